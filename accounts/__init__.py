@@ -1,0 +1,1 @@
+"""People, their roles, teams and API tokens."""

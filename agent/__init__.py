@@ -1,0 +1,1 @@
+"""Conversations, turns, language models, tools and the governor."""

@@ -1,0 +1,1 @@
+"""Operations, the proposals to run them, decisions and executions."""

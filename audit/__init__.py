@@ -1,0 +1,1 @@
+"""The audit log: recording, masking, the hash chain and its pages."""

@@ -1,0 +1,1 @@
+"""Measurements of the product. Each module runs with `python -m benchmarks.NAME`."""

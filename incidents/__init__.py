@@ -1,0 +1,1 @@
+"""Services, incidents and runbooks."""

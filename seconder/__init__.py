@@ -1,0 +1,1 @@
+"""The project: settings, routes, the command line and process start-up."""

@@ -1,0 +1,35 @@
+"""Outside programs and ports for tests."""
+
+import os
+import shutil
+import socket
+import time
+
+import pytest
+
+
+def need(*names):
+    """The path of the first of these programs that is installed. Missing skips the test, and fails it in CI."""
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    message = f"needs the program {names[0]}"
+    if os.environ.get("CI"):
+        pytest.fail(message)
+    pytest.skip(message)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(probe, what="the condition", timeout=60):
+    """Waits for `probe` to return something true, and returns it. The time-out only ends a failing test."""
+    deadline = time.monotonic() + timeout
+    while not (value := probe()):
+        if time.monotonic() > deadline:
+            pytest.fail(f"gave up waiting for {what}")
+        time.sleep(0.05)
+    return value
