@@ -1,0 +1,1 @@
+"""Reads Kubernetes workloads. The restart itself is in `integrations.executors`."""

@@ -1,0 +1,98 @@
+"""How a service is restarted, as the operator's file says it. Nothing here can run anything."""
+
+import json
+import shlex
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
+
+from integrations.config import Config
+from integrations.http import Url
+from integrations.kubernetes.config import Workload
+from integrations.process import CommandConfig, Word
+
+TIMEOUT_S = 60.0
+ROLLOUT_TIMEOUT_S = 300.0
+MAX_WAIT_S = 3600
+
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")]
+VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class HttpCall(Config):
+    model_config = ConfigDict(serialize_by_alias=True, allow_inf_nan=False)
+
+    url: Url
+    method: Literal["POST", "PUT", "PATCH", "DELETE", "GET"] = "POST"
+    headers: dict[HeaderName, Word] = {}
+    body: JsonValue = Field(default=None, alias="json")  # Pydantic has taken the name `json`
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_url(cls, data: Any) -> Any:
+        return {"url": data} if isinstance(data, str) else data
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> str:
+        return str(value).upper()
+
+    @field_validator("url")
+    @classmethod
+    def _no_secret(cls, url: str) -> str:
+        if "@" in urlsplit(url).netloc or "${" in url:
+            raise ValueError(
+                "the URL is stored, shown and sent as written, so put a secret in `headers`, "
+                'such as {Authorization: "Bearer ${TOKEN}"}'
+            )
+        return url
+
+    @property
+    def content(self) -> str | None:
+        """The body as shown and sent. Sorted, because a database may reorder keys."""
+        return None if self.body is None else json.dumps(self.body, sort_keys=True, ensure_ascii=False)
+
+
+class Restart(CommandConfig):
+    """`${NAME}` in `env` and header values is filled in by the worker, so that no secret is stored."""
+
+    env: dict[VariableName, Word] = {}
+    http: HttpCall | None = None
+    kubernetes: Workload | None = None
+    # Always filled in below. A real default here would be dropped when stored, and come back as the other.
+    timeout_s: float = Field(default=0, gt=0, le=MAX_WAIT_S)
+    healthy_within_s: float = Field(default=30, ge=0, le=MAX_WAIT_S)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _timeout_by_kind(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise ValueError("give `command`, `http` or `kubernetes`, such as {command: [./restart.sh]}")
+        return {"timeout_s": ROLLOUT_TIMEOUT_S if data.get("kubernetes") else TIMEOUT_S, **data}
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if sum(way is not None for way in (self.command, self.http, self.kubernetes)) != 1:
+            raise ValueError("give exactly one of `command`, `http` and `kubernetes`")
+        if self.env and not self.command:
+            raise ValueError("`env` only goes with `command`")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return "command" if self.command else "http" if self.http else "kubernetes"
+
+    def describe(self) -> str:
+        """What will run, for the approver: the action, then one detail a line."""
+        if self.command:
+            action = shlex.join(self.command)
+            details = {"Folder": self.cwd, "Variables": ", ".join(sorted(self.env))}
+        elif self.http:
+            action = f"{self.http.method} {self.http.url}"
+            details = {"Headers": ", ".join(sorted(self.http.headers)), "Body": self.http.content}
+        else:
+            assert self.kubernetes
+            action = f"Rollout restart of {self.kubernetes}"
+            details = {"Context": self.kubernetes.context, "Kubeconfig": self.kubernetes.kubeconfig}
+        return "\n".join([action, *(f"{name}: {value}" for name, value in details.items() if value)])
