@@ -1,0 +1,149 @@
+"""One file's records, newest first. Bytes are filtered in bulk, and only what may match is parsed."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, tzinfo
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import re2
+
+from integrations.logs.blocks import MAX_LINE_BYTES, Blocks, without_colour
+from integrations.logs.levels import severity
+from integrations.logs.lines import parse
+from integrations.logs.records import LOOSE_LINES, Raw, Record, assemble, ordinary, unwrap
+from integrations.logs.scan import Filter, Report
+from integrations.logs.stamps import Calendar
+
+PARSE_BYTES = 4096  # a block that may match is halved down to this size
+DISORDER_BYTES = 4 * 1024 * 1024  # reading ends after so much in a row from before the time range
+MAX_RECORD_BYTES = 2 * MAX_LINE_BYTES
+PROBED_LINES = 20  # looked at for a stamp
+
+# In container logs a fragment's end or an escaped colour may stand in the middle of the words searched for.
+_INTERRUPTED_CRI = re2.compile(rb"std(out|err) P ")
+_INTERRUPTED_DOCKER = re2.compile(rb'([^n]|[^\\]n|\\\\n)","stream"|\\u00(1b|00)')
+
+
+class Step(NamedTuple):
+    """How far back the reading has come, and the match found there, if any."""
+
+    position: datetime
+    record: Record | None = None
+
+
+class LogFile:
+    def __init__(self, path: Path, zone: tzinfo | None, report: Report) -> None:
+        self.path, self.report = path, report
+        self.calendar = Calendar(zone, datetime.fromtimestamp(path.stat().st_mtime, UTC))
+        self.blocks = Blocks(path, report)
+        head = self.blocks.head
+        self.began = self._first_time(head, 0)
+        self._interrupted = None
+        if head.startswith(b'{"log":'):
+            self._interrupted = _INTERRUPTED_DOCKER
+        elif self._raw(head.partition(b"\n")[0]).stream:
+            self._interrupted = _INTERRUPTED_CRI
+
+    def steps(self, wanted: Filter) -> Iterator[Step]:
+        """Steps with no record let a merge of several files turn to another before this one is read out."""
+        position, too_old = self.calendar.written_by, 0
+        for block in self._whole_records():
+            began = self._first_time(block, 0)
+            outside = self._outside(block, began, wanted)
+            too_old = too_old + len(block) if outside and began and wanted.too_old(began) else 0
+            if too_old > DISORDER_BYTES:
+                return
+            for piece in () if outside else self._pieces(block, wanted):
+                records = assemble(map(self._raw, piece.split(b"\n")), self.calendar)
+                for step in _newest_first(records, position):
+                    position = step.position
+                    if step.record and wanted.accepts(step.record, self.report):
+                        yield step
+            position = began or position
+            yield Step(position)
+
+    def _whole_records(self) -> Iterator[bytes]:
+        carry = b""  # lines that may belong to a record that starts further back
+        for lines in self.blocks:
+            lines = without_colour(lines)
+            start = self._next_record(lines, 0)
+            if start is None and len(carry) > MAX_RECORD_BYTES:
+                self.report.note(f"{self.path.name}: a record of over {MAX_RECORD_BYTES:,} bytes was split.")
+                yield carry
+                carry = lines
+            elif start is None:
+                carry = b"\n".join((lines, carry))
+            else:
+                yield b"\n".join((memoryview(lines)[start:], carry))
+                carry = lines[: start - 1]
+        if not self.report.stopped:
+            yield carry
+
+    def _pieces(self, block: bytes, wanted: Filter) -> Iterator[bytes]:
+        """The parts of the block that may hold a match, last first."""
+        interrupted = self._interrupted
+        may_match = wanted.query_may_be_in(block) and wanted.level_may_be_in(block)
+        if not may_match and not (interrupted and interrupted.search(block)):
+            return
+        middle = self._next_record(block, len(block) // 2) if len(block) > PARSE_BYTES else None
+        if middle is None:
+            yield block
+            return
+        for half in (block[middle:], block[: middle - 1]):
+            if not self._outside(half, self._first_time(half, 0) if wanted.timed else None, wanted):
+                yield from self._pieces(half, wanted)
+
+    def _next_record(self, block: bytes, offset: int) -> int | None:
+        """The next place after `offset` where a record begins whatever came before."""
+        calm, fragmented = 0, {"unknown"}
+        start = block.rfind(b"\n", 0, offset) + 1
+        for place, line in _lines(block, start):
+            raw = self._raw(line)
+            plain = ordinary(raw.text)
+            if plain and not fragmented:
+                parsed = parse(raw.text, self.calendar)
+                if parsed.headed or (calm >= LOOSE_LINES and severity(parsed.level) < severity("error")):
+                    return place
+                if calm >= 4 * LOOSE_LINES:
+                    return place
+            calm = calm + 1 if plain else 0
+            fragmented -= {"unknown", raw.stream}
+            fragmented |= {raw.stream} if raw.partial else set()
+        return None
+
+    def _outside(self, block: bytes, began: datetime | None, wanted: Filter) -> bool:
+        """Whether the block's start, middle and end are all on the same wrong side of the time range."""
+        if not began or not (wanted.too_old(began) or wanted.too_new(began)):
+            return False
+        middle = self._first_time(block, block.find(b"\n", len(block) // 2) + 1)
+        last_lines = reversed(block.rsplit(b"\n", PROBED_LINES)[1:])
+        ended = next(filter(None, map(self._time, last_lines)), None)
+        beyond = wanted.too_old if wanted.too_old(began) else wanted.too_new
+        return bool(middle and ended and beyond(middle) and beyond(ended))
+
+    def _first_time(self, block: bytes, offset: int) -> datetime | None:
+        times = (self._time(line) for _, line in islice(_lines(block, offset), PROBED_LINES))
+        return next(filter(None, times), None)
+
+    def _time(self, line: bytes) -> datetime | None:
+        raw = self._raw(line)
+        return raw.time or (parse(raw.text, self.calendar).time if ordinary(raw.text) else None)
+
+    def _raw(self, line: bytes) -> Raw:
+        return unwrap(line.decode(errors="replace"), self.calendar)
+
+
+def _lines(block: bytes, start: int) -> Iterator[tuple[int, bytes]]:
+    while start < len(block):
+        end = block.find(b"\n", start)
+        end = len(block) if end < 0 else end
+        yield start, block[start:end]
+        start = end + 1
+
+
+def _newest_first(records: list[Record], position: datetime) -> list[Step]:
+    """A record with no time stays beside the one before it."""
+    position = next((record.time for record in records if record.time), position)
+    steps = [Step(position := record.time or position, record) for record in records]
+    return sorted(steps, key=lambda step: step.position)[::-1]

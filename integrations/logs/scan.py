@@ -1,0 +1,148 @@
+"""What is being looked for, and what the looking had to leave out."""
+
+import json
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+import re2
+
+from integrations.errors import IntegrationError
+from integrations.logs import levels
+from integrations.logs.records import Record
+
+MAX_QUERY_CHARS = 500
+MAX_SECONDS = 20  # under the default deadline of a tool, so that a slow search returns what it has found
+MAX_NOTES = 10
+
+_ESCAPED_IN_JSON = "\"\\/<>&'=+"
+
+
+@dataclass
+class Report:
+    """Collects what one search or summary left out, and holds its deadline."""
+
+    deadline: float = field(default_factory=lambda: time.monotonic() + MAX_SECONDS)
+    searched: str = ""
+    untimed: int = 0
+    stopped: bool = False
+    notes: dict[str, None] = field(default_factory=dict)
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def out_of_time(self) -> bool:
+        self.stopped = self.stopped or time.monotonic() > self.deadline
+        return self.stopped
+
+    def left_out(self) -> list[str]:
+        notes = list(self.notes)
+        if len(notes) > MAX_NOTES:
+            notes[MAX_NOTES:] = [f"{len(notes) - MAX_NOTES} more notes like these."]
+        if self.untimed:
+            lines = "1 line has" if self.untimed == 1 else f"{self.untimed:,} lines have"
+            notes.append(
+                f"At least {lines} no time, so the time filter could not be applied and left them out."
+            )
+        if self.stopped:
+            notes.append(f"Reading stopped after {MAX_SECONDS} seconds, so older lines were not read.")
+        return notes
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Both ends of the time range are included."""
+
+    query: str = ""
+    since: datetime | None = None
+    until: datetime | None = None
+    level: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.level is not None and self.level not in levels.LEVELS:
+            raise IntegrationError(f"The level must be one of {', '.join(levels.LEVELS)}.")
+        if len(self.query) > MAX_QUERY_CHARS:
+            raise IntegrationError(f"The query is longer than {MAX_QUERY_CHARS} characters.")
+        if self.since and self.until and self.since > self.until:
+            raise IntegrationError("The time range ends before it starts.")
+
+    def accepts(self, record: Record, report: Report) -> bool:
+        if self.level and levels.severity(record.level) < levels.severity(self.level):
+            return False
+        if self.query and not self._mentioned_in(record.text):
+            return False
+        if record.time:
+            return not self.too_old(record.time) and not self.too_new(record.time)
+        report.untimed += self.timed
+        return not self.timed
+
+    @property
+    def timed(self) -> bool:
+        return bool(self.since or self.until)
+
+    def too_old(self, moment: datetime) -> bool:
+        return self.since is not None and moment < self.since
+
+    def too_new(self, moment: datetime) -> bool:
+        return self.until is not None and moment > self.until
+
+    def query_may_be_in(self, block: bytes) -> bool:
+        return not self.query or bool(self._query_regex.search(block))
+
+    def level_may_be_in(self, block: bytes) -> bool:
+        return not self._level_regex or bool(self._level_regex.search(block))
+
+    def describe(self) -> str:
+        parts = [
+            self.query and f'for "{self.query}"',
+            self.level and f"at level {self.level} or worse",
+            self.since and f"from {show(self.since)}",
+            self.until and f"until {show(self.until)}",
+        ]
+        return "".join(f" {part}" for part in parts if part)
+
+    @cached_property
+    def query_pattern(self) -> str:
+        """In RE2's syntax: the query's longest line, as it is or as JSON spells it."""
+        return "(?i)" + "".join(map(_spellings, max(self.query.replace("\ufffd", "\n").split("\n"), key=len)))
+
+    @cached_property
+    def _query_regex(self) -> Any:
+        return re2.compile(self.query_pattern.encode())
+
+    @cached_property
+    def _level_regex(self) -> Any:
+        hint = self.level and levels.hint(self.level)
+        return re2.compile(hint.encode()) if hint else None
+
+    def _mentioned_in(self, text: str) -> bool:
+        query = self.query.lower()
+        if query in text.lower():
+            return True
+        # A structured line escapes quotes and often accents, but people search for what it means.
+        return "\\" in text and "\n" not in query and bool(self._query_regex.search(text.encode()))
+
+
+def _spellings(char: str) -> str:
+    if char.isascii() and char.isprintable() and char not in _ESCAPED_IN_JSON:
+        return char if char.isalnum() or char == " " else f"\\{char}"
+    cases = sorted({char, char.lower()[0], char.upper()[0]})
+    escapes = {json.dumps(case)[2:-1] if not case.isascii() else f"u{ord(case):04x}" for case in cases}
+    escapes |= {{"\t": "t", "\r": "r"}.get(char, f"\\x{{{ord(char):x}}}")}
+    spelt = "|".join(sorted(escape.replace("\\u", "\\\\+u") for escape in escapes))
+    return f"(?:\\x{{{ord(char):x}}}|\\\\+(?:{spelt}))"
+
+
+def in_utc(moment: datetime | None) -> datetime | None:
+    if moment is None:
+        return None
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError:
+        raise IntegrationError("That time is outside the calendar.") from None
+
+
+def show(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
