@@ -1,16 +1,17 @@
 """A file's text from its end backwards, as UTF-8 blocks of whole lines, in flat memory."""
 
 import codecs
+import os
 import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from integrations.logs.records import COLOUR
+from integrations.logs.lines import COLOUR
 from integrations.logs.scan import Report
 
-BLOCK_BYTES = 256 * 1024  # fits the processor's cache, where searching it is fastest
+BLOCK_BYTES = 512 * 1024  # fits the processor's cache, where searching it is fastest
 MAX_LINE_BYTES = 4 * 1024 * 1024
 MAX_UNPACKED_BYTES = 2 * 1024**3
 SPAN_BYTES = 8 * 1024 * 1024  # unpacked between two bookmarks in a gzip file
@@ -41,13 +42,18 @@ class Blocks:
         self.encoding = _encoding(head)
         self.head = self._clean(head).removeprefix(codecs.BOM_UTF8)
 
-    def __iter__(self) -> Iterator[bytes]:
+    def sample(self, offset: int) -> bytes:
+        """Some whole lines from near this place in a file that is not packed."""
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            return self._clean(file.read(HEAD_BYTES)).partition(b"\n")[2].rpartition(b"\n")[0]
+
+    def backwards(self, end: int | None = None) -> Iterator[bytes]:
         carry = b""  # the end of a line whose start is still to come
-        for chunk in self._chunks():
-            start, newline, lines = chunk.partition(b"\n")
-            if newline:
-                yield lines + carry
-                carry = start
+        for chunk in self._chunks(end):
+            if start := chunk.find(b"\n") + 1:
+                yield b"".join((memoryview(chunk)[start:], carry))
+                carry = chunk[: start - 1]
             else:
                 carry = chunk + carry
             if len(carry) > MAX_LINE_BYTES:
@@ -59,10 +65,10 @@ class Blocks:
                 return
         yield carry.removeprefix(codecs.BOM_UTF8)
 
-    def _chunks(self) -> Iterator[bytes]:
+    def _chunks(self, end: int | None) -> Iterator[bytes]:
         orphan = b""  # half a UTF-16 character, whose other half ends the next chunk
         with self.path.open("rb", buffering=0) as file:
-            for chunk in self._unpacked(file) if self.packed else self._plain(file):
+            for chunk in self._unpacked(file) if self.packed else self._plain(file, end):
                 if self.encoding != "utf-8":
                     chunk += orphan
                     high_byte = chunk[1:2] if self.encoding == "utf-16-le" else chunk[:1]
@@ -77,8 +83,8 @@ class Blocks:
             chunk = chunk.translate(None, b"\0")
         return chunk
 
-    def _plain(self, file: BinaryIO) -> Iterator[bytes]:
-        end = file.seek(0, 2)
+    def _plain(self, file: BinaryIO, end: int | None) -> Iterator[bytes]:
+        end = end or file.seek(0, os.SEEK_END)
         while end:
             start = (end - 1) // BLOCK_BYTES * BLOCK_BYTES
             file.seek(start)
@@ -90,7 +96,8 @@ class Blocks:
 
     def _unpacked(self, file: BinaryIO) -> Iterator[bytes]:
         """Gzip only reads forwards. One pass leaves bookmarks, and each span is then unpacked again."""
-        bookmarks, unpacker, span = [], _Unpacker(), b""
+        bookmarks: list[_Unpacker] = []
+        unpacker, span = _Unpacker(), b""
         while not unpacker.ended:
             if self.report.out_of_time():
                 return

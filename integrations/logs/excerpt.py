@@ -15,9 +15,9 @@ def excerpt(text: str, query: str = "", limit: int = MAX_TEXT_CHARS) -> str:
         return text
     share = limit // 4
     spans = [(0, _end_before(text, 0, 2 * share))]
-    match = re.search(re.escape(query), text, re.IGNORECASE) if query else None
-    if match and match.end() > spans[0][1]:
-        start = _start_before(text, match.start(), share // 2)
+    match = text.replace("İ", "I").lower().find(query.lower())  # only that letter grows in lower case
+    if match >= 0 and match + len(query) > spans[0][1]:
+        start = _start_before(text, match, share // 2)
         spans.append((start, _end_before(text, start, start + share)))
     if last_lines := text.find("\n", len(text) - share + 100) + 1:
         spans.append((last_lines, len(text)))

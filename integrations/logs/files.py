@@ -48,7 +48,7 @@ def _steps(file: LogFile, ceiling: datetime | None, wanted: Filter) -> Iterator[
 
 
 def _ceiling(file: LogFile, files: list[LogFile]) -> datetime | None:
-    """An archive ends where the next of its rotation begins, so it is unpacked only if the reading gets there."""
+    """An archive ends where its successor begins, so it is unpacked only if the reading gets that far."""
     if not file.blocks.packed or not file.began:
         return None
     siblings = (other for other in files if _family(other.path) == _family(file.path))
@@ -84,7 +84,7 @@ def _newest_paths(source: LogSource, report: Report) -> list[Path]:
     found: dict[tuple[int, int], tuple[int, Path]] = {}  # by inode: links and overlapping globs count once
     for pattern in source.files:
         matched = False
-        for path in sorted(_expand(Path(pattern).expanduser())):
+        for path in sorted(_expand(Path(pattern))):
             try:
                 status = path.stat()
             except OSError as error:

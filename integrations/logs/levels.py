@@ -35,12 +35,16 @@ def from_status(status: str) -> str:
     return {"5": "error", "4": "warning"}.get(status[0], "info")
 
 
+def words_from(level: str) -> list[str]:
+    return [word for word, its in WORDS.items() if severity(its) >= severity(level)]
+
+
 def hint(level: str) -> str | None:
     """A pattern found in the raw bytes of every record of this level or worse, and in few others."""
     if severity(level) < severity("warning"):
         return None
     wanted = LEVELS[severity(level) :]
-    words = "|".join(word for word, its in WORDS.items() if its in wanted)
+    words = "|".join(words_from(level))
     letters = "".join(letter for letter, its in LETTERS.items() if its in wanted)
     digits = "".join(str(n) for n, its in enumerate(SYSLOG_SEVERITIES) if its in wanted)
     field = rf'(?i:level|lvl|severity|priority|@l|"s)\w*\\*"?\s*[:=]\s*\\*"?([{letters}{digits}]\b|[4-9]\d)'

@@ -11,10 +11,19 @@ from integrations.logs.stamps import HEAD_CHARS, Calendar
 # Only a line's head is parsed, so that no pattern's cost can grow with a hostile line.
 PARSED_CHARS = 2000
 
-_TIME_KEYS = ("time", "timestamp", "@timestamp", "ts", "t", "@t", "asctime", "datetime", "date", "time_local")
-_LEVEL_KEYS = ("level", "severity", "levelname", "level_name", "log.level", "loglevel", "lvl", "@l", "s")
+COLOUR = r"\x1b\[[0-9;]{0,20}[mK]"
+_COLOUR = re.compile(COLOUR)
+
+_TIME_KEYS = (
+    *("time", "timestamp", "@timestamp", "ts", "t", "@t", "asctime", "datetime", "date", "time_local"),
+    *("t.$date", "__realtime_timestamp"),
+)
+_LEVEL_KEYS = (
+    *("level", "severity", "levelname", "level_name", "log.level", "loglevel", "lvl", "@l", "s"),
+    *("severity_text", "priority"),
+)
 _MESSAGE_KEYS = ("message", "msg", "event", "@m", "@mt", "log", "short_message")
-_CAUSE_KEYS = ("error", "err", "exception", "exc_info", "error.message", "@x")
+_CAUSE_KEYS = ("error", "err", "exception", "exc_info", "error.message", "err.message", "@x")
 _PAIR = re.compile(r'(?<![^ ])([\w.@-]+)=("(?:[^"\\]|\\.)*+"?|[^ ]*)')
 
 _ANY_CASE = f"(?i:{'|'.join(levels.WORDS)})"
@@ -26,15 +35,18 @@ _LEVEL = re.compile(
 _OPENING_LEVEL = re.compile(rf"[\s,|:\]-]*+({_ANY_CASE})(?::|\t|  | (?=[\[A-Z-]))")
 _OPENING_WORD = re.compile(rf"[\s,|:\]-]*+({_ANY_CASE}) ")
 _PRIORITY = re.compile(r"<(\d{1,3})>(1 )?")
-_SYSLOG = re.compile(r" (?![A-Z]{3,9} )[\w./@-]++ (?:[^\s:\[]++(?:\[\d+\])?|[^:\[]{1,40}\[\d+\][^:]{0,80}): ")
+_SYSLOG = re.compile(r" [\w./@-]++ (?:[^:\[]{1,40}(\[\d+\])[^:]{0,80}|(kernel)|[^\s:]++): ")
 _SYSLOG_5424 = re.compile(r"(?: \S++){4} (?:-|(?:\[[^\]]*+\])++) ?")
 _REDIS = re.compile(r"\d+:[MSCX] $")
 _LOGCAT = re.compile(r" +\d+ +\d+ ([VDIWEF]) ")
 _ACCESS = re.compile(r'\] "([A-Z]+ [^ ?"]*+)[^"]*+" (\d{3})\b')
 _BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
 _BRACKETED = re.compile(_BRACKETS)
-# What stands between level and message: threads, request ids, process numbers, separators.
-_FILLER = re.compile(rf"(?:[\s,|:\]-]++|{_BRACKETS}(?=[\s\[:].)|\d++(?= ---|#)|#\d++:(?: \*\d++)?)*+")
+_LOGGER = r"[\w$]++(?:\.[\w$]++){2,}+(?<!Error)(?<!Exception)(?=: | +[\[:-])"
+# What stands between level and message: threads, request ids, loggers' paths, process numbers, separators.
+_FILLER = re.compile(
+    rf"(?:[\s,|:\]-]++|{_BRACKETS}(?=[\s\[:].)|(?=[a-z]){_LOGGER}|\d++(?= ---|#)|#\d++:(?: \*\d++)?)*+"
+)
 _SENTENCE = re.compile(r"(?<![^ ])[A-Za-z][a-z]+ [a-z]+ ")
 
 
@@ -71,21 +83,24 @@ def _structured(fields: dict[str, Any], calendar: Calendar) -> Line:
     for key, value in fields.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{k}".lower(): v for k, v in value.items() if isinstance(v, str | int | float)}
-    times = (
-        calendar.read(flat[key]) for key in (*_TIME_KEYS, "t.$date", "__realtime_timestamp") if key in flat
-    )
-    named = (levels.from_field(flat[key]) for key in (*_LEVEL_KEYS, "priority") if key in flat)
+    times = (calendar.read(flat[key]) for key in _TIME_KEYS if key in flat)
+    named = (levels.from_field(flat[key]) for key in _LEVEL_KEYS if key in flat)
     said = [str(flat[key]) for key in _MESSAGE_KEYS if key in flat][:1]
-    if not said:
-        said = [f"{key}={value}" for key, value in flat.items() if key not in _TIME_KEYS + _LEVEL_KEYS]
+    if said:
+        said += [f"status={flat[key]}" for key in ("status", "status_code") if key in flat]
+        said += [_gist(str(flat[key])) for key in _CAUSE_KEYS if flat.get(key)]
     else:
-        causes = (flat[key] for key in (*_CAUSE_KEYS, "err.message") if flat.get(key))
-        said += [gist(str(cause)) for cause in causes]
-    message = " ".join(said)[:PARSED_CHARS]
+        said = [f"{key}={value}" for key, value in flat.items() if key not in _TIME_KEYS + _LEVEL_KEYS]
+    message = clean(" ".join(said)[:PARSED_CHARS])
     return Line(next(filter(None, times), None), next(filter(None, named), None), message, True)
 
 
-def gist(trace: str) -> str:
+def clean(text: str) -> str:
+    """Decoded JSON may hold colours, NUL and halves of surrogate pairs, which pages and databases refuse."""
+    return _COLOUR.sub("", text).replace("\0", "").encode(errors="replace").decode()
+
+
+def _gist(trace: str) -> str:
     """The line of an error that names it: last in Python's traces, first in others."""
     lines = trace.strip().split("\n")
     return lines[-1] if lines[0].startswith("Traceback") else lines[0]
@@ -102,13 +117,22 @@ def _plain(text: str, calendar: Calendar) -> Line:
     before, rest = text[: stamp.start], text[stamp.end :]
     if known := _known_layout(before, rest):
         return Line(stamp.time, level or known[0], known[1], True)
-    if header := (_SYSLOG_5424 if priority and priority[2] else _SYSLOG).match(rest):
-        named = _LEVEL.search(header[0]) or _OPENING_WORD.match(rest)
-        rest = rest if named else rest[header.end() :]
+    rest = _after_syslog_header(rest, priority, by_month=text[stamp.start].isalpha())
     said, message = _level_and_message(rest, after_stamp=True)
-    if not said and not header and (inner := json_fields(message)):
+    if not said and (inner := json_fields(message)):
         _, said, message, _ = _structured(inner, calendar)
     return Line(stamp.time, level or (before and _level_and_message(before)[0]) or said, message, True)
+
+
+def _after_syslog_header(rest: str, priority: re.Match[str] | None, *, by_month: bool) -> str:
+    """Host and program look like "connection refused: ", so something else must show that this is syslog."""
+    if priority and priority[2]:
+        header = _SYSLOG_5424.match(rest)
+    elif (header := _SYSLOG.match(rest)) and not (priority or by_month or header.lastindex):
+        return rest
+    if not header or _LEVEL.search(header[0]) or _OPENING_WORD.match(rest):
+        return rest
+    return rest[header.end() :]
 
 
 def _known_layout(before: str, rest: str) -> tuple[str, str] | None:

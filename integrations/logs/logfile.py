@@ -1,5 +1,6 @@
 """One file's records, newest first. Bytes are filtered in bulk, and only what may match is parsed."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
 from itertools import islice
@@ -15,14 +16,15 @@ from integrations.logs.records import LOOSE_LINES, Raw, Record, assemble, ordina
 from integrations.logs.scan import Filter, Report
 from integrations.logs.stamps import Calendar
 
-PARSE_BYTES = 4096  # a block that may match is halved down to this size
-DISORDER_BYTES = 4 * 1024 * 1024  # reading ends after so much in a row from before the time range
+PARSE_BYTES = 2048  # a block that may match is halved down to this size
+DISORDER_BYTES = 4 * 1024 * 1024  # how far beyond either end of the time range lines are still looked for
 MAX_RECORD_BYTES = 2 * MAX_LINE_BYTES
 PROBED_LINES = 20  # looked at for a stamp
 
 # In container logs a fragment's end or an escaped colour may stand in the middle of the words searched for.
 _INTERRUPTED_CRI = re2.compile(rb"std(out|err) P ")
 _INTERRUPTED_DOCKER = re2.compile(rb'([^n]|[^\\]n|\\\\n)","stream"|\\u00(1b|00)')
+_UNKNOWN = "?"
 
 
 class Step(NamedTuple):
@@ -48,7 +50,7 @@ class LogFile:
     def steps(self, wanted: Filter) -> Iterator[Step]:
         """Steps with no record let a merge of several files turn to another before this one is read out."""
         position, too_old = self.calendar.written_by, 0
-        for block in self._whole_records():
+        for block in self._whole_records(self._end(wanted)):
             began = self._first_time(block, 0)
             outside = self._outside(block, began, wanted)
             too_old = too_old + len(block) if outside and began and wanted.too_old(began) else 0
@@ -63,9 +65,26 @@ class LogFile:
             position = began or position
             yield Step(position)
 
-    def _whole_records(self) -> Iterator[bytes]:
+    def _end(self, wanted: Filter) -> int | None:
+        """A place in a large file after which everything is too new, found by bisection."""
+        if not wanted.until or self.blocks.packed:
+            return None
+
+        def too_new(offset: int) -> bool:
+            time = self._first_time(without_colour(self.blocks.sample(offset)), 0)
+            return time is not None and wanted.too_new(time)
+
+        places = range(0, self.path.stat().st_size, DISORDER_BYTES // 4)
+        beyond = bisect_left(places, True, key=too_new) + 4
+        return (
+            places[beyond]
+            if beyond < len(places) and too_new(places[beyond]) and too_new(places[-1])
+            else None
+        )
+
+    def _whole_records(self, end: int | None) -> Iterator[bytes]:
         carry = b""  # lines that may belong to a record that starts further back
-        for lines in self.blocks:
+        for lines in self.blocks.backwards(end):
             lines = without_colour(lines)
             start = self._next_record(lines, 0)
             if start is None and len(carry) > MAX_RECORD_BYTES:
@@ -95,22 +114,29 @@ class LogFile:
                 yield from self._pieces(half, wanted)
 
     def _next_record(self, block: bytes, offset: int) -> int | None:
-        """The next place after `offset` where a record begins whatever came before."""
-        calm, fragmented = 0, {"unknown"}
-        start = block.rfind(b"\n", 0, offset) + 1
-        for place, line in _lines(block, start):
+        """The next place after `offset` where a record begins, whatever came before."""
+        calm = 0
+        fragmented = {_UNKNOWN}  # streams whose last line is unfinished
+        for place, line in _lines(block, block.rfind(b"\n", 0, offset) + 1):
             raw = self._raw(line)
             plain = ordinary(raw.text)
-            if plain and not fragmented:
+            if plain and not fragmented and not self._interleaved(block, place, raw.stream):
                 parsed = parse(raw.text, self.calendar)
-                if parsed.headed or (calm >= LOOSE_LINES and severity(parsed.level) < severity("error")):
-                    return place
-                if calm >= 4 * LOOSE_LINES:
+                # An error with no stamp borrows the time before it, so it stays with that line if it can.
+                patience = LOOSE_LINES if severity(parsed.level) < severity("error") else PROBED_LINES
+                if parsed.headed or calm > patience:
                     return place
             calm = calm + 1 if plain else 0
-            fragmented -= {"unknown", raw.stream}
+            fragmented -= {_UNKNOWN, raw.stream}
             fragmented |= {raw.stream} if raw.partial else set()
         return None
+
+    def _interleaved(self, block: bytes, place: int, stream: str) -> bool:
+        """Whether a container's line stands in the middle of a trace on its other stream."""
+        if not stream:
+            return False
+        following = (self._raw(line) for _, line in islice(_lines(block, place), LOOSE_LINES))
+        return any(raw.stream != stream and not ordinary(raw.text) for raw in following)
 
     def _outside(self, block: bytes, began: datetime | None, wanted: Filter) -> bool:
         """Whether the block's start, middle and end are all on the same wrong side of the time range."""

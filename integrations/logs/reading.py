@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import islice
 
 from integrations.errors import IntegrationError
-from integrations.logs import files
+from integrations.logs import files, loki
 from integrations.logs.excerpt import excerpt
 from integrations.logs.records import Record
 from integrations.logs.scan import Filter, Report, in_utc
@@ -43,6 +43,8 @@ def search(
     wanted, report = Filter(query, in_utc(since), in_utc(until), level), Report()
     records = islice(read(source, wanted, report), limit + 1)
     entries = [Entry(excerpt(record.text, query), record.time, record.level) for record in records]
+    if all(entry.time for entry in entries):  # threads may write slightly out of order
+        entries.sort(key=lambda entry: entry.time or 0, reverse=True)
     return SearchResult(
         entries=entries[:limit],
         truncated=len(entries) > limit or report.stopped,
@@ -53,13 +55,11 @@ def search(
 
 def check(source: LogSource) -> str:
     """Says that the source can be read, or raises with the cure."""
-    return files.check(source)
+    return loki.check(source) if source.loki else files.check(source)
 
 
 def read(source: LogSource, wanted: Filter, report: Report) -> Iterator[Record]:
-    if source.loki:
-        raise IntegrationError("Loki cannot be read yet.")
-    return files.read(source, wanted, report)
+    return loki.read(source, wanted, report) if source.loki else files.read(source, wanted, report)
 
 
 def require_positive(limit: int) -> None:

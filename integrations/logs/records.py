@@ -7,20 +7,19 @@ from datetime import datetime
 from typing import NamedTuple
 
 from integrations.logs.levels import severity
-from integrations.logs.lines import PARSED_CHARS, Line, json_fields, parse
+from integrations.logs.lines import PARSED_CHARS, Line, clean, json_fields, parse
 from integrations.logs.stamps import Calendar
 
 LOOSE_LINES = 8  # so many lines in a row that look like no part of a trace end it
 
-COLOUR = r"\x1b\[[0-9;]{0,20}[mK]"
-_COLOUR = re.compile(COLOUR)
 _CRI = re.compile(r"(\d{4}-\S{15,35}) (stdout|stderr) ([PF])(?: |$)")
 _EXCEPTION = r"(?:Uncaught )?[\w.$]{0,200}(?:Error|Exception|Throwable|Interrupt|Exit)(?: \[\w+\])?(?::|$)"
 _NAMES_FAULT = re.compile(rf"{_EXCEPTION}|Exception in thread |Unhandled exception|panic: |fatal error: ")
 _OPENS_TRACE = re.compile(rf"Traceback \(most recent|goroutine \d+ .*\]:$|{_NAMES_FAULT.pattern}")
 _NODE_SOURCE = re.compile(r"(?:/|file:|node:)\S+:\d+$")
 _IN_TRACE = re.compile(
-    r"\s|$|Caused by: |During handling of the above|The above exception was|\.\.\. \d+ |[})\]],?$"
+    r"(?! {1,2}(?:INFO |WARN |\d{4}-\d\d-))\s"  # a padded level or stamp is no indentation
+    r"|$|Caused by: |During handling of the above|The above exception was|\.\.\. \d+ |[})\]],?$"
     r"|created by |\[signal |exit status \d|runtime stack:|Node\.js v\d|(?:DETAIL|HINT|LINE \d+):"
 )
 _GO_CALL = re.compile(r"[\w./*()\[\]-]{1,200}\(.*\)$")
@@ -40,6 +39,7 @@ class Raw(NamedTuple):
     time: datetime | None = None
     stream: str = ""
     partial: bool = False
+    level: str | None = None
 
 
 def unwrap(text: str, calendar: Calendar) -> Raw:
@@ -48,14 +48,9 @@ def unwrap(text: str, calendar: Calendar) -> Raw:
         return Raw(text[found.end() :], calendar.read(found[1]), found[2], found[3] == "P")
     fields = json_fields(text) if text.startswith('{"log":') else None
     if fields and isinstance(log := fields["log"], str) and "stream" in fields:
-        log = log.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
         time = calendar.read(fields.get("time"))
         return Raw(clean(log).rstrip("\r\n"), time, str(fields["stream"]), not log.endswith("\n"))
     return Raw(text)
-
-
-def clean(text: str) -> str:
-    return _COLOUR.sub("", text).replace("\0", "")
 
 
 def ordinary(text: str) -> bool:
@@ -96,7 +91,7 @@ def _whole(raws: Iterable[Raw]) -> Iterator[Raw]:
 
 
 def _joined(parts: list[Raw]) -> Raw:
-    return Raw("".join(part.text for part in parts), parts[0].time, parts[0].stream)
+    return parts[0]._replace(text="".join(part.text for part in parts))
 
 
 @dataclass
@@ -113,7 +108,7 @@ class _Draft:
 
     @classmethod
     def begin(cls, raw: Raw, line: Line) -> "_Draft":
-        draft = cls([raw.text], raw.time or line.time, line.level, line.message, line.headed)
+        draft = cls([raw.text], raw.time or line.time, line.level or raw.level, line.message, line.headed)
         head = raw.text[:PARSED_CHARS]
         if _OPENS_TRACE.match(head):
             draft.time, draft.message, draft.headed = raw.time, "", False
@@ -134,14 +129,12 @@ class _Draft:
     def _continued_by(self, head: str, line: Line) -> bool:
         if _OPENS_TRACE.match(head):
             return self._owns_trace(head)
-        if line.headed:
-            return head[:1].isspace() and not head.lstrip()[:1].isdigit() and self.traced
-        if self.frames_open or _IN_TRACE.match(head):
+        if _IN_TRACE.match(head) or (self.frames_open and not line.headed):
             return True
-        if not self.traced or _NODE_SOURCE.match(head):
+        if line.headed or not self.traced or _NODE_SOURCE.match(head):
             return False
         # An exception's message may run over several lines. Only stamps tell them from the next record.
-        return bool(_GO_CALL.match(head)) or (self.headed and not line.level and self.loose < LOOSE_LINES - 1)
+        return bool(_GO_CALL.match(head)) or (self.headed and not line.level and self.loose < LOOSE_LINES)
 
     def _owns_trace(self, head: str) -> bool:
         if self.traced:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -20,35 +20,38 @@ MAX_NOTES = 10
 _ESCAPED_IN_JSON = "\"\\/<>&'=+"
 
 
-@dataclass
 class Report:
     """Collects what one search or summary left out, and holds its deadline."""
 
-    deadline: float = field(default_factory=lambda: time.monotonic() + MAX_SECONDS)
-    searched: str = ""
-    untimed: int = 0
-    stopped: bool = False
-    notes: dict[str, None] = field(default_factory=dict)
+    def __init__(self, seconds: float | None = None) -> None:
+        self.seconds = MAX_SECONDS if seconds is None else seconds
+        self.deadline = time.monotonic() + self.seconds
+        self.searched = ""
+        self.untimed = 0
+        self.stopped = False
+        self.notes: list[str] = []
+        self._why_stopped = ""
 
     def note(self, text: str) -> None:
-        self.notes[text] = None
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def stop(self, when: str) -> None:
+        self.stopped, self._why_stopped = True, f"Reading stopped {when}, so older lines were not read."
 
     def out_of_time(self) -> bool:
-        self.stopped = self.stopped or time.monotonic() > self.deadline
-        return self.stopped
+        if late := time.monotonic() > self.deadline:
+            self.stop(f"after {self.seconds} seconds")
+        return late
 
     def left_out(self) -> list[str]:
         notes = list(self.notes)
         if len(notes) > MAX_NOTES:
-            notes[MAX_NOTES:] = [f"{len(notes) - MAX_NOTES} more notes like these."]
+            half = MAX_NOTES // 2  # files are opened first, and the notes on limits come last
+            notes[half:-half] = [f"Notes like these that are not shown: {len(notes) - MAX_NOTES}."]
         if self.untimed:
-            lines = "1 line has" if self.untimed == 1 else f"{self.untimed:,} lines have"
-            notes.append(
-                f"At least {lines} no time, so the time filter could not be applied and left them out."
-            )
-        if self.stopped:
-            notes.append(f"Reading stopped after {MAX_SECONDS} seconds, so older lines were not read.")
-        return notes
+            notes.append(f"Lines with no time, which the time filter left out: at least {self.untimed:,}.")
+        return [*notes, self._why_stopped] if self.stopped else notes
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,9 @@ class Filter:
         return self.until is not None and moment > self.until
 
     def query_may_be_in(self, block: bytes) -> bool:
+        # Looking for one byte is many times faster than for a word, and a rare word often has a rare letter.
+        if not all(lower in block or upper in block for lower, upper in self._letters):
+            return False
         return not self.query or bool(self._query_regex.search(block))
 
     def level_may_be_in(self, block: bytes) -> bool:
@@ -106,7 +112,16 @@ class Filter:
     @cached_property
     def query_pattern(self) -> str:
         """In RE2's syntax: the query's longest line, as it is or as JSON spells it."""
-        return "(?i)" + "".join(map(_spellings, max(self.query.replace("\ufffd", "\n").split("\n"), key=len)))
+        return "(?i)" + "".join(map(_spellings, self._longest_part))
+
+    @cached_property
+    def _longest_part(self) -> str:
+        """A line break or a replaced bad byte cannot be looked for in the bytes of a line."""
+        return max(self.query.replace("\ufffd", "\n").split("\n"), key=len)
+
+    @cached_property
+    def _letters(self) -> list[tuple[int, int]]:
+        return [(ord(char.lower()), ord(char.upper())) for char in set(self._longest_part) if _is_plain(char)]
 
     @cached_property
     def _query_regex(self) -> Any:
@@ -122,11 +137,20 @@ class Filter:
         if query in text.lower():
             return True
         # A structured line escapes quotes and often accents, but people search for what it means.
-        return "\\" in text and "\n" not in query and bool(self._query_regex.search(text.encode()))
+        return (
+            "\\" in text
+            and self._longest_part == self.query
+            and bool(self._query_regex.search(text.encode()))
+        )
+
+
+def _is_plain(char: str) -> bool:
+    return char.isascii() and char.isprintable() and char not in _ESCAPED_IN_JSON
 
 
 def _spellings(char: str) -> str:
-    if char.isascii() and char.isprintable() and char not in _ESCAPED_IN_JSON:
+    """The character, or its JSON escape under any number of backslashes: Docker wraps JSON in JSON."""
+    if _is_plain(char):
         return char if char.isalnum() or char == " " else f"\\{char}"
     cases = sorted({char, char.lower()[0], char.upper()[0]})
     escapes = {json.dumps(case)[2:-1] if not case.isascii() else f"u{ord(case):04x}" for case in cases}

@@ -1,0 +1,157 @@
+"""Loki's HTTP API: lines in a range of time, newest first."""
+
+import json
+import os
+import ssl
+from base64 import b64encode
+from collections.abc import Iterator
+from functools import cache
+from typing import Annotated, Any, Literal, NamedTuple
+
+import httpx
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from integrations.errors import IntegrationError
+from integrations.logs import levels
+from integrations.logs.excerpt import excerpt
+
+TIMEOUT_SECONDS = 10
+MAX_REPLY_BYTES = 32 * 1024 * 1024
+MAX_REASON_CHARS = 300
+LEVEL_LABELS = ("level", "severity_text", "detected_level")
+
+
+class Row(NamedTuple):
+    nanoseconds: int
+    stream: str
+    text: str
+    level: str | None
+
+
+# A value may carry metadata as a third item.
+_Value = Annotated[
+    tuple[Annotated[int, Field(ge=0, lt=2**63)], str],
+    BeforeValidator(lambda value: value[:2] if isinstance(value, list) else value),
+]
+
+
+class _Stream(BaseModel):
+    stream: dict[str, str]
+    values: list[_Value]
+
+    def rows(self) -> Iterator[Row]:
+        # Loki files each line under the level it detects, which would part a trace from its first line.
+        name = repr(sorted(item for item in self.stream.items() if item[0] not in LEVEL_LABELS))
+        level = next(filter(None, (levels.from_field(self.stream.get(key)) for key in LEVEL_LABELS)), None)
+        return (Row(nanoseconds, name, text, level) for nanoseconds, text in self.values)
+
+
+class _Data(BaseModel):
+    kind: Literal["streams"] = Field(alias="resultType")
+    result: list[_Stream]
+
+
+class _Reply(BaseModel):
+    data: _Data
+    warnings: list[str] = []
+
+
+class Loki:
+    def __init__(self) -> None:
+        url = _url()
+        # The password leaves the address here, because httpx logs addresses.
+        self.url = url.copy_with(userinfo=b"", path=url.path.rstrip("/") + "/loki/api/v1/query_range")
+        self.name = f"Loki at {url.netloc.decode()}"
+        token = _setting("LOKI_TOKEN")
+        basic = b64encode(f"{url.username}:{url.password}".encode()).decode() if url.userinfo else ""
+        self.secrets = [secret for secret in (token, basic, url.password) if secret]
+        headers = {
+            "X-Scope-OrgID": _setting("LOKI_TENANT"),
+            "Authorization": f"Bearer {token}" if token else basic and f"Basic {basic}",
+        }
+        self.headers = {name: value for name, value in headers.items() if value}
+        self.warnings: list[str] = []
+
+    def rows(self, query: str, start: int, end: int, limit: int) -> list[Row]:
+        """`start` is included and `end` is not."""
+        parameters = {"query": query, "start": start, "end": end, "limit": limit, "direction": "backward"}
+        try:
+            reply = _Reply.model_validate_json(self._get(parameters).decode(errors="replace"))
+        except ValidationError:
+            raise IntegrationError(
+                f"{self.name} did not answer with log lines. Check LOKI_URL, and that `logs.loki` is a log "
+                "query and not a metric query."
+            ) from None
+        self.warnings += map(self._reason, reply.warnings)
+        rows = [row for stream in reply.data.result for row in stream.rows()]
+        return sorted(rows, key=lambda row: -row.nanoseconds)  # Loki sorts only within a stream
+
+    def _get(self, parameters: dict[str, Any]) -> bytes:
+        body = bytearray()
+        try:
+            with httpx.stream(
+                "GET",
+                self.url,
+                params=parameters,
+                headers=self.headers,
+                timeout=TIMEOUT_SECONDS,
+                verify=_tls(),
+            ) as response:
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > MAX_REPLY_BYTES:
+                        raise IntegrationError(f"{self.name} sent over {MAX_REPLY_BYTES:,} bytes at once.")
+        except httpx.TimeoutException:
+            message = f"{self.name} did not answer in {TIMEOUT_SECONDS} seconds. Try a shorter time range."
+            raise IntegrationError(message, passing=True) from None
+        except httpx.HTTPError as error:
+            message = f"{self.name} could not be reached ({self._reason(str(error))}). Check LOKI_URL."
+            raise IntegrationError(message, passing=True) from None
+        if response.status_code != httpx.codes.OK:
+            raise self._refusal(response.status_code, body.decode(errors="replace"))
+        return bytes(body)
+
+    def _refusal(self, status: int, body: str) -> IntegrationError:
+        answered = f"{self.name} answered {status}"
+        if status in (401, 403):
+            return IntegrationError(f"{answered}. Check LOKI_TENANT, LOKI_TOKEN and the user in LOKI_URL.")
+        if status < 400 or status == 404:
+            return IntegrationError(f"{answered}. LOKI_URL must be its own address, without /loki/api.")
+        return IntegrationError(f"{answered}: {self._reason(body)}", passing=status == 429 or status >= 500)
+
+    def _reason(self, text: str) -> str:
+        """The server's words, less any credential that a proxy has echoed."""
+        for secret in self.secrets:
+            text = text.replace(secret, "…")
+        return excerpt(" ".join(text.split()), limit=MAX_REASON_CHARS)
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """Loading the certificates takes longer than a query does."""
+    return httpx.create_ssl_context()
+
+
+def quote(text: str) -> str:
+    """As a LogQL string. JSON's escapes are a subset of Go's."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _setting(name: str) -> str:
+    value = os.environ.get(name, "").strip()
+    if not (value.isascii() and value.isprintable()):
+        raise IntegrationError(f"{name} may hold only printable ASCII characters.")
+    return value
+
+
+def _url() -> httpx.URL:
+    if not (address := _setting("LOKI_URL")):
+        raise IntegrationError("This service's logs are in Loki, but LOKI_URL is not set.")
+    try:
+        url = httpx.URL(address)
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    # An @ after the host means that a mark in the password cut the address short.
+    if url.scheme not in ("http", "https") or not url.host or "@" in f"{url.raw_path!r}{url.fragment}":
+        raise IntegrationError("LOKI_URL must look like http://loki:3100, with any password percent-encoded.")
+    return url
