@@ -72,7 +72,8 @@ class Response:
 def valid_url(url: str) -> str:
     with suppress(httpx.InvalidURL, ValueError):
         parts = httpx.URL(url)
-        if parts.scheme in ("http", "https") and parts.host and (parts.port or 0) < 2**16:
+        plain_host = parts.host and "%" not in parts.host  # httpx escapes a stray space or bracket
+        if parts.scheme in ("http", "https") and plain_host and 0 <= (parts.port or 0) < 2**16:
             return url
     raise ValueError("must be a full http:// or https:// address")
 

@@ -7,6 +7,8 @@ with Server() as server:
 """
 
 import json
+import ssl
+import subprocess
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +16,8 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.support.programs import need
 
 
 @dataclass
@@ -73,9 +77,12 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(self, tls=None):
+        """`tls` is what `certificate` returns."""
         super().__init__(("127.0.0.1", 0), _Handler)
         if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.requests = []
         self.closing = threading.Event()
@@ -102,3 +109,14 @@ class Server(ThreadingHTTPServer):
         self.closing.set()
         self.shutdown()
         self.server_close()
+
+
+def certificate(folder):
+    """Writes a certificate for 127.0.0.1 that is its own authority. Returns its path and its key's."""
+    folder.mkdir(exist_ok=True)
+    cert, key = folder / "cert.pem", folder / "key.pem"
+    command = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
+    names = "-subj /CN=admin/O=system:masters -addext subjectAltName=IP:127.0.0.1"
+    argv = [need("openssl"), *command.split(), *names.split(), "-out", cert, "-keyout", key]
+    subprocess.run(argv, check=True, capture_output=True)
+    return cert, key

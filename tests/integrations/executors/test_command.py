@@ -1,0 +1,62 @@
+import pytest
+
+from integrations import process
+from integrations.errors import IntegrationError
+from integrations.executors import Outcome, check, execute
+from integrations.restart import Restart
+
+
+@pytest.fixture
+def script(tmp_path):
+    def restart(text, **options):
+        (tmp_path / "go").write_text(f"#!/bin/sh\necho >>runs\n{text}\n")
+        (tmp_path / "go").chmod(0o755)
+        return Restart.model_validate({"command": ["./go"], **options}, context={"base": tmp_path})
+
+    return restart
+
+
+@pytest.mark.parametrize(("code", "status"), [(0, "done"), (3, "failed")])
+def test_it_runs_once_beside_the_services_file(script, tmp_path, code, status):
+    outcome = execute(script(f"echo out; echo err >&2; exit {code}"))
+    assert outcome == Outcome(status, f"The command exited with status {code}.", "out\nerr")
+    assert (tmp_path / "runs").read_text() == "\n"
+
+
+def test_a_time_out_is_unknown(script):
+    assert execute(script("sleep 600", timeout_s=0.1)).status == "unknown"
+
+
+def test_a_variable_reaches_the_program_but_not_the_record(script, tmp_path, monkeypatch):
+    monkeypatch.setenv("DEPLOY_KEY", "hunter2")
+    monkeypatch.setenv("ZONE", "k")
+    outcome = execute(script('echo "$KEY" | tee seen', env={"KEY": "key=${DEPLOY_KEY} ${ZONE}"}))
+    assert ((tmp_path / "seen").read_text(), outcome.output) == ("key=hunter2 k\n", "key=${DEPLOY_KEY} k")
+
+
+def test_an_unset_variable_stops_it_before_it_runs(script, tmp_path):
+    restart = script("", env={"KEY": "${NEVER_SET}"})
+    assert execute(restart).status == "failed"
+    with pytest.raises(IntegrationError, match="Set NEVER_SET"):
+        check(restart)
+    assert not (tmp_path / "runs").exists()
+
+
+def test_check_finds_the_program_without_running_it(script, tmp_path):
+    assert str(tmp_path / "go") in check(script(""))
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_missing_program_fails():
+    restart = Restart(command=["no-such-program"])
+    assert execute(restart).status == "failed"
+    with pytest.raises(IntegrationError, match="Install it"):
+        check(restart)
+
+
+def test_an_unexpected_error_is_unknown_and_opaque(script, monkeypatch, caplog):
+    monkeypatch.setattr(process, "run", lambda *args, **options: 1 / 0)
+    outcome = execute(script(""))
+    assert outcome.status == "unknown"
+    assert "division" in caplog.text
+    assert "division" not in outcome.summary
