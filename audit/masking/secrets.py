@@ -1,0 +1,97 @@
+"""Masking secrets in strings and JSON values."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar, cast
+
+from audit.masking import assignments, private_keys, tokens
+from audit.masking.names import MASK, is_placeholder, is_secret_name
+from audit.masking.patterns import PatternSet, Range, narrow, replace_ranges
+from audit.masking.values import keep_all
+
+T = TypeVar("T")
+
+MAX_DEPTH = 100
+"""What is nested deeper is masked whole, unread."""
+
+MAX_PASSES = 5
+"""A mask can change how its neighbours read, so masking repeats. Text that never settles is masked whole."""
+
+_SUSPECT = PatternSet(*tokens.SHAPES, assignments.NAME, private_keys.MARKER)
+_USER_OPTIONS = ("-u", "--user", "--proxy-user")
+
+
+def mask_secrets(value: T) -> T:
+    """A copy of a string or JSON value with `[secret]` for each secret. Masking it again changes nothing."""
+    return cast(T, _mask(value, 0))
+
+
+def _mask(value: object, depth: int) -> object:
+    if isinstance(value, str):
+        return _mask_text(value)
+    if not isinstance(value, dict | list | tuple):
+        return value
+    if depth >= MAX_DEPTH:
+        return MASK
+    if isinstance(value, dict):
+        return keep_all(_mask_entries(value, depth + 1))
+    items = _mask_items(value, depth + 1)
+    return items if isinstance(value, list) else tuple(items)
+
+
+def _mask_text(text: str) -> str:
+    for _ in range(MAX_PASSES):
+        view = narrow(text)
+        if not _SUSPECT.present(view):
+            return text
+        masked = replace_ranges(text, _find(view), MASK)
+        if masked == text:
+            return text
+        text = masked
+    return MASK
+
+
+def _find(view: bytes) -> Iterator[Range]:
+    yield from tokens.find(view)
+    yield from assignments.find(view)
+    yield from private_keys.find(view)
+
+
+def _mask_entries(entries: dict[Any, Any], depth: int) -> Iterator[tuple[object, object]]:
+    # Kubernetes, HAR files and cloud APIs write a setting as {"name": …, "value": …}.
+    has_value = "value" in entries or "Value" in entries
+    names_secret = has_value and any(
+        is_secret_name(entries.get(key)) for key in ("name", "Name", "key", "Key")
+    )
+    for key, item in entries.items():
+        secret = is_secret_name(key, item) or (names_secret and key in ("value", "Value"))
+        yield _mask(key, depth), _mask_whole(item) if secret else _mask(item, depth)
+
+
+def _mask_items(items: Sequence[object], depth: int) -> list[object]:
+    masked: list[object] = []
+    previous: object = None
+    for item in private_keys.mask_across(items):
+        if _is_secret_argument(previous, item) or (len(items) == 2 and _is_header(previous)):
+            previous = _mask_whole(item)
+        elif previous in _USER_OPTIONS and isinstance(item, str) and tokens.is_login(item):
+            previous = _mask_text(f"{item.partition(':')[0]}:{MASK}")
+        else:
+            previous = _mask(item, depth)
+        masked.append(previous)
+    return masked
+
+
+def _is_secret_argument(option: object, item: object) -> bool:
+    if not isinstance(option, str) or not option.startswith("-") or " " in option:
+        return False
+    return is_secret_name(option) and not (isinstance(item, str) and item.startswith("--"))
+
+
+def _is_header(name: object) -> bool:
+    return isinstance(name, str) and name.lower() in ("authorization", "cookie", "set-cookie", "x-api-key")
+
+
+def _mask_whole(value: object) -> object:
+    if value is None or isinstance(value, bool) or value in ([], {}):
+        return value
+    return _mask_text(value) if isinstance(value, str) and is_placeholder(narrow(value)) else MASK
