@@ -1,11 +1,11 @@
 """Stable stand-ins (`ip-1`, `email-2`) for the personal values that a language model is not shown."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from audit.masking import Span, find_personal, map_text, texts
 from audit.masking.patterns import PatternSet, blank_escapes, compile_pattern, narrow
-from audit.masking.personal import EMAIL, IPV4, without_overlaps
+from audit.masking.personal import EMAIL, IPV4, Kind, without_overlaps
 
 T = TypeVar("T")
 
@@ -14,14 +14,14 @@ INVENTED = ""
 
 _REST_OF_WORD = r"(?:[A-Za-z0-9]|-\d)*"
 # The second group is empty for a stand-in, and not for `ip-10-0-0-1` or `card-3ds`.
-_WORD = PatternSet(rf"(?:\b|_)((?:ip|email|phone|card)-\d{{1,9}})({_REST_OF_WORD})")
+_WORD = PatternSet(rf"(?:\b|_)((?i:ip|email|phone|card)-\d{{1,9}})({_REST_OF_WORD})")
 _TAIL = compile_pattern(_REST_OF_WORD)
 _LETTERS_AND_DIGITS = bytes(byte for byte in range(128) if chr(byte).isalnum())
 _MIGHT_BE_KNOWN = PatternSet(EMAIL, IPV4, r"\+?\d{7,}", r"\+?\(?\d+(?:\)?[ ./-]\d+)+")
 
 
 class StandIns:
-    """The stand-ins of one conversation. `hide` and `reveal` both add to `known`, so store it after either."""
+    """The stand-ins of one conversation. `hide` and `reveal` both add to `known`: store it after either."""
 
     def __init__(self, known: dict[str, str] | None = None) -> None:
         self.known = {} if known is None else known
@@ -39,7 +39,13 @@ class StandIns:
     def unknown(self, value: object) -> list[str]:
         """The words in the model's `value` that look like stand-ins and stand for nothing."""
         words = (text[start:end] for text in texts(value) for start, end in _words(text))
-        return list(dict.fromkeys(word for word in words if self.known.get(word, INVENTED) == INVENTED))
+        return list(dict.fromkeys(word for word in words if self._is_unknown(word)))
+
+    def _is_unknown(self, word: str) -> bool:
+        if word.islower():
+            return self.known.get(word, INVENTED) == INVENTED
+        # `CARD-1234` is a ticket, but `IP-1` beside a known `ip-1` is a stand-in that `reveal` would miss.
+        return word.lower() in self.known
 
     def _true_value(self, word: str) -> str:
         # An invention comes back in the history. Unless remembered, it would then pass for a real name.
@@ -59,8 +65,8 @@ class StandIns:
     def _seen_before(self, text: str, view: bytes) -> Iterator[Span]:
         """A value once hidden stays hidden where it comes back without the label that gave it away."""
         for _, match in _MIGHT_BE_KNOWN.finditer(view):
-            if text[match.start() : match.end()] in self._stand_ins:
-                yield Span(*match.span(), "phone")
+            if stand_in := self._stand_ins.get(text[match.start() : match.end()]):
+                yield Span(*match.span(), cast(Kind, stand_in.partition("-")[0]))
 
     def _hide_lookalike(self, word: str) -> str:
         """A real name such as `ip-1` stands for itself, unless that stand-in is taken."""
@@ -92,8 +98,9 @@ def _replace_words(text: str, replacement: Callable[[str], str]) -> str:
     parts: list[str] = []
     done = 0
     for start, end in _words(text):
-        parts += text[done:start], replacement(text[start:end])
-        done = end
+        if text[start:end].islower():
+            parts += text[done:start], replacement(text[start:end])
+            done = end
     return "".join(parts) + text[done:]
 
 

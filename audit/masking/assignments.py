@@ -29,6 +29,7 @@ _CLOSING = r"""\\[nr]|\\*["'`](?:[\s,;)\]}>]|$)|$"""
 _WORD_END = compile_pattern(rf"\s|(?:[&;,]|&amp;|\\u0026)[A-Za-z_][\w.\[\]-]{{0,40}}=|</|{_CLOSING}")
 _LINE_END = compile_pattern(rf"[\r\n]|\s#|[ ,;][\w.-]{{1,40}}(?:=|: )|{_CLOSING}")
 _PROSE = compile_pattern(r"[A-Za-z][a-z']{0,14}(?:[,:]? [A-Za-z\"']|:)")
+_ERROR = compile_pattern(r"(?i)(?:connection|context|dial|permission|access|must|cannot|not|too) [a-z]")
 _PUNCTUATION = b",;)]} \t"
 
 
@@ -63,8 +64,8 @@ def _announces_secret(view: bytes, match: Match) -> bool:
     if match[0].endswith((b"= ", b"=\t")) and not match[0].rstrip()[:-1].endswith((b" ", b"\t", b":")):
         return False  # "password= user=bob" assigns nothing
     before, name = _name(view, match)
-    if before.endswith(b"arn:") or name == b"[secret":
-        return False
+    if before.endswith(b"arn:") or (name.lower() == b"sessionid" and following == b"0x"):
+        return False  # an AWS resource's name; ZooKeeper's number for a connection
     if name.lower() == b"pass" and (name == b"PASS" or following[:1].isdigit()) and b"=" not in match[0]:
         return False  # a test runner's verdict or count
     return is_secret_name(name.decode("latin-1"), following.lstrip(b"\"'").decode("latin-1"))
@@ -93,7 +94,7 @@ def _value(view: bytes, match: Match) -> Range:
 def _after_colon(view: bytes, match: Match, *, is_password: bool) -> Range:
     """A colon also joins the parts of an error message, as in "cannot refresh token: connection refused"."""
     start = match.end()
-    if not is_password and _PROSE.match(view, start):
+    if (_ERROR if is_password else _PROSE).match(view, start):
         return start, start
     end = _end(view, start)
     before, _ = _name(view, match)

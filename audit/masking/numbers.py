@@ -17,19 +17,23 @@ NATIONAL_PHONES = (
     r"\b0[1-9](?: \d\d){4}\b",
 )
 LABELLED_PHONE = (
-    r"(?i)(?:phone|(?:\b|_)(?:tel|mobile|fax|msisdn|whatsapp|sms to)|\b(?:call|ring|text) (?:me|us|him|her|them))"
-    r"""(?:[ _]?(?:number|no))?(?: (?:is|on|at))?[\s"'\\:=.#]{1,6}(\+?\(?\d{1,15}\)?(?:[ ./-]?\d{2,8}){0,5})"""
+    r"(?i)(?:phone|(?:\b|_)(?:tel|mobile|fax|msisdn|whatsapp|sms to)|\b(?:call|ring|text) (?:me|us"
+    r"|him|her|them))"
+    r"""(?:[ _]?(?:number|no))?(?: (?:is|on|at))?[\s"'\\:=.#]{1,6}(\+?\(?\d{1,15}\)?"""
+    r"""(?:[ ./-]?\d{2,8}){0,5})"""
 )
 MAX_PHONE_DIGITS = 15
 
 _ISSUER = PatternSet(
-    r"^(?:4\d{3}|5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720|35\d\d|6011|6[25]\d\d|64[4-9]\d)\d{12}$",
+    r"^(?:4\d{3}|5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720|35\d\d|6011|6[25]\d\d"
+    r"|64[4-9]\d)\d{12}$",
     r"^3[47]\d{13}$",
     r"^3(?:0[0-5]|[68]\d)\d{11}$",
 )
 _CARD_LABEL = PatternSet(r"(?i)(?:card|\bpan|\bcc|visa|maestro)(?:[ _]?(?:number|num|no))?\W{1,6}$")
 _OTHER_LABEL = PatternSet(
-    r"""(?:(?i:(?:\b|_)(?:id|trace|span|offset|seq|inode|bytes|size|hash|nonce|lsn|ts|time|timestamp|version))"""
+    r"""(?:(?i:(?:\b|_)(?:id|trace|span|offset|seq|inode|bytes|size|hash|nonce|lsn|ts|time|timestamp"""
+    r"""|version))"""
     r"""|[a-z]I[dD])[\s"'\\:=]{1,6}$"""
 )
 _JOINED_BEFORE = PatternSet(r"(?:\w|\d\.|[0-9A-Fa-f]-|_-)$")

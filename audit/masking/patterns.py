@@ -3,7 +3,7 @@
 Given a `str`, RE2's binding encodes all of it on every call, which makes a loop of searches quadratic, and it
 fails on lone surrogates. Offsets into the view are offsets into the text.
 
-One search is linear, but a loop of them is not if a branch can read far ahead, fail, and leave a shorter branch
+One search is linear, but a loop of them is not if a branch can read far ahead, fail, and leave a shorter one
 to match. So unrelated shapes are separate patterns in a `PatternSet`, not branches of one.
 """
 

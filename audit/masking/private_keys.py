@@ -11,20 +11,19 @@ _MARKER = compile_pattern(MARKER)
 _WHOLE = compile_pattern(rf"-{{0,5}}BEGIN{_LABEL}(?s:.*?)END{_LABEL}")
 _BASE64 = r"(?:[A-Za-z0-9+/]|\\/)"
 _LONG_RUN = compile_pattern(rf"{_BASE64}{{40,}}={{0,2}}")
-_LAST_WORD = compile_pattern(rf"""(?:^|[\s"'])({_BASE64}+={{0,2}})["',}}\s]*$""")
+_LAST_WORD = compile_pattern(rf"""(?:^|[\s"'])({_BASE64}+={{0,2}})["',}}\s\\]*$""")
+_WORD = compile_pattern(rf"{_BASE64}+={{0,2}}")
+_ESCAPED_BREAK = compile_pattern(r"\\+[nr]")
 _LINE = compile_pattern(r"[^\r\n]+")
 
 
 def find(view: bytes) -> Iterator[Range]:
     if b"PRIVATE KEY" not in view:
         return
-    view = view.replace(rb"\\n", b"\n\n\n").replace(rb"\n", b"\n\n").replace(rb"\r", b"\n\n")
+    view = _ESCAPED_BREAK.sub(lambda match: b"\n" * len(match[0]), view)
     yield from (match.span() for match in _WHOLE.finditer(view))
-    # With each marker as a line of its own, a key that has lost its line breaks reads like any other.
-    markers = [match.span() for match in _MARKER.finditer(view)]
-    rest = _MARKER.sub(lambda match: b"\n" * len(match[0]), view)
-    lines = sorted(markers + [match.span() for match in _LINE.finditer(rest) if match[0].strip()])
-    yield from markers
+    yield from (match.span() for match in _MARKER.finditer(view))
+    lines = [match.span() for match in _LINE.finditer(view)]
     found = _key_material([[view[start:end]] for start, end in lines])
     for (offset, _), (ranges,) in zip(lines, found, strict=True):
         yield from ((offset + start, offset + end) for start, end in ranges)
@@ -71,12 +70,11 @@ def _key_material(lines: list[list[bytes]]) -> list[list[list[Range]]]:
     for order in (range(len(lines)), reversed(range(len(lines)))):
         chained = False
         for index in order:
-            if chained and not marked[index]:
-                words = [_last_word(field) for field in lines[index]]
+            if chained or marked[index]:
+                words = [_short_runs(field) for field in lines[index]]
                 for ranges, word in zip(found[index], words, strict=True):
                     ranges += word
-                chained = any(words)
-            chained = chained or marked[index]
+                chained = marked[index] or any(words)
     return found
 
 
@@ -84,9 +82,12 @@ def _long_runs(field: bytes) -> list[Range]:
     return [match.span() for match in _LONG_RUN.finditer(field) if _is_mixed_case(match[0])]
 
 
-def _last_word(field: bytes) -> list[Range]:
-    match = _LAST_WORD.search(field)
-    return [match.span(1)] if match and (match[1].endswith(b"=") or _is_mixed_case(match[1])) else []
+def _short_runs(field: bytes) -> list[Range]:
+    if _MARKER.search(field):  # a key that has lost its line breaks
+        words = (match for match in _WORD.finditer(field) if len(match[0]) % 4 == 0)
+        return [word.span() for word in words if word[0].endswith(b"==") or _is_mixed_case(word[0])]
+    last = _LAST_WORD.search(field)
+    return [last.span(1)] if last and (last[1].endswith(b"=") or _is_mixed_case(last[1])) else []
 
 
 def _is_mixed_case(word: bytes) -> bool:

@@ -60,24 +60,28 @@ def _mask_entries(entries: dict[Any, Any], depth: int) -> Iterator[tuple[object,
     # Kubernetes, HAR files and cloud APIs write a setting as {"name": …, "value": …}.
     has_value = "value" in entries or "Value" in entries
     names_secret = has_value and any(
-        is_secret_name(entries.get(key)) for key in ("name", "Name", "key", "Key")
+        is_secret_name(_mask_text(name))
+        for name in map(entries.get, ("name", "Name", "key", "Key"))
+        if isinstance(name, str)
     )
     for key, item in entries.items():
-        secret = is_secret_name(key, item) or (names_secret and key in ("value", "Value"))
-        yield _mask(key, depth), _mask_whole(item) if secret else _mask(item, depth)
+        masked_key = _mask(key, depth)
+        secret = is_secret_name(masked_key, item) or (names_secret and key in ("value", "Value"))
+        yield masked_key, _mask_whole(item) if secret else _mask(item, depth)
 
 
 def _mask_items(items: Sequence[object], depth: int) -> list[object]:
     masked: list[object] = []
     previous: object = None
-    for item in private_keys.mask_across(items):
+    for raw in private_keys.mask_across(items):
+        # Judging items as masked gives a second masking nothing new to see.
+        item = _mask(raw, depth)
         if _is_secret_argument(previous, item) or (len(items) == 2 and _is_header(previous)):
-            previous = _mask_whole(item)
+            item = _mask_whole(item)
         elif previous in _USER_OPTIONS and isinstance(item, str) and tokens.is_login(item):
-            previous = _mask_text(f"{item.partition(':')[0]}:{MASK}")
-        else:
-            previous = _mask(item, depth)
-        masked.append(previous)
+            item = _mask_text(f"{item.partition(':')[0]}:{MASK}")
+        previous = item
+        masked.append(item)
     return masked
 
 

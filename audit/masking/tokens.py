@@ -1,5 +1,6 @@
 """Secrets known by their own shape, or by the syntax around them."""
 
+import base64
 from collections.abc import Iterator
 
 from audit.masking.names import is_placeholder
@@ -8,6 +9,8 @@ from audit.masking.patterns import PatternSet, Range, compile_pattern, narrow
 _START = r"(?:\b|_|\\[nrt]|%[0-9A-Fa-f]{2})"
 _SAME_COMMAND = r"\b[^\n|;&]{0,120}?\s"
 _ARGUMENT = r"""(?:'([^'\n]+)'|\\?"([^"\\\n]+)\\?"|([^\s'"\\-][^\s'"]*))"""
+_B64 = r"[\w.~+/-]"
+_BASIC = rf"{_START}(?i:basic) +([A-Za-z0-9+/]{{6,}}=*)"
 
 _VENDORS = (
     r"sdr_[\w-]{43,}",  # Seconder
@@ -44,16 +47,18 @@ SHAPES = (
     r"(?i)(?:[?&]|&amp;|\\u0026)(?:key|sig|code|(?:x-amz-|x-goog-)?signature)=([\w%+/=.~-]{20,})",
     r"(?i)(?:password|secret|token|api_?key)%3D((?:[\w.~+-]|%[013-9a-f][0-9a-f]|%2[^6\s])+)",
     r"(?i)\b(?:routing|service)_key\W{1,6}([a-z0-9]{32})\b",  # PagerDuty's; in AMQP it is a topic
-    # After "Bearer" or "Basic" may come a word of prose, which has no digit and no capital inside it.
-    rf"{_START}(?i:bearer)(?: +|%20)([\w.~+/-]{{2,}}[0-9][\w.~+/=-]{{3,}}|[\w.~+/=-]{{20,}})",
-    rf"{_START}Basic +((?:[A-Za-z0-9+/]{{4}})+(?:[A-Za-z0-9+/]{{2}}==|[A-Za-z0-9+/]{{3}}=))",
-    rf"{_START}Basic +([A-Za-z0-9+/]{{2,}}[a-z0-9][A-Z]{{2}}[A-Za-z0-9+/=]{{6,}})",
+    # After "Bearer" may come a word of prose, which is short and has no digit.
+    rf"{_START}(?i:bearer)(?: +|%20)((?:{_B64}{{20,}}|{_B64}{{5,}}\d{_B64}*|{_B64}*\d{_B64}{{5,}})=*)",
+    _BASIC,
+    r"""\bDigest [^\n]{0,400}?response=\\?"?([0-9a-f]{32,})""",
+    r"""\b[A-Z0-9_]+_(?:KEY|PAT)=\\?["']?([A-Za-z0-9+/]{20,}=*)""",
     r"(?i)<(?:\w+:)?\w*(?:password|secret|token|api_?key|accesskey)>([^<\n]+)</",
     r"(?i)\b(?:identified by|(?:with|encrypted|login) password) +'([^'\n]+)'",
     r"""(?i)\b(?:password|passphrase) (?:is|was|to) ["']?([a-z]+[0-9!@#$%][^\s"']*)""",
     rf"""\bcurl{_SAME_COMMAND}(?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']*:([^\s"']+)""",
     rf"\b(?:mysql|mysqldump|mysqladmin|mariadb){_SAME_COMMAND}-p{_ARGUMENT}",
-    rf"\b(?:sshpass +-p *|docker login{_SAME_COMMAND}-p +|redis-cli{_SAME_COMMAND}(?:-a|--pass) +){_ARGUMENT}",
+    rf"\b(?:sshpass +-p *|docker login{_SAME_COMMAND}-p +|redis-cli{_SAME_COMMAND}(?:-a"
+    rf"|--pass) +){_ARGUMENT}",
 )
 _SHAPES = PatternSet(*SHAPES)
 _LOGIN = compile_pattern(r"[^\s:]*:.+")
@@ -61,10 +66,18 @@ _USER_AND_GROUP = compile_pattern(r"\d+:\d+")
 
 
 def find(view: bytes) -> Iterator[Range]:
-    for _, match in _SHAPES.finditer(view):
+    for index, match in _SHAPES.finditer(view):
         start, end = max(match.span(group) for group in range(1, match.re.groups + 1))
-        if not is_placeholder(view[start:end]):
+        value = view[start:end]
+        if _encodes_login(value) if SHAPES[index] == _BASIC else not is_placeholder(value):
             yield start, end
+
+
+def _encodes_login(value: bytes) -> bool:
+    """Unlike the word in "Basic authentication"."""
+    digits = value.rstrip(b"=")
+    decoded = base64.b64decode(digits[: len(digits) // 4 * 4]).decode(errors="surrogateescape")
+    return ":" in decoded and decoded.isprintable()
 
 
 def is_login(argument: str) -> bool:
