@@ -1,0 +1,73 @@
+"""Django's admin, for people and teams only: no other model is registered, and every change is audited."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import Group
+from django.http import HttpRequest, HttpResponse
+
+from accounts.actions import access_of
+from accounts.models import Role, Team, User
+from audit.recording import audited, record
+
+ROLE_FIELDS = [f"is_{role}" for role in Role.values]
+
+admin.site.site_header = admin.site.site_title = "Seconder"
+admin.site.index_title = "People and teams"
+admin.site.unregister(Group)
+
+
+class AuditedAdmin(admin.ModelAdmin[Any]):
+    """Nothing is renamed or deleted, so a name in the audit log means one person or team for ever."""
+
+    name_field: str
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        with audited():
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [self.name_field] if obj else []
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(Team)
+class TeamAdmin(AuditedAdmin):
+    name_field = "name"
+
+    def save_model(self, request: HttpRequest, obj: Team, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if not change:
+            record("team.created", actor=str(request.user), target=obj.name)
+
+
+@admin.register(User)
+class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
+    name_field = "username"
+    list_display = ["username", "is_active", *ROLE_FIELDS]
+    list_filter = ["is_active", "teams"]
+    search_fields = ["username"]
+    filter_horizontal = ["teams"]
+    _access: Any = ("Roles and teams", {"fields": [*ROLE_FIELDS, "teams"]})
+    fieldsets = [(None, {"fields": ["username", "password", "is_active"]}), _access]
+    add_fieldsets = [(None, {"fields": ["username", "usable_password", "password1", "password2"]}), _access]
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        form.before = access_of(User.objects.get(pk=obj.pk)) if change else None
+        super().save_model(request, obj, form, change)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if (after := access_of(form.instance)) != form.before:
+            event = "user.changed" if change else "user.created"
+            record(event, actor=str(request.user), target=str(form.instance), before=form.before, after=after)
+
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
+        with audited():
+            response = super().user_change_password(request, id, form_url)
+            if request.method == "POST" and response.status_code == 302:
+                record("user.password_set", actor=str(request.user), target=str(self.get_object(request, id)))
+        return response

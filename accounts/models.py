@@ -1,0 +1,97 @@
+from typing import Any, ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models.functions import Lower
+
+from core.errors import Forbidden
+
+
+class Role(models.TextChoices):
+    ENGINEER = "engineer"
+    APPROVER = "approver"
+    AUDITOR = "auditor"
+    ADMIN = "admin"
+    SENDER = "sender"
+
+
+class Team(models.Model):
+    name = models.CharField(
+        max_length=100, unique=True, help_text="As `owner` spells it in the services file."
+    )
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(Lower("name"), name="team_name_in_any_case")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class User(AbstractBaseUser):
+    # ASCII, so that nobody can pass for someone else in the audit log with a look-alike letter.
+    username = models.CharField(
+        max_length=150,
+        unique=True,
+        validators=[RegexValidator(r"\A[A-Za-z0-9][A-Za-z0-9@.+_-]*\Z", "Use letters, digits and @ . + _ -")],
+    )
+    is_active = models.BooleanField("active", default=True, help_text="Untick to end all access at once.")
+    is_engineer = models.BooleanField("engineer", default=False, help_text="Chats and proposes.")
+    is_approver = models.BooleanField("approver", default=False, help_text="Signs or refuses proposals.")
+    is_auditor = models.BooleanField("auditor", default=False, help_text="Reads the audit log.")
+    is_admin = models.BooleanField("admin", default=False, help_text="Manages people; reads the audit log.")
+    is_sender = models.BooleanField("sender", default=False, help_text="Posts alerts and changes.")
+    teams = models.ManyToManyField(Team, blank=True, related_name="members")
+
+    objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
+    USERNAME_FIELD = "username"
+
+    class Meta:
+        verbose_name = "person"
+        verbose_name_plural = "people"
+        constraints = [
+            models.UniqueConstraint(
+                Lower("username"), name="username_in_any_case", violation_error_message="That name is taken."
+            )
+        ]
+
+    @property
+    def roles(self) -> list[str]:
+        return [role for role in Role.values if self.is_active and getattr(self, f"is_{role}")]
+
+    def require(self, *roles: Role) -> None:
+        """Refuses unless this person has one of these roles."""
+        if not set(roles) & set(self.roles):
+            raise Forbidden("forbidden", f"This takes the {' or '.join(roles)} role, which {self} lacks.")
+
+    @property
+    def may_read(self) -> bool:
+        return bool(set(self.roles) - {Role.SENDER})
+
+    @property
+    def may_read_audit(self) -> bool:
+        return bool({Role.AUDITOR, Role.ADMIN} & set(self.roles))
+
+    # Django's admin asks these three. Roles are the only permissions.
+
+    @property
+    def is_staff(self) -> bool:
+        return Role.ADMIN in self.roles
+
+    def has_perm(self, perm: str, obj: Any = None) -> bool:
+        return self.is_staff
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.is_staff
+
+
+class Token(models.Model):
+    """An API token. Only its hash is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    hash = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"token {self.pk} of {self.user}"

@@ -1,0 +1,76 @@
+"""Commits a change and its audit entry together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from django.db import connection, transaction
+from django.utils import timezone
+from pydantic_core import to_jsonable_python
+
+from audit import chain
+from audit.masking import mask_secrets
+from audit.models import Entry
+from core.text import canonical, storable
+
+# Actors that are not people. No user name can hold a colon.
+COMMAND_LINE = "system:command-line"
+SCHEDULER = "system:scheduler"
+
+_LOCK_ID = 0x5EC0_0DE2
+_open: ContextVar[bool] = ContextVar("audited", default=False)
+
+
+@contextmanager
+def audited() -> Iterator[None]:
+    """The transaction for any change that is recorded. Only one runs at a time, on either database.
+
+    The chain needs that order anyway. Taking the lock first means that what a change reads stays true until it
+    commits, with no row locks and so no deadlocks. Do nothing slow inside.
+    """
+    outermost = not _open.get()
+    token = _open.set(True)
+    try:
+        with transaction.atomic():
+            if outermost and connection.vendor == "postgresql":  # SQLite's BEGIN IMMEDIATE is the same lock
+                with connection.cursor() as cursor:
+                    cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK_ID])
+            yield
+            # Before the commit, because its callbacks run outside the lock.
+            _open.set(not outermost)
+    finally:
+        _open.reset(token)
+
+
+def record(
+    event: str,
+    *,
+    actor: str,
+    target: str,
+    service: str = "",
+    incident: str = "",
+    proposal: int | None = None,
+    **data: Any,
+) -> Entry:
+    if not _open.get():
+        raise RuntimeError("record() belongs inside `with audited()`, beside the change that it records.")
+    seq, previous_hash = Entry.objects.order_by("-seq").values_list("seq", "hash").first() or (
+        0,
+        chain.GENESIS,
+    )
+    entry = Entry(
+        seq=seq + 1,
+        time=timezone.now(),
+        event=event,
+        actor=actor,
+        target=storable(target),
+        service=service,
+        incident=incident,
+        proposal=proposal,
+        data_json=canonical(mask_secrets(to_jsonable_python(storable(data)))),
+        previous_hash=previous_hash,
+    )
+    entry.hash = chain.hash_of(entry)
+    entry.save(force_insert=True)
+    return entry

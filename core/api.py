@@ -1,0 +1,40 @@
+"""What the API's views share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.urls import resolve
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
+
+from core.paging import M, paginate
+
+
+def list_response(request: Request, rows: QuerySet[M], shape: Callable[[M], Any], order: str) -> Response:
+    page = paginate(request._request, rows, order)
+    following = page.next and request.build_absolute_uri(page.next)
+    return Response({"results": [shape(row) for row in page.rows], "next": following})
+
+
+def body(request: Request, serializer: type[BaseSerializer[Any]]) -> Mapping[str, Any]:
+    parsed = serializer(data=request.data)
+    parsed.is_valid(raise_exception=True)
+    data: Mapping[str, Any] = parsed.validated_data
+    return data
+
+
+@login_not_required
+@csrf_exempt
+def fallback(request: HttpRequest, rest: str) -> HttpResponseBase:
+    """Serves a route that lacks its last slash. Clients follow a redirect as a GET and think it worked."""
+    if request.path_info.endswith("/"):
+        return JsonResponse({"code": "not_found", "detail": "There is no such route."}, status=404)
+    request.path_info += "/"
+    match = resolve(request.path_info)
+    response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
+    return response

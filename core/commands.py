@@ -1,0 +1,50 @@
+"""The base of Seconder's commands."""
+
+import fcntl
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import BaseCommand, CommandError
+from django.db import Error, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from core.errors import Refusal
+
+
+def schema_is_current() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
+def migrate() -> None:
+    # Under a lock, since several commands may be the first to run.
+    with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not schema_is_current():
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+class Command(BaseCommand):
+    """Prepares the embedded database, and turns a refusal into one line and a non-zero exit."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
+
+    def prepare(self) -> None:
+        if connection.vendor == "sqlite":
+            migrate()
+        elif not schema_is_current():
+            raise CommandError("The database's schema is out of date. Run `seconder migrate`.")
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            self.prepare()
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            raise CommandError(refusal.detail) from None
+        except Error as error:
+            raise CommandError(f"The database failed: {' '.join(str(error).split())}") from None

@@ -1,0 +1,130 @@
+"""Tells open pages that something changed.
+
+A notice carries no content. The page fetches the fragment again, through the view that checks who is asking,
+so a dropped connection or a missed notice loses nothing.
+"""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from asgiref.sync import sync_to_async
+from django.core import signing
+from django.db import Error, connection
+from django.db.models import Max
+from django.http import HttpRequest, StreamingHttpResponse
+from django.urls import reverse
+from django.utils import timezone
+
+from core.errors import NotFound
+from core.models import Notice
+
+logger = logging.getLogger(__name__)
+
+POLL_S = 0.05
+KEEPALIVE_S = 15
+KEEP_NOTICES = timedelta(minutes=1)
+# PostgreSQL can commit a lower id after a higher one, so each poll looks this many polls back.
+LOOK_BACK = 40
+
+
+def announce(*topics: str) -> None:
+    Notice.objects.bulk_create(Notice(topic=topic) for topic in topics)
+
+
+def prune() -> None:
+    Notice.objects.filter(created_at__lt=timezone.now() - KEEP_NOTICES).delete()
+
+
+def stream_url(*topics: str) -> str:
+    """Signed, so that a page can only listen to what its view chose for it."""
+    return reverse("live", args=[signing.Signer(salt="live").sign_object(topics)])
+
+
+@dataclass(eq=False)
+class Subscription:
+    topics: frozenset[str]
+    changed: set[str] = field(default_factory=set)
+    ready: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def tell(self, topics: set[str]) -> None:
+        if mine := self.topics & topics:
+            self.changed |= mine
+            self.ready.set()
+
+
+class Listener:
+    """Polls for the whole web process, on one connection, for as long as any page is open."""
+
+    def __init__(self) -> None:
+        self.subscriptions: set[Subscription] = set()
+        self._thread = ThreadPoolExecutor(max_workers=1)
+        self._task: asyncio.Task[None] | None = None
+        self._newest: deque[int] = deque(maxlen=LOOK_BACK)
+        self._seen: set[int] = set()
+
+    def add(self, subscription: Subscription) -> None:
+        self.subscriptions.add(subscription)
+        if self._task is None or self._task.done():
+            self._newest.clear()
+            self._task = asyncio.create_task(self._listen())
+
+    async def _listen(self) -> None:
+        while self.subscriptions:
+            try:
+                topics = await asyncio.get_running_loop().run_in_executor(self._thread, self.poll)
+            except Error as error:
+                logger.warning("Live updates are paused: %s", error)
+                self._thread.submit(lambda: connection.close())
+                await asyncio.sleep(1)
+                continue
+            for subscription in self.subscriptions if topics else ():
+                subscription.tell(topics)
+            await asyncio.sleep(POLL_S)
+
+    def poll(self) -> set[str]:
+        """The topics announced since the last poll."""
+        if not self._newest:
+            old = Notice.objects.filter(created_at__lt=timezone.now() - timedelta(seconds=5))
+            self._newest.append(old.aggregate(id=Max("id"))["id"] or 0)
+        notices = dict(Notice.objects.filter(id__gt=self._newest[0]).values_list("id", "topic"))
+        self._newest.append(max(notices, default=self._newest[-1]))
+        topics = {topic for id_, topic in notices.items() if id_ not in self._seen}
+        self._seen = set(notices)
+        return topics
+
+
+listener = Listener()
+
+
+async def _events(subscription: Subscription) -> AsyncIterator[str]:
+    listener.add(subscription)
+    subscription.tell(set(subscription.topics))  # whatever happened before this connection
+    try:
+        yield "retry: 1000\n\n"
+        while True:
+            try:
+                await asyncio.wait_for(subscription.ready.wait(), KEEPALIVE_S)
+            except TimeoutError:
+                yield ": keep-alive\n\n"
+                continue
+            subscription.ready.clear()
+            changed, subscription.changed = subscription.changed, set()
+            yield "".join(f"data: {topic}\n\n" for topic in changed)
+    finally:
+        listener.subscriptions.discard(subscription)
+
+
+async def stream(request: HttpRequest, topics: str) -> StreamingHttpResponse:
+    try:
+        subscription = Subscription(frozenset(signing.Signer(salt="live").unsign_object(topics)))
+    except signing.BadSignature:
+        raise NotFound("There is no such stream.") from None
+    # Or each open page would hold the database connection that checked its sign-in.
+    await sync_to_async(lambda: connection.close())()
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(_events(subscription), content_type="text/event-stream", headers=headers)

@@ -1,0 +1,36 @@
+"""Markdown from runbooks and models, as HTML that can neither run nor fetch anything."""
+
+import re
+
+import nh3
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+# No images: loading one sends whatever its address holds to a stranger, with no click.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+_LOCAL_PATH = re.compile(r"/(?!/)[\w/#.-]*")
+
+
+def _local_only(tag: str, attribute: str, value: str) -> str | None:
+    return value if attribute != "href" or _LOCAL_PATH.fullmatch(value) else None
+
+
+def render(text: str, *, outside_links: bool) -> SafeString:
+    html = nh3.clean(
+        _PARSER.render(text),
+        tags=nh3.ALLOWED_TAGS - {"img"},
+        url_schemes={"http", "https", "mailto"},
+        attribute_filter=None if outside_links else _local_only,
+    )
+    # A block that scrolls sideways must be reachable by keyboard.
+    return mark_safe(html.replace("<pre>", '<pre tabindex="0">'))
+
+
+def escape(text: str) -> str:
+    """Someone's words, for a line of Markdown in which they must stay words."""
+    return re.sub(r"([\\`*_\[\]<>&|~#])", r"\\\1", " ".join(text.split()))
+
+
+def code_block(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"

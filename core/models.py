@@ -1,0 +1,59 @@
+from typing import ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+
+class Job(models.Model):
+    """A row that a worker must act on. `core.work` publishes, claims, leases and sweeps every kind."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+
+    queue: ClassVar[str]
+    # Dotted paths of functions that take the row, so that only the process that runs one imports it.
+    performer: ClassVar[str]
+    recoverer: ClassVar[str]  # called instead when the worker is lost, or `performer` raises
+
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    attempts = models.PositiveIntegerField(default=0)
+    worker = models.CharField(max_length=300, blank=True)
+    due_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
+    # While running, the end of the lease. While queued, when to publish it again.
+    check_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+        indexes = [models.Index(fields=["state", "check_at"], name="%(class)s_sweep")]
+
+    def time_limit(self) -> float | None:
+        """Seconds after which the worker process is killed. Only a prefork pool can do that."""
+        return None
+
+    def is_next(self) -> bool:
+        """False while another row must go first."""
+        return True
+
+
+class Heartbeat(models.Model):
+    """A running worker or scheduler."""
+
+    process = models.CharField(max_length=300, primary_key=True)
+    role = models.CharField(max_length=20)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.role} {self.process}"
+
+
+class Notice(models.Model):
+    """Says that something under a topic changed, so that open pages fetch it again."""
+
+    topic = models.CharField(max_length=100)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.topic

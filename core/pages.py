@@ -1,0 +1,65 @@
+"""How pages show what went wrong."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+from core.errors import Refusal
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """What to bind a form to."""
+    return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def refusal_on(form: BaseForm) -> Iterator[None]:
+    """Shows a refusal on the form, which keeps what was typed."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(None, refusal.detail)
+
+
+def error_page(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
+    """JSON for the API and for htmx, whose page shows `detail` in a banner; otherwise a page."""
+    if request.path.startswith("/api/") or request.headers.get("HX-Request"):
+        return JsonResponse({"code": code, "detail": detail}, status=status)
+    context = {"title": HTTPStatus(status).phrase.capitalize(), "detail": detail}
+    # Naming the person takes the database, which may be what broke.
+    page = render_to_string("error.html", context, request if status < 500 else None)
+    return HttpResponse(page, status=status)
+
+
+class RefusalPages(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, Refusal):
+            return error_page(request, error.status, error.code, error.detail)
+        return None
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    detail = "This form is out of date, so nothing was changed. Go back, reload the page and send it again."
+    return error_page(request, 403, "csrf", detail)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = "The request was too large, malformed, or sent to an address other than SECONDER_URL."
+    return error_page(request, 400, "bad_request", detail)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, 403, "forbidden", "Your roles do not allow this.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, 404, "not_found", "There is no such page.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return error_page(request, 500, "server_error", "Something broke in Seconder. Its log has the details.")

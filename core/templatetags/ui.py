@@ -1,0 +1,91 @@
+"""Tags and filters available in every template."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from core import live, markdown
+
+register = template.Library()
+register.simple_tag(live.stream_url, name="live_url")
+
+
+@register.filter
+def moment(value: datetime | str | None) -> str:
+    """A time. The page's script makes it relative, with the exact time and the viewer's zone on hover."""
+    if not value:
+        return ""
+    time = (datetime.fromisoformat(value) if isinstance(value, str) else value).astimezone(UTC)
+    return format_html('<time datetime="{}">{}</time>', time.isoformat(), f"{time:%Y-%m-%d %H:%M:%S} UTC")
+
+
+@register.filter
+def badge(state: str) -> SafeString:
+    """A severity or status: the stylesheet gives it a colour and a mark, and the word stays."""
+    return format_html('<span class="badge" data-state="{}">{}</span>', state, words(state))
+
+
+@register.filter
+def pretty_json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def plain(value: Any) -> str:
+    """A JSON value in running text."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+@register.filter
+def summarised(value: Any) -> str:
+    """A JSON value with its outer brackets spelt out: a line for each key, or a list with commas."""
+    if isinstance(value, dict):
+        return "\n".join(f"{name}: {plain(item)}" for name, item in value.items())
+    return ", ".join(map(plain, value)) if isinstance(value, list) else plain(value)
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+@register.filter
+def pairs(value: dict[str, Any]) -> list[tuple[str, Any]]:
+    """In a template `value.items` would mean the key "items", where someone's data has one."""
+    return list(value.items())
+
+
+@register.filter
+def document(text: str) -> SafeString:
+    """Markdown from the operator's own files."""
+    return markdown.render(text, outside_links=True)
+
+
+@register.filter
+def answer(text: str) -> SafeString:
+    """Markdown from a model, which a log line may have talked into linking to a stranger."""
+    return markdown.render(text, outside_links=False)
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.RequestContext, route: str, label: str) -> SafeString:
+    url = reverse(route)
+    current = "page" if context.request.path.startswith(url) else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, label)
+
+
+@register.simple_tag(takes_context=True)
+def refreshes_on(context: template.RequestContext, element: str, *topics: str) -> SafeString:
+    """Attributes for an element that is taken again from this same page when one of `topics` is announced."""
+    return format_html(
+        'id="{0}" data-topics="{1}" hx-get="{2}" hx-trigger="refresh consume" hx-select="#{0}" '
+        'hx-swap="outerHTML" hx-disinherit="*"',
+        element,
+        " ".join(topics),
+        context.request.get_full_path(),
+    )

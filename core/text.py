@@ -1,0 +1,53 @@
+"""Text and JSON in the forms that are stored, hashed and quoted."""
+
+import hashlib
+import json
+import math
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+# PostgreSQL refuses NUL, and UTF-8 has no encoding for half of a surrogate pair.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(value: Any) -> Any:
+    """A string or JSON value, with whatever a database would refuse replaced."""
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {storable(str(key)): storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value
+
+
+def canonical(value: Any) -> str:
+    """One spelling for a JSON value: sorted keys, no spaces, UTF-8 unescaped."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def quote(text: str) -> str:
+    """Someone's input, fit to stand in an error message."""
+    return repr(shorten(text, 80))
+
+
+def explain(error: ValidationError) -> str:
+    """Pydantic's findings in one line, without the values, which may be secret."""
+    findings = []
+    for item in error.errors()[:10]:
+        place = shorten(".".join(str(part) for part in item["loc"]), 80)
+        message = "unknown key" if item["type"] == "extra_forbidden" else item["msg"]
+        findings.append(f"{place}: " * bool(place) + message.removeprefix("Value error, "))
+    return "; ".join(findings)

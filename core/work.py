@@ -1,0 +1,132 @@
+"""Rows are the truth; the broker only wakes workers.
+
+A job is published after its row commits, claimed by a conditional UPDATE and held under a lease. The sweep
+publishes again what the broker dropped, and hands a job whose worker died to its kind's recoverer.
+"""
+
+import logging
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from celery import current_app, shared_task
+from django.apps import apps
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from core import leases, presence
+from core.models import Job
+
+logger = logging.getLogger(__name__)
+J = TypeVar("J", bound=Job)
+
+REPUBLISH_AFTER = timedelta(seconds=5)
+SWEEP_BATCH = 200
+
+
+def kinds() -> list[type[Job]]:
+    return [model for model in apps.get_models() if issubclass(model, Job)]
+
+
+def enqueue(job: Job, *, delay_s: float = 0) -> None:
+    """Saves a new job, and wakes a worker once the row has committed."""
+    job.state = Job.State.QUEUED
+    job.due_at = timezone.now() + timedelta(seconds=delay_s)
+    job.check_at = job.due_at + REPUBLISH_AFTER
+    job.save()
+    wake(job)
+
+
+def wake(job: Job) -> None:
+    transaction.on_commit(lambda: publish(job))
+
+
+def publish(job: Job) -> bool:
+    try:
+        current_app.send_task(
+            perform.name,
+            args=[job._meta.label, job.pk],
+            queue=job.queue,
+            time_limit=job.time_limit(),
+            eta=job.due_at if job.due_at > timezone.now() else None,
+            retry=False,
+        )
+    except Exception as error:
+        logger.warning("The broker did not take %s %s; it stays queued: %s", job._meta.label, job.pk, error)
+        return False
+    return True
+
+
+def held(job: J) -> QuerySet[J]:
+    """The job's row, for as long as it is still this attempt's to change."""
+    return type(job)._default_manager.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
+
+
+def finish(job: Job, **fields: Any) -> bool:
+    """Ends a running job. False when the attempt was given up meanwhile, and nothing was written."""
+    return _change(job, state=Job.State.DONE, **fields)
+
+
+def requeue(job: Job, *, delay_s: float = 0) -> None:
+    """Ends this attempt, and queues another."""
+    due_at = timezone.now() + timedelta(seconds=delay_s)
+    if _change(job, state=Job.State.QUEUED, due_at=due_at, check_at=due_at + REPUBLISH_AFTER):
+        wake(job)
+
+
+def _change(job: Job, **fields: Any) -> bool:
+    if not held(job).update(**fields):
+        return False
+    for name, value in fields.items():
+        setattr(job, name, value)
+    return True
+
+
+def claim(kind: type[J], pk: int) -> J | None:
+    now = timezone.now()
+    waiting = kind._default_manager.filter(pk=pk, state=Job.State.QUEUED, due_at__lte=now)
+    job = waiting.first()
+    if job is None or not job.is_next():
+        return None
+    claimed = waiting.filter(attempts=job.attempts).update(
+        state=Job.State.RUNNING,
+        attempts=F("attempts") + 1,
+        worker=presence.process_name(),
+        started_at=now,
+        check_at=now + leases.LEASE,
+    )
+    return kind._default_manager.get(pk=pk) if claimed else None
+
+
+@shared_task(name="perform")
+def perform(label: str, pk: int) -> None:
+    job = claim(apps.get_model(label), pk)
+    if job is None:
+        return
+    try:
+        with leases.renewing(held(job)):
+            import_string(job.performer)(job)
+    except Exception:
+        logger.exception("%s %s failed", label, pk)
+        import_string(job.recoverer)(job)
+
+
+def sweep() -> None:
+    now = timezone.now()
+    listening = presence.live_roles()
+    for kind in kinds():
+        late = kind._default_manager.filter(check_at__lt=now).order_by("check_at")
+        for job in late.filter(state=Job.State.RUNNING)[:SWEEP_BATCH]:
+            logger.warning("%s %s lost its worker, %s", kind._meta.label, job.pk, job.worker)
+            import_string(kind.recoverer)(job)
+        # With nobody listening, publishing again would only pile up messages.
+        if kind.queue in listening:
+            _republish(late.filter(state=Job.State.QUEUED))
+
+
+def _republish(dropped: QuerySet[Job]) -> None:
+    for job in dropped[:SWEEP_BATCH]:
+        if not publish(job):
+            return
+        dropped.filter(pk=job.pk).update(check_at=timezone.now() + REPUBLISH_AFTER)

@@ -1,0 +1,64 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.queries import signed_in
+from core.api import body, list_response
+from core.paging import filtered
+from incidents import actions, queries
+from incidents.models import Incident, Service
+from incidents.records import IncidentRecord, ServiceRecord
+
+
+class NewIncident(serializers.Serializer[Any]):
+    title = serializers.CharField()
+    severity = serializers.CharField()
+    service = serializers.CharField(required=False, allow_blank=True)
+    runbook = serializers.CharField(required=False, allow_blank=True)
+    summary = serializers.CharField(required=False, allow_blank=True)
+
+
+class IncidentChange(serializers.Serializer[Any]):
+    title = serializers.CharField(required=False)
+    severity = serializers.CharField(required=False)
+    status = serializers.CharField(required=False)
+    runbook = serializers.CharField(required=False, allow_blank=True)
+    summary = serializers.CharField(required=False, allow_blank=True)
+
+
+def _service(service: Service) -> dict[str, Any]:
+    return ServiceRecord.of(service).model_dump()
+
+
+def _incident(incident: Incident) -> dict[str, Any]:
+    return IncidentRecord.of(incident).model_dump()
+
+
+@api_view(["GET"])
+def services(request: Request) -> Response:
+    return list_response(request, queries.services_with_neighbours(signed_in(request)), _service, "name")
+
+
+@api_view(["GET"])
+def service(request: Request, name: str) -> Response:
+    return Response(_service(queries.service(signed_in(request), name)))
+
+
+@api_view(["GET", "POST"])
+def incidents(request: Request) -> Response:
+    user = signed_in(request)
+    if request.method == "POST":
+        return Response(_incident(actions.open_incident(user=user, **body(request, NewIncident))), status=201)
+    rows = filtered(queries.IncidentFilter(request.query_params, queries.incidents(user)))
+    return list_response(request, rows, _incident, "-number")
+
+
+@api_view(["GET", "PATCH"])
+def incident(request: Request, id_: str) -> Response:
+    user = signed_in(request)
+    if request.method == "PATCH":
+        return Response(_incident(actions.update_incident(id_, user=user, **body(request, IncidentChange))))
+    return Response(_incident(queries.incident(user, id_)))

@@ -1,0 +1,42 @@
+from typing import Any
+
+from django import forms
+
+from accounts.models import User
+from incidents import queries
+from incidents.models import MAX_SUMMARY, MAX_TITLE, Incident
+
+
+class _Description(forms.Form):
+    title = forms.CharField(max_length=MAX_TITLE)
+    severity = forms.ChoiceField(choices=Incident.Severity.choices, initial=Incident.Severity.SEV2)
+    runbook = forms.CharField(max_length=300, required=False, help_text="A runbook's slug. Optional.")
+    summary = forms.CharField(max_length=MAX_SUMMARY, required=False, widget=forms.Textarea({"rows": 5}))
+
+    def clean_summary(self) -> str:
+        """Browsers send CRLF, which would make every untouched summary look edited."""
+        return str(self.cleaned_data["summary"]).replace("\r\n", "\n")
+
+
+class OpenIncidentForm(_Description):
+    field_order = ["title", "service"]
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        names = queries.services(user).values_list("name", "name")
+        self.fields["service"] = forms.ChoiceField(choices=[("", "No service"), *names], required=False)
+        self.order_fields(self.field_order)
+
+
+class EditIncidentForm(_Description):
+    field_order = ["title", "status"]
+
+    def __init__(self, incident: Incident, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        statuses = [pair for pair in Incident.Status.choices if pair[0] != "resolved" or not incident.is_open]
+        self.fields["status"] = forms.ChoiceField(choices=statuses, help_text="Resolving needs a signature.")
+        self.order_fields(self.field_order)
+        # The form carries what it first showed, so that saving cannot undo what others changed meanwhile.
+        for name, field in self.fields.items():
+            field.initial = getattr(incident, name)
+            field.show_hidden_initial = True

@@ -1,0 +1,146 @@
+import re
+
+from django.db import models
+from django.db.models import F, Q
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import Team
+from incidents.service_settings import ServiceSettings
+
+SERVICE_NAME = r"[a-z0-9][a-z0-9._-]{0,99}"
+MAX_TITLE = 300
+MAX_SUMMARY = 20_000
+
+
+class Service(models.Model):
+    class Status(models.TextChoices):
+        OPERATIONAL = "operational"
+        DEGRADED = "degraded"
+        DOWN = "down"
+        RESTARTING = "restarting"
+        UNKNOWN = "unknown"
+
+    name = models.CharField(max_length=100, unique=True)
+    description = models.TextField(blank=True)
+    owner = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="services")
+    restricted = models.BooleanField(default=False)
+    depends_on = models.ManyToManyField("self", symmetrical=False, related_name="dependents", blank=True)
+    runbook = models.CharField(max_length=300, blank=True)  # a slug, since runbooks may be loaded later
+    config = models.JSONField(default=dict, blank=True)  # ServiceSettings; only `seconder load` writes it
+    status = models.CharField(max_length=12, choices=Status, default=Status.UNKNOWN)
+    status_detail = models.TextField(blank=True)
+    status_since = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.CheckConstraint(
+                name="service_status",
+                condition=Q(status__in=["operational", "degraded", "down", "restarting", "unknown"]),
+            ),
+            models.CheckConstraint(name="service_has_name", condition=~Q(name="")),
+            models.CheckConstraint(
+                name="restricted_service_has_owner", condition=Q(restricted=False) | Q(owner__isnull=False)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("service", args=[self.name])
+
+    @property
+    def settings(self) -> ServiceSettings:
+        return ServiceSettings.model_validate(self.config)
+
+
+def incident_id(number: int) -> str:
+    return f"INC-{number:03d}"
+
+
+def incident_number(text: str) -> int | None:
+    """2, from `INC-002`, `inc-2`, `inc 2`, `#2` or `2`."""
+    match = re.fullmatch(r"\s*(?:inc(?:ident)?)?[ #_-]*0*([1-9][0-9]{0,8})\s*", text[:50], re.IGNORECASE)
+    return int(match[1]) if match and len(text) <= 50 else None
+
+
+class Incident(models.Model):
+    class Severity(models.TextChoices):
+        SEV1 = "SEV1", "SEV1"
+        SEV2 = "SEV2", "SEV2"
+        SEV3 = "SEV3", "SEV3"
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        INVESTIGATING = "investigating"
+        RESOLVED = "resolved"
+
+    number = models.PositiveIntegerField(primary_key=True)
+    service = models.ForeignKey(Service, models.PROTECT, null=True, blank=True, related_name="incidents")
+    title = models.CharField(max_length=MAX_TITLE)
+    severity = models.CharField(max_length=4, choices=Severity)
+    status = models.CharField(max_length=13, choices=Status, default=Status.OPEN)
+    runbook = models.CharField(max_length=300, blank=True)
+    summary = models.TextField(max_length=MAX_SUMMARY, blank=True)
+    opened_at = models.DateTimeField(default=timezone.now)
+    resolved_at = models.DateTimeField(null=True, blank=True)  # may be missing from an imported incident
+
+    class Meta:
+        ordering = ["-number"]
+        indexes = [
+            models.Index(fields=["status", "number"], name="incident_by_status"),
+            models.Index(fields=["service", "status"], name="incident_by_service"),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                name="incident_severity", condition=Q(severity__in=["SEV1", "SEV2", "SEV3"])
+            ),
+            models.CheckConstraint(
+                name="incident_status", condition=Q(status__in=["open", "investigating", "resolved"])
+            ),
+            models.CheckConstraint(name="incident_has_title", condition=~Q(title="")),
+            models.CheckConstraint(
+                name="incident_resolved_after_opening",
+                condition=Q(resolved_at__isnull=True) | Q(status="resolved", resolved_at__gte=F("opened_at")),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    def get_absolute_url(self) -> str:
+        return reverse("incident", args=[self.id])
+
+    @property
+    def id(self) -> str:
+        return incident_id(self.number)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status != self.Status.RESOLVED
+
+    @property
+    def service_name(self) -> str:
+        return self.service.name if self.service else ""
+
+
+UNRESOLVED = [Incident.Status.OPEN, Incident.Status.INVESTIGATING]
+
+
+class Runbook(models.Model):
+    slug = models.CharField(max_length=300, unique=True)
+    title = models.CharField(max_length=MAX_TITLE)
+    path = models.CharField(max_length=1000)  # within the folder that was loaded
+    body = models.TextField()  # Markdown, without its front matter
+
+    class Meta:
+        ordering = ["slug"]
+        constraints = [models.CheckConstraint(name="runbook_has_slug", condition=~Q(slug=""))]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    def get_absolute_url(self) -> str:
+        return reverse("runbook", args=[self.slug])

@@ -1,0 +1,65 @@
+"""Services and incidents, as one person may see them."""
+
+from django.db.models import Prefetch, Q, QuerySet
+from django_filters import CharFilter, FilterSet
+
+from accounts.models import Role, User
+from core.errors import NotFound, Refusal, listing
+from core.filters import OneOf
+from core.text import quote, storable
+from incidents.models import UNRESOLVED, Incident, Service, incident_id, incident_number
+
+
+def require_reader(user: User) -> None:
+    user.require(Role.ENGINEER, Role.APPROVER, Role.AUDITOR, Role.ADMIN)
+
+
+def visible_to(user: User, path: str = "service__") -> Q:
+    """Rows whose service, reached by `path`, this person may see; and rows that have none."""
+    require_reader(user)
+    if user.is_admin:
+        return Q()
+    return ~Q(**{f"{path}restricted": True}) | Q(**{f"{path}owner__in": user.teams.all()})
+
+
+def services(user: User) -> QuerySet[Service]:
+    return Service.objects.filter(visible_to(user, path="")).select_related("owner")
+
+
+def services_with_neighbours(user: User) -> QuerySet[Service]:
+    """Here `depends_on.all()` and `dependents.all()` hold only what this person may see."""
+    return services(user).prefetch_related(
+        Prefetch("depends_on", services(user)), Prefetch("dependents", services(user))
+    )
+
+
+def service(user: User, name: str) -> Service:
+    if found := services_with_neighbours(user).filter(name=storable(name).strip().lower()).first():
+        return found
+    names = services(user).values_list("name", flat=True)
+    raise NotFound(f"There is no service {quote(name)}. Services: {listing(names)}.")
+
+
+def incidents(user: User) -> QuerySet[Incident]:
+    return Incident.objects.filter(visible_to(user)).select_related("service")
+
+
+def open_incidents(user: User) -> QuerySet[Incident]:
+    """The worst first, then the newest."""
+    return incidents(user).filter(status__in=UNRESOLVED).order_by("severity", "-number")
+
+
+def incident(user: User, id_: str) -> Incident:
+    number = incident_number(id_)
+    if number is None:
+        raise Refusal("invalid", f"{quote(id_)} is not an incident id. They look like INC-001.")
+    if found := incidents(user).filter(number=number).first():
+        return found
+    unresolved = map(incident_id, open_incidents(user).values_list("number", flat=True))
+    raise NotFound(f"There is no incident {incident_id(number)}. Open incidents: {listing(unresolved)}.")
+
+
+class IncidentFilter(FilterSet):
+    status = OneOf(Incident.Status.values, label="Status")
+    severity = OneOf(Incident.Severity.values, label="Severity")
+    service = CharFilter("service__name", "iexact", label="Service")

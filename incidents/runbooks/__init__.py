@@ -1,0 +1,1 @@
+"""Runbooks: finding, searching and showing them."""

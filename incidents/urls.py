@@ -1,0 +1,17 @@
+from django.urls import include, path
+
+from incidents import api, views
+
+urlpatterns = [
+    path("services/", views.service_list, name="services"),
+    path("services/<name>/", views.service_detail, name="service"),
+    path("incidents/", views.incident_list, name="incidents"),
+    path("incidents/new/", views.incident_open, name="incident-open"),
+    path("incidents/<id_>/", views.incident_detail, name="incident"),
+    path("incidents/<id_>/edit/", views.incident_edit, name="incident-edit"),
+    path("api/v1/services/", api.services),
+    path("api/v1/services/<name>/", api.service),
+    path("api/v1/incidents/", api.incidents),
+    path("api/v1/incidents/<id_>/", api.incident),
+    path("", include("incidents.runbooks.urls")),
+]

@@ -1,0 +1,69 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from accounts.models import Role
+from accounts.queries import signed_in
+from core.pages import posted, refusal_on
+from core.paging import filtered, paginate
+from incidents import actions, queries
+from incidents.forms import EditIncidentForm, OpenIncidentForm
+from incidents.runbooks import queries as runbooks
+
+RECENT_INCIDENTS = 10
+
+
+@require_safe
+def service_list(request: HttpRequest) -> HttpResponse:
+    page = paginate(request, queries.services_with_neighbours(signed_in(request)), "name")
+    return render(request, "incidents/services.html", {"page": page})
+
+
+@require_safe
+def service_detail(request: HttpRequest, name: str) -> HttpResponse:
+    user = signed_in(request)
+    service = queries.service(user, name)
+    context = {
+        "service": service,
+        "runbook": runbooks.find(service.runbook),
+        "incidents": queries.incidents(user).filter(service=service)[:RECENT_INCIDENTS],
+    }
+    return render(request, "incidents/service.html", context)
+
+
+@require_safe
+def incident_list(request: HttpRequest) -> HttpResponse:
+    filters = queries.IncidentFilter(request.GET, queries.incidents(signed_in(request)))
+    page = paginate(request, filtered(filters), "-number") if filters.is_valid() else None
+    return render(request, "incidents/incidents.html", {"filters": filters.form, "page": page})
+
+
+@require_safe
+def incident_detail(request: HttpRequest, id_: str) -> HttpResponse:
+    incident = queries.incident(signed_in(request), id_)
+    context = {"incident": incident, "runbook": runbooks.find(incident.runbook)}
+    return render(request, "incidents/incident.html", context)
+
+
+def incident_open(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    user.require(Role.ENGINEER)
+    form = OpenIncidentForm(user, posted(request), initial={"service": request.GET.get("service")})
+    if form.is_valid():
+        with refusal_on(form):
+            return redirect(actions.open_incident(user=user, **form.cleaned_data))
+    return render(
+        request, "form.html", {"form": form, "title": "Open an incident", "button": "Open incident"}
+    )
+
+
+def incident_edit(request: HttpRequest, id_: str) -> HttpResponse:
+    user = signed_in(request)
+    user.require(Role.ENGINEER)
+    incident = queries.incident(user, id_)
+    form = EditIncidentForm(incident, posted(request))
+    if form.is_valid():
+        with refusal_on(form):
+            changes = {name: form.cleaned_data[name] for name in form.changed_data}
+            return redirect(actions.update_incident(id_, user=user, **changes))
+    return render(request, "form.html", {"form": form, "title": f"Edit {incident.id}", "button": "Save"})

@@ -1,0 +1,3 @@
+from seconder.cli import main
+
+main()

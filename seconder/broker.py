@@ -1,0 +1,82 @@
+"""Celery's configuration: Redis where there is one, otherwise a folder."""
+
+import os
+import tempfile
+import time
+import uuid
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from celery import Celery
+from django.conf import settings
+from kombu.transport import filesystem
+from kombu.utils.json import dumps, loads
+
+FOLDER_POLL_S = 0.02
+REDIS_TIMEOUT_S = 2
+
+
+class FolderChannel(filesystem.Channel):  # type: ignore[misc]
+    """kombu's own channel can read a message before it is written. Here a file appears whole, by a rename."""
+
+    def _put(self, queue: str, payload: Any, **options: Any) -> None:
+        folder = Path(self.data_folder_out)
+        with tempfile.NamedTemporaryFile("w", dir=folder, suffix=".draft", delete=False) as draft:
+            draft.write(dumps(payload))
+        Path(draft.name).rename(folder / f"{time.time_ns()}_{uuid.uuid4().hex}.{queue}.msg")
+
+    def _get(self, queue: str) -> Any:
+        for name in sorted(entry.name for entry in os.scandir(self.data_folder_in)):
+            if name.endswith(f".{queue}.msg"):
+                path = Path(self.data_folder_in, name)
+                try:
+                    text = path.read_text()
+                    path.unlink()
+                    return loads(text)
+                except (FileNotFoundError, ValueError):
+                    continue  # another worker took it, or a power cut emptied it; the sweep covers both
+        raise Empty
+
+
+class FolderTransport(filesystem.Transport):  # type: ignore[misc]
+    Channel = FolderChannel
+
+
+def connect() -> Celery:
+    app = Celery("seconder")
+    app.set_default()
+    app.conf.update(
+        task_ignore_result=True,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+    )
+    if settings.REDIS_URL:
+        app.conf.update(
+            broker_url=settings.REDIS_URL,
+            worker_prefetch_multiplier=1,
+            # Without these, a frozen Redis hangs whoever publishes.
+            broker_transport_options={
+                "socket_timeout": REDIS_TIMEOUT_S,
+                "socket_connect_timeout": REDIS_TIMEOUT_S,
+                "max_retries": 0,
+            },
+        )
+        return app
+    queue = settings.DATA_DIR / "queue"
+    queue.mkdir(exist_ok=True)
+    app.conf.update(
+        broker_url="filesystem://",
+        broker_transport=f"{__name__}:FolderTransport",
+        # No limit: on a polled transport, a worker that reaches its limit stalls for two seconds.
+        worker_prefetch_multiplier=0,
+        broker_transport_options={
+            "data_folder_in": str(queue),
+            "data_folder_out": str(queue),
+            "control_folder": str(queue / "control"),
+            "polling_interval": FOLDER_POLL_S,
+        },
+    )
+    return app

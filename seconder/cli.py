@@ -1,0 +1,35 @@
+"""The entry point: Django's command runner, with failures told in one line."""
+
+import os
+import sys
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+from core.commands import Command
+
+HELP_WORDS = ([], ["help"], ["--help"], ["-h"])
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "seconder.settings"
+    try:
+        django.setup()
+        if sys.argv[1:] in HELP_WORDS:
+            sys.stdout.write(overview())
+        else:
+            execute_from_command_line(["seconder", *sys.argv[1:]])
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def overview() -> str:
+    """Our commands alone; Django's own list buries them among thirty others."""
+    lines = ["Usage: seconder COMMAND [--help]", ""]
+    for name, app in sorted(get_commands().items()):
+        if not app.startswith("django.") and isinstance(command := load_command_class(app, name), Command):
+            lines.append(f"  {name:<10} {command.help}")
+    return "\n".join([*lines, "", "Django's own commands work too: seconder help --commands", ""])

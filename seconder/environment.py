@@ -1,0 +1,102 @@
+"""Reads settings from the environment, and says which one is wrong."""
+
+import math
+import os
+import secrets
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+
+def read_dotenv() -> None:
+    if Path(".env").is_file():
+        environ.Env.read_env(".env", encoding="utf-8-sig")
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def flag(name: str, default: bool) -> bool:
+    value = text(name, str(default)).lower()
+    if value not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ImproperlyConfigured(f"{name} must be true or false, not {value!r}.")
+    return value in ("true", "yes", "on", "1")
+
+
+def number(name: str, default: float, *, least: float = 0.001) -> float:
+    try:
+        value = float(text(name, str(default)))
+    except ValueError:
+        value = math.nan
+    if not least <= value < math.inf:
+        raise ImproperlyConfigured(f"{name} must be a number, {least:g} or more, not {text(name)!r}.")
+    return value
+
+
+def whole(name: str, default: int, *, least: int = 1) -> int:
+    value = number(name, default, least=least)
+    if not value.is_integer():
+        raise ImproperlyConfigured(f"{name} must be a whole number, not {text(name)!r}.")
+    return int(value)
+
+
+def address(name: str, *schemes: str) -> str:
+    """A URL, or "" when unset. The message leaves the value out, since it may hold a password."""
+    value = text(name).rstrip("/")
+    if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        raise ImproperlyConfigured(f"{name} must start with {' or '.join(f'{s}://' for s in schemes)}.")
+    try:
+        _ = urlsplit(value).port
+    except ValueError:
+        raise ImproperlyConfigured(f"{name} is not a valid address: check its host and port.") from None
+    return value
+
+
+def data_folder() -> Path:
+    folder = Path(text("SECONDER_DATA_DIR", platformdirs.user_data_dir("seconder"))).expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"Cannot make the data folder {folder}: {error.strerror}. Set SECONDER_DATA_DIR."
+        ) from None
+    return folder
+
+
+def generated_secret(path: Path) -> str:
+    """The secret in `path`, made on first use. Linking a finished file lets racing processes agree."""
+    try:
+        if not path.exists():
+            with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+                draft.write(secrets.token_urlsafe(50))
+                draft.flush()
+                os.link(draft.name, path)
+    except FileExistsError:
+        pass
+    except OSError as error:
+        raise ImproperlyConfigured(f"Cannot write {path}: {error.strerror}. Set SECONDER_DATA_DIR.") from None
+    return path.read_text().strip()
+
+
+def database(data_dir: Path) -> dict[str, Any]:
+    if url := address("DATABASE_URL", "postgresql", "postgres"):
+        config: dict[str, Any] = environ.Env.db_url_config(url)
+        config["OPTIONS"] = {"connect_timeout": 5, **config.get("OPTIONS", {})}
+        return config
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": data_dir / "db.sqlite3",
+        "OPTIONS": {
+            # A deferred transaction that starts by reading fails at once when it meets another writer.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            # Without recursive triggers, INSERT OR REPLACE slips past the audit log's delete trigger.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA recursive_triggers=ON",
+        },
+    }

@@ -1,0 +1,30 @@
+"""The two routes that need no sign-in, for load balancers and supervisors."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import Error
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_safe
+
+from core import presence
+from core.commands import schema_is_current
+
+
+@login_not_required
+@require_safe
+def alive(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"status": "ok"})
+
+
+@login_not_required
+@require_safe
+def ready(request: HttpRequest) -> JsonResponse:
+    try:
+        checks = {"database": True, "schema": schema_is_current()}
+        running = presence.live_roles() if checks["schema"] else set()
+        checks |= {role: role in running for role in presence.ROLES}
+    except Error:
+        checks = {"database": False}
+    ok = all(checks.values())
+    return JsonResponse(
+        {"status": "ok" if ok else "unavailable", "checks": checks}, status=200 if ok else 503
+    )

@@ -1,0 +1,158 @@
+"""Django's settings. docs/settings.md describes the ones that an operator can change."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+from csp.constants import NONE, SELF
+
+from seconder import environment as env
+
+django_stubs_ext.monkeypatch()
+env.read_dotenv()
+
+# A wheel carries templates and static files inside this package; a checkout has them beside it.
+_PACKAGE = Path(__file__).resolve().parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+# --- What an operator sets
+
+DATA_DIR = env.data_folder()
+SECONDER_URL = env.address("SECONDER_URL", "https", "http")
+SECRET_KEY = env.text("SECONDER_SECRET_KEY") or env.generated_secret(DATA_DIR / "secret_key")
+DATABASES = {"default": env.database(DATA_DIR)}
+REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
+HEALTH_INTERVAL_S = env.number("SECONDER_HEALTH_INTERVAL_S", 10)
+PROPOSAL_TTL_S = env.number("SECONDER_PROPOSAL_TTL_S", 1800)
+
+AGENT_MODEL = env.text("AGENT_MODEL", "builtin")
+AGENT_MODEL_URL = env.address("AGENT_MODEL_URL", "https", "http")
+AGENT_MODEL_TIMEOUT_S = env.number("AGENT_MODEL_TIMEOUT_S", 60)
+AGENT_TOOL_TIMEOUT_S = env.number("AGENT_TOOL_TIMEOUT_S", 30)
+AGENT_MAX_RETRIES = env.whole("AGENT_MAX_RETRIES", 2, least=0)
+AGENT_RETRY_BACKOFF_S = env.number("AGENT_RETRY_BACKOFF_S", 0.5, least=0)
+AGENT_TURN_TIMEOUT_S = env.number("AGENT_TURN_TIMEOUT_S", 300)
+AGENT_MAX_MODEL_CALLS = env.whole("AGENT_MAX_MODEL_CALLS", 20)
+AGENT_MAX_TOOL_CALLS = env.whole("AGENT_MAX_TOOL_CALLS", 40)
+AGENT_SANITIZE_TOOL_OUTPUT = env.flag("AGENT_SANITIZE_TOOL_OUTPUT", True)
+
+# --- Django
+
+DEBUG = False
+ROOT_URLCONF = "seconder.urls"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "seconder",
+    "agent",
+    "approvals",
+    "incidents",
+    "accounts",
+    "audit",
+    "core",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "rest_framework",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.middleware.SignInRequired",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "core.pages.RefusalPages",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["core.templatetags.ui"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+SERVESTATIC_USE_FINDERS = True
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+]
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "login"
+
+_PUBLIC = urlsplit(SECONDER_URL)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if _PUBLIC.hostname:
+    ALLOWED_HOSTS.append(f"[{_PUBLIC.hostname}]" if ":" in _PUBLIC.hostname else _PUBLIC.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"{_PUBLIC.scheme}://{_PUBLIC.netloc}"]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _PUBLIC.scheme == "https"
+# Browsers share cookies between ports, and other Django sites on the same host use the default names.
+SESSION_COOKIE_NAME = "seconder_session"
+CSRF_COOKIE_NAME = "seconder_csrf"
+CSRF_FAILURE_VIEW = "core.pages.csrf_failure"
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [NONE],
+        "script-src": [SELF],
+        "style-src": [SELF],
+        "img-src": [SELF],
+        "connect-src": [SELF],
+        "form-action": [SELF],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.tokens.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["core.parsers.BoundedJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "EXCEPTION_HANDLER": "core.api_errors.handle",
+    "URL_FORMAT_OVERRIDE": None,
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "masked": {
+            "class": "audit.logs.MaskingFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "masked"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        # ADK warns of things that we handle, and logs again each exception that it passes on to us.
+        "google_adk": {"level": "CRITICAL"},
+    },
+}
