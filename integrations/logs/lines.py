@@ -118,9 +118,10 @@ def _plain(text: str, calendar: Calendar) -> Line:
     if known := _known_layout(before, rest):
         return Line(stamp.time, level or known[0], known[1], True)
     rest = _after_syslog_header(rest, priority, by_month=text[stamp.start].isalpha())
-    said, message = _level_and_message(rest, after_stamp=True)
-    if not said and (inner := json_fields(message)):
+    if inner := json_fields(rest.lstrip()):
         _, said, message, _ = _structured(inner, calendar)
+    else:
+        said, message = _level_and_message(rest, after_stamp=True)
     return Line(stamp.time, level or (before and _level_and_message(before)[0]) or said, message, True)
 
 

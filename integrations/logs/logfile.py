@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from integrations.logs.stamps import Calendar
 PARSE_BYTES = 2048  # a block that may match is halved down to this size
 DISORDER_BYTES = 4 * 1024 * 1024  # how far beyond either end of the time range lines are still looked for
 MAX_RECORD_BYTES = 2 * MAX_LINE_BYTES
+MAX_RECORD_LINES = 20_000
 PROBED_LINES = 20  # looked at for a stamp
 
 # In container logs a fragment's end or an escaped colour may stand in the middle of the words searched for.
@@ -44,7 +45,7 @@ class LogFile:
         self._interrupted = None
         if head.startswith(b'{"log":'):
             self._interrupted = _INTERRUPTED_DOCKER
-        elif self._raw(head.partition(b"\n")[0]).stream:
+        elif self._raw(head.partition(b"\n")[0]).time:
             self._interrupted = _INTERRUPTED_CRI
 
     def steps(self, wanted: Filter) -> Iterator[Step]:
@@ -86,9 +87,9 @@ class LogFile:
         carry = b""  # lines that may belong to a record that starts further back
         for lines in self.blocks.backwards(end):
             lines = without_colour(lines)
-            start = self._next_record(lines, 0)
-            if start is None and len(carry) > MAX_RECORD_BYTES:
-                self.report.note(f"{self.path.name}: a record of over {MAX_RECORD_BYTES:,} bytes was split.")
+            start = self._next_record(lines, 0, carry)
+            if start is None and (len(carry) > MAX_RECORD_BYTES or carry.count(b"\n") > MAX_RECORD_LINES):
+                self.report.note(f"{self.path.name}: a record too long to hold was split.")
                 yield carry
                 carry = lines
             elif start is None:
@@ -113,30 +114,35 @@ class LogFile:
             if not self._outside(half, self._first_time(half, 0) if wanted.timed else None, wanted):
                 yield from self._pieces(half, wanted)
 
-    def _next_record(self, block: bytes, offset: int) -> int | None:
-        """The next place after `offset` where a record begins, whatever came before."""
-        calm = 0
+    def _next_record(self, block: bytes, offset: int, after: bytes = b"") -> int | None:
+        """The next place beyond `offset` where a record begins, whatever came before."""
+        calm = 0  # lines in a row that look like no part of a trace
         fragmented = {_UNKNOWN}  # streams whose last line is unfinished
         for place, line in _lines(block, block.rfind(b"\n", 0, offset) + 1):
             raw = self._raw(line)
-            plain = ordinary(raw.text)
-            if plain and not fragmented and not self._interleaved(block, place, raw.stream):
-                parsed = parse(raw.text, self.calendar)
-                # An error with no stamp borrows the time before it, so it stays with that line if it can.
-                patience = LOOSE_LINES if severity(parsed.level) < severity("error") else PROBED_LINES
-                if parsed.headed or calm > patience:
+            plain = ordinary(raw.head)
+            if plain and not fragmented and self._begins_record(raw, calm):
+                following = chain(_lines(block, place), _lines(after, 0))
+                if not (raw.stream and self._interleaved(raw, following, calm)):
                     return place
             calm = calm + 1 if plain else 0
             fragmented -= {_UNKNOWN, raw.stream}
             fragmented |= {raw.stream} if raw.partial else set()
         return None
 
-    def _interleaved(self, block: bytes, place: int, stream: str) -> bool:
-        """Whether a container's line stands in the middle of a trace on its other stream."""
-        if not stream:
-            return False
-        following = (self._raw(line) for _, line in islice(_lines(block, place), LOOSE_LINES))
-        return any(raw.stream != stream and not ordinary(raw.text) for raw in following)
+    def _begins_record(self, raw: Raw, calm: int) -> bool:
+        if raw.header:
+            return calm > 0
+        parsed = parse(raw.text, self.calendar)
+        # An error with no stamp borrows the time before it, so it stays with that line if it can.
+        patience = LOOSE_LINES if severity(parsed.level) < severity("error") else PROBED_LINES
+        return parsed.headed or calm > patience
+
+    def _interleaved(self, raw: Raw, following: Iterator[tuple[int, bytes]], calm: int) -> bool:
+        """Whether the line may stand in the middle of a trace on another stream."""
+        raws = (self._raw(line) for _, line in islice(following, LOOSE_LINES))
+        other = next((each for each in raws if each.stream != raw.stream), None)
+        return other is not None and not (ordinary(other.head) and self._begins_record(other, calm))
 
     def _outside(self, block: bytes, began: datetime | None, wanted: Filter) -> bool:
         """Whether the block's start, middle and end are all on the same wrong side of the time range."""

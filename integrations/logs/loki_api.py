@@ -2,22 +2,21 @@
 
 import json
 import os
-import ssl
 from base64 import b64encode
 from collections.abc import Iterator
-from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple
+from contextlib import suppress
+from typing import Annotated, Literal, NamedTuple
 
 import httpx
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
+from integrations import http
 from integrations.errors import IntegrationError
+from integrations.excerpts import one_line
 from integrations.logs import levels
-from integrations.logs.excerpt import excerpt
 
 TIMEOUT_SECONDS = 10
 MAX_REPLY_BYTES = 32 * 1024 * 1024
-MAX_REASON_CHARS = 300
 LEVEL_LABELS = ("level", "severity_text", "detected_level")
 
 
@@ -59,9 +58,8 @@ class _Reply(BaseModel):
 class Loki:
     def __init__(self) -> None:
         url = _url()
-        # The password leaves the address here, because httpx logs addresses.
-        self.url = url.copy_with(userinfo=b"", path=url.path.rstrip("/") + "/loki/api/v1/query_range")
-        self.name = f"Loki at {url.netloc.decode()}"
+        self.name = f"Loki at {http.origin(str(url))}"
+        self.url = str(url.copy_with(userinfo=b"", path=url.path.rstrip("/") + "/loki/api/v1/query_range"))
         token = _setting("LOKI_TOKEN")
         basic = b64encode(f"{url.username}:{url.password}".encode()).decode() if url.userinfo else ""
         self.secrets = [secret for secret in (token, basic, url.password) if secret]
@@ -74,9 +72,15 @@ class Loki:
 
     def rows(self, query: str, start: int, end: int, limit: int) -> list[Row]:
         """`start` is included and `end` is not."""
-        parameters = {"query": query, "start": start, "end": end, "limit": limit, "direction": "backward"}
+        parameters: dict[str, str | int] = {
+            "query": query,
+            "start": start,
+            "end": end,
+            "limit": limit,
+            "direction": "backward",
+        }
         try:
-            reply = _Reply.model_validate_json(self._get(parameters).decode(errors="replace"))
+            reply = _Reply.model_validate_json(self._get(parameters))
         except ValidationError:
             raise IntegrationError(
                 f"{self.name} did not answer with log lines. Check LOKI_URL, and that `logs.loki` is a log "
@@ -86,50 +90,35 @@ class Loki:
         rows = [row for stream in reply.data.result for row in stream.rows()]
         return sorted(rows, key=lambda row: -row.nanoseconds)  # Loki sorts only within a stream
 
-    def _get(self, parameters: dict[str, Any]) -> bytes:
-        body = bytearray()
+    def _get(self, parameters: dict[str, str | int]) -> str:
         try:
-            with httpx.stream(
+            response = http.request(
                 "GET",
                 self.url,
                 params=parameters,
                 headers=self.headers,
-                timeout=TIMEOUT_SECONDS,
-                verify=_tls(),
-            ) as response:
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > MAX_REPLY_BYTES:
-                        raise IntegrationError(f"{self.name} sent over {MAX_REPLY_BYTES:,} bytes at once.")
-        except httpx.TimeoutException:
-            message = f"{self.name} did not answer in {TIMEOUT_SECONDS} seconds. Try a shorter time range."
-            raise IntegrationError(message, passing=True) from None
-        except httpx.HTTPError as error:
-            message = f"{self.name} could not be reached ({self._reason(str(error))}). Check LOKI_URL."
-            raise IntegrationError(message, passing=True) from None
-        if response.status_code != httpx.codes.OK:
-            raise self._refusal(response.status_code, body.decode(errors="replace"))
-        return bytes(body)
-
-    def _refusal(self, status: int, body: str) -> IntegrationError:
-        answered = f"{self.name} answered {status}"
-        if status in (401, 403):
-            return IntegrationError(f"{answered}. Check LOKI_TENANT, LOKI_TOKEN and the user in LOKI_URL.")
-        if status < 400 or status == 404:
-            return IntegrationError(f"{answered}. LOKI_URL must be its own address, without /loki/api.")
-        return IntegrationError(f"{answered}: {self._reason(body)}", passing=status == 429 or status >= 500)
+                timeout_s=TIMEOUT_SECONDS,
+                max_body=MAX_REPLY_BYTES,
+            )
+        except IntegrationError as error:
+            message = f"Loki could not be read. {error} Check LOKI_URL, or try a shorter time range."
+            raise IntegrationError(message, passing=error.passing) from None
+        answered = f"{self.name} answered {response.status}"
+        if response.status in (401, 403):
+            raise IntegrationError(f"{answered}. Check LOKI_TENANT, LOKI_TOKEN and the user in LOKI_URL.")
+        if 300 <= response.status < 400 or response.status == 404:
+            raise IntegrationError(f"{answered}. LOKI_URL must be its own address, without /loki/api.")
+        if not response.ok:
+            raise IntegrationError(f"{answered}: {self._reason(response.text)}", passing=response.passing)
+        if response.cut:
+            raise IntegrationError(f"{self.name} sent over {MAX_REPLY_BYTES:,} bytes. Narrow the search.")
+        return response.text
 
     def _reason(self, text: str) -> str:
         """The server's words, less any credential that a proxy has echoed."""
         for secret in self.secrets:
             text = text.replace(secret, "…")
-        return excerpt(" ".join(text.split()), limit=MAX_REASON_CHARS)
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    """Loading the certificates takes longer than a query does."""
-    return httpx.create_ssl_context()
+        return one_line(text)
 
 
 def quote(text: str) -> str:
@@ -147,11 +136,9 @@ def _setting(name: str) -> str:
 def _url() -> httpx.URL:
     if not (address := _setting("LOKI_URL")):
         raise IntegrationError("This service's logs are in Loki, but LOKI_URL is not set.")
-    try:
-        url = httpx.URL(address)
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    # An @ after the host means that a mark in the password cut the address short.
-    if url.scheme not in ("http", "https") or not url.host or "@" in f"{url.raw_path!r}{url.fragment}":
-        raise IntegrationError("LOKI_URL must look like http://loki:3100, with any password percent-encoded.")
-    return url
+    with suppress(ValueError):
+        url = httpx.URL(http.valid_url(address))
+        # An @ after the host means that a mark in the password cut the address short.
+        if "@" not in f"{url.raw_path!r}{url.fragment}":
+            return url
+    raise IntegrationError("LOKI_URL must look like http://loki:3100, with any password percent-encoded.")

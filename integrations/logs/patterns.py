@@ -61,28 +61,35 @@ def generalize(shapes: Iterable[Shape]) -> dict[Shape, Shape]:
     for each in shapes:
         by_length[len(each)][each] = each
     for length, patterns in by_length.items():
-        for place in [*range(length)] * 2:  # a merge further on can make an earlier one possible
-            if merged := _merge_at(place, set(patterns.values())):
-                patterns |= {each: merged[its] for each, its in patterns.items() if its in merged}
+        if _merge_each_place(patterns, length):
+            _merge_each_place(patterns, length)  # a merge further on can make an earlier one possible
     return {each: its for patterns in by_length.values() for each, its in patterns.items()}
+
+
+def _merge_each_place(patterns: dict[Shape, Shape], length: int) -> bool:
+    """Updates the patterns, and says whether any changed."""
+    changed, distinct = False, set(patterns.values())
+    for place in range(length):
+        if merged := _merge_at(place, distinct):
+            patterns |= {each: merged.get(its, its) for each, its in patterns.items()}
+            changed, distinct = True, set(patterns.values())
+    return changed
 
 
 def _merge_at(place: int, shapes: set[Shape]) -> dict[Shape, Shape]:
     alike: dict[Shape, list[Shape]] = defaultdict(list)
     for each in shapes:
-        if not _names_event(each[place]):
-            alike[(*each[:place], ANY, *each[place + 1 :])].append(each)
-    return {each: pattern for pattern, group in alike.items() if _varies(pattern, group) for each in group}
-
-
-@lru_cache(maxsize=4096)
-def _names_event(word: str) -> bool:
-    return bool(_EVENT.search(word))
+        alike[each[:place] + each[place + 1 :]].append(each)
+    merged: dict[Shape, Shape] = {}
+    for rest, candidates in alike.items():
+        if len(candidates) > 1:
+            pattern = (*rest[:place], ANY, *rest[place:])
+            group = [each for each in candidates if not _EVENT.search(each[place])]
+            merged |= dict.fromkeys(group if _varies(pattern, group) else (), pattern)
+    return merged
 
 
 def _varies(pattern: Shape, group: list[Shape]) -> bool:
-    if len(group) < 2:
-        return False
     fixed = sum(ANY not in word and any(map(str.isalpha, word)) for word in pattern)
     # Where a number or an id has stood, one other word is evidence enough: "user 1234", "user root".
     seen_as_value = pattern in group and fixed > MIN_FIXED_WORDS

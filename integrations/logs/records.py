@@ -13,13 +13,16 @@ from integrations.logs.stamps import Calendar
 LOOSE_LINES = 8  # so many lines in a row that look like no part of a trace end it
 
 _CRI = re.compile(r"(\d{4}-\S{15,35}) (stdout|stderr) ([PF])(?: |$)")
+_SYSLOG = re.compile(r"(?:\w{3} [ \d]\d [\d:]{8}|\d{4}-\S{15,35}) (\S{1,255} [^\s:\[]{1,80}\[\d+\]): ?")
 _EXCEPTION = r"(?:Uncaught )?[\w.$]{0,200}(?:Error|Exception|Throwable|Interrupt|Exit)(?: \[\w+\])?(?::|$)"
 _NAMES_FAULT = re.compile(rf"{_EXCEPTION}|Exception in thread |Unhandled exception|panic: |fatal error: ")
-_OPENS_TRACE = re.compile(rf"Traceback \(most recent|goroutine \d+ .*\]:$|{_NAMES_FAULT.pattern}")
+_OPENS_TRACE = re.compile(
+    rf"(?:  \+ Exception Group )?Traceback \(most recent|goroutine \d+ .*\]:$|{_NAMES_FAULT.pattern}"
+)
 _NODE_SOURCE = re.compile(r"(?:/|file:|node:)\S+:\d+$")
 _IN_TRACE = re.compile(
     r"(?! {1,2}(?:INFO |WARN |\d{4}-\d\d-))\s"  # a padded level or stamp is no indentation
-    r"|$|Caused by: |During handling of the above|The above exception was|\.\.\. \d+ |[})\]],?$"
+    r"|\^*$|Caused by: |During handling of the above|The above exception was|\.\.\. \d+ |[})\]],?$"
     r"|created by |\[signal |exit status \d|runtime stack:|Node\.js v\d|(?:DETAIL|HINT|LINE \d+):"
 )
 _GO_CALL = re.compile(r"[\w./*()\[\]-]{1,200}\(.*\)$")
@@ -40,12 +43,20 @@ class Raw(NamedTuple):
     stream: str = ""
     partial: bool = False
     level: str | None = None
+    header: int = 0  # the length of what syslog put before the program's own words
+
+    @property
+    def head(self) -> str:
+        head = self.text[self.header : PARSED_CHARS]
+        return head.replace("#011", "\t") if self.header else head
 
 
 def unwrap(text: str, calendar: Calendar) -> Raw:
     text = text.rstrip("\r")
     if found := _CRI.match(text):
         return Raw(text[found.end() :], calendar.read(found[1]), found[2], found[3] == "P")
+    if found := _SYSLOG.match(text):
+        return Raw(text, stream=found[1], header=found.end())
     fields = json_fields(text) if text.startswith('{"log":') else None
     if fields and isinstance(log := fields["log"], str) and "stream" in fields:
         time = calendar.read(fields.get("time"))
@@ -66,7 +77,7 @@ def assemble(raws: Iterable[Raw], calendar: Calendar) -> list[Record]:
     for raw in _whole(raws):
         line = parse(raw.text, calendar)
         draft = latest.get(raw.stream)
-        if (draft and draft.take(raw.text, line)) or not raw.text.strip():
+        if (draft and draft.take(raw, line)) or not raw.text.strip():
             continue
         latest[raw.stream] = _Draft.begin(raw, line)
         drafts.append(latest[raw.stream])
@@ -100,36 +111,43 @@ class _Draft:
     time: datetime | None
     level: str | None
     message: str
-    headed: bool
+    headed: bool = False
     fault: str = ""
     traced: bool = False
     frames_open: bool = False  # in a Python trace, before the line that names the exception
+    quoting: bool = False  # Node quotes the failing line of source, whatever it looks like
+    after_blank: bool = False
     loose: int = 0
 
     @classmethod
     def begin(cls, raw: Raw, line: Line) -> "_Draft":
-        draft = cls([raw.text], raw.time or line.time, line.level or raw.level, line.message, line.headed)
-        head = raw.text[:PARSED_CHARS]
+        draft = cls([raw.text], raw.time or line.time, line.level or raw.level, line.message)
+        draft.headed, head = line.headed and not raw.header, raw.head
         if _OPENS_TRACE.match(head):
-            draft.time, draft.message, draft.headed = raw.time, "", False
+            # A time in an exception's message is not when it was raised.
+            draft.time, draft.message, draft.headed = draft.time if raw.header else raw.time, "", False
             draft._follow(head)
         elif _NODE_SOURCE.match(head):
-            draft.traced, draft.message = True, ""
+            draft.traced, draft.message, draft.quoting = True, "", True
         return draft
 
-    def take(self, text: str, line: Line) -> bool:
+    def take(self, raw: Raw, line: Line) -> bool:
         """Adds the line if it belongs to this record."""
-        head = text[:PARSED_CHARS]
+        head = raw.head
+        if raw.header:  # syslog stamps every line, so only a trace's shape can hold lines together
+            if not (self.traced or _OPENS_TRACE.match(head)):
+                return False
+            line = line._replace(headed=False)
         if not self._continued_by(head, line):
             return False
         self._follow(head)
-        self.lines.append(text)
+        self.lines.append(raw.text)
         return True
 
     def _continued_by(self, head: str, line: Line) -> bool:
         if _OPENS_TRACE.match(head):
             return self._owns_trace(head)
-        if _IN_TRACE.match(head) or (self.frames_open and not line.headed):
+        if _IN_TRACE.match(head) or ((self.frames_open or self.quoting) and not line.headed):
             return True
         if line.headed or not self.traced or _NODE_SOURCE.match(head):
             return False
@@ -138,7 +156,7 @@ class _Draft:
 
     def _owns_trace(self, head: str) -> bool:
         if self.traced:
-            chained = not self.lines[-1].strip() and not head.startswith(("panic", "fatal"))
+            chained = self.after_blank and not head.startswith(("panic", "fatal"))
             return self.frames_open or chained or head.startswith("goroutine")
         if head.startswith(("panic", "fatal", "Exception in thread", "Error:")) and not self.headed:
             return False
@@ -157,4 +175,5 @@ class _Draft:
             self.level = "critical" if head.startswith(("panic", "fatal")) else self.level or "error"
         elif indented and head.lstrip().startswith("at "):
             self.traced = True
+        self.quoting, self.after_blank = False, not head.strip()
         self.loose = self.loose + 1 if ordinary(head) else 0

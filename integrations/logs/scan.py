@@ -3,7 +3,7 @@
 import json
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from functools import cached_property
 from typing import Any
 
@@ -93,7 +93,7 @@ class Filter:
 
     def query_may_be_in(self, block: bytes) -> bool:
         # Looking for one byte is many times faster than for a word, and a rare word often has a rare letter.
-        if not all(lower in block or upper in block for lower, upper in self._letters):
+        if not all(any(byte in block for byte in choice) for choice in self._first_bytes):
             return False
         return not self.query or bool(self._query_regex.search(block))
 
@@ -120,8 +120,12 @@ class Filter:
         return max(self.query.replace("\ufffd", "\n").split("\n"), key=len)
 
     @cached_property
-    def _letters(self) -> list[tuple[int, int]]:
-        return [(ord(char.lower()), ord(char.upper())) for char in set(self._longest_part) if _is_plain(char)]
+    def _first_bytes(self) -> list[set[int]]:
+        """For each of the query's characters, the bytes with which it can begin."""
+        return [
+            {spelling.encode()[0] for spelling in (c, c.lower(), c.upper(), c if _is_plain(c) else "\\")}
+            for c in set(self._longest_part)
+        ]
 
     @cached_property
     def _query_regex(self) -> Any:
@@ -162,10 +166,9 @@ def _spellings(char: str) -> str:
 def in_utc(moment: datetime | None) -> datetime | None:
     if moment is None:
         return None
-    try:
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except OverflowError:
-        raise IntegrationError("That time is outside the calendar.") from None
+    if not MINYEAR < moment.year < MAXYEAR:  # leaves room to change the zone and to look a little further
+        raise IntegrationError("That time is at the edge of the calendar. Leave it out to set no bound.")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def show(moment: datetime) -> str:

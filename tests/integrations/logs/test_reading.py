@@ -1,0 +1,74 @@
+import gzip
+import json
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from integrations.errors import IntegrationError
+from integrations.logs import Entry, scan, search
+from tests.integrations.logs.samples import at, line, numbered, texts
+
+
+def test_says_what_was_searched_and_found(write):
+    source = write([line(0, "Disk full", "ERROR"), line(1, "disk fine"), line(2, "other", "ERROR")])
+    result = search(source, query="DISK", level="warning", since=at(0), until=at(5))
+    assert result.entries == [Entry(line(0, "Disk full", "ERROR"), at(0), "error")]
+    assert result.searched == (
+        'Searched the file app.log for "DISK" at level warning or worse '
+        "from 2024-03-05 10:20:30 UTC until 2024-03-05 10:20:35 UTC."
+    )
+
+
+@pytest.mark.parametrize(("limit", "truncated"), [(2, True), (3, False)])
+def test_truncated_means_that_more_matches_exist(write, limit, truncated):
+    result = search(write(numbered(0, 3)), limit=limit)
+    assert (len(result.entries), result.truncated) == (limit, truncated)
+
+
+@pytest.mark.parametrize("query", [".*", "(a+)+$", "[x", "a\\b", "c:\\n", "\t", "ΩΜΈΓΑ", "%_`'\""])
+def test_the_query_is_literal(write, query):
+    assert texts(write(["aaa", f"x {query.lower()} y", "bbb"]), query=query) == [f"x {query.lower()} y"]
+
+
+@pytest.mark.parametrize("query", ["CAFÉ", '"Chez Zoé"', "🙂"])
+def test_finds_what_json_has_escaped(write, query):
+    text = json.dumps({"msg": 'café "Chez Zoé" 🙂'})
+    assert texts(write([text, '{"msg": "cafe\\n"}']), query=query) == [text]
+
+
+def test_half_a_character_in_the_query_is_harmless(write):
+    assert texts(write(["hello"]), query="\ud800") == []
+
+
+def test_lines_with_no_time_are_counted_under_a_time_filter(write):
+    result = search(write(["banner", "more banner", line(0, "hello")]), since=at(0))
+    assert len(result.entries) == 1
+    assert result.left_out == ["Lines with no time, which the time filter left out: at least 2."]
+
+
+def test_the_range_may_be_in_any_zone_or_in_none(write):
+    since, until = at(1).astimezone(timezone(timedelta(hours=9))), at(1).replace(tzinfo=None)
+    assert texts(write(numbered(0, 3)), since=since, until=until) == numbered(1, 2)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_running_out_of_time_is_stated(write, tiny_blocks, monkeypatch, pack):
+    monkeypatch.setattr(scan, "MAX_SECONDS", 0)
+    result = search(write(pack("\n".join(numbered(0, 100)).encode())), query="order 0 ")
+    assert (result.entries, result.truncated) == ([], True)
+    assert result.left_out == ["Reading stopped after 0 seconds, so older lines were not read."]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"level": "loud"}, "one of debug, info"),
+        ({"limit": 0}, "at least 1"),
+        ({"query": "x" * 501}, "longer than 500"),
+        ({"since": at(1), "until": at(0)}, "ends before it starts"),
+        ({"until": datetime.min.replace(tzinfo=timezone(timedelta(hours=9)))}, "edge of the calendar"),
+    ],
+)
+def test_a_bad_request_is_explained(write, options, message):
+    with pytest.raises(IntegrationError, match=message):
+        search(write(["hello"]), **options)

@@ -1,0 +1,123 @@
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from integrations.logs import LogSource, search
+from tests.integrations.logs.samples import JAVA, PYTHON, TRACES, at, line, numbered, texts
+from tests.support.programs import need
+
+pytestmark = pytest.mark.usefixtures("tiny_blocks")
+traces = pytest.mark.parametrize("trace", TRACES.values(), ids=TRACES)
+
+
+def cri(second, text, stream="stdout", tag="F"):
+    return f"{at(second):%Y-%m-%dT%H:%M:%S}.000000001Z {stream} {tag} {text}"
+
+
+def docker(second, text, stream="stdout", tag="F"):
+    fields = {"log": text + "\n" * (tag == "F"), "stream": stream, "time": at(second).isoformat()}
+    return json.dumps(fields, separators=(",", ":")).replace("<", "\\u003c")
+
+
+containers = pytest.mark.parametrize("wrap", [cri, docker])
+
+
+@traces
+def test_a_crash_is_one_record_with_the_time_before_it(write, trace):
+    source = write([*numbered(0, 20), trace, *numbered(20, 40)])
+    (entry,) = search(source, level="error", since=at(19)).entries
+    assert (entry.text, entry.time) == (trace, at(19))
+
+
+@pytest.mark.parametrize("trace", [PYTHON, JAVA])
+def test_a_logged_trace_stays_with_its_line(write, trace):
+    record = f"{line(20, 'could not reserve', 'ERROR')}\n{trace}"
+    source = write([*numbered(0, 20), record, *numbered(21, 40)])
+    assert texts(source, query=trace[-8:]) == texts(source, query="could not") == [record]
+
+
+@traces
+def test_traces_are_whole_in_a_log_with_no_stamps(write, trace):
+    source = write(["working"] * 50 + [trace, trace] + ["working"] * 50)
+    assert texts(source, level="error") == [trace, trace]
+    assert len(texts(source, query="working")) == 100
+
+
+@traces
+def test_a_trace_in_syslog_is_joined_by_its_process(write, trace):
+    other = "Mar  5 10:20:30 web1 cron[2]: tick"
+    crash = [
+        f"Mar  5 10:20:30 web1 shop[7]: {each}".replace("\t", "#011").rstrip() for each in trace.split("\n")
+    ]
+    lines = (
+        [other] * 9 + [crash[0], other, *crash[1:], "Mar  5 10:20:31 web1 shop[7]: starting"] + [other] * 9
+    )
+    assert texts(write(lines), level="error") == ["\n".join(crash)]
+
+
+def test_an_exception_message_may_span_lines(write):
+    record = f"{line(0, 'failed', 'ERROR')}\nsql.BadQueryException: near\nselect *\n\tat a.B.c(B.java:1)"
+    assert texts(write([record, line(1, "next")]), query="select") == [record]
+
+
+def test_plain_lines_after_a_stamped_one_stand_alone(write):
+    lines = [line(0, "starting"), "one", "two", " INFO padded"]
+    assert texts(write(lines)) == lines[::-1]
+
+
+@containers
+@traces
+def test_a_container_trace_is_joined_around_the_other_stream(write, wrap, trace):
+    lines = [wrap(0, line(0, "tick"))]
+    for each in trace.split("\n"):
+        lines += [wrap(1, each, "stderr"), wrap(1, line(1, "tick"))]
+    (entry,) = search(write(lines), level="error").entries
+    assert (entry.text, entry.time.replace(microsecond=0)) == (trace, at(1))
+
+
+@containers
+def test_fragments_are_joined_before_matching(write, wrap):
+    filler = [wrap(0, line(0, "tick"))] * 10
+    parts = [wrap(1, "the nee", tag="P"), wrap(1, line(1, "noise"), "stderr"), wrap(1, "dle is here")]
+    assert texts(write(filler + parts + filler), query="needle") == ["the needle is here"]
+
+
+@containers
+def test_a_last_fragment_is_not_lost(write, wrap):
+    assert texts(write([wrap(1, "unfinished", tag="P")])) == ["unfinished"]
+
+
+@containers
+def test_the_wrapper_is_not_searched(write, wrap):
+    source = write([wrap(1, 'got "a/b" <nil>'), wrap(2, "\x1b[31mERROR\x1b[0m boom")])
+    assert texts(source, query="stdout") == []
+    assert texts(source, query='"a/b" <nil>') == ['got "a/b" <nil>']
+    assert texts(source, query="error boom") == ["ERROR boom"]
+
+
+@pytest.mark.parametrize(
+    ("program", "script"),
+    [
+        (sys.executable, "try: {}['a']\nexcept KeyError as e: raise OSError('boom') from e"),
+        (sys.executable, "raise ExceptionGroup('both', [OSError(1), KeyError(2)])"),
+        ("node", "throw new TypeError('boom', {cause: new Error('inner')})"),
+    ],
+    ids=["python", "python group", "node"],
+)
+def test_a_real_crash_is_one_record(write, tmp_path_factory, program, script):
+    path = tmp_path_factory.mktemp("program") / "crash.js"
+    path.write_text(script)
+    crash = subprocess.run([need(program), path], capture_output=True, text=True).stderr.strip("\n")
+    assert texts(write([line(0, "starting"), crash, line(1, "starting")]), level="error") == [crash]
+
+
+def test_real_redis_lines_have_times_and_levels(tmp_path):
+    log = tmp_path / "redis.log"
+    # With nowhere to listen, it warns and exits.
+    subprocess.run([need("redis-server"), "--port", "0", "--logfile", log], cwd=tmp_path, timeout=60)
+    since = datetime.now(UTC) - timedelta(minutes=5)
+    (entry,) = search(LogSource(files=[str(log)]), query="not listen", level="warning", since=since).entries
+    assert entry.time <= datetime.now(UTC)
