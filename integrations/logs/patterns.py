@@ -32,7 +32,7 @@ _PART = re.compile(r"(?:[^\s=:,;|()\[\]{}<>\"'#.]|(?<!\.)\.(?!\.))++")
 _PUBLIC_HOST = r"^(?:[a-z-]++\.)+(?:com|net|org|edu|gov)\.?$|^(?:[a-z-]++\.){2,}[a-z]{2}\.?$"
 _VALUE = re.compile(rf"\d|^[.~]?/.|/[^/]*+/|@|^[a-f]{{8,}}$|^(?:true|false|null)$|{_PUBLIC_HOST}")
 _RUN = re.compile(r"<?<\*>(?:[ ,:;|#]*+<\*>| ?\(<\*>\))*")
-_WORD = re.compile(r"[^\s=]+=?|=")
+_WORD = re.compile(r"[^\s=]+(?:= ?)?|=")
 # A server error is a number, but no mere value.
 _SERVER_ERROR = re.compile(r"(\b(?i:status|status_code|http)[=: ]{1,2}|\" )5\d\d\b(?!\.\d)")
 _SERVER_ERROR_MARK = "\0"  # survives masking, and cannot occur in a record

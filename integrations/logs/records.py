@@ -24,7 +24,9 @@ _IN_TRACE = re.compile(
     r"(?! {1,2}(?:INFO |WARN |\d{4}-\d\d-))\s"  # a padded level or stamp is no indentation
     r"|\^*$|Caused by: |During handling of the above|The above exception was|\.\.\. \d+ |[})\]],?$"
     r"|created by |\[signal |exit status \d|runtime stack:|Node\.js v\d|(?:DETAIL|HINT|LINE \d+):"
+    r"|(?=.{0,63}[g-z])[A-Za-z0-9+/]{64,76}$|-----END "
 )
+_IN_KEY = re.compile(r"[A-Za-z0-9+/=]+$|Proc-Type: |DEK-Info: ")
 _GO_CALL = re.compile(r"[\w./*()\[\]-]{1,200}\(.*\)$")
 
 
@@ -105,6 +107,10 @@ def _joined(parts: list[Raw]) -> Raw:
     return parts[0]._replace(text="".join(part.text for part in parts))
 
 
+def _opens_key(head: str) -> bool:
+    return head.rfind("-----BEGIN") > head.rfind("-----END")
+
+
 @dataclass
 class _Draft:
     lines: list[str]
@@ -116,6 +122,7 @@ class _Draft:
     traced: bool = False
     frames_open: bool = False  # in a Python trace, before the line that names the exception
     quoting: bool = False  # Node quotes the failing line of source, whatever it looks like
+    in_key: bool = False  # a printed private key can be masked only if it stays with its first line
     after_blank: bool = False
     loose: int = 0
 
@@ -129,13 +136,14 @@ class _Draft:
             draft._follow(head)
         elif _NODE_SOURCE.match(head):
             draft.traced, draft.message, draft.quoting = True, "", True
+        draft.in_key = _opens_key(head)
         return draft
 
     def take(self, raw: Raw, line: Line) -> bool:
         """Adds the line if it belongs to this record."""
         head = raw.head
         if raw.header:  # syslog stamps every line, so only a trace's shape can hold lines together
-            if not (self.traced or _OPENS_TRACE.match(head)):
+            if not (self.traced or self.in_key or _OPENS_TRACE.match(head)):
                 return False
             line = line._replace(headed=False)
         if not self._continued_by(head, line):
@@ -147,7 +155,9 @@ class _Draft:
     def _continued_by(self, head: str, line: Line) -> bool:
         if _OPENS_TRACE.match(head):
             return self._owns_trace(head)
-        if _IN_TRACE.match(head) or ((self.frames_open or self.quoting) and not line.headed):
+        if _IN_TRACE.match(head) or (self.in_key and _IN_KEY.match(head)):
+            return True
+        if (self.frames_open or self.quoting) and not line.headed:
             return True
         if line.headed or not self.traced or _NODE_SOURCE.match(head):
             return False
@@ -175,5 +185,6 @@ class _Draft:
             self.level = "critical" if head.startswith(("panic", "fatal")) else self.level or "error"
         elif indented and head.lstrip().startswith("at "):
             self.traced = True
+        self.in_key = _opens_key(head) or (self.in_key and "-----END" not in head)
         self.quoting, self.after_blank = False, not head.strip()
         self.loose = self.loose + 1 if ordinary(head) else 0

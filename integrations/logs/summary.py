@@ -123,7 +123,9 @@ class _Sample:
                 continue
             for record in records:
                 self.take(record)
-            start = min(middle + _INSTANT, end)
+            start = middle + _INSTANT
+            if start > end:
+                break
         for record in flood:
             if record.time and record.time >= start:
                 self.take(record)

@@ -19,6 +19,7 @@ def patterns(*messages):
         ("deleting 1, 2, 3 now", "deleting <*> now"),
         ("sent 2048 bytes (2.0 KB) in <1 sec", "sent <*> in <*>"),
         ("inventory.default.svc refused", "inventory.default.svc refused"),
+        ("user= uid=0", "user= uid=<*>"),
         ("done status=503", "done status=5xx"),
         ("done status=200", "done status=<*>"),
     ],

@@ -63,6 +63,17 @@ def test_an_exception_message_may_span_lines(write):
     assert texts(write([record, line(1, "next")]), query="select") == [record]
 
 
+@pytest.mark.parametrize("opening", ["", line(9, "loaded ")])
+def test_a_printed_key_stays_one_record(write, opening):
+    key = ["-----BEGIN PRIVATE KEY-----", *["MIIEvQ+/" * 8] * 25, "shortLast==", "-----END PRIVATE KEY-----"]
+    record = opening + "\n".join(key)
+    assert texts(write([*numbered(0, 9), record, "after"]), query="shortlast") == [record]
+
+
+def test_a_mention_of_a_key_swallows_nothing(write):
+    assert texts(write(["got -----BEGIN", "ERROR disk full"]), level="error") == ["ERROR disk full"]
+
+
 def test_plain_lines_after_a_stamped_one_stand_alone(write):
     lines = [line(0, "starting"), "one", "two", " INFO padded"]
     assert texts(write(lines)) == lines[::-1]

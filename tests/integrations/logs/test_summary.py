@@ -92,6 +92,12 @@ def test_a_flood_of_errors_does_not_hide_what_came_just_before_it(write, small_a
     assert at(200) <= found["upstream refused"].first <= at(201)
 
 
+@pytest.mark.parametrize(("gap", "count"), [(0, 70), (0.000001, 71)])
+def test_a_flood_in_one_instant_is_not_counted_twice(write, small_allowance, gap, count):
+    source = write([line(0, "boom", "ERROR")] + [line(gap, "boom", "ERROR")] * 200)
+    assert summarize(source, since=at(0)).lines == count
+
+
 def test_a_rare_old_error_is_not_new_behind_a_busy_baseline(write, small_allowance):
     source = write([line(0, "mail bounced", "ERROR"), *numbered(1, 200), line(300, "mail bounced", "ERROR")])
     result = summarize(source, since=at(250), new_since=at(250))
