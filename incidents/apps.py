@@ -1,0 +1,13 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class IncidentsConfig(AppConfig):
+    name = "incidents"
+
+    def import_models(self) -> None:
+        """Django looks only in `incidents.models`."""
+        super().import_models()
+        for package in ("loading", "oncall", "runbooks"):
+            import_module(f"incidents.{package}.models")

@@ -1,0 +1,179 @@
+"""Incidents from a file. Only ever added: a load must not resolve or reopen one behind an approval's back."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from django.utils import timezone
+
+from audit.recording import record
+from core import live
+from core.errors import listing
+from core.text import digest, quote
+from incidents.loading.common import Options, Report, applying, check_each, notes_on
+from incidents.loading.models import NumberedRow
+from incidents.models import MAX_SUMMARY, MAX_TITLE, Incident, Service, incident_id, incident_number
+from integrations.files.dates import Dates
+from integrations.files.rows import Layout, Row, fold
+from integrations.files.severity import severity_of
+from integrations.files.tables import parse_table
+from integrations.files.text import read_text
+
+LAYOUT = Layout(
+    "incidents",
+    {
+        "id": ("incident id", "incident number", "number"),
+        "service": ("service name", "affected service"),
+        "title": ("incident title", "name", "short description", "subject"),
+        "severity": ("sev", "priority"),
+        "status": ("state",),
+        "runbook": ("runbook url", "runbook slug"),
+        "opened_at": ("opened", "opened on", "started at", "started", "created at", "created", "created on"),
+        "resolved_at": ("resolved", "resolved on", "closed at", "closed"),
+        "summary": ("description",),
+    },
+    required=("title", "severity"),
+)
+_STATUS_WORDS = {
+    "open": "open new triggered firing active reopened todo",
+    "investigating": "investigating acknowledged inprogress identified monitoring mitigated",
+    "resolved": "resolved closed done fixed",
+}
+_STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in words.split()}
+
+
+@dataclass(slots=True)
+class Entry:
+    row: Row
+    number: int | None
+    service_id: int | None
+    title: str
+    severity: str
+    status: str
+    runbook: str
+    summary: str
+    opened_at: datetime | None
+    resolved_at: datetime | None
+    fingerprint: str = ""  # where the row has no id
+
+
+def load(path: Path, options: Options) -> Report:
+    table = parse_table(path, read_text(path), LAYOUT)
+    dates = Dates(table.rows, ("opened_at", "resolved_at"), options.dates)
+    services = dict(Service.objects.values_list("name", "pk"))
+    numbered: dict[int, Row] = {}
+    alike: Counter[str] = Counter()
+
+    def read(row: Row) -> Entry:
+        entry = _entry(row, dates, services)
+        if entry.number is None:
+            facts = f"{row.words('service').lower()} {entry.opened_at} {entry.title}"
+            alike[facts] += 1
+            entry.fingerprint = digest([facts, alike[facts]])
+        elif (first := numbered.setdefault(entry.number, row)) is not row:
+            raise row.wrong("id", f"is already used at {first.place}.")
+        return entry
+
+    entries = check_each(table.rows, read)
+    report = Report(notes=notes_on(table, dates))
+    with applying(options):
+        _add(_new(entries, report), report)
+        if report.added:
+            record("incidents.loaded", actor=options.actor, target=path.name, **report.for_audit())
+            live.announce("incidents")
+    return report
+
+
+def _entry(row: Row, dates: Dates, services: dict[str, int]) -> Entry:
+    for column in LAYOUT.required:
+        if not row.words(column, MAX_TITLE):
+            raise row.error(f"{column} is missing.")
+    number = incident_number(row.words("id").removesuffix(".0"))
+    if number is None and row.words("id"):
+        raise row.wrong("id", "must look like INC-001. Without an id, the next free one is given.")
+    service = row.words("service").lower()
+    if service and service not in services:
+        raise row.wrong("service", f"is not loaded. Load services first. Services: {listing(services)}.")
+    severity = severity_of(row.words("severity"))
+    if severity is None:
+        raise row.wrong("severity", "must be SEV1, SEV2 or SEV3, or a word such as P1, critical or low.")
+    opened_at, resolved_at = dates.read(row, "opened_at"), dates.read(row, "resolved_at")
+    if opened_at and resolved_at and resolved_at < opened_at:
+        raise row.wrong("resolved_at", f"is before opened_at {quote(row.words('opened_at'))}.")
+    return Entry(
+        row=row,
+        number=number,
+        service_id=services.get(service),
+        title=row.words("title", MAX_TITLE),
+        severity=severity,
+        status=_status(row, resolved_at),
+        runbook=row.words("runbook", 300),
+        summary=row.text("summary", MAX_SUMMARY),
+        opened_at=opened_at,
+        resolved_at=resolved_at,
+    )
+
+
+def _status(row: Row, resolved_at: datetime | None) -> str:
+    status = _STATUSES.get(fold(row.words("status") or ("resolved" if resolved_at else "open")))
+    if status is None:
+        raise row.wrong("status", f"must be one of {listing(Incident.Status.values)}.")
+    if resolved_at and status != Incident.Status.RESOLVED:
+        raise row.wrong("status", "does not go with a resolved_at. Correct one of them.")
+    return status
+
+
+def _new(entries: list[Entry], report: Report) -> list[Entry]:
+    """The entries that are not here yet, each with its number."""
+    rows = Incident.objects.values_list("number", "service_id", "title", "severity", "status")
+    present = {number: facts for number, *facts in rows}
+    loaded = dict(NumberedRow.objects.values_list("fingerprint", "incident_id"))
+    last = max([0, *present, *(entry.number or 0 for entry in entries)])
+    new, differing = [], []
+
+    def sort(entry: Entry) -> None:
+        nonlocal last
+        entry.number = entry.number or loaded.get(entry.fingerprint) or (last := last + 1)
+        if entry.number not in present:
+            new.append(entry)
+            return
+        service_id, title, *_ = facts = present[entry.number]
+        if service_id != entry.service_id and fold(title) != fold(entry.title):
+            raise entry.row.wrong("id", f"belongs to another incident, {quote(title)}. Change or remove it.")
+        if facts != [entry.service_id, entry.title, entry.severity, entry.status]:
+            differing.append(incident_id(entry.number))
+
+    check_each(entries, sort)
+    report.unchanged = len(entries) - len(new)
+    if differing:
+        report.notes.append(
+            f"A load never edits an incident. These differ from the file: {listing(differing)}."
+        )
+    return new
+
+
+def _add(entries: list[Entry], report: Report) -> None:
+    now = timezone.now()
+    Incident.objects.bulk_create(
+        (
+            Incident(
+                number=entry.number or 0,
+                service_id=entry.service_id,
+                title=entry.title,
+                severity=entry.severity,
+                status=entry.status,
+                runbook=entry.runbook,
+                summary=entry.summary,
+                opened_at=entry.opened_at or entry.resolved_at or now,
+                resolved_at=entry.resolved_at,
+            )
+            for entry in entries
+        ),
+        batch_size=2000,
+    )
+    NumberedRow.objects.bulk_create(
+        (NumberedRow(entry.fingerprint, entry.number) for entry in entries if entry.fingerprint),
+        batch_size=2000,
+    )
+    report.added = [incident_id(entry.number or 0) for entry in entries]

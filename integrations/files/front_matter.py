@@ -1,0 +1,27 @@
+"""The block of settings that site generators keep at the top of a Markdown file."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from integrations.files.documents import parse_yaml
+from integrations.files.text import FileError
+
+_FENCED = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+
+
+def split_front_matter(path: Path, text: str) -> tuple[dict[str, Any], str]:
+    """The settings, and the text after them. A block that cannot be read stays in the text, so nothing is lost."""
+    fenced = _FENCED.match(text)
+    if not fenced:
+        return {}, text
+    try:
+        documents = [tomllib.loads(fenced[2])] if fenced[1] == "+++" else parse_yaml(path, fenced[2])
+    except (FileError, ValueError, RecursionError):
+        return {}, text
+    if not fenced[2].strip():
+        return {}, text[fenced.end() :]
+    if not documents or not isinstance(documents[0], dict):  # prose between two rules
+        return {}, text
+    return {key.lower(): value for key, value in documents[0].items()}, text[fenced.end() :]

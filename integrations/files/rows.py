@@ -1,0 +1,95 @@
+"""Rows, and the names that their columns go by."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from integrations.excerpts import one_line
+from integrations.files.text import FileError
+
+MAX_ROWS = 500_000
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+
+
+@lru_cache(maxsize=1000)
+def fold(name: str) -> str:
+    """One spelling for `Opened At`, `opened_at` and `openedAt`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a file lists. Each column has the other names it may go by, the likeliest first."""
+
+    noun: str
+    columns: Mapping[str, tuple[str, ...]]
+    required: tuple[str, ...]
+    strict: bool = False  # whether a key beside the list is an error
+
+    def match(self, headers: Iterable[str]) -> dict[str, str]:
+        """The column of each header that has one. Raises ValueError where two headers are the same."""
+        spellings: dict[str, list[str]] = {}
+        for header in headers:
+            spellings.setdefault(fold(header), []).append(header)
+        found = {}
+        for column, others in self.columns.items():
+            same = next((spellings[name] for name in map(fold, (column, *others)) if name in spellings), [])
+            if len(same) > 1:
+                raise ValueError(f"{column} is given twice, as {same[0]!r} and {same[1]!r}. Remove one.")
+            found |= dict.fromkeys(same, column)
+        return found
+
+
+@dataclass(slots=True)
+class Row:
+    """Values by column; those of unknown columns are under the name as written."""
+
+    path: Path
+    values: dict[str, Any]
+    line: int | None = None
+    item: int | None = None  # JSON's parser keeps no lines
+    lines: Mapping[str, int] | None = None  # of each key, in YAML
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}" if self.line else f"item {self.item}"
+
+    def error(self, cause: str, column: str = "") -> FileError:
+        return FileError(self.path, cause, line=(self.lines or {}).get(column, self.line), item=self.item)
+
+    def text(self, column: str, limit: int = 1000) -> str:
+        """Empty where the row has no such value."""
+        value = self.values.get(column)
+        if value is None:
+            return ""
+        if isinstance(value, dict | list):
+            raise self.error(f"{column} must be one value, not a list or mapping. Quote it.", column)
+        text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+        if len(text) > limit:
+            raise self.error(f"{column} has {len(text):,} characters; the limit is {limit:,}.", column)
+        return _UNSTORABLE.sub("\ufffd", text)
+
+    def words(self, column: str, limit: int = 1000) -> str:
+        """The text on one line, without the odd spaces that pasting leaves."""
+        return " ".join(_INVISIBLE.sub("", self.text(column, limit)).split())
+
+    def wrong(self, column: str, cause: str) -> FileError:
+        return self.error(f"{column} {one_line(self.text(column), 80)!r} {cause}", column)
+
+
+@dataclass
+class Table:
+    path: Path
+    rows: list[Row] = field(default_factory=list)
+    extra: dict[str, None] = field(default_factory=dict)  # unknown columns, in order
+    skipped: list[int] = field(default_factory=list)  # lines of text that are not rows
+
+    def add(self, row: Row) -> None:
+        if len(self.rows) == MAX_ROWS:
+            raise row.error(f"the file is over the limit of {MAX_ROWS:,} rows. Split it.")
+        self.rows.append(row)
