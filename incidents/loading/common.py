@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import transaction
 
@@ -45,7 +45,7 @@ class Report:
         kinds = {"added": self.added, "changed": self.changed, "removed": self.removed}
         return {kind: names for kind, names in kinds.items() if names}
 
-    def for_audit(self) -> dict[str, dict[str, int | str]]:
+    def for_audit(self) -> dict[str, Any]:
         return {kind: {"count": len(names), "names": listing(names)} for kind, names in self.changes.items()}
 
 

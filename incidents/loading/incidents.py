@@ -127,7 +127,7 @@ def _status(row: Row, resolved_at: datetime | None) -> str:
 def _new(entries: list[Entry], report: Report) -> list[Entry]:
     """The entries that are not here yet, each with its number."""
     rows = Incident.objects.values_list("number", "service_id", "title", "severity", "status")
-    present = {number: facts for number, *facts in rows}
+    present = {row[0]: row[1:] for row in rows}
     loaded = dict(NumberedRow.objects.values_list("fingerprint", "incident_id"))
     last = max([0, *present, *(entry.number or 0 for entry in entries)])
     new, differing = [], []
@@ -141,7 +141,7 @@ def _new(entries: list[Entry], report: Report) -> list[Entry]:
         service_id, title, *_ = facts = present[entry.number]
         if service_id != entry.service_id and fold(title) != fold(entry.title):
             raise entry.row.wrong("id", f"belongs to another incident, {quote(title)}. Change or remove it.")
-        if facts != [entry.service_id, entry.title, entry.severity, entry.status]:
+        if facts != (entry.service_id, entry.title, entry.severity, entry.status):
             differing.append(incident_id(entry.number))
 
     check_each(entries, sort)

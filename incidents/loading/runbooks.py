@@ -102,11 +102,10 @@ def _entry(file: Path, path: str) -> Entry:
 
 def _title(body: str, path: PurePosixPath) -> str:
     """The first heading, if it stands over all the others; otherwise the file's name."""
-    first, *others = outline.sections(body) or [None]
-    if first and (
-        first.level == 1 or (first.start == 0 and all(o and o.level > first.level for o in others))
-    ):
-        return first.name
+    sections = outline.sections(body)
+    for first in sections[:1]:
+        if first.level == 1 or (first.start == 0 and all(each.level > first.level for each in sections[1:])):
+            return first.name
     return path.parent.name if path.stem.lower() in names.FOLDER_PAGES and path.parent.name else path.stem
 
 

@@ -134,7 +134,7 @@ def _config(row: Row, folder: Path) -> dict[str, Any]:
 
 
 def _state(service: Service, depends_on: list[str]) -> dict[str, Any]:
-    """What the file says of a service. Approval rules are spelt out, so that a return to the default shows."""
+    """What the file says of a service. Approval rules are spelt out, so a return to the default shows."""
     return {
         "description": service.description,
         "owner": service.owner.name if service.owner else None,

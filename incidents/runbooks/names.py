@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import takewhile
 from urllib.parse import unquote
 
 from core.text import storable
@@ -25,18 +26,21 @@ def best_match(reference: str, slugs: Iterable[str]) -> str | None:
     Either may have more folders in front than the other. The longest shared ending wins; a tie is no answer.
     """
     reference = reference.strip()[:MAX_REFERENCE]
-    if link := re.match(r"[a-zA-Z]+://[^/?#]*([^?#]*)", reference):
-        reference = link[1]
-    wanted = _parts(slug_of(unquote(reference.partition("#")[0]).replace("\\", "/").rstrip("/")))
-    lengths: dict[str, int] = {}
-    for slug in slugs:
-        parts = _parts(slug)
-        shared = min(len(parts), len(wanted))
-        if shared and parts[-shared:] == wanted[-shared:]:
-            lengths[slug] = 2 * shared + (len(parts) == shared)
-    longest = max(lengths.values(), default=0)
-    best = [slug for slug, length in lengths.items() if length == longest]
-    return best[0] if len(best) == 1 else None
+    link = re.match(r"[a-zA-Z]+://[^/?#]*([^?#]*)", reference)
+    path = unquote(link[1] if link else reference.partition("#")[0])
+    wanted = _parts(slug_of(path.replace("\\", "/").rstrip("/")))
+    known = {slug: _parts(slug) for slug in slugs}
+    folders = {folder for parts in known.values() for folder in parts[:-1]}
+    scores: dict[str, tuple[int, bool, bool]] = {}
+    for slug, parts in known.items():
+        shared = len(list(takewhile(bool, map(str.__eq__, reversed(parts), reversed(wanted)))))
+        agrees = shared == min(len(parts), len(wanted))
+        # A site may arrange its pages otherwise, but a link into one team's folder never means another's.
+        if shared and (agrees or (link and wanted[-shared - 1] not in folders)):
+            scores[slug] = (shared, agrees, shared == len(parts))
+    best = max(scores.values(), default=None)
+    meant = [slug for slug, score in scores.items() if score == best]
+    return meant[0] if len(meant) == 1 else None
 
 
 def _parts(slug: str) -> list[str]:

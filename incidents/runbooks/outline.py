@@ -2,11 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from core.text import shorten
 
@@ -21,37 +19,35 @@ class Section:
     name: str  # unique in its runbook
     anchor: str
     level: int
-    start: int  # lines, from zero
+    start: int  # the heading's line, from zero
     text_start: int
-    end: int  # with its subsections
+    text_end: int  # at the next heading
+    end: int  # after its subsections
 
 
 def plain(markdown: str) -> str:
-    """A line of Markdown as it reads."""
+    """Running Markdown as it reads, on one line."""
     tokens = _INLINE.parseInline(markdown)[0].children or []
-    parts = (
-        " " if "break" in token.type else token.content for token in tokens if token.type != "html_inline"
-    )
-    return " ".join("".join(parts).split())
+    return " ".join("".join(" " if "break" in token.type else token.content for token in tokens).split())
 
 
 def sections(body: str) -> list[Section]:
-    found: list[Section] = []
-    headings = list(_headings(_BLOCKS.parse(body)))
+    tokens = _BLOCKS.parse(body)
+    headings = [
+        (plain(tokens[index + 1].content[:1000]) or "Untitled", int(token.tag[1]), token.map)
+        for index, token in enumerate(tokens)
+        if token.type == "heading_open" and token.map
+    ]
+    headings.append(("", 0, [body.count("\n") + 1]))  # ends every section
+    found = []
     seen: Counter[str] = Counter()
-    for index, (name, level, (start, text_start)) in enumerate(headings):
+    for index, (name, level, (start, text_start)) in enumerate(headings[:-1]):
         later = (headings[other] for other in range(index + 1, len(headings)))
-        end = next((lines[0] for _, depth, lines in later if depth <= level), body.count("\n") + 1)
+        end = next(lines[0] for _, depth, lines in later if depth <= level)
+        name = shorten(name, MAX_HEADING)
         anchor = re.sub(r"[^\w -]", "", name.lower()).replace(" ", "-")  # as GitHub makes them
-        repeats = seen[anchor]
         seen[anchor] += 1
-        if repeats:
-            name, anchor = f"{name} ({repeats + 1})", f"{anchor}-{repeats}"
-        found.append(Section(name, anchor, level, start, text_start, end))
+        if seen[anchor] > 1:
+            name, anchor = f"{name} ({seen[anchor]})", f"{anchor}-{seen[anchor] - 1}"
+        found.append(Section(name, anchor, level, start, text_start, headings[index + 1][2][0], end))
     return found
-
-
-def _headings(tokens: Sequence[Token]) -> Iterator[tuple[str, int, list[int]]]:
-    for index, token in enumerate(tokens):
-        if token.type == "heading_open" and token.map and (name := plain(tokens[index + 1].content)):
-            yield shorten(name, MAX_HEADING), int(token.tag[1]), token.map

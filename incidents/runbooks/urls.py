@@ -1,8 +1,10 @@
 from django.urls import path
 
-from incidents.runbooks import views
+from incidents.runbooks import api, views
 
 urlpatterns = [
     path("runbooks/", views.runbook_list, name="runbooks"),
     path("runbooks/<path:slug>/", views.runbook_detail, name="runbook"),
+    path("api/v1/runbooks/", api.runbooks),
+    path("api/v1/runbooks/<path:slug>/", api.runbook),
 ]

@@ -12,7 +12,7 @@ _FENCED = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DO
 
 
 def split_front_matter(path: Path, text: str) -> tuple[dict[str, Any], str]:
-    """The settings, and the text after them. A block that cannot be read stays in the text, so nothing is lost."""
+    """The settings, and the text after them. A block that cannot be read stays in the text."""
     fenced = _FENCED.match(text)
     if not fenced:
         return {}, text

@@ -36,7 +36,7 @@ class Layout:
         spellings: dict[str, list[str]] = {}
         for header in headers:
             spellings.setdefault(fold(header), []).append(header)
-        found = {}
+        found: dict[str, str] = {}
         for column, others in self.columns.items():
             same = next((spellings[name] for name in map(fold, (column, *others)) if name in spellings), [])
             if len(same) > 1:

@@ -57,7 +57,7 @@ def _table(path: Path, documents: list[Any], layout: Layout) -> Table:
             columns = match(tuple(item))
         except ValueError as error:
             raise row.error(str(error)) from None
-        row.values = {columns.get(key, key): value for key, value in item.items()}
+        row.values = {columns.get(key) or key: value for key, value in item.items()}
         if isinstance(item, Block):
             row.lines = {columns.get(key, key): line for key, line in item.lines.items()}
         table.extra.update((key, None) for key in item if key not in columns)
@@ -66,7 +66,7 @@ def _table(path: Path, documents: list[Any], layout: Layout) -> Table:
 
 
 def _items(path: Path, document: Any, layout: Layout) -> Iterator[Any]:
-    """The entries of a bare list, of a list under the file's own noun, or the one entry that is all there is."""
+    """The entries of a bare list, of a list under the file's own noun, or a lone entry."""
     expected = f"expected a list of {layout.noun}, alone or under `{layout.noun}:`"
     if isinstance(document, dict):
         keys = {fold(key): key for key in document}

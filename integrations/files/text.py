@@ -83,7 +83,7 @@ def _encoding(data: bytes) -> str:
     start = data[:2000]
     if start.count(0) > len(start) / 4:  # headers and keys are ASCII, so every other byte is zero
         return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    # Windows-1252 seldom forms valid UTF-8 by chance. A file that is mostly UTF-8 is damaged, not Windows-1252.
+    # Windows-1252 seldom forms valid UTF-8 by chance. So a file that is mostly UTF-8 is damaged UTF-8.
     as_utf8 = data.decode(errors="ignore")
     sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
     return "utf-8" if sound >= len(data) - len(as_utf8.encode()) else "windows-1252"

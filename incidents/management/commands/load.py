@@ -5,12 +5,17 @@ from django.core.management.base import CommandParser
 
 from core import commands
 from core.errors import Refusal, listing
-from incidents.loading import incidents, runbooks, services
+from incidents.loading import incidents, oncall, runbooks, services
 from incidents.loading.common import Options, Report
 from integrations.files.dates import DateStyle, zone_named
 from integrations.files.text import FileError
 
-LOADERS = {"services": services.load, "incidents": incidents.load, "runbooks": runbooks.load}
+LOADERS = {
+    "services": services.load,
+    "incidents": incidents.load,
+    "runbooks": runbooks.load,
+    "oncall": oncall.load,
+}
 # An option that a load would ignore is refused, so that nobody relies on it.
 APPLIES_TO = {
     "prune": ("runbooks", "oncall"),

@@ -1,0 +1,32 @@
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.queries import signed_in
+from core.api import list_response
+from incidents.models import Runbook
+from incidents.queries import require_reader
+from incidents.runbooks import queries
+
+
+def _listed(runbook: Runbook) -> dict[str, str]:
+    return {"slug": runbook.slug, "title": runbook.title, "path": runbook.path}
+
+
+@api_view(["GET"])
+def runbooks(request: Request) -> Response:
+    require_reader(signed_in(request))
+    if query := request.query_params.get("q", "").strip():
+        matches = queries.search(query, queries.MAX_MATCHES)
+        return Response({"results": [match.model_dump() for match in matches], "next": None})
+    return list_response(request, Runbook.objects.defer("body"), _listed, "slug")
+
+
+@api_view(["GET"])
+def runbook(request: Request, slug: str) -> Response:
+    """Whole, unless a section is asked for: only a model needs it cut."""
+    require_reader(signed_in(request))
+    section = request.query_params.get("section", "").strip()
+    record = queries.read(slug, section)
+    whole = {} if section else {"body": queries.runbook(slug).body, "truncated": False}
+    return Response(record.model_dump() | whole)
