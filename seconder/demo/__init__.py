@@ -1,0 +1,1 @@
+"""`seconder demo`: a small live shop to practise on. No other part of the product imports this."""
