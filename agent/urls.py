@@ -1,1 +1,19 @@
-urlpatterns = []
+from django.urls import path
+
+from agent import api, views
+
+urlpatterns = [
+    path("chat/", views.conversation_list, name="conversations"),
+    path("chat/<uuid:id_>/", views.conversation_detail, name="conversation"),
+    path("chat/<uuid:id_>/from/<int:start>/", views.tail, name="conversation-tail"),
+    *(
+        path(f"chat/<uuid:id_>/{verb}/", views.act, {"verb": verb}, name=f"conversation-{verb}")
+        for verb in ("send", "stop", "retry")
+    ),
+    path("api/v1/conversations/", api.conversations),
+    path("api/v1/conversations/<uuid:id_>/", api.conversation),
+    path("api/v1/conversations/<uuid:id_>/messages/", api.messages),
+    path("api/v1/conversations/<uuid:id_>/stop/", api.stop),
+    path("api/v1/conversations/<uuid:id_>/retry/", api.retry),
+    path("api/v1/tools/<name>/", api.tool),
+]

@@ -26,7 +26,7 @@ _open: ContextVar[bool] = ContextVar("audited", default=False)
 def audited() -> Iterator[None]:
     """The transaction for any change that is recorded. Only one runs at a time, on either database.
 
-    The chain needs that order anyway. Taking the lock first means that what a change reads stays true until it
+    The chain needs that order anyway. With the lock taken first, what a change reads stays true until it
     commits, with no row locks and so no deadlocks. Do nothing slow inside.
     """
     outermost = not _open.get()

@@ -40,6 +40,11 @@ class Command(BaseCommand):
         elif not schema_is_current():
             raise CommandError("The database's schema is out of date. Run `seconder migrate`.")
 
+    def say(self, text: str) -> None:
+        """Prints at once, for a command that then keeps running."""
+        self.stdout.write(f"{text}\n")
+        self.stdout.flush()
+
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             self.prepare()

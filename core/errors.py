@@ -6,7 +6,7 @@ MAX_NAMES_LISTED = 50
 
 
 class Refusal(Exception):
-    """The request was understood and nothing was changed. `code` is stable; `detail` says why, and the cure."""
+    """Nothing was changed. `code` is stable; `detail` says why, and the cure."""
 
     status = 400
 

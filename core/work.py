@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from celery import current_app, shared_task
 from django.apps import apps
-from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -29,10 +29,10 @@ def kinds() -> list[type[Job]]:
     return [model for model in apps.get_models() if issubclass(model, Job)]
 
 
-def enqueue(job: Job, *, delay_s: float = 0) -> None:
-    """Saves a new job, and wakes a worker once the row has committed."""
+def enqueue(job: Job) -> None:
+    """Saves a job as queued, and wakes a worker once the row has committed."""
     job.state = Job.State.QUEUED
-    job.due_at = timezone.now() + timedelta(seconds=delay_s)
+    job.due_at = timezone.now()
     job.check_at = job.due_at + REPUBLISH_AFTER
     job.save()
     wake(job)
@@ -65,18 +65,20 @@ def held(job: J) -> QuerySet[J]:
 
 def finish(job: Job, **fields: Any) -> bool:
     """Ends a running job. False when the attempt was given up meanwhile, and nothing was written."""
-    return _change(job, state=Job.State.DONE, **fields)
+    return _change(held(job), job, state=Job.State.DONE, **fields)
 
 
-def requeue(job: Job, *, delay_s: float = 0) -> None:
+def requeue(job: Job, *, delay_s: float = 0, **fields: Any) -> None:
     """Ends this attempt, and queues another."""
     due_at = timezone.now() + timedelta(seconds=delay_s)
-    if _change(job, state=Job.State.QUEUED, due_at=due_at, check_at=due_at + REPUBLISH_AFTER):
+    if _change(
+        held(job), job, state=Job.State.QUEUED, due_at=due_at, check_at=due_at + REPUBLISH_AFTER, **fields
+    ):
         wake(job)
 
 
-def _change(job: Job, **fields: Any) -> bool:
-    if not held(job).update(**fields):
+def _change(row: QuerySet[Any], job: Job, **fields: Any) -> bool:
+    if not row.update(**fields):
         return False
     for name, value in fields.items():
         setattr(job, name, value)
@@ -89,14 +91,17 @@ def claim(kind: type[J], pk: int) -> J | None:
     job = waiting.first()
     if job is None or not job.is_next():
         return None
-    claimed = waiting.filter(attempts=job.attempts).update(
-        state=Job.State.RUNNING,
-        attempts=F("attempts") + 1,
-        worker=presence.process_name(),
-        started_at=now,
-        check_at=now + leases.LEASE,
-    )
-    return kind._default_manager.get(pk=pk) if claimed else None
+    claimed = {
+        "state": Job.State.RUNNING,
+        "attempts": job.attempts + 1,
+        "worker": presence.process_name(),
+        "started_at": now,
+        "check_at": now + leases.LEASE,
+    }
+    try:
+        return job if _change(waiting.filter(attempts=job.attempts), job, **claimed) else None
+    except IntegrityError:  # a row that must not run beside this one was claimed in the same instant
+        return None
 
 
 @shared_task(name="perform")

@@ -1,13 +1,19 @@
 """Services and incidents, as one person may see them."""
 
-from django.db.models import Prefetch, Q, QuerySet
+from datetime import datetime, timedelta
+
+from django.db.models import Min, Prefetch, Q, QuerySet
 from django_filters import CharFilter, FilterSet
 
 from accounts.models import Role, User
+from audit.masking import texts
 from core.errors import NotFound, Refusal, listing
 from core.filters import OneOf
 from core.text import quote, storable
 from incidents.models import UNRESOLVED, Incident, Service, incident_id, incident_number
+
+LEAD_TIME = timedelta(minutes=15)
+WORST_FIRST = ["down", "degraded", "restarting", "unknown", "operational"]
 
 
 def require_reader(user: User) -> None:
@@ -57,6 +63,26 @@ def incident(user: User, id_: str) -> Incident:
         return found
     unresolved = map(incident_id, open_incidents(user).values_list("number", flat=True))
     raise NotFound(f"There is no incident {incident_id(number)}. Open incidents: {listing(unresolved)}.")
+
+
+def trouble_began(service: Service) -> datetime | None:
+    """A little before the service's oldest open incident, since a fault is logged before anyone is told."""
+    opened = service.incidents.filter(status__in=UNRESOLVED).aggregate(first=Min("opened_at"))["first"]
+    return opened - LEAD_TIME if opened else None
+
+
+def hidden_from(user: User) -> set[str]:
+    """The names of the services that this person may not see."""
+    restricted = Service.objects.filter(restricted=True).exclude(pk__in=services(user).values("pk"))
+    return set(restricted.values_list("name", flat=True))
+
+
+def named_among(names: set[str], value: object) -> set[str]:
+    """Those of these services that a string in a JSON value stands for: by name, or by an incident's id."""
+    words = {text.strip().strip(".,'\"").lower() for text in texts(value)}
+    numbers = {incident_number(word) for word in words} - {None}
+    theirs = Incident.objects.filter(number__in=numbers, service__name__in=names)
+    return (names & words) | set(theirs.values_list("service__name", flat=True))
 
 
 class IncidentFilter(FilterSet):

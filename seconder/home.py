@@ -13,10 +13,11 @@ from incidents import queries
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    worst_first = ["down", "degraded", "restarting", "unknown", "operational"]
     context = {
         "incidents": queries.open_incidents(user)[:PAGE_SIZE],
-        "services": sorted(queries.services(user), key=lambda service: worst_first.index(service.status)),
+        "services": sorted(
+            queries.services(user), key=lambda service: queries.WORST_FIRST.index(service.status)
+        ),
         "proposals": proposals.waiting(user)[:PAGE_SIZE],
     }
     return render(request, "home.html", context)

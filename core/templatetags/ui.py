@@ -1,12 +1,14 @@
 """Tags and filters available in every template."""
 
 import json
+import re
 from datetime import UTC, datetime
+from itertools import zip_longest
 from typing import Any
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from core import live, markdown
@@ -89,3 +91,41 @@ def refreshes_on(context: template.RequestContext, element: str, *topics: str) -
         " ".join(topics),
         context.request.get_full_path(),
     )
+
+
+@register.filter
+def exact(value: Any) -> str:
+    """A JSON value in which nothing can hide: invisible and direction-changing characters are spelt out."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+
+
+@register.filter
+def inline(arguments: Any) -> str:
+    """A call's arguments on one line. The first is usually its subject, and needs no name."""
+    if not isinstance(arguments, dict):
+        return plain(arguments)
+    subjects = ("service", "name", "incident_id", "slug")
+    named = [f"{name}: {plain(value)}" for name, value in arguments.items() if name not in subjects]
+    return " · ".join([plain(arguments[name]) for name in subjects if name in arguments] + named)
+
+
+@register.filter
+def alone(value: Any) -> list[Any]:
+    return [value] if value else []
+
+
+@register.filter
+def marked(line: str, arguments: dict[str, Any]) -> SafeString:
+    """A log line, with what was searched for marked."""
+    query = arguments.get("query")
+    pieces = re.split(f"({re.escape(query)})", line, flags=re.IGNORECASE) if query else [line]
+    pairs = zip_longest(pieces[::2], pieces[1::2])
+    return format_html_join(
+        "", "{}{}", ((text, format_html("<mark>{}</mark>", hit) if hit else "") for text, hit in pairs)
+    )
+
+
+@register.filter
+def evidence_templates(tool: str) -> list[str]:
+    return [f"evidence/tools/{tool}.html", "evidence/any.html"]

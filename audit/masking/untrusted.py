@@ -5,8 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
-from agent.injection_phrases import INJECTION_PHRASES
 from audit.masking import texts
+from audit.masking.injection_phrases import INJECTION_PHRASES
 from audit.masking.patterns import PatternSet, narrow
 from audit.masking.values import keep_all
 

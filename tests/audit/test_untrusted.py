@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.untrusted import FENCE_RULE, MAX_QUOTATIONS, fence, find_injections
+from audit.masking.untrusted import FENCE_RULE, MAX_QUOTATIONS, fence, find_injections
 
 
 def inside(text):

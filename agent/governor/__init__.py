@@ -1,0 +1,1 @@
+"""Every tool call, from every caller, goes through `agent.governor.sequence.submit`."""

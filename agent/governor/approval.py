@@ -1,0 +1,104 @@
+"""Step 7: a call that needs a signature becomes a proposal, and waits. Nothing here can sign or run it."""
+
+from typing import Any
+
+from accounts.models import User
+from agent import prompt
+from agent.governor import admission, calls, policy
+from agent.governor.request import Blocked, Caller, step
+from agent.models import ToolCall, ToolState, Turn
+from agent.tools import registry
+from agent.tools.tool import Tool
+from approvals import evidence, operations, proposing, rules
+from approvals.operations.base import Plan
+from audit.recording import audited
+from core import work
+from core.errors import Conflict
+from incidents.models import incident_id, incident_number
+
+EVIDENCE_READS = 10
+NAMING_KEYS = ("name", "service", "incident_id")
+
+
+def gate(user: User, action: str, arguments: dict[str, Any]) -> None:
+    """Holds a proposal from a form or the API to the off switch, the pin and the policy."""
+    tool = registry.tools[action]
+    try:
+        admission.check_state(tool, ToolState.objects.filter(name=action).first())
+        policy.decide(user, user, tool, arguments)
+    except Blocked as blocked:
+        blocked.status = calls.HTTP_STATUS[blocked.code]
+        raise
+
+
+def _reads(turn: Turn) -> list[ToolCall]:
+    made = ToolCall.objects.filter(turn__conversation=turn.conversation_id, parent=None, proposal=None)
+    return list(made.filter(status__in=[ToolCall.Status.SUCCEEDED, ToolCall.Status.FAILED]))
+
+
+def _check_was_read(plan: Plan, reads: list[ToolCall]) -> None:
+    named = set()
+    for read in (read for read in reads if read.status == ToolCall.Status.SUCCEEDED):
+        for key in (key for key in NAMING_KEYS if key in read.arguments):
+            value = str(read.arguments[key])
+            number = incident_number(value) if key == "incident_id" else None
+            named.add(incident_id(number) if number else value.strip().lower())
+    for subject, how in plan.reads.items():
+        if subject not in named:
+            detail = f"Call {how} first, and look at what it says."
+            raise Blocked("not_read", "The target has not been read in this conversation.", detail)
+
+
+def _evidence(reads: list[ToolCall]) -> list[evidence.Item]:
+    """The latest reads, and any earlier one that looked like an attempt to steer the model."""
+    distinct = list({(read.tool, str(read.arguments), bool(read.warnings)): read for read in reads}.values())
+    distinct.sort(key=lambda read: read.pk)
+    flagged = [read for read in distinct[:-EVIDENCE_READS] if read.warnings][-EVIDENCE_READS:]
+    return [
+        evidence.Item(
+            tool=read.tool,
+            arguments=read.arguments,
+            result=None if read.code else read.result,
+            error=read.error,
+            warnings=read.warnings,
+            time=read.ended_at or read.created_at,
+        )
+        for read in [*flagged, *distinct[-EVIDENCE_READS:]]
+    ]
+
+
+def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
+    if caller.turn is None or caller.parent:
+        raise Blocked(
+            "approval_required", f"The operator's policy wants a signature for {tool.name}. Propose it."
+        )
+    arguments = dict(call.arguments)
+    own_reason = "reason" in operations.named(tool.name).Args.model_fields
+    reason = str(arguments.get("reason", "") if own_reason else arguments.pop("reason", ""))
+    reads = _reads(caller.turn)
+    _check_was_read(proposing.plan(caller.viewer, tool.name, arguments), reads)
+    proposing.look_first(caller.user, tool.name, arguments)
+    origin = proposing.Origin(
+        conversation=str(caller.turn.conversation_id),
+        invocation=caller.invocation,
+        author=caller.model,
+        reads=_evidence(reads),
+        details={"model": caller.model, "prompt_version": prompt.VERSION, "tool_digest": tool.digest},
+    )
+    with audited():
+        if not work.held(caller.turn).exists():
+            raise Conflict("cancelled", "The turn was stopped.")
+        proposal = proposing.submit(
+            user=caller.user, action=tool.name, arguments=arguments, reason=reason, origin=origin
+        )
+        call.proposal = proposal
+        call.status = ToolCall.Status.WAITING
+        call.state = ToolCall.State.DONE
+        call.result = {
+            "proposal": proposal.pk,
+            "status": proposal.status,
+            "outcome": f"Nothing has run. It waits for a signature. {rules.shortage(proposal)}".strip(),
+        }
+        call.trace.append(step("approval", "waiting", f"Proposal #{proposal.pk} needs a signature."))
+        call.save()
+        calls.announce(call)

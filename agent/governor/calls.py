@@ -1,0 +1,152 @@
+"""A tool call's row: how it begins, how it ends, and waiting for that."""
+
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from agent.governor import breaker
+from agent.governor.admission import MAX_ARGUMENT_BYTES, UNREADABLE
+from agent.governor.request import Caller, step
+from agent.models import ToolCall
+from audit.masking import mask_secrets
+from audit.recording import audited
+from core import leases, live, presence
+from core.errors import Refusal
+from core.parsers import too_deep
+from core.text import canonical, shorten, storable
+
+MAX_QUEUE_WAIT = timedelta(minutes=2)
+WAIT_FOR_A_WORKER = timedelta(seconds=15)
+# The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
+BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
+
+HTTP_STATUS = {
+    **dict.fromkeys(["schema_invalid", "invalid"], 400),
+    **dict.fromkeys(["tool_disabled", "tool_not_offered", "digest_mismatch", "policy_denied"], 403),
+    **dict.fromkeys(["trifecta", "judge_blocked", "approval_required", "forbidden"], 403),
+    **dict.fromkeys(["tool_unknown", "not_found"], 404),
+    **dict.fromkeys(["rate_limited", "budget_exceeded"], 429),
+    **dict.fromkeys(["source_failed", "tool_failed", "worker_lost"], 502),
+    **dict.fromkeys(["circuit_open", "no_worker"], 503),
+    "timeout": 504,
+}
+
+
+def draft(caller: Caller, name: str, arguments: Any) -> ToolCall:
+    """Not yet stored. It counts as held by its caller, so the sweep ends it if the caller dies."""
+    if not isinstance(arguments, dict) or too_deep(arguments):
+        arguments = {UNREADABLE: "not a JSON object"}
+    elif len(canonical(storable(arguments)).encode()) > MAX_ARGUMENT_BYTES:
+        arguments = {UNREADABLE: "too large"}
+    return ToolCall(
+        user=caller.user,
+        door=caller.door,
+        turn=caller.turn,
+        parent=caller.parent,
+        call_id=caller.call_id,
+        tool=mask_secrets(shorten(storable(name), 100)),
+        arguments=mask_secrets(storable(arguments)),
+        state=ToolCall.State.RUNNING,
+        check_at=timezone.now() + leases.LEASE,
+    )
+
+
+def announce(call: ToolCall) -> None:
+    if call.turn:
+        live.announce(call.turn.topic)
+
+
+def failure(code: str, detail: str) -> dict[str, Any]:
+    return {"error": shorten(mask_secrets(storable(detail)), 4000), "code": code}
+
+
+def refuse(call: ToolCall, refusal: Refusal) -> None:
+    call.status = ToolCall.Status.REFUSED
+    call.state = ToolCall.State.DONE
+    call.code = refusal.code
+    call.result = failure(refusal.code, refusal.detail)
+    call.ended_at = timezone.now()
+    call.save()
+    announce(call)
+
+
+def end(
+    call: ToolCall, result: dict[str, Any], *steps: dict[str, Any], code: str = "", **fields: Any
+) -> bool:
+    """Ends a running call, for whoever gets there first: its worker, its deadline or its caller."""
+    with audited() if call.breaker_round is not None else nullcontext():
+        ended = ToolCall.objects.filter(pk=call.pk, status=ToolCall.Status.RUNNING).update(
+            state=ToolCall.State.DONE,
+            status=ToolCall.Status.FAILED if code else ToolCall.Status.SUCCEEDED,
+            code=code,
+            result=result,
+            trace=[*call.trace, *steps],
+            ended_at=timezone.now(),
+            **fields,
+        )
+        if ended and call.breaker_round is not None:
+            showed_nothing = code in ("cancelled", "no_worker")
+            breaker.report(call, worked=None if showed_nothing else code not in BREAKER_FAILURES)
+    announce(call)
+    return bool(ended)
+
+
+def fail(call: ToolCall, code: str, reason: str) -> None:
+    end(call, failure(code, reason), step("execution", code, reason), code=code)
+
+
+def cancel(call: ToolCall) -> None:
+    fail(call, "cancelled", "The turn ended before this call did.")
+
+
+def _end_if_overdue(call: ToolCall) -> bool:
+    now = timezone.now()
+    if call.state == ToolCall.State.RUNNING and call.started_at:
+        if now >= call.started_at + timedelta(seconds=call.timeout_s):
+            setting = "AGENT_TOOL_TIMEOUT_S, or timeout_s in its manifest"
+            fail(
+                call,
+                "timeout",
+                f"{call.tool} was stopped at its deadline of {call.timeout_s:g} s ({setting}).",
+            )
+            return True
+    elif (waited := now - call.due_at) > WAIT_FOR_A_WORKER and (
+        waited > MAX_QUEUE_WAIT or call.queue not in presence.live_roles()
+    ):
+        fail(call, "no_worker", "No worker took this call. Start one with `seconder worker tools`.")
+        return True
+    return False
+
+
+def recover(call: ToolCall) -> None:
+    """Not tried again: a worker that has gone quiet may be one that this very call hangs or kills."""
+    if not (call.started_at and _end_if_overdue(call)):
+        fail(call, "worker_lost", "The worker that ran this call stopped.")
+
+
+def has_ended(call: ToolCall) -> bool:
+    """Reads the call afresh, and ends it if it is overdue."""
+    if call.status == ToolCall.Status.RUNNING:
+        call.refresh_from_db()
+    if call.status == ToolCall.Status.RUNNING and _end_if_overdue(call):
+        call.refresh_from_db()
+    return call.status != ToolCall.Status.RUNNING
+
+
+def pauses() -> Iterator[float]:
+    """Between looks at a running call: most are quick, and a slow one should not be asked after constantly."""
+    pause = 0.005
+    while True:
+        yield pause
+        pause = min(pause * 1.2, 0.1)
+
+
+def wait(call: ToolCall) -> ToolCall:
+    pause = pauses()
+    while not has_ended(call):
+        time.sleep(next(pause))
+    return call

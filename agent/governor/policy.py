@@ -1,0 +1,103 @@
+"""Step 3: may this person make this call, and does it need a signature?"""
+
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from pydantic import ValidationError
+
+from accounts.models import Role, User
+from agent.governor.request import Blocked
+from agent.tools import registry
+from agent.tools.manifest import RateLimit
+from agent.tools.tool import BUILT_IN, Tool
+from core.text import explain
+from incidents import queries
+from integrations.config import Config
+
+
+class Rule(Config):
+    """Matches a call when every list that it gives does."""
+
+    effect: Literal["allow", "deny", "needs_approval"]
+    tools: list[str] = []  # names, with * as a wildcard
+    users: list[str] = []
+    roles: list[Role] = []
+    teams: list[str] = []
+    services: list[str] = []  # named in the arguments, or by one of their incidents
+    reason: str = ""
+
+    def covers(self, user: User, tool: Tool) -> bool:
+        """Whether it matches, arguments aside."""
+        return (
+            (not self.tools or any(fnmatchcase(tool.name, pattern) for pattern in self.tools))
+            and (not self.users or user.username.lower() in map(str.lower, self.users))
+            and (not self.roles or bool(set(self.roles) & set(user.roles)))
+            and _in_any(user, self.teams)
+        )
+
+
+class Policy(Config):
+    rules: list[Rule] = []  # the first that matches decides
+    rate_limit: RateLimit = RateLimit()  # over all tools together
+
+
+@cache
+def _read(path: str) -> Policy:
+    try:
+        return Policy.model_validate(yaml.safe_load(Path(path).expanduser().read_bytes()) or {})
+    except ValidationError as error:
+        problem = explain(error)
+    except (OSError, yaml.YAMLError) as error:
+        problem = " ".join(str(error).split())
+    raise ImproperlyConfigured(f"AGENT_POLICY_FILE, {path}: {problem}")
+
+
+def current() -> Policy:
+    return _read(settings.AGENT_POLICY_FILE) if settings.AGENT_POLICY_FILE else Policy()
+
+
+def check_names() -> None:
+    """At start-up: a misspelt name would make a `deny` rule deny nothing."""
+    for pattern in (pattern for rule in current().rules for pattern in rule.tools):
+        if not any(fnmatchcase(name, pattern) for name in registry.tools):
+            raise ImproperlyConfigured(
+                f"AGENT_POLICY_FILE, {settings.AGENT_POLICY_FILE}: no tool is {pattern}."
+            )
+
+
+def _in_any(user: User, teams: list[str]) -> bool:
+    return not teams or bool({team.name.lower() for team in user.teams.all()} & set(map(str.lower, teams)))
+
+
+def check_person(user: User, tool: Tool) -> None:
+    if not set(tool.manifest.roles) & set(user.roles):
+        raise Blocked("policy_denied", f"{tool.name} takes the {' or '.join(tool.manifest.roles)} role.")
+    if not _in_any(user, tool.manifest.teams):
+        raise Blocked("policy_denied", f"{tool.name} is for members of {' or '.join(tool.manifest.teams)}.")
+
+
+def _matches(rule: Rule, user: User, tool: Tool, arguments: dict[str, Any]) -> bool:
+    if not rule.covers(user, tool):
+        return False
+    return not rule.services or bool(queries.named_among(set(map(str.lower, rule.services)), arguments))
+
+
+def decide(user: User, viewer: User, tool: Tool, arguments: dict[str, Any]) -> bool:
+    """Refuses, or says whether a signature is needed. No rule can spare a write its signature."""
+    check_person(user, tool)
+    # The built-in tools scope their own queries, and so answer "not yours" exactly as "does not exist".
+    if tool.source != BUILT_IN and queries.named_among(queries.hidden_from(viewer), arguments):
+        raise Blocked("policy_denied", f"You may not call {tool.name} with these arguments.")
+    for number, rule in enumerate(current().rules, 1):
+        if _matches(rule, user, tool, arguments):
+            if rule.effect == "deny":
+                raise Blocked(
+                    "policy_denied", f"Rule {number} in AGENT_POLICY_FILE denies this. {rule.reason}".strip()
+                )
+            return tool.is_write or rule.effect == "needs_approval"
+    return tool.is_write

@@ -1,0 +1,37 @@
+from dataclasses import dataclass
+from typing import Any
+
+from accounts.models import User
+from agent.models import ToolCall, Turn
+from core.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Caller:
+    user: User
+    door: str  # agent, api, cli, or tool for a read made by another tool
+    turn: Turn | None = None
+    parent: ToolCall | None = None
+    # From the model's side of a turn:
+    call_id: str = ""
+    invocation: str = ""
+    model: str = ""
+    invented: tuple[str, ...] = ()  # words in the arguments that look like stand-ins and stand for nothing
+
+    @property
+    def viewer(self) -> User:
+        """Whose view of services applies."""
+        return self.user
+
+
+class Blocked(Refusal):
+    """The governor's refusal. `reason` goes into the trace, so it never holds an argument's value."""
+
+    def __init__(self, code: str, reason: str, detail: str = "") -> None:
+        super().__init__(code, f"{reason} {detail}".strip())
+        self.reason = reason
+
+
+def step(name: str, code: str = "ok", reason: str = "") -> dict[str, Any]:
+    """One line of a call's trace."""
+    return {"step": name, "code": code, "reason": reason}

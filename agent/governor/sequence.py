@@ -1,0 +1,59 @@
+"""The governor: one sequence for every caller."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from agent.governor import admission, approval, calls, execution, judge, limits, policy, trifecta
+from agent.governor.request import Blocked, Caller, step
+from agent.models import ToolCall
+from core.errors import Refusal
+
+
+def submit(caller: Caller, name: str, arguments: Any) -> ToolCall:
+    """Checks a call, then starts it or proposes it. A refusal is a call too, with its code."""
+    call = calls.draft(caller, name, arguments)
+    try:
+        with _step(call, "registry"):
+            tool = admission.offered_tool(caller, name)
+        with _step(call, "schema"):
+            admission.check_arguments(caller, tool, call.arguments)
+        with _step(call, "policy"):
+            needs_signature = policy.decide(caller.user, caller.viewer, tool, call.arguments)
+        with _step(call, "trifecta"):
+            trifecta.check(caller, tool, signed=needs_signature)
+        with _step(call, "limits"):
+            limits.check_budget(caller)
+            limits.admit(call, tool)
+        with _step(call, "judge"):
+            judge.consult(caller, tool, call.arguments)
+        if needs_signature:
+            with _step(call, "approval", passes=False):
+                approval.propose(caller, tool, call)
+        else:
+            call.trace.append(step("approval", reason="Not needed."))
+            with _step(call, "execution", passes=False):
+                execution.start(call, tool)  # its worker adds the last two steps: execution and output
+    except Refusal as refusal:
+        calls.refuse(call, refusal)
+    return call
+
+
+def run(caller: Caller, name: str, arguments: Any) -> ToolCall:
+    """`submit`, then waits for the result."""
+    call = submit(caller, name, arguments)
+    if caller.parent:
+        execution.perform_here(call)
+    return calls.wait(call)
+
+
+@contextmanager
+def _step(call: ToolCall, name: str, *, passes: bool = True) -> Iterator[None]:
+    """Traces a refusal, and a pass unless the step goes on after we have let go of the call."""
+    try:
+        yield
+    except Refusal as refusal:
+        call.trace.append(step(name, refusal.code, refusal.reason if isinstance(refusal, Blocked) else ""))
+        raise
+    if passes:
+        call.trace.append(step(name))

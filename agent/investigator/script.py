@@ -1,0 +1,59 @@
+"""A script is a generator that yields the calls that it wants, is sent their results, and returns a reply.
+
+The investigator keeps nothing between model calls. Each time it runs the script from the top, feeding it the
+results that the conversation already holds, until it asks for one that is missing.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    """Calls to be made together, and what to say first."""
+
+    calls: list[Call]
+    text: str = ""
+
+
+Script = Generator[Step, list[Json], T]
+
+
+def call(tool: str, **arguments: Any) -> Call:
+    return Call(tool, arguments)
+
+
+def ask(*calls: Call, saying: str = "") -> Script[list[Json]]:
+    return (yield Step(list(calls), saying)) if calls else []
+
+
+def one(tool: str, **arguments: Any) -> Script[Json]:
+    [result] = yield from ask(Call(tool, arguments))
+    return result
+
+
+def advance(script: Script[str], known: list[tuple[Call, Json]]) -> Step:
+    """The script's next step: calls that have no result yet, or its reply and none."""
+    try:
+        step = next(script)
+        while True:
+            results = [
+                next((result for made, result in known if made == wanted), None) for wanted in step.calls
+            ]
+            if missing := [
+                wanted for wanted, result in zip(step.calls, results, strict=True) if result is None
+            ]:
+                return Step(missing, step.text)
+            step = script.send([result or {} for result in results])
+    except StopIteration as finished:
+        return Step([], finished.value)

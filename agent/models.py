@@ -1,0 +1,183 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import User
+from approvals.models import Proposal
+from core.models import Job
+from incidents.models import Incident
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="conversations")
+    title = models.CharField(max_length=100, blank=True)
+    stand_ins = models.JSONField(default=dict)  # "ip-1" -> the address
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "created_at"], name="conversation_by_owner")]
+
+    def __str__(self) -> str:
+        return self.title or "New conversation"
+
+    def get_absolute_url(self) -> str:
+        return reverse("conversation", args=[self.pk])
+
+    @property
+    def topic(self) -> str:
+        return f"conversation:{self.pk}"
+
+
+class Turn(Job):
+    """The agent's work on one message, or on the news that one of its proposals has ended."""
+
+    class Ending(models.TextChoices):
+        ANSWERED = "answered"
+        FAILED = "failed"
+        STOPPED = "stopped"
+
+    queue = "agent"
+    performer = "agent.runtime.turns.perform"
+    recoverer = "agent.turns.recover"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    text = models.TextField(blank=True)
+    resumes = models.OneToOneField("ToolCall", models.CASCADE, null=True, related_name="resumed_by")
+    draft = models.TextField(blank=True)  # the part of an answer that has arrived so far
+    ending = models.CharField(max_length=10, choices=Ending, blank=True)
+    code = models.CharField(max_length=40, blank=True)
+    notice = models.TextField(blank=True)  # why it failed, or why another model took over
+    model_calls = models.PositiveIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta(Job.Meta):
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["conversation"], condition=Q(state=Job.State.RUNNING), name="one_turn_at_a_time"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"turn {self.pk}"
+
+    @property
+    def topic(self) -> str:
+        return Conversation(pk=self.conversation_id).topic
+
+    def first_in_line(self) -> "Turn | None":
+        """Of this conversation's unfinished turns. Outcomes go before messages, as ADK needs them to."""
+        unfinished = Turn.objects.filter(conversation=self.conversation_id).exclude(state=Job.State.DONE)
+        return min(
+            unfinished, key=lambda turn: (not turn.started_at, not turn.resumes_id, turn.pk), default=None
+        )
+
+    def is_next(self) -> bool:
+        return self.first_in_line() == self
+
+
+class Event(models.Model):
+    """One of ADK's events, whole. Together they are what the model remembers."""
+
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="events")
+    json = models.TextField()
+
+    def __str__(self) -> str:
+        return f"event {self.pk}"
+
+
+class Answer(models.Model):
+    """Something that the agent said."""
+
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="answers")
+    text = models.TextField()
+    model = models.CharField(max_length=200)
+    warnings = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"answer {self.pk}"
+
+
+class ToolCall(Job):
+    """One call of a tool, by any caller. Only a read that the governor lets through is ever queued."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        WAITING = "waiting_approval"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        REFUSED = "refused"
+
+    queue = "tools"
+    performer = "agent.governor.execution.perform"
+    recoverer = "agent.governor.calls.recover"
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    door = models.CharField(max_length=10)  # agent, api, cli or tool
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="calls")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
+    call_id = models.CharField(max_length=64, blank=True)  # ADK's name for it
+    tool = models.CharField(max_length=100)
+    arguments = models.JSONField()
+    status = models.CharField(max_length=20, choices=Status, default=Status.RUNNING)
+    code = models.CharField(max_length=40, blank=True)
+    result = models.JSONField(null=True)
+    warnings = models.JSONField(default=list)  # phrases in the result that look like instructions
+    trace = models.JSONField(default=list)  # step, code and reason; never an argument's value
+    proposal = models.ForeignKey(Proposal, models.PROTECT, null=True, related_name="+")
+    timeout_s = models.FloatField(default=0)
+    # As the manifest had it at the time. The trifecta rule asks what a conversation has seen.
+    untrusted = models.BooleanField(default=False)
+    private = models.BooleanField(default=False)
+    breaker_round = models.PositiveIntegerField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta(Job.Meta):
+        ordering = ["id"]
+        indexes = [
+            *Job.Meta.indexes,
+            models.Index(fields=["user", "created_at"], name="toolcall_by_user"),
+            models.Index(fields=["tool", "created_at"], name="toolcall_by_tool"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.tool} ({self.status})"
+
+    def time_limit(self) -> float:
+        return self.timeout_s
+
+    @property
+    def error(self) -> str:
+        return str(self.result.get("error", "")) if self.code and self.result else ""
+
+
+class ToolState(models.Model):
+    """What all processes share about one tool: its off switch, its pin and its circuit breaker."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    disabled = models.BooleanField(default=False)
+    pin = models.CharField(max_length=64, blank=True)
+    failures = models.PositiveIntegerField(default=0)
+    opened_at = models.DateTimeField(null=True)
+    trial = models.BigIntegerField(null=True)  # the one call let through while half open
+    round = models.PositiveIntegerField(default=0)  # counts openings, so that a late result can be told
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def breaker(self) -> str:
+        return "half open" if self.trial else "open" if self.opened_at else "closed"

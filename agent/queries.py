@@ -1,0 +1,50 @@
+"""Conversations, as one person may see them."""
+
+from uuid import UUID
+
+from django.db.models import Prefetch, QuerySet
+
+from accounts.models import Role, User
+from agent.models import Answer, Conversation, ToolCall, Turn
+from core.errors import NotFound
+
+
+def conversations(user: User) -> QuerySet[Conversation]:
+    user.require(Role.ENGINEER)
+    return Conversation.objects.filter(owner=user).select_related("incident")
+
+
+def conversation(user: User, id_: UUID) -> Conversation:
+    if found := conversations(user).filter(pk=id_).first():
+        return found
+    raise NotFound("There is no such conversation.")
+
+
+def unfinished(conversation: Conversation) -> QuerySet[Turn]:
+    return conversation.turns.exclude(state=Turn.State.DONE)
+
+
+def status(conversation: Conversation) -> str:
+    # A proposal's ending makes a waiting call into a queued turn. Read in this order, one of them is seen.
+    waiting = ToolCall.objects.filter(
+        turn__conversation=conversation, status=ToolCall.Status.WAITING
+    ).exists()
+    if unfinished(conversation).exists():
+        return "working"
+    if conversation.turns.values_list("ending", flat=True).last() == Turn.Ending.FAILED:
+        return "failed"
+    return "waiting_approval" if waiting else "idle"
+
+
+def turns(conversation: Conversation) -> QuerySet[Turn]:
+    """With all that `steps` needs. Calls that tools made for themselves are left out."""
+    calls = ToolCall.objects.filter(parent=None).select_related("proposal__service")
+    return conversation.turns.select_related("author", "resumes__proposal").prefetch_related(
+        "answers", Prefetch("calls", calls.prefetch_related("proposal__decisions__user"))
+    )
+
+
+def steps(turn: Turn) -> list[Answer | ToolCall]:
+    """What the agent said and called in a turn, in order."""
+    made: list[Answer | ToolCall] = [*turn.answers.all(), *turn.calls.all()]
+    return sorted(made, key=lambda step: step.created_at)

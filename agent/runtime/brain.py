@@ -1,0 +1,119 @@
+"""The model that ADK sees: the language model while it works, and the built-in investigator otherwise."""
+
+import time
+import uuid
+from collections.abc import AsyncGenerator
+
+from asgiref.sync import sync_to_async
+from django.conf import settings
+from google.adk.models.base_llm import BaseLlm
+from google.adk.models.llm_request import LlmRequest
+from google.adk.models.llm_response import LlmResponse
+from google.genai import types
+from pydantic import ConfigDict, Field
+
+from agent.governor import limits
+from agent.governor.admission import UNREADABLE
+from agent.model_choice import BUILT_IN, ModelChoice
+from agent.runtime import language_model
+from agent.runtime.boundary import Boundary
+from agent.runtime.language_model import ModelFailure, parts_of
+from agent.runtime.store import TurnStore
+from agent.standins import StandIns
+from audit.masking import mask_secrets
+from core.errors import Refusal
+from core.parsers import too_deep
+from core.text import shorten, storable
+
+DRAFT_EVERY_S = 0.1
+CUT_SHORT = "\n\n*(The model reached its length limit here.)*"
+
+
+class Brain(BaseLlm):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    model: str = "seconder"
+    store: TurnStore
+    boundary: Boundary
+    investigator: BaseLlm
+    choice: ModelChoice | None  # None from the start, or once the language model has failed in this turn
+    provider: BaseLlm | None
+    invented: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by call id
+    drafted_at: float = 0
+    had_last_word: bool = False
+
+    @property
+    def speaker(self) -> str:
+        return str(self.choice or BUILT_IN)
+
+    async def generate_content_async(
+        self, llm_request: LlmRequest, stream: bool = False
+    ) -> AsyncGenerator[LlmResponse, None]:
+        self._count_call()
+        response = await self._from_language_model(llm_request)
+        if response is None:
+            [response] = [one async for one in self.investigator.generate_content_async(llm_request)]
+            response.content = types.Content(
+                role="model", parts=[self._clean(part) for part in parts_of(response)]
+            )
+        response.custom_metadata = {"model": self.speaker}
+        yield response
+
+    def _count_call(self) -> None:
+        turn = self.store.turn
+        if turn.model_calls >= settings.AGENT_MAX_MODEL_CALLS:
+            limit = (
+                f"This turn made its {settings.AGENT_MAX_MODEL_CALLS} model calls (AGENT_MAX_MODEL_CALLS)."
+            )
+            raise Refusal("budget_exceeded", limit)
+        # Past its budget a model is refused every tool, and gets one more call in which to answer.
+        if limit := limits.overspent(turn):
+            if self.had_last_word:
+                raise Refusal("budget_exceeded", limit)
+            self.had_last_word = True
+        turn.model_calls += 1
+
+    async def _from_language_model(self, request: LlmRequest) -> LlmResponse | None:
+        if self.choice is None or self.provider is None:
+            return None
+        known = self.boundary.stand_ins.known
+        count = len(known)
+        outward = request.model_copy(
+            update={"model": self.choice.name, "contents": self.boundary.outward(request.contents)}
+        )
+        try:
+            response = await language_model.ask(self.provider, self.choice, outward, self._draft)
+        except ModelFailure as failure:
+            notice = f"{self.choice} {failure}, so the built-in investigator took over."
+            self.choice = None
+            await sync_to_async(self.store.show)(notice=notice, draft="")
+            return None
+        parts = [self._clean(part, revealing=True) for part in parts_of(response)]
+        if response.finish_reason == types.FinishReason.MAX_TOKENS:
+            parts.append(types.Part(text=CUT_SHORT))
+        if len(known) != count:
+            await sync_to_async(self.store.keep_stand_ins)(known)
+        return LlmResponse(
+            content=types.Content(role="model", parts=parts), usage_metadata=response.usage_metadata
+        )
+
+    def _clean(self, part: types.Part, *, revealing: bool = False) -> types.Part:
+        """Fit to store: true values for stand-ins, no secret, and a call id that no earlier call has had."""
+        if call := part.function_call:
+            call.id = f"call_{uuid.uuid4().hex[:24]}"
+            call.name = shorten(storable(call.name or "(unnamed)"), 100)
+            call.args = (
+                {UNREADABLE: "too deep"} if too_deep(call.args) else mask_secrets(storable(call.args or {}))
+            )
+            if revealing:
+                self.invented[call.id] = tuple(self.boundary.stand_ins.unknown(call.args))
+        elif part.text and not part.thought:
+            part.text = mask_secrets(storable(part.text))
+        return self.boundary.inward(part) if revealing else part
+
+    async def _draft(self, text: str) -> None:
+        if time.monotonic() - self.drafted_at >= DRAFT_EVERY_S:
+            self.drafted_at = time.monotonic()
+            # On a copy: a stand-in cut off at the end of the text is no invention to be remembered.
+            draft = StandIns(dict(self.boundary.stand_ins.known)).reveal(mask_secrets(storable(text)))
+            await sync_to_async(self.store.show)(draft=draft)

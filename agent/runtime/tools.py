@@ -1,0 +1,89 @@
+"""Hands each of the model's calls to the governor, and pauses the turn when one becomes a proposal."""
+
+import asyncio
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.tool_context import ToolContext
+from google.genai import types
+
+from accounts.models import User
+from agent.governor import admission, calls, policy, sequence
+from agent.governor.request import Blocked, Caller
+from agent.models import ToolCall, ToolState, Turn
+from agent.runtime.boundary import INJECTION_WARNING
+from agent.runtime.brain import Brain
+from agent.tools import registry
+from agent.tools.tool import Tool
+
+
+def offered(user: User) -> list[Tool]:
+    """What the model is told of. It may still name any other tool, and the governor says why not."""
+    states = ToolState.objects.in_bulk()
+    usable = []
+    for _, tool in sorted(registry.tools.items()):
+        try:
+            admission.check_state(tool, states.get(tool.name))
+            policy.check_person(user, tool)
+        except Blocked:
+            continue
+        usable.append(tool)
+    return usable
+
+
+class Gateway:
+    def __init__(self, turn: Turn, brain: Brain) -> None:
+        self.turn = turn
+        self.brain = brain
+
+    def tools(self) -> list[Any]:
+        declared = {tool.name: tool for tool in offered(self.turn.author)}
+        # ADK resumes only a tool that it has been given, even one that has since been switched off or removed.
+        resumed = [self.turn.resumes.tool] if self.turn.resumes else []
+        return [_AdkTool(name, declared.get(name)) for name in dict.fromkeys([*declared, *resumed])]
+
+    def _submit(self, name: str, arguments: Any, context: ToolContext) -> ToolCall:
+        call_id = context.function_call_id or ""
+        caller = Caller(
+            user=User.objects.get(
+                pk=self.turn.author_id
+            ),  # afresh, so that a right taken away is gone at once
+            door="agent",
+            turn=self.turn,
+            call_id=call_id,
+            invocation=context.invocation_id,
+            model=self.brain.speaker,
+            invented=self.brain.invented.get(call_id, ()),
+        )
+        return sequence.submit(caller, name, arguments)
+
+    async def answer(self, tool: BaseTool, args: dict[str, Any], tool_context: ToolContext) -> dict[str, Any]:
+        """ADK's before-tool callback. It answers every call, those to unknown tools too."""
+        if tool_context.tool_confirmation and self.turn.resumes:
+            call = self.turn.resumes  # only reported: the write ran elsewhere, once
+        else:
+            call = await sync_to_async(self._submit)(tool.name, args, tool_context)
+            pause = calls.pauses()
+            while not await sync_to_async(calls.has_ended)(call):
+                await asyncio.sleep(next(pause))
+        if call.status == ToolCall.Status.WAITING:
+            tool_context.request_confirmation(hint=f"Proposal #{call.proposal_id} waits for a signature.")
+            tool_context.actions.skip_summarization = True  # or ADK would call the model again
+        result: dict[str, Any] = call.result or {"result": None}  # ADK takes an empty answer for none
+        return result | {"warning": INJECTION_WARNING} if call.warnings else result
+
+
+class _AdkTool(BaseTool):
+    """Only a declaration: `Gateway.answer` has answered before ADK would run it."""
+
+    def __init__(self, name: str, tool: Tool | None) -> None:
+        super().__init__(name=name, description=tool.description if tool else "")
+        self.tool = tool
+
+    def _get_declaration(self) -> types.FunctionDeclaration | None:
+        if self.tool is None:
+            return None
+        return types.FunctionDeclaration(
+            name=self.name, description=self.description, parameters_json_schema=self.tool.schema
+        )

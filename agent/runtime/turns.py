@@ -1,0 +1,126 @@
+"""Runs one turn."""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+from typing import Any
+
+from asgiref.sync import async_to_sync, sync_to_async
+from django.conf import settings
+from google.adk.agents import LlmAgent
+from google.adk.agents.run_config import RunConfig
+from google.adk.events import Event
+from google.adk.runners import Runner
+from google.genai import types
+
+from accounts.models import Role
+from agent import model_choice, prompt, turns
+from agent.investigator.model import Investigator
+from agent.models import Turn
+from agent.runtime import providers
+from agent.runtime.boundary import Boundary
+from agent.runtime.brain import Brain
+from agent.runtime.sessions import ConversationSessions
+from agent.runtime.store import TurnLost, TurnStore
+from agent.runtime.tools import Gateway
+from agent.standins import StandIns
+from core.errors import Refusal
+
+logger = logging.getLogger(__name__)
+
+# Stored events carry this name. Under another, ADK would silently drop every pending confirmation.
+AGENT_NAME = "seconder"
+CONFIRMATION = "adk_request_confirmation"
+WATCH_EVERY_S = 0.5
+
+
+def perform(turn: Turn) -> None:
+    try:
+        _run(turn)
+    except TurnLost:
+        return
+    except Refusal as refusal:
+        turns.finish(turn, Turn.Ending.FAILED, code=refusal.code, notice=refusal.detail)
+    except Exception:
+        logger.exception("Turn %s failed", turn.pk)
+        notice = "The agent failed unexpectedly. The worker's log has the details."
+        turns.finish(turn, Turn.Ending.FAILED, code="agent_failed", notice=notice)
+    else:
+        turns.finish(turn, Turn.Ending.ANSWERED)
+
+
+def _opening(turn: Turn, store: TurnStore, history: list[Event]) -> dict[str, Any] | None:
+    """What to start ADK with; None when there is nothing left for it to do."""
+    if last := store.own_last_event():  # an earlier attempt got this far
+        finished = last.author != "user" and last.is_final_response() and not last.error_code
+        return None if finished else {"invocation_id": last.invocation_id}
+    if turn.resumes is None:
+        parts = [types.Part(text=turn.text)]
+        if turn.conversation.incident and not history:
+            parts.insert(0, types.Part(text=f"(This conversation is about {turn.conversation.incident.id}.)"))
+        return {"new_message": types.Content(role="user", parts=parts)}
+    for request in (call for event in history for call in event.get_function_calls()):
+        if (
+            request.name == CONFIRMATION
+            and (request.args or {})["originalFunctionCall"]["id"] == turn.resumes.call_id
+        ):
+            # The ending itself is read from our own record of the call, whatever it was.
+            response = types.FunctionResponse(id=request.id, name=CONFIRMATION, response={"confirmed": True})
+            return {"new_message": types.Content(role="user", parts=[types.Part(function_response=response)])}
+    return None  # the turn that proposed ended before ADK heard of it, so the model is not waiting
+
+
+def _run(turn: Turn) -> None:
+    turn.author.require(Role.ENGINEER)
+    store = TurnStore(turn)
+    history = store.history()
+    if (opening := _opening(turn, store, history)) is None:
+        return
+    brain = Brain(
+        store=store,
+        boundary=Boundary(StandIns(turn.conversation.stand_ins)),
+        investigator=Investigator.for_turn(turn),
+        choice=model_choice.configured(),
+        provider=None,
+    )
+    gateway = Gateway(turn, brain)
+    agent = LlmAgent(
+        name=AGENT_NAME,
+        model=brain,
+        instruction=lambda _: prompt.INSTRUCTION,  # as a function, so that ADK takes no braces for variables
+        tools=gateway.tools(),
+        before_tool_callback=gateway.answer,
+    )
+    runner = Runner(app_name=AGENT_NAME, agent=agent, session_service=ConversationSessions(store, history))
+    # Entered this way, the ORM calls made from the event loop run on this thread, with its connection.
+    async_to_sync(_drive)(runner, brain, opening)
+
+
+async def _drain(runner: Runner, brain: Brain, opening: dict[str, Any]) -> None:
+    async with AsyncExitStack() as stack:
+        if brain.choice:
+            brain.provider = await stack.enter_async_context(providers.connect(brain.choice))
+        session = str(brain.store.turn.conversation_id)
+        config = RunConfig(
+            max_llm_calls=settings.AGENT_MAX_MODEL_CALLS + 1
+        )  # ours comes first, with a reason
+        # To the very end: a confirmation whose events were left unread cannot be resumed.
+        async for _ in runner.run_async(user_id=AGENT_NAME, session_id=session, run_config=config, **opening):
+            pass
+
+
+async def _drive(runner: Runner, brain: Brain, opening: dict[str, Any]) -> None:
+    """Runs ADK until it is done, the turn is stopped, or its time is up."""
+    running = asyncio.create_task(_drain(runner, brain, opening))
+    try:
+        async with asyncio.timeout(settings.AGENT_TURN_TIMEOUT_S):
+            while not (await asyncio.wait([running], timeout=WATCH_EVERY_S))[0]:
+                if not await sync_to_async(brain.store.is_held)():
+                    raise TurnLost
+    except TimeoutError:
+        limit = f"This turn reached its limit of {settings.AGENT_TURN_TIMEOUT_S:g} s (AGENT_TURN_TIMEOUT_S)."
+        raise Refusal("timeout", limit) from None
+    finally:
+        running.cancel()
+        await asyncio.wait([running])
+    running.result()

@@ -1,0 +1,15 @@
+"""What every process does once. A mistake in the agent's settings or tools stops it here, not at 3 a.m."""
+
+from agent import model_choice, turns
+from agent.governor import approval, judge, policy
+from agent.tools import registry
+from approvals import history, proposing
+
+
+def run() -> None:
+    model_choice.configured()
+    judge.check_settings()
+    registry.load()
+    policy.check_names()
+    proposing.gates.append(approval.gate)
+    history.proposal_changed.connect(turns.hear_of_proposal)

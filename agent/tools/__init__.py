@@ -1,0 +1,1 @@
+"""What a tool is, the registry of them, and the built-in ones."""

@@ -1,0 +1,5 @@
+"""The built-in tools. As in a team's own folder, each public function of each module here is one."""
+
+from agent.tools.functions import tool
+
+read = tool(side_effect="read", risk="low", owner="seconder")

@@ -1,0 +1,127 @@
+"""A turn's life: queued by a message or by a proposal's ending, then finished, stopped or tried again."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from accounts.models import Role, User
+from agent import queries
+from agent.governor import calls
+from agent.governor.request import step
+from agent.models import Conversation, ToolCall, Turn
+from approvals.models import Proposal, Status
+from audit.masking import mask_secrets
+from audit.masking.untrusted import find_injections
+from audit.recording import audited
+from core import live, work
+from core.errors import Conflict, Refusal
+from core.text import shorten, storable
+from incidents import queries as incidents
+
+MAX_MESSAGE = 20_000
+MAX_WAITING = 20
+MAX_ATTEMPTS = 3
+
+
+def start_conversation(*, user: User, incident: str = "") -> Conversation:
+    user.require(Role.ENGINEER)
+    about = incidents.incident(user, incident) if incident else None
+    return Conversation.objects.create(owner=user, incident=about)
+
+
+def clean_message(text: str) -> str:
+    text = storable(text).replace("\r\n", "\n").strip()
+    if not text:
+        raise Refusal("invalid", "Type a message first.")
+    if len(text) > MAX_MESSAGE:
+        raise Refusal("invalid", f"A message is at most {MAX_MESSAGE:,} characters, not {len(text):,}.")
+    return mask_secrets(text)
+
+
+def send(conversation: Conversation, *, user: User, text: str) -> Turn:
+    user.require(Role.ENGINEER)
+    turn = Turn(conversation=conversation, author=user, text=clean_message(text))
+    if queries.unfinished(conversation).count() >= MAX_WAITING:
+        raise Conflict(
+            "busy", f"{MAX_WAITING} messages are already waiting here. Wait for them, or stop them."
+        )
+    if not conversation.title:
+        conversation.title = shorten(" ".join(turn.text.split()), 100)
+        conversation.save(update_fields=["title"])
+    work.enqueue(turn)
+    live.announce(conversation.topic)
+    return turn
+
+
+def _after(turn: Turn) -> None:
+    for call in turn.calls.filter(status=ToolCall.Status.RUNNING):
+        calls.cancel(call)
+    live.announce(turn.topic)
+    if following := turn.first_in_line():
+        work.wake(following)
+
+
+def finish(turn: Turn, ending: Turn.Ending, **fields: Any) -> None:
+    if work.finish(turn, ending=ending, **fields):
+        _after(turn)
+
+
+def recover(turn: Turn) -> None:
+    """Its worker is gone. Another carries on from the last stored event, unless that keeps happening."""
+    if turn.attempts % MAX_ATTEMPTS:
+        work.requeue(turn, draft="")
+        _after(turn)
+    else:
+        notice = "The agent's worker stopped each time it tried this. Its log has the details."
+        finish(turn, Turn.Ending.FAILED, code="worker_lost", notice=notice)
+
+
+def stop(conversation: Conversation, *, user: User) -> None:
+    """Takes effect at once: a stopped turn's worker can write nothing more. Proposals stay as they are."""
+    user.require(Role.ENGINEER)
+    # An outcome that is still waiting is left to reach the model, which would otherwise think it pending.
+    stoppable = queries.unfinished(conversation).exclude(resumes__isnull=False, state=Turn.State.QUEUED)
+    with audited():
+        stopped = list(stoppable)
+        stoppable.update(state=Turn.State.DONE, ending=Turn.Ending.STOPPED)
+        for turn in stopped:
+            _after(turn)
+
+
+def retry(conversation: Conversation, *, user: User) -> None:
+    """Carries on with the last turn, from where it failed or was stopped."""
+    user.require(Role.ENGINEER)
+    with audited():
+        turn = conversation.turns.last()
+        if turn is None or turn.ending not in (Turn.Ending.FAILED, Turn.Ending.STOPPED):
+            raise Conflict("nothing_to_retry", "The last turn neither failed nor was stopped.")
+        turn.ending = turn.code = turn.notice = turn.draft = ""
+        turn.author = user
+        turn.model_calls = turn.input_tokens = turn.output_tokens = 0
+        work.enqueue(turn)
+        live.announce(conversation.topic)
+
+
+def hear_of_proposal(proposal: Proposal, **signal: Any) -> None:
+    """In the proposal's own transaction: an ending is stored on each call that waits for it, and resumes it."""
+    for call in ToolCall.objects.filter(proposal=proposal).select_related("turn"):
+        assert call.turn
+        calls.announce(call)
+        if proposal.is_under_way or call.status != ToolCall.Status.WAITING:
+            continue
+        worked = proposal.status == Status.SUCCEEDED
+        call.status = ToolCall.Status.SUCCEEDED if worked else ToolCall.Status.FAILED
+        call.code = "" if worked else proposal.status
+        call.result = {
+            "proposal": proposal.pk,
+            "status": proposal.status,
+            "outcome": proposal.outcome,
+            "output": proposal.output,
+            "decisions": [f"{one}: {one.rationale}" for one in proposal.decisions.select_related("user")],
+        }
+        call.warnings = find_injections(proposal.output)
+        call.untrusted = call.private = bool(proposal.output)
+        call.trace.append(step("execution", call.code or "ok"))
+        call.ended_at = timezone.now()
+        call.save()
+        work.enqueue(Turn(conversation_id=call.turn.conversation_id, author=call.user, resumes=call))

@@ -1,0 +1,56 @@
+"""How a proposal ends, and the two ways in which it ends with nobody's decision."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from approvals import history, operations
+from approvals.models import Proposal, Status
+from approvals.operations.base import Json
+from audit.masking import mask_secrets
+from audit.recording import SCHEDULER, audited
+from core.text import storable
+
+RAN = (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN)
+
+
+def end(
+    proposal: Proposal, status: Status, outcome: str, *, actor: str, event: str = "", **data: Any
+) -> None:
+    proposal.status = status
+    proposal.outcome = mask_secrets(storable(outcome))
+    proposal.ended_at = timezone.now()
+    proposal.save(update_fields=["status", "outcome", "output", "ended_at"])
+    event = event or f"{'action' if status in RAN else 'proposal'}.{status}"
+    history.note(event, proposal, actor=actor, outcome=proposal.outcome, **data)
+
+
+def staleness(proposal: Proposal, seen: Json | None = None) -> list[str]:
+    """Why what was shown is no longer what would run. `seen` holds facts that were just asked for outside."""
+    if proposal.digest != proposal.content_digest():
+        return ["The stored proposal no longer matches its digest."]
+    if proposal.action not in operations.registry:
+        return [f"The action {proposal.action} no longer exists."]
+    operation = operations.named(proposal.action)
+    return operation.differences(proposal.facts, operation.facts(proposal) | (seen or {}))
+
+
+def go_stale(proposal: Proposal, differences: list[str], *, actor: str, **data: Any) -> None:
+    end(proposal, Status.STALE, " ".join([*differences, "Nothing was run."]), actor=actor, **data)
+
+
+def end_if_out_of_date(proposal: Proposal) -> None:
+    """Ends a pending proposal that has expired or gone stale."""
+    if proposal.status != Status.PENDING:
+        return
+    if proposal.expires_at <= timezone.now():
+        end(proposal, Status.EXPIRED, "It was not signed in time. Nothing was run.", actor=SCHEDULER)
+    elif differences := staleness(proposal):
+        go_stale(proposal, differences, actor=SCHEDULER)
+
+
+def expire_overdue() -> None:
+    overdue = Proposal.objects.filter(status=Status.PENDING, expires_at__lte=timezone.now())
+    for pk in overdue.values_list("pk", flat=True):
+        with audited():
+            end_if_out_of_date(Proposal.objects.get(pk=pk))

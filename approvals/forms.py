@@ -1,0 +1,36 @@
+from typing import Any
+
+from django import forms
+
+from approvals.operations.base import Operation
+from approvals.proposing import MAX_REASON
+
+FIELDS: dict[str, type[forms.Field]] = {
+    "string": forms.CharField,
+    "integer": forms.IntegerField,
+    "number": forms.FloatField,
+    "boolean": forms.NullBooleanField,
+}
+
+
+class ProposalForm(forms.Form):
+    """A field for each of an operation's arguments, and the reason. The operation itself judges the values."""
+
+    def __init__(self, operation: Operation, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        schema = operation.Args.model_json_schema()
+        for name, about in schema["properties"].items():
+            kind = about.get("anyOf", [about])[0]
+            field = FIELDS.get(kind.get("type"), forms.JSONField)
+            self.fields[name] = field(
+                required=name in schema.get("required", ()), help_text=about.get("description", "")
+            )
+        self.fields["reason"] = forms.CharField(
+            max_length=MAX_REASON,
+            widget=forms.Textarea({"rows": 3}),
+            help_text="The approver reads this first.",
+        )
+
+    def arguments(self) -> dict[str, Any]:
+        given = self.cleaned_data.items()
+        return {name: value for name, value in given if name != "reason" and value not in (None, "")}

@@ -1,0 +1,153 @@
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import User
+from core.models import Job
+from core.text import digest
+from incidents.models import Incident, Service
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    APPROVED = "approved"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    STALE = "stale"
+    WITHDRAWN = "withdrawn"
+
+
+UNDER_WAY = [Status.PENDING, Status.APPROVED, Status.RUNNING]
+# While a proposal is in one of these, no other may run on the same thing.
+HOLDING = [Status.APPROVED, Status.RUNNING, Status.UNKNOWN]
+
+
+class Proposal(models.Model):
+    """A request to run an operation. The fields in `signed_content` never change."""
+
+    action = models.CharField(max_length=64)
+    arguments = models.JSONField()
+    title = models.CharField(max_length=300)
+    target = models.CharField(max_length=300)
+    how = models.TextField()  # what will run, in full
+    facts = models.JSONField()  # what the operation rests on: see `Operation.differences`
+    evidence = models.JSONField()
+    reason = models.TextField(blank=True)
+    author = models.CharField(max_length=200, blank=True)  # the model that wrote `reason`; blank for a person
+    requested_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    digest = models.CharField(max_length=64)
+
+    service = models.ForeignKey(Service, models.PROTECT, null=True, related_name="proposals")
+    incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="proposals")
+    request_key = models.CharField(max_length=64)  # the same for the same action and arguments
+    lock_key = models.CharField(max_length=300)  # the same for proposals that must not run together
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    outcome = models.TextField(blank=True)  # how it ended, from records
+    output = models.TextField(blank=True)  # what the executor printed
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["status", "id"], name="proposal_by_status")]
+        constraints = [
+            models.CheckConstraint(name="proposal_status", condition=Q(status__in=Status.values)),
+            models.UniqueConstraint(
+                fields=["request_key"], condition=Q(status=Status.PENDING), name="one_pending_proposal"
+            ),
+            models.UniqueConstraint(
+                fields=["lock_key"], condition=Q(status__in=HOLDING), name="one_execution_at_a_time"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"#{self.pk} {self.title}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("proposal", args=[self.pk])
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.status in UNDER_WAY
+
+    def signed_content(self) -> dict[str, Any]:
+        return {
+            "id": self.pk,
+            "action": self.action,
+            "arguments": self.arguments,
+            "title": self.title,
+            "target": self.target,
+            "how": self.how,
+            "facts": self.facts,
+            "evidence": self.evidence,
+            "reason": self.reason,
+            "author": self.author,
+            "requested_by": self.requested_by.username,
+            "expires_at": f"{self.expires_at:%Y-%m-%dT%H:%M:%SZ}",
+        }
+
+    def content_digest(self) -> str:
+        return digest(self.signed_content())
+
+
+class Requester(models.Model):
+    """Someone who asked for a proposal. Asking for one that is already pending joins it."""
+
+    proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="requesters")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    conversation = models.CharField(max_length=36, blank=True)
+    invocation = models.CharField(max_length=100, blank=True)
+    # Someone who withdrew still asked for it, and so still may not sign it.
+    withdrawn = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["proposal", "user"], name="one_request_each")]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class Decision(models.Model):
+    proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="decisions")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    approved = models.BooleanField()
+    self_approval = models.BooleanField(default=False)
+    rationale = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["proposal", "user", "approved"], name="one_signature_each"),
+            models.CheckConstraint(name="decision_has_rationale", condition=~Q(rationale="")),
+        ]
+
+    def __str__(self) -> str:
+        return f"{'signed' if self.approved else 'refused'} by {self.user}"
+
+
+class Execution(Job):
+    """The one run of a signed operation that reaches outside the database. It is never queued again."""
+
+    queue = "actions"
+    performer = "approvals.execution.perform"
+    recoverer = "approvals.execution.give_up"
+
+    proposal = models.OneToOneField(Proposal, models.PROTECT, related_name="execution")
+    before = models.JSONField()  # the target's state when it was signed
+    limit_s = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"execution of proposal {self.proposal_id}"
+
+    def time_limit(self) -> float:
+        return self.limit_s

@@ -1,0 +1,92 @@
+"""What an operation is: its arguments, its preconditions, the facts it rests on, and its effect."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from accounts.models import User
+from approvals.models import Proposal, Status
+from incidents.models import Incident, Service
+
+Json = dict[str, Any]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What an operation would do, as things stand."""
+
+    arguments: Json  # in their one spelling: INC-002, not inc-2
+    title: str
+    target: str
+    how: str
+    facts: Json
+    service: Service | None = None
+    incident: Incident | None = None
+    # What a conversation must have read to propose this, each with the call that would read it.
+    reads: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status  # succeeded, failed or unknown
+    summary: str
+    output: str = ""
+    observed: Any = None  # for the operation's own `finish`
+
+
+class Operation(ABC):
+    name: str
+    description: str
+    Args: type[BaseModel]
+
+    @abstractmethod
+    def plan(self, user: User, args: Any) -> Plan:
+        """Checks the preconditions, changing nothing. Raises a Refusal that names what is missing."""
+
+    @abstractmethod
+    def facts(self, proposal: Proposal) -> Json:
+        """The plan's facts, as they are now."""
+
+    def differences(self, then: Json, now: Json) -> list[str]:
+        """Why a proposal made on the facts `then` must not run on the facts `now`."""
+        return [f"Its {name} changed." for name in then if then[name] != now.get(name)]
+
+    def state(self, proposal: Proposal) -> Json:
+        """The target's state, for the audit log's before and after."""
+        return {}
+
+
+class LocalOperation(Operation):
+    """Changes only our own database, so it is done in the signature's transaction."""
+
+    @abstractmethod
+    def apply(self, proposal: Proposal) -> str:
+        """Makes the change, and says what it did."""
+
+
+class OutsideOperation(Operation):
+    """Reaches outside the database, so the signature commits the intent and a worker runs it, once."""
+
+    @abstractmethod
+    def time_limit(self, proposal: Proposal) -> float:
+        """Seconds after which the worker is killed, and the outcome is unknown."""
+
+    def begin(self, proposal: Proposal) -> None:
+        """Marks the intent, in the signature's transaction."""
+
+    def look(self, proposal: Proposal) -> Json:
+        """Facts that have to be asked for outside, just before running. They replace those from `facts`."""
+        return {}
+
+    @abstractmethod
+    def run(self, proposal: Proposal) -> Result:
+        """Outside any transaction."""
+
+    def finish(self, proposal: Proposal, result: Result | None) -> None:
+        """Undoes `begin`, in the outcome's transaction. `result` is None when there was none to report."""

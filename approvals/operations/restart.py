@@ -1,0 +1,107 @@
+from pydantic import Field
+
+from accounts.models import User
+from approvals.models import Proposal, Status
+from approvals.operations.base import Arguments, Json, OutsideOperation, Plan, Result
+from core.errors import Conflict
+from core.text import digest
+from incidents import health, queries
+from incidents.models import Service
+from integrations import executors
+from integrations.health import Health, await_healthy
+
+UNWELL = (Service.Status.DEGRADED, Service.Status.DOWN)
+# On top of the executor's own limits, for the probes before and after it.
+SLACK_S = 200
+
+
+class RestartArguments(Arguments):
+    name: str = Field(max_length=100)
+
+
+def _service(proposal: Proposal) -> Service:
+    assert proposal.service
+    return proposal.service
+
+
+class RestartService(OutsideOperation):
+    name = "restart_service"
+    description = "Propose restarting a service. Read its status first. A second person must sign."
+    Args = RestartArguments
+
+    def _facts(self, service: Service, proposal: Proposal | None = None) -> Json:
+        ran = service.proposals.filter(action=self.name, execution__isnull=False).exclude(status=Status.STALE)
+        others = ran.exclude(pk=proposal.pk) if proposal else ran
+        return {
+            "status": service.status,
+            "executor": digest(service.config.get("restart")),
+            "last_restart": others.values_list("pk", flat=True).first(),
+        }
+
+    def plan(self, user: User, args: RestartArguments) -> Plan:
+        service = queries.service(user, args.name)
+        if service.settings.restart is None:
+            raise Conflict(
+                "no_executor",
+                f"{service} has no way to be restarted. Add `restart:` to its entry in the services file, "
+                "and run `seconder load services` again.",
+            )
+        return Plan(
+            arguments={"name": service.name},
+            title=f"Restart {service}",
+            target=service.name,
+            how=service.settings.restart.describe(),
+            facts=self._facts(service),
+            service=service,
+            incident=queries.open_incidents(user).filter(service=service).first(),
+            reads={service.name: f'get_service_status("{service}")'},
+        )
+
+    def facts(self, proposal: Proposal) -> Json:
+        return self._facts(_service(proposal), proposal)
+
+    def look(self, proposal: Proposal) -> Json:
+        found = health.ask(_service(proposal))
+        return {"status": found.status} if found else {}
+
+    def differences(self, then: Json, now: Json) -> list[str]:
+        found = []
+        if then["last_restart"] != now["last_restart"]:
+            found.append(f"The service was restarted meanwhile, by proposal #{now['last_restart']}.")
+        elif then["status"] in UNWELL and now["status"] == Service.Status.OPERATIONAL:
+            found.append(f"The service was {then['status']} when this was proposed, and is operational now.")
+        if then["executor"] != now["executor"]:
+            found.append("The way it is restarted was edited in the services file.")
+        return found
+
+    def state(self, proposal: Proposal) -> Json:
+        return {"status": _service(proposal).status}
+
+    def time_limit(self, proposal: Proposal) -> float:
+        restart = _service(proposal).settings.restart
+        assert restart
+        return restart.timeout_s + restart.healthy_within_s + SLACK_S
+
+    def begin(self, proposal: Proposal) -> None:
+        health.set_status(_service(proposal), Service.Status.RESTARTING, f"By proposal #{proposal.pk}.")
+
+    def run(self, proposal: Proposal) -> Result:
+        service = _service(proposal)
+        restart, check = service.settings.restart, service.settings.health
+        assert restart
+        ran = executors.execute(restart)
+        if ran.status != "done":
+            return Result(Status(ran.status), ran.summary, ran.output, health.ask(service))
+        if check is None:
+            verdict = f"{service} has no health check, so whether it is healthy is not known."
+            return Result(Status.SUCCEEDED, f"{ran.summary} {verdict}", ran.output)
+        found = await_healthy(check, restart.healthy_within_s)
+        if found.status == Service.Status.OPERATIONAL:
+            return Result(Status.SUCCEEDED, f"{ran.summary} {service} is operational.", ran.output, found)
+        verdict = f"It did not help: {service} is {found.status} after {restart.healthy_within_s:g} s."
+        return Result(Status.FAILED, f"{ran.summary} {verdict} {found.detail}", ran.output, found)
+
+    def finish(self, proposal: Proposal, result: Result | None) -> None:
+        found: Health | None = result.observed if result else None
+        status, detail = (found.status, found.detail) if found else (Service.Status.UNKNOWN, "")
+        health.set_status(_service(proposal), status, detail)

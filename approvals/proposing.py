@@ -1,0 +1,147 @@
+"""Making, joining and withdrawing proposals. Nothing here runs anything."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+from pydantic import ValidationError
+
+from accounts.models import Role, User
+from approvals import endings, evidence, history, operations, queries, rules
+from approvals.models import Proposal, Status
+from approvals.operations.base import Operation, OutsideOperation, Plan
+from audit.masking import mask_secrets
+from audit.recording import audited
+from core.errors import Conflict, Forbidden, Refusal
+from core.text import digest, explain, storable
+from incidents import health
+
+MAX_REASON = 2000
+
+# Each is called with the person, the action and its checked arguments, and may raise a Refusal. The agent adds
+# its governor's rules at start-up, so that a form or the API is no way round them.
+gates: list[Callable[[User, str, dict[str, Any]], None]] = []
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The conversation that a proposal comes from."""
+
+    conversation: str = ""
+    invocation: str = ""
+    author: str = ""  # the model that wrote the reason
+    reads: list[evidence.Item] = field(default_factory=list)
+    details: dict[str, str] = field(default_factory=dict)  # for the audit entry
+
+
+def plan(user: User, action: str, arguments: Any) -> Plan:
+    """What proposing would freeze, or the refusal that it would meet. Changes nothing."""
+    user.require(Role.ENGINEER)
+    operation = operations.named(action)
+    try:
+        args = operation.Args.model_validate(storable(arguments), extra="forbid")
+    except ValidationError as error:
+        raise Refusal("schema_invalid", f"Bad arguments for {action}: {explain(error)}") from None
+    planned = operation.plan(user, args)
+    for gate in gates:
+        gate(user, action, planned.arguments)
+    # Masked, the page would show one thing and the operation be given another; unmasked, the log would keep it.
+    if mask_secrets(planned.arguments) != planned.arguments:
+        raise Refusal("secret_argument", "An argument looks like a secret, which a proposal cannot hold.")
+    rules.check_nothing_running(_lock_key(operation, planned))
+    return planned
+
+
+def _lock_key(operation: Operation, planned: Plan) -> str:
+    if isinstance(operation, OutsideOperation) and planned.service:
+        return f"service:{planned.service.name}"
+    return f"{operation.name}:{digest(planned.arguments)}"
+
+
+def look_first(user: User, action: str, arguments: Any) -> None:
+    """Asks after the target's health, which is slow, before the transaction that proposes."""
+    if service := plan(user, action, arguments).service:
+        health.refresh(service)
+
+
+def propose(*, user: User, action: str, arguments: Any, reason: str) -> Proposal:
+    """A person's own proposal."""
+    look_first(user, action, arguments)
+    return submit(user=user, action=action, arguments=arguments, reason=reason, origin=Origin())
+
+
+def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Origin) -> Proposal:
+    """Freezes a new proposal, or joins the pending one for the same action and arguments."""
+    if len(reason) > MAX_REASON:
+        raise Refusal("invalid", f"A reason is at most {MAX_REASON:,} characters, not {len(reason):,}.")
+    reason = rules.for_the_record(reason)
+    with audited():
+        planned = plan(user, action, arguments)
+        request_key = digest([action, planned.arguments])
+        if pending := Proposal.objects.filter(request_key=request_key, status=Status.PENDING).first():
+            endings.end_if_out_of_date(pending)
+            if pending.status == Status.PENDING:
+                _join(pending, user, reason, origin)
+                return pending
+        items = evidence.gather(user, planned, origin.reads)
+        proposal = Proposal.objects.create(
+            action=action,
+            arguments=planned.arguments,
+            title=planned.title,
+            target=planned.target,
+            how=mask_secrets(planned.how),
+            facts=planned.facts,
+            evidence=items,
+            reason=reason,
+            author=origin.author,
+            requested_by=user,
+            expires_at=timezone.now() + timedelta(seconds=settings.PROPOSAL_TTL_S),
+            service=planned.service,
+            incident=planned.incident,
+            request_key=request_key,
+            lock_key=_lock_key(operations.named(action), planned),
+        )
+        # From the row as stored, since a database may respell JSON, and it is the row that will be checked.
+        proposal.refresh_from_db()
+        proposal.digest = proposal.content_digest()
+        proposal.save(update_fields=["digest"])
+        proposal.requesters.create(user=user, conversation=origin.conversation, invocation=origin.invocation)
+        content = proposal.signed_content()
+        shown = {
+            name: content[name] for name in ("how", "facts", "evidence", "reason", "author", "expires_at")
+        }
+        history.note("proposal.created", proposal, actor=user.username, **shown, **origin.details)
+    return proposal
+
+
+def _join(proposal: Proposal, user: User, reason: str, origin: Origin) -> None:
+    if proposal.requesters.filter(user=user, withdrawn=False).exists():
+        return
+    if proposal.decisions.filter(user=user).exists():
+        raise Conflict(
+            "already_signed", f"You have signed proposal {proposal}, so you cannot also ask for it."
+        )
+    place = {"conversation": origin.conversation, "invocation": origin.invocation}
+    proposal.requesters.update_or_create(user=user, defaults={"withdrawn": False, **place})
+    history.note("proposal.joined", proposal, actor=user.username, reason=reason, **place)
+
+
+def withdraw(pk: int, *, user: User) -> Proposal:
+    """Takes back one person's request. The proposal ends when nobody wants it any more."""
+    with audited():
+        proposal = queries.proposal(user, pk)
+        wanting = proposal.requesters.filter(withdrawn=False)
+        if not wanting.filter(user=user).exists():
+            raise Forbidden("not_requester", "Only someone who asked for this can withdraw it.")
+        rules.check_pending(proposal)
+        wanting.filter(user=user).update(withdrawn=True)
+        if wanting.exists():
+            history.note("proposal.left", proposal, actor=user.username)
+        else:
+            endings.end(
+                proposal, Status.WITHDRAWN, f"{user} withdrew it. Nothing was run.", actor=user.username
+            )
+    return proposal

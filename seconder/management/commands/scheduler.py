@@ -1,0 +1,38 @@
+import signal
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+
+from approvals import endings
+from core import commands, live, presence, work
+from core.periodic import repeat
+from incidents import health
+from seconder.supervision import stop_with_supervisor
+
+
+def chores() -> list[tuple[Callable[[], object], float]]:
+    """Each with the seconds between its runs. They run here, not on workers, so they outlive the broker."""
+    return [
+        (lambda: presence.beat("scheduler"), presence.BEAT_EVERY_S),
+        (work.sweep, 1),
+        (endings.expire_overdue, 1),
+        (health.refresh_all, settings.HEALTH_INTERVAL_S),
+        (live.prune, 60),
+        (presence.forget_the_gone, 60),
+        (lambda: call_command("clearsessions"), 3600),
+    ]
+
+
+class Command(commands.Command):
+    help = "Run the scheduler alone: health checks, expiry, and the sweep for dropped work."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        stopped = threading.Event()
+        signal.signal(signal.SIGTERM, lambda *_: stopped.set())
+        stop_with_supervisor()
+        for chore, every_s in chores():
+            repeat(chore, every_s=every_s)
+        stopped.wait()

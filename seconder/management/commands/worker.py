@@ -1,0 +1,50 @@
+import os
+from typing import Any
+
+from celery import current_app, signals
+from django.core.management.base import CommandParser
+from django.db import connection
+from django.utils.module_loading import import_string
+
+from core import commands, presence, work
+from core.periodic import repeat
+from seconder.supervision import stop_with_supervisor
+
+# A turn mostly waits, so threads serve. Reads and executions get processes, which can be killed at a deadline.
+# Each has a pool of its own: turns that filled the pool of their own reads would wait for ever.
+POOLS = {"agent": ("threads", 64), "tools": ("prefork", 4), "actions": ("prefork", 2)}
+
+
+class Command(commands.Command):
+    help = "Run one worker: agent (turns), tools (reads) or actions (signed operations)."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("role", choices=presence.WORKER_ROLES)
+        parser.add_argument("--concurrency", type=int, help="How many jobs run at once.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        role = options["role"]
+        stop_with_supervisor()
+        for kind in work.kinds():
+            if kind.queue == role:
+                import_string(kind.performer)  # now, so that the first job doesn't wait for it
+        connection.close()
+        os.environ["CELERY_SKIP_CHECKS"] = "1"
+        signals.setup_logging.connect(lambda **_: None, weak=False)  # Django's logging stays
+        signals.worker_ready.connect(
+            lambda **_: repeat(lambda: presence.beat(role), every_s=presence.BEAT_EVERY_S), weak=False
+        )
+        pool, concurrency = POOLS[role]
+        worker = current_app.Worker(
+            queues=[role],
+            hostname=f"{role}@{presence.process_name()}",
+            pool_cls=pool,
+            concurrency=options["concurrency"] or concurrency,
+            quiet=True,
+            redirect_stdouts=False,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        )
+        worker.start()
+        raise SystemExit(worker.exitcode)

@@ -1,0 +1,70 @@
+"""Starts the whole product on one machine."""
+
+import errno
+import os
+import socket
+import urllib.request
+from collections.abc import Callable, Mapping, Sequence
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+
+from core import presence
+from seconder.supervision import own_command, supervise
+
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+def add_address_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="Default: 127.0.0.1, this machine only.")
+    parser.add_argument("--port", type=int, default=8000, help="Default: 8000.")
+
+
+def local_url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def listen(host: str, port: int) -> socket.socket:
+    if not 0 < port < 65536:
+        raise CommandError("--port must be between 1 and 65535.")
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CommandError(
+                f"Port {port} is taken. Stop what uses it, or choose one with --port."
+            ) from None
+        raise CommandError(f"Cannot listen on {host}, port {port}: {error.strerror}") from None
+
+
+def _is_ready(url: str) -> bool:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with direct.open(urllib.request.Request(f"{url}/readyz", headers={"Host": "localhost"}), timeout=2):
+            return True
+    except OSError:
+        return False
+
+
+def serve(
+    host: str, port: int, *, on_ready: Callable[[str], None], also: Mapping[str, Sequence[str]] | None = None
+) -> None:
+    """Runs web, workers, scheduler and `also` until a signal. `on_ready` gets the address, once it works."""
+    url = os.environ["SECONDER_URL"] = settings.SECONDER_URL or local_url(host, port)
+    announced = False
+
+    def announce_when_ready() -> None:
+        nonlocal announced
+        if not announced and _is_ready(local_url(host, port)):
+            announced = True
+            on_ready(url)
+
+    presence.forget_this_host()
+    programs = {
+        "web": own_command("web", "--host", host, "--port", str(port)),
+        **{role: own_command("worker", role) for role in presence.WORKER_ROLES},
+        "scheduler": own_command("scheduler"),
+        **(also or {}),
+    }
+    supervise(programs, on_tick=announce_when_ready)
