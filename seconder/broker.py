@@ -68,7 +68,7 @@ def connect() -> Celery:
     queue = settings.DATA_DIR / "queue"
     queue.mkdir(exist_ok=True)
     app.conf.update(
-        broker_url="filesystem://",
+        broker_url="filesystem://localhost",
         broker_transport=f"{__name__}:FolderTransport",
         # No limit: on a polled transport, a worker that reaches its limit stalls for two seconds.
         worker_prefetch_multiplier=0,

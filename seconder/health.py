@@ -1,5 +1,7 @@
 """The two routes that need no sign-in, for load balancers and supervisors."""
 
+import logging
+
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error
 from django.http import HttpRequest, JsonResponse
@@ -25,6 +27,13 @@ def ready(request: HttpRequest) -> JsonResponse:
     except Error:
         checks = {"database": False}
     ok = all(checks.values())
-    return JsonResponse(
-        {"status": "ok" if ok else "unavailable", "checks": checks}, status=200 if ok else 503
-    )
+    state = {"status": "ok" if ok else "unavailable", "checks": checks}
+    return JsonResponse(state, status=200 if ok else 503)
+
+
+def worth_logging(record: logging.LogRecord) -> bool:
+    """Django logs each 5xx as an error, and "not ready" is an answer that is polled for."""
+    return getattr(getattr(record, "request", None), "path", "") != "/readyz" or bool(record.exc_info)
+
+
+logging.getLogger("django.request").addFilter(worth_logging)

@@ -1,8 +1,10 @@
 """Starts the whole product on one machine."""
 
 import errno
+import math
 import os
 import socket
+import time
 import urllib.request
 from collections.abc import Callable, Mapping, Sequence
 
@@ -13,6 +15,7 @@ from core import presence
 from seconder.supervision import own_command, supervise
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
+LOOK_EVERY_S = 0.2
 
 
 def add_address_arguments(parser: CommandParser) -> None:
@@ -52,13 +55,15 @@ def serve(
 ) -> None:
     """Runs web, workers, scheduler and `also` until a signal. `on_ready` gets the address, once it works."""
     url = os.environ["SECONDER_URL"] = settings.SECONDER_URL or local_url(host, port)
-    announced = False
+    next_look = 0.0
 
     def announce_when_ready() -> None:
-        nonlocal announced
-        if not announced and _is_ready(local_url(host, port)):
-            announced = True
-            on_ready(url)
+        nonlocal next_look
+        if time.monotonic() >= next_look:
+            ready = _is_ready(local_url(host, port))
+            next_look = math.inf if ready else time.monotonic() + LOOK_EVERY_S
+            if ready:
+                on_ready(url)
 
     presence.forget_this_host()
     programs = {

@@ -1,7 +1,14 @@
+from dataclasses import replace
+
 import pytest
 from django.db import connection
 
+from agent.tools import registry
+from agent.tools.functions import from_function, tool
 from tests.support import factories
+from tests.support.chat import Chat
+from tests.support.estate import Target
+from tests.support.models import ScriptedModel
 from tests.support.workers import InlineWorkers
 
 
@@ -34,3 +41,34 @@ def approver(db):
 @pytest.fixture
 def admin(db):
     return factories.user("root", "admin")
+
+
+@pytest.fixture
+def target(db, tmp_path):
+    """The service `inventory`, down, and cured by a restart."""
+    return Target(tmp_path).create()
+
+
+@pytest.fixture
+def model(settings):
+    """A scripted language model, over HTTP, set as the agent's."""
+    scripted = ScriptedModel()
+    settings.AGENT_MODEL, settings.AGENT_MODEL_URL = "openai:scripted", scripted.url
+    yield scripted
+    scripted.close()
+
+
+@pytest.fixture
+def chat(engineer, workers):
+    return Chat(engineer, workers)
+
+
+@pytest.fixture
+def add_tool(monkeypatch):
+    """Registers a function as a read for this test: `add_tool(function, **manifest)`."""
+
+    def add(function, **manifest):
+        made = from_function(tool(**{"side_effect": "read", **manifest})(function))
+        monkeypatch.setitem(registry.tools, made.name, replace(made, source="test.py"))
+
+    return add

@@ -1,7 +1,9 @@
 import os
+import warnings
 from typing import Any
 
 from celery import current_app, signals
+from celery.exceptions import SecurityWarning
 from django.core.management.base import CommandParser
 from django.db import connection
 from django.utils.module_loading import import_string
@@ -30,6 +32,8 @@ class Command(commands.Command):
                 import_string(kind.performer)  # now, so that the first job doesn't wait for it
         connection.close()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
+        # Five lines from each worker on being root, with advice that names an option we don't have.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
         signals.setup_logging.connect(lambda **_: None, weak=False)  # Django's logging stays
         signals.worker_ready.connect(
             lambda **_: repeat(lambda: presence.beat(role), every_s=presence.BEAT_EVERY_S), weak=False

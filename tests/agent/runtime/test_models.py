@@ -1,0 +1,145 @@
+"""Each provider, over HTTP, against a server that speaks its protocol."""
+
+import threading
+
+import pytest
+
+from agent.models import Turn
+from tests.support.models import Fail, Say, call
+from tests.support.programs import free_port
+
+KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "gemini": "GEMINI_API_KEY"}
+
+
+@pytest.fixture(params=list(KEYS))
+def provider(request, model, settings):
+    settings.AGENT_MODEL = f"{request.param}:scripted"
+    return request.param
+
+
+def last_message(chat):
+    return chat.state["messages"][-1]
+
+
+def test_reads_then_answers(provider, model, chat, target):
+    model.will(call("get_service_status", name="inventory"), "It is down.")
+    chat.say("How is inventory?")
+    assert chat.status == "idle"
+    assert chat.answers == ["It is down."]
+    assert last_message(chat)["author"] == f"{provider}:scripted"
+    assert chat.calls[0]["result"]["service"]["status"] == "down"
+    assert "The check exited with status 1" in str(model.requests[1])
+    assert Turn.objects.values_list("input_tokens", "output_tokens", "model_calls").get() == (20, 10, 2)
+
+
+def test_text_beside_parallel_calls_is_kept_in_order(provider, model, chat, target):
+    model.will(Say("Looking now.", [("list_services", {}), ("list_incidents", {})]), "Nothing open.")
+    chat.say("Look")
+    assert chat.answers == ["Looking now.", "Nothing open."]
+    assert [(one["tool"], one["status"]) for one in chat.calls] == [
+        ("list_services", "succeeded"),
+        ("list_incidents", "succeeded"),
+    ]
+
+
+def test_the_key_is_sent(provider, model, chat, monkeypatch):
+    monkeypatch.setenv(KEYS[provider], "the-key")
+    chat.say("Hello")
+    assert "the-key" in str(model.headers[0])
+
+
+@pytest.mark.parametrize("trouble", [Fail(429), Fail(503), Say("Half an answer", breaks_off=True), Say("")])
+def test_a_passing_failure_is_tried_again(provider, model, chat, trouble):
+    model.will(trouble, "All well.")
+    chat.say("Hello")
+    assert chat.answers == ["All well."]
+    assert len(model.requests) == 2
+
+
+def test_the_investigator_takes_over_when_retries_run_out(provider, model, chat, target):
+    model.otherwise = Fail(500)
+    chat.say("What is broken?")
+    assert len(model.requests) == 3
+    message = last_message(chat)
+    assert "inventory is down" in message["text"]
+    assert message["author"] == "the built-in investigator"
+    assert f"{provider}:scripted answered with an error (HTTP 500)" in message["notice"]
+    assert "own words" not in str(chat.state)
+
+
+@pytest.mark.parametrize("status", [401, 404])
+def test_a_refusal_is_not_tried_again_and_names_the_setting(provider, model, chat, status):
+    model.will(Fail(status))
+    chat.say("Hello")
+    assert len(model.requests) == 1
+    assert (KEYS[provider] if status == 401 else "AGENT_MODEL") in last_message(chat)["notice"]
+
+
+def test_a_silent_model_times_out_once(provider, model, chat, settings):
+    chat.say("Warm up, so that importing the client is not what times out")
+    settings.AGENT_MODEL_TIMEOUT_S = 0.5
+    release = threading.Event()
+    model.will(Say("Let me think", pause=release))
+    chat.say("Hello")
+    release.set()
+    assert len(model.requests) == 2
+    assert "AGENT_MODEL_TIMEOUT_S" in last_message(chat)["notice"]
+
+
+def test_an_unreachable_model_names_its_setting(provider, chat, settings):
+    settings.AGENT_MODEL_URL = f"http://127.0.0.1:{free_port()}/v1"
+    assert "AGENT_MODEL_URL" in last_message(chat.say("Hello"))["notice"]
+
+
+def test_a_missing_key_is_named_before_anything_is_sent(chat, settings):
+    settings.AGENT_MODEL = "anthropic:any"
+    assert "set ANTHROPIC_API_KEY" in last_message(chat.say("Hello"))["notice"]
+
+
+def test_an_answer_cut_at_the_length_limit_says_so(provider, model, chat):
+    model.will(Say("The cause is", cut_short=True))
+    assert "length limit" in chat.say("Why?").answers[0]
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"], indirect=True)
+@pytest.mark.parametrize("raw", ['{"status": ', "[1, 2]", "null"])
+def test_broken_arguments_do_not_run_an_all_optional_tool(provider, model, chat, raw):
+    model.will(Say(calls=[("list_incidents", raw)]))
+    assert chat.say("List").codes == ["schema_invalid"]
+    assert chat.status == "idle"
+
+
+@pytest.mark.parametrize("provider", ["gemini"], indirect=True)
+def test_geminis_thought_signature_is_sent_back(provider, model, chat):
+    model.will(call("list_services"))
+    chat.say("List")
+    assert model.requests[1]["contents"][1]["parts"][0]["thoughtSignature"] == "c2ln"
+
+
+def test_retry_after_is_honoured(model, chat, monkeypatch):
+    waits = []
+
+    async def sleep(seconds):
+        waits.append(seconds)
+
+    monkeypatch.setattr("asyncio.sleep", sleep)
+    model.will(Fail(429, {"Retry-After": "3"}), Fail(429, {"Retry-After": "900"}))
+    chat.say("Hello")
+    assert [wait for wait in waits if wait] == [3, 10]
+
+
+def test_the_answer_is_shown_while_it_arrives(model, chat, monkeypatch):
+    drafts = []
+    monkeypatch.setattr("core.live.announce", lambda *topics: drafts.append(Turn.objects.get().draft))
+    model.will("Inventory is down.")
+    chat.say("Hello")
+    assert "Inventory " in drafts
+    assert Turn.objects.get().draft == ""
+
+
+def test_every_request_starts_with_the_same_instruction_and_tools(model, chat):
+    chat.say("One {braces} here").say("Two")
+    first, second = model.requests
+    assert first["tools"] == second["tools"]
+    assert first["messages"] == second["messages"][:2]
+    assert None not in first.values()
