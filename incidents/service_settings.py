@@ -1,11 +1,18 @@
 """The sections of a service's entry in the services file that say how to reach it and who may sign for it."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from integrations.config import Config
 from integrations.health import HealthCheck
+from integrations.kubernetes.config import Workload
 from integrations.logs import LogSource
+from integrations.prometheus import MAX_QUERY_LENGTH
 from integrations.restart import Restart
+
+QueryName = Annotated[str, Field(min_length=1, max_length=100)]
+PromQL = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_LENGTH)]
 
 
 class ApprovalRules(Config):
@@ -18,3 +25,10 @@ class ServiceSettings(Config):
     health: HealthCheck | None = None
     restart: Restart | None = None
     approval: ApprovalRules = ApprovalRules()
+    metrics: dict[QueryName, PromQL] = {}
+    kubernetes: Workload | None = None
+
+    @property
+    def workload(self) -> Workload | None:
+        """The one to read pods from. A service that is restarted through Kubernetes need not name it twice."""
+        return self.kubernetes or (self.restart.kubernetes if self.restart else None)

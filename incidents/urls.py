@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from incidents import api, views
+from incidents.changes import api as changes
 
 urlpatterns = [
     path("services/", views.service_list, name="services"),
@@ -13,5 +14,6 @@ urlpatterns = [
     path("api/v1/services/<name>/", api.service),
     path("api/v1/incidents/", api.incidents),
     path("api/v1/incidents/<id_>/", api.incident),
+    path("api/v1/changes/", changes.changes),
     path("", include("incidents.runbooks.urls")),
 ]

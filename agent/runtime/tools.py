@@ -32,6 +32,13 @@ def offered(user: User) -> list[Tool]:
     return usable
 
 
+def _for_the_model(value: Any) -> Any:
+    """Without `_points`, from which people get a chart and a model would get only a bill."""
+    if isinstance(value, dict):
+        return {key: _for_the_model(item) for key, item in value.items() if key != "_points"}
+    return [_for_the_model(item) for item in value] if isinstance(value, list) else value
+
+
 class Gateway:
     def __init__(self, turn: Turn, brain: Brain) -> None:
         self.turn = turn
@@ -70,7 +77,9 @@ class Gateway:
         if call.status == ToolCall.Status.WAITING:
             tool_context.request_confirmation(hint=f"Proposal #{call.proposal_id} waits for a signature.")
             tool_context.actions.skip_summarization = True  # or ADK would call the model again
-        result: dict[str, Any] = call.result or {"result": None}  # ADK takes an empty answer for none
+        result: dict[str, Any] = _for_the_model(call.result) or {
+            "result": None
+        }  # ADK takes an empty answer for none
         return result | {"warning": INJECTION_WARNING} if call.warnings else result
 
 

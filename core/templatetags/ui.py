@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from core import live, markdown
+from core import charts, live, markdown
 
 register = template.Library()
 register.simple_tag(live.stream_url, name="live_url")
@@ -129,3 +129,10 @@ def marked(line: str, arguments: dict[str, Any]) -> SafeString:
 @register.filter
 def evidence_templates(tool: str) -> list[str]:
     return [f"evidence/tools/{tool}.html", "evidence/any.html"]
+
+
+@register.simple_tag
+def metric_chart(metric: dict[str, Any], since: str, until: str) -> SafeString:
+    span = (datetime.fromisoformat(until) - datetime.fromisoformat(since)).total_seconds()
+    lines = [series.get("_points", []) for series in metric["series"]]
+    return charts.line_chart(lines, span=span, label=f"Chart of {metric['name'] or metric['query']}")

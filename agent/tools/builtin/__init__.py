@@ -2,4 +2,5 @@
 
 from agent.tools.functions import tool
 
-read = tool(side_effect="read", risk="low", owner="seconder")
+READ = {"side_effect": "read", "risk": "low", "owner": "seconder"}
+read = tool(**READ)

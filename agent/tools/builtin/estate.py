@@ -1,0 +1,50 @@
+"""What changed, and who is on call."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+from pydantic import BaseModel
+
+from agent.tools.arguments import Moment, Words
+from agent.tools.builtin import read
+from agent.tools.tool import Context
+from incidents import queries
+from incidents.changes.queries import ChangeRecord, changes
+from incidents.oncall.queries import Schedule, schedule
+from incidents.records import Time
+
+MAX_CHANGES = 25
+CHANGES_SINCE = timedelta(days=7)
+
+
+class ChangeList(BaseModel):
+    changes: list[ChangeRecord]
+    since: Time
+    truncated: bool
+    note: str
+
+
+@read
+def list_changes(
+    ctx: Context, service: Words | None = None, since: Moment = None, until: Moment = None
+) -> ChangeList:
+    """Deploys and configuration changes, newest first."""
+    rows = changes(ctx.viewer)
+    if service:
+        rows = rows.filter(service=queries.service(ctx.viewer, service))
+    until = until or timezone.now()
+    since = since or until - CHANGES_SINCE
+    found = list(rows.filter(time__range=(since, until))[: MAX_CHANGES + 1])
+    silent = not found and not rows.exists()
+    return ChangeList(
+        changes=[ChangeRecord.of(change) for change in found[:MAX_CHANGES]],
+        since=since,
+        truncated=len(found) > MAX_CHANGES,
+        note="No change was ever reported here, so this does not show that there was none." * silent,
+    )
+
+
+@read
+def get_oncall_schedule(ctx: Context, service: Words | None = None, at: Moment = None) -> Schedule:
+    """Who is on call, now and next."""
+    return schedule(ctx.viewer, service=service, at=at)

@@ -1,0 +1,37 @@
+"""A small line chart, as inline SVG: no script, and coloured by the stylesheet."""
+
+from itertools import groupby
+
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+WIDTH, HEIGHT, MARGIN = 600, 100, 3
+Points = list[tuple[float, float | None]]
+
+
+def line_chart(lines: list[Points], *, span: float, label: str) -> SafeString:
+    """x runs from 0 to `span`. The scale includes zero, so that noise does not look like an outage."""
+    values = [y for points in lines for _, y in points if y is not None]
+    low, high = min([0, *values]), max([0, *values])
+    # Halved, because the difference of two finite floats can overflow.
+    half_range = (high / 2 - low / 2) or 1
+
+    def place(x: float, y: float) -> str:
+        height = (y / 2 - low / 2) / half_range * (HEIGHT - 2 * MARGIN)
+        return f"{x / (span or 1) * WIDTH:.1f},{HEIGHT - MARGIN - height:.1f}"
+
+    def path(points: Points) -> str:
+        runs = groupby(points, key=lambda point: point[1] is not None)
+        # `h0` gives a lone point a round cap to be seen by.
+        return "".join(f"M{' '.join(place(x, y or 0) for x, y in run)}h0" for known, run in runs if known)
+
+    return format_html(
+        '<div class="chart"><div class="scale"><span>{}</span><span>{}</span></div>'
+        '<svg viewBox="0 0 {} {}" preserveAspectRatio="none" role="img" aria-label="{}">{}</svg></div>',
+        f"{high:.3g}",
+        f"{low:.3g}",
+        WIDTH,
+        HEIGHT,
+        label,
+        format_html_join("", '<path class="line" d="{}"/>', ((path(points),) for points in lines)),
+    )

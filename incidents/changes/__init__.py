@@ -1,0 +1,1 @@
+"""Deploys and configuration changes, as CI reports them."""

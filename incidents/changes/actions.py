@@ -1,0 +1,44 @@
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from accounts.models import Role, User
+from audit.masking import mask_secrets
+from audit.recording import audited, record
+from core import live
+from core.errors import NotFound, Refusal
+from core.text import quote
+from incidents import queries
+from incidents.changes.models import Change
+from incidents.models import Service
+
+CLOCK_SKEW = timedelta(minutes=10)
+
+
+def _service(user: User, name: str) -> Service:
+    """A sender reports on every service and reads about none, so it is given no list of names."""
+    if not user.is_sender:
+        return queries.service(user, name)
+    if found := Service.objects.filter(name=name.lower()).first():
+        return found
+    raise NotFound(f"There is no service {quote(name)}. Load it with `seconder load services` first.")
+
+
+def record_change(
+    *, user: User, service: str, time: datetime | None = None, key: str = "", **details: str
+) -> tuple[Change, bool]:
+    """The change, and whether it is new."""
+    user.require(Role.SENDER, Role.ENGINEER)
+    if time and time > timezone.now() + CLOCK_SKEW:
+        raise Refusal("invalid", "time: That is in the future. A time without a zone is read as UTC.")
+    with audited():
+        found = _service(user, service)
+        if key and (earlier := found.changes.filter(key=key).first()):
+            return earlier, False
+        change = Change.objects.create(
+            service=found, time=time or timezone.now(), key=key, **mask_secrets(details)
+        )
+        about = {"kind": change.kind, "version": change.version, "number": change.pk}
+        record("change.recorded", actor=user.username, target=found.name, service=found.name, **about)
+        live.announce("services")
+    return change, True

@@ -1,0 +1,28 @@
+from django.db import models
+from django.db.models import Q
+
+from incidents.models import Service
+
+
+class Change(models.Model):
+    service = models.ForeignKey(Service, models.PROTECT, related_name="changes")
+    kind = models.CharField(max_length=30)  # deploy, config, rollback, or the sender's own word
+    summary = models.TextField(blank=True)
+    version = models.CharField(max_length=200, blank=True)
+    author = models.CharField(max_length=200, blank=True)  # as the sender gives it; nobody has checked
+    url = models.URLField(max_length=1000, blank=True)
+    time = models.DateTimeField()
+    key = models.CharField(max_length=200, blank=True)  # the sender's own id, so that a repeat adds nothing
+
+    class Meta:
+        ordering = ["-time", "-id"]
+        indexes = [
+            models.Index(fields=["service", "time"], name="change_by_service"),
+            models.Index(fields=["time"], name="change_by_time"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["service", "key"], condition=~Q(key=""), name="change_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {self.service}"
