@@ -1,8 +1,9 @@
 """Incidents from a file. Only ever added: a load must not resolve or reopen one behind an approval's back."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 
 from django.utils import timezone
@@ -11,6 +12,7 @@ from audit.recording import record
 from core import live
 from core.errors import listing
 from core.text import digest, quote
+from incidents.loading import bulk
 from incidents.loading.common import Options, Report, applying, check_each, notes_on
 from incidents.loading.models import NumberedRow
 from incidents.models import MAX_SUMMARY, MAX_TITLE, Incident, Service, incident_id, incident_number
@@ -46,7 +48,7 @@ _STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in
 @dataclass(slots=True)
 class Entry:
     row: Row
-    number: int | None
+    number: int  # 0 until a row without an id is given one
     service_id: int | None
     title: str
     severity: str
@@ -67,7 +69,7 @@ def load(path: Path, options: Options) -> Report:
 
     def read(row: Row) -> Entry:
         entry = _entry(row, dates, services)
-        if entry.number is None:
+        if not entry.number:
             facts = f"{row.words('service').lower()} {entry.opened_at} {entry.title}"
             alike[facts] += 1
             entry.fingerprint = digest([facts, alike[facts]])
@@ -103,7 +105,7 @@ def _entry(row: Row, dates: Dates, services: dict[str, int]) -> Entry:
         raise row.wrong("resolved_at", f"is before opened_at {quote(row.words('opened_at'))}.")
     return Entry(
         row=row,
-        number=number,
+        number=number or 0,
         service_id=services.get(service),
         title=row.words("title", MAX_TITLE),
         severity=severity,
@@ -129,7 +131,7 @@ def _new(entries: list[Entry], report: Report) -> list[Entry]:
     rows = Incident.objects.values_list("number", "service_id", "title", "severity", "status")
     present = {row[0]: row[1:] for row in rows}
     loaded = dict(NumberedRow.objects.values_list("fingerprint", "incident_id"))
-    last = max([0, *present, *(entry.number or 0 for entry in entries)])
+    last = max([0, *present, *(entry.number for entry in entries)])
     new, differing = [], []
 
     def sort(entry: Entry) -> None:
@@ -155,25 +157,10 @@ def _new(entries: list[Entry], report: Report) -> list[Entry]:
 
 def _add(entries: list[Entry], report: Report) -> None:
     now = timezone.now()
-    Incident.objects.bulk_create(
-        (
-            Incident(
-                number=entry.number or 0,
-                service_id=entry.service_id,
-                title=entry.title,
-                severity=entry.severity,
-                status=entry.status,
-                runbook=entry.runbook,
-                summary=entry.summary,
-                opened_at=entry.opened_at or entry.resolved_at or now,
-                resolved_at=entry.resolved_at,
-            )
-            for entry in entries
-        ),
-        batch_size=2000,
-    )
-    NumberedRow.objects.bulk_create(
-        (NumberedRow(entry.fingerprint, entry.number) for entry in entries if entry.fingerprint),
-        batch_size=2000,
-    )
-    report.added = [incident_id(entry.number or 0) for entry in entries]
+    for entry in entries:
+        entry.opened_at = entry.opened_at or entry.resolved_at or now
+    stored = [field.name for field in fields(Entry) if field.name not in ("row", "fingerprint")]
+    bulk.insert(Incident, stored, list(map(attrgetter(*stored), entries)))
+    numbered = [(entry.fingerprint, entry.number) for entry in entries if entry.fingerprint]
+    bulk.insert(NumberedRow, ["fingerprint", "incident_id"], numbered)
+    report.added = [incident_id(entry.number) for entry in entries]

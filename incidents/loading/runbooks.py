@@ -36,10 +36,10 @@ def load(path: Path, options: Options) -> Report:
     report = Report()
     # A link that leaves the folder could publish any file on this machine to every reader.
     if outside := {file for file in files if file != path and _leaves(file, folder)}:
-        report.notes.append(
-            f"Skipped links that lead out of the folder: {listing(sorted(map(str, outside)))}."
-        )
+        skipped = sorted(storable(str(file.relative_to(folder))) for file in outside)
+        report.notes.append(f"Skipped links that lead out of the folder: {listing(skipped)}.")
     entries: dict[str, Entry] = {}
+    empty: list[str] = []
 
     def read(file: Path) -> None:
         entry = _entry(file, storable(file.relative_to(folder).as_posix()))
@@ -48,7 +48,6 @@ def load(path: Path, options: Options) -> Report:
         elif (first := entries.setdefault(entry.slug, entry)) is not entry:
             raise FileError(file, f"its slug {entry.slug} is also that of {first.path}. Rename one.")
 
-    empty: list[str] = []
     check_each([file for file in files if file not in outside], read, "files")
     if not entries:
         raise FileError(path, f"found no Markdown with any text. Files end in {listing(names.SUFFIXES)}.")
@@ -80,6 +79,8 @@ def _walk(folder: Path) -> Iterator[Path]:
 
     for parent, folders, files in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        links = (Path(parent, name) for name in folders)
+        yield from (link for link in links if _leaves(link, folder))  # not followed, but worth a note
         for name in files:
             if name.lower().endswith(names.SUFFIXES) and not name.startswith("."):
                 yield Path(parent, name)

@@ -16,7 +16,7 @@ from incidents.loading.common import Options, Report, applying, check_each, note
 from incidents.models import MAX_SUMMARY, SERVICE_NAME, Service
 from incidents.service_settings import ApprovalRules, ServiceSettings
 from integrations.files.documents import Block
-from integrations.files.rows import Layout, Row
+from integrations.files.rows import Layout, Row, fold
 from integrations.files.tables import parse_table
 from integrations.files.text import read_text
 
@@ -72,7 +72,7 @@ def _entry(row: Row, folder: Path) -> Entry:
         raise row.wrong(
             "name", "must be up to 100 letters, digits and . _ -, starting with a letter or digit."
         )
-    status = row.words("status").lower() or Service.Status.UNKNOWN.value
+    status = fold(row.words("status")) or Service.Status.UNKNOWN.value
     if status not in FIRST_STATUSES:
         raise row.wrong("status", f"must be one of {listing(FIRST_STATUSES)}.")
     try:

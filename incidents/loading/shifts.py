@@ -111,8 +111,9 @@ def _from_calendar(path: Path, text: str, scopes: _Scopes, options: Options) -> 
     events = parse_calendar(path, text, since=since, until=until, zone=options.dates.zone)
 
     def read(event: Event) -> Entry:
+        summary = " ".join(event.summary[:1000].split())
         # PagerDuty writes `On Call - PERSON - SCHEDULE`.
-        person, _, role = _ON_CALL.sub("", " ".join(event.summary[:1000].split())).partition(" - ")
+        person, _, role = _ON_CALL.sub("", re.sub(" [–—] ", " - ", summary)).partition(" - ")
         contact = event.attendees[0] if len(event.attendees) == 1 else ""
         row = Row(path, {"person": person or contact, "role": role, "contact": contact}, event.line)
         if event.end <= event.start:

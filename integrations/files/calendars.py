@@ -26,7 +26,6 @@ class Event:
     attendees: list[str]
     start: datetime
     end: datetime
-    repeats: bool
     floating: bool  # the file gave it no time zone
 
 
@@ -42,7 +41,7 @@ def parse_calendar(path: Path, text: str, *, since: date, until: date, zone: tzi
     try:
         calendars = icalendar.Calendar.from_ical(_with_lines(text).encode(), multiple=True)
         if not calendars or not re.search(r"END:VCALENDAR\s*\Z", text[-1000:], re.IGNORECASE):
-            raise FileError(path, "the calendar is cut short: it does not end with END:VCALENDAR.")
+            raise FileError(path, "the calendar is empty or cut short: it must end with END:VCALENDAR.")
         for calendar in calendars:
             for event in _events(path, calendar, since, until, zone):
                 events.append(event)
@@ -64,12 +63,9 @@ def _with_lines(text: str) -> str:
 
 
 def _events(path: Path, calendar: Any, since: date, until: date, zone: tzinfo | None) -> Iterator[Event]:
-    repeating = set()
     for written in calendar.walk("VEVENT"):
         _check(path, written)
         written.setdefault("UID", f"line-{written['X-LINE']}")
-        if "RRULE" in written:
-            repeating.add(written["UID"])
     if "X-WR-TIMEZONE" in calendar:
         zone = zone_named(str(calendar["X-WR-TIMEZONE"]))
     query = recurring_ical_events.of(calendar)
@@ -88,7 +84,6 @@ def _events(path: Path, calendar: Any, since: date, until: date, zone: tzinfo | 
                 attendees=[re.sub("(?i)^mailto:", "", each) for each in _several(event.get("ATTENDEE", []))],
                 start=_in_utc(start, zone),
                 end=_in_utc(end, zone),
-                repeats=event["UID"] in repeating,
                 floating=zone is None and getattr(start, "tzinfo", None) is None,
             )
 

@@ -121,7 +121,7 @@ def _split_zone(text: str) -> tuple[str, tzinfo | None]:
         return text[: found.start()], timezone(offset if found[1] == "+" else -offset)
     if found := _NAMED_ZONE.search(text):
         return text[: found.start()], zone_named(found[1])
-    return text, None
+    return re.sub(r"(?<= [+-]\d{4}) [A-Z]{3,5}$", "", text), None  # Go writes both `+0200` and `CEST`
 
 
 def _abbreviated(name: str | None, offset: int | None) -> tzinfo | None:

@@ -15,6 +15,11 @@ MAX_DEPTH = 30
 MAX_ALIASED_VALUES = 1_000_000
 
 _TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep, which is the limit."
+_CURES = {
+    "\t": "Indent with spaces, not tabs.",
+    "\u00a0": "Replace the no-break space on or above this line with a plain one.",
+    "": "Check the indentation, and quote text that holds `: `.",
+}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
@@ -52,8 +57,10 @@ def parse_yaml(path: Path, text: str) -> list[Any]:
         return _Builder(path, iter(progress(yaml.parse(text, _LOADER), "Reading", "values"))).documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        tabs = "\t" in "".join(text.split("\n")[line - 1 : line])
-        cure = "Indent with spaces, not tabs." if tabs else "Check the indentation, and quote text with `: `."
+        if "nesting depth" in str(error.problem):  # newer parsers stop before we can
+            raise FileError(path, _TOO_DEEP, line=line) from None
+        nearby = "".join(text.split("\n")[max(line - 2, 0) : line])
+        cure = next(cure for sign, cure in _CURES.items() if sign in nearby)
         raise FileError(path, f"this is not valid YAML: {error.problem}. {cure}", line=line) from None
     except yaml.YAMLError:
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
@@ -167,6 +174,7 @@ def parse_json(path: Path, text: str) -> list[Any]:
             values.append(value)
     except json.JSONDecodeError as error:
         cause = f"this is not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
+        cause += " JSON allows no comments, and no comma after the last value."
         raise FileError(path, cause, line=error.lineno) from None
     except RecursionError:
         raise FileError(path, _TOO_DEEP) from None

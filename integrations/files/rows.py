@@ -1,6 +1,7 @@
 """Rows, and the names that their columns go by."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -12,14 +13,15 @@ from integrations.files.text import FileError
 
 MAX_ROWS = 500_000
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_UNSTORABLE = re.compile("[\ud800-\udfff]")
+# Colour codes, control characters and spaces of no width.
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x9f\u200b\u2060\ufeff]")
 
 
 @lru_cache(maxsize=1000)
 def fold(name: str) -> str:
     """One spelling for `Opened At`, `opened_at` and `openedAt`."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Layout:
             spellings.setdefault(fold(header), []).append(header)
         found: dict[str, str] = {}
         for column, others in self.columns.items():
-            same = next((spellings[name] for name in map(fold, (column, *others)) if name in spellings), [])
+            names = map(fold, (column, *others))
+            same = next((spellings.pop(name) for name in names if name in spellings), [])
             if len(same) > 1:
                 raise ValueError(f"{column} is given twice, as {same[0]!r} and {same[1]!r}. Remove one.")
             found |= dict.fromkeys(same, column)
@@ -69,14 +72,14 @@ class Row:
             return ""
         if isinstance(value, dict | list):
             raise self.error(f"{column} must be one value, not a list or mapping. Quote it.", column)
-        text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+        text = str(value).lower() if isinstance(value, bool) else _INVISIBLE.sub("", str(value)).strip()
         if len(text) > limit:
             raise self.error(f"{column} has {len(text):,} characters; the limit is {limit:,}.", column)
         return _UNSTORABLE.sub("\ufffd", text)
 
     def words(self, column: str, limit: int = 1000) -> str:
         """The text on one line, without the odd spaces that pasting leaves."""
-        return " ".join(_INVISIBLE.sub("", self.text(column, limit)).split())
+        return " ".join(self.text(column, limit).split())
 
     def wrong(self, column: str, cause: str) -> FileError:
         return self.error(f"{column} {one_line(self.text(column), 80)!r} {cause}", column)

@@ -1,6 +1,7 @@
 """The words that trackers and monitors use for severity."""
 
 import re
+import unicodedata
 from typing import Literal
 
 Severity = Literal["SEV1", "SEV2", "SEV3"]
@@ -16,7 +17,7 @@ _NUMBERED = re.compile(r"(?:sev(?:erity)?|s|p|prio(?:rity)?)?[\s_:#–-]*0?([0-5
 
 def severity_of(word: str) -> Severity | None:
     """SEV1 from `sev1`, `Sev 1`, `P1`, `1 - Critical` or `critical`. None for a word it doesn't know."""
-    text = word.strip().lower()
+    text = unicodedata.normalize("NFKC", word).strip().removesuffix(".").lower()
     if numbered := _NUMBERED.fullmatch(text[:100]):
         level = int(numbered[1])
         return "SEV1" if level <= 1 else "SEV2" if level == 2 else "SEV3"

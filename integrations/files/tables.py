@@ -17,6 +17,9 @@ _WRAPPERS = ("results", "data", "items")
 
 
 def parse_table(path: Path, text: str, layout: Layout) -> Table:
+    # Copied from a chat or a wiki with its code fence. The line ends stay, to keep the numbering.
+    if fenced := re.fullmatch(r"```\w*(\n.*\n)```", text.rstrip(), re.DOTALL):
+        text = fenced[1]
     if not text.strip():
         raise FileError(path, "the file is empty.")
     match _format(path, text):

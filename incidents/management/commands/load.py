@@ -47,7 +47,7 @@ class Command(commands.Command):
         try:
             report = LOADERS[kind](Path(options["path"]), _options(kind, options))
         except (FileError, Refusal) as error:
-            raise Refusal("invalid", f"{error}\nNothing was loaded.") from None
+            raise Refusal("invalid", f"Nothing was loaded.\n{error}") from None
         self.stdout.write(_describe(report, "shifts" if kind == "oncall" else kind, options["dry_run"]))
 
 
