@@ -21,7 +21,7 @@ def write(folder: Path) -> None:
     (folder / PORTS_FILE).write_text(json.dumps(ports))
     write_payments_config(folder)
 
-    programs = (_fill("program.conf", name=name) for name in (*reversed(SERVICES), "shoppers"))
+    programs = (_fill("program.conf", name=name) for name in (*SERVICES, "shoppers"))
     manager = _fill("supervisord.conf", password=secrets.token_hex(16), **ports)
     (folder / "supervisord.conf").write_text("".join([manager, *programs]))
 

@@ -1,6 +1,5 @@
 """Light traffic."""
 
-import itertools
 import random
 import time
 from contextlib import suppress
@@ -14,9 +13,11 @@ PATIENCE_S = 5
 
 def shop() -> None:
     storefront = Client("storefront", PATIENCE_S)
-    for order in itertools.count(random.randrange(10_000, 50_000)):
+    order = random.randrange(10_000, 50_000)
+    while True:
+        order += 1
+        time.sleep(PAUSE_S)  # first, since the services start at the same moment
         with suppress(Unavailable):
             storefront.post(
                 "/orders", order=order, sku=random.choice(PRODUCTS), quantity=random.randint(1, 3)
             )
-        time.sleep(PAUSE_S)
