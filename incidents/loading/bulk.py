@@ -6,6 +6,8 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import DateTimeField, Model
 
+MAX_PARAMETERS = 999  # in one statement, on older SQLite
+
 
 def insert(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Fields not in `names` take their default. `bulk_create` spends most of its time composing SQL."""
@@ -23,7 +25,10 @@ def insert(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any
 
     quote = connection.ops.quote_name
     columns = [quote(str(field.column)) for field in [*named, *fields.values()]]
-    marks = ", ".join(["%s"] * len(columns))
+    start = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(columns)}) VALUES "
+    marks = f"({', '.join(['%s'] * len(columns))})"
+    size = MAX_PARAMETERS // len(columns)
     with connection.cursor() as cursor:
-        sql = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(columns)}) VALUES ({marks})"
-        cursor.executemany(sql, [prepared(row) for row in rows])
+        for batch in (rows[index : index + size] for index in range(0, len(rows), size)):
+            values = [value for row in batch for value in prepared(row)]
+            cursor.execute(start + ", ".join([marks] * len(batch)), values)

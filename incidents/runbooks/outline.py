@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import groupby
+from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 
@@ -12,6 +14,9 @@ MAX_HEADING = 120
 
 _BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
+_HUGO_LINK = re.compile(r'\]\(\{\{[<%] ?(?:rel)?ref "([^"\n]{1,300})" ?[>%]\}\}')
+_FOLD = re.compile(r"^ *+(?:</?details(?: open)?> *+)?(?:<summary>(.{1,200})</summary>)? *$", re.MULTILINE)
+_COMMENT = re.compile(r"^ *<!--(?:(?!<!--).)*?-->", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,20 @@ def plain(markdown: str) -> str:
     """Running Markdown as it reads, on one line."""
     tokens = _INLINE.parseInline(markdown)[0].children or []
     return " ".join("".join(" " if "break" in token.type else token.content for token in tokens).split())
+
+
+def readable(body: str) -> str:
+    """Without comments, folds and Hugo's links, which would be shown as typed. Code is left alone."""
+    blocks = (token.map for token in _BLOCKS.parse(body) if token.type in ("fence", "code_block"))
+    code = {number for lines in blocks for number in range(*lines or [0])}
+    pieces = []
+    for is_code, run in groupby(enumerate(body.split("\n")), lambda line: line[0] in code):
+        text = "\n".join(line for _, line in run)
+        if not is_code:
+            text = _HUGO_LINK.sub(lambda link: f"]({quote(link[1], '/#')}", _COMMENT.sub("", text))
+            text = _FOLD.sub(lambda fold: f"**{fold[1].strip()}**\n" if fold[1] else "", text)
+        pieces.append(text)
+    return "\n".join(pieces)
 
 
 def sections(body: str) -> list[Section]:

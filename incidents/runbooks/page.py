@@ -22,7 +22,6 @@ ANCHOR_PREFIX = "section-"
 # Cleaned HTML has one spelling. Every opening tag is matched whole, so nothing inside an attribute can be.
 _TAG = re.compile(r'<(\w+)((?: [\w-]+="[^"]*")*)>')
 _HREF = re.compile(r'^ href="([^"]*)"')
-_HUGO_LINK = re.compile(r'\]\(\{\{[<%] ?(?:rel)?ref "([^"\n]{1,300})" ?[>%]\}\}')
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Rendered:
 
 
 def render(runbook: Runbook) -> Rendered:
-    body = _HUGO_LINK.sub(lambda link: f"]({quote(link[1], '/#')}", runbook.body)
+    body = outline.readable(runbook.body)
     sections = outline.sections(body)
     if sections and sections[0].start == 0 and fold(sections[0].name) == fold(runbook.title):
         body = "\n".join(body.split("\n")[sections.pop(0).text_start :])  # the page has the title already

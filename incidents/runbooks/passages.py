@@ -48,6 +48,7 @@ def _later_parts(name: str, text: str) -> dict[str, Passage]:
 
 def excerpt(body: str, wanted: list[str]) -> tuple[str, str | None]:
     """The text from the line that holds most of these terms, and the name of its section."""
+    body = outline.readable(body)
     lines = body.split("\n")
     sections = outline.sections(body)
     headings = {number for section in sections for number in range(section.start, section.text_start)}

@@ -58,6 +58,11 @@ def test_rows_without_id_or_time_load_once_even_after_an_edit(load):
     assert facts() == before
 
 
+def test_a_long_file_is_loaded_whole(load):
+    load("incidents", HEADER + "".join(f",,Outage {n},P3,,,\n" for n in range(1, 251)))
+    assert [(row[0], row[2]) for row in facts()] == [(n, f"Outage {n}") for n in range(1, 251)]
+
+
 def test_a_dry_run_adds_nothing(load):
     assert "1 would be added" in load("incidents", FILE, "--dry-run")
     assert (facts(), factories.events()) == ([], [])

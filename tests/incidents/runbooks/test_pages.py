@@ -35,6 +35,13 @@ def test_headings_get_anchors_and_the_title_is_not_repeated():
     ]
 
 
+def test_comments_and_folds_are_not_shown_except_in_code():
+    body = "<!-- a\nnote -->\n<details>\n<summary>More</summary>\nText\n</details>\n\n```\n<!-- kept -->\n```"
+    html = render(runbook(body=body)).html
+    assert html.startswith("<p><strong>More</strong></p>\n<p>Text</p>\n<pre")
+    assert "&lt;!-- kept --&gt;" in html
+
+
 def test_a_runbooks_text_stays_text(engineer):
     body = (
         '<script>x</script> ![a](https://example.com/a.png) [b](javascript:x) [c](#a "<h1>")\n# " onload="x'
