@@ -1,5 +1,7 @@
 """Who may sign what, and what a rationale must be."""
 
+import re
+
 from django.db.models import Q, QuerySet
 
 from accounts.models import User
@@ -11,6 +13,8 @@ from incidents.service_settings import ApprovalRules
 
 MIN_RATIONALE = 8
 MAX_RATIONALE = 2000
+# Python calls these printable, and the fillers even letters, but they draw nothing.
+BLANKS = re.compile("[\u034f\u115f\u1160\u2800\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 
 
 def for_the_record(text: str) -> str:
@@ -21,7 +25,8 @@ def for_the_record(text: str) -> str:
 def clean_rationale(text: str) -> str:
     typed = text.replace("\r\n", "\n").strip()
     # Padding with spaces or invisible characters makes no rationale longer.
-    visible = " ".join("".join(char for char in typed if char.isprintable() or char.isspace()).split())
+    drawn = (char for char in BLANKS.sub("", typed) if char.isprintable() or char.isspace())
+    visible = " ".join("".join(drawn).split())
     if len(typed) > MAX_RATIONALE:
         raise Refusal(
             "bad_rationale", f"A rationale is at most {MAX_RATIONALE:,} characters, not {len(typed):,}."

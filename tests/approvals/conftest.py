@@ -1,0 +1,27 @@
+import pytest
+
+from tests.approvals.doors import Api, Page
+from tests.approvals.faults import Clock
+from tests.support import factories
+from tests.support.estate import propose_restart
+
+
+@pytest.fixture(params=[Page, Api], ids=["page", "api"])
+def door(request):
+    return request.param()
+
+
+@pytest.fixture
+def proposal(engineer, target):
+    return propose_restart(engineer)
+
+
+@pytest.fixture
+def second(db):
+    """Another approver."""
+    return factories.user("bo", "approver")
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    return Clock(monkeypatch)

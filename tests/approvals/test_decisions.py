@@ -1,0 +1,183 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+from django.db import IntegrityError, connection
+
+from approvals.models import Decision, Execution, Proposal
+from audit.models import Entry
+from tests.approvals.doors import now, page_of
+from tests.approvals.faults import audit_refusing, reconfigure
+from tests.support import factories
+from tests.support.estate import RATIONALE, Target, propose_resolving, propose_restart
+
+
+def untouched(proposal, target):
+    unsigned = not Decision.objects.exists() and not Execution.objects.exists()
+    return unsigned and (now(proposal).status, target.status, target.restarts) == ("pending", "down", 0)
+
+
+def test_a_signature_restarts_and_everyone_is_recorded(door, proposal, approver, target, workers):
+    assert door.sign(approver, proposal).status == 200
+    assert (now(proposal).status, target.status, target.restarts) == ("approved", "restarting", 0)
+    workers.drain()
+    assert (now(proposal).status, target.status, target.restarts) == ("succeeded", "operational", 1)
+    entries = Entry.objects.filter(proposal=proposal.pk).order_by("seq")
+    assert [(entry.event, entry.actor) for entry in entries] == [
+        ("proposal.created", "erin"),
+        ("proposal.approved", "ada"),
+        ("action.started", "system:executor"),
+        ("action.succeeded", "system:executor"),
+    ]
+    last = entries.last().data
+    assert (last["requested_by"], last["approved_by"], last["rationale"]) == (["erin"], ["ada"], RATIONALE)
+    assert (last["before"], last["after"]) == ({"status": "down"}, {"status": "operational"})
+    assert last["executed_by"]
+
+
+def test_resolving_happens_in_the_signatures_transaction(door, engineer, approver):
+    incident = factories.incident()
+    proposal = propose_resolving(engineer)
+    assert door.sign(approver, proposal).status == 200
+    incident.refresh_from_db()
+    assert (incident.status, now(proposal).status) == ("resolved", "succeeded")
+
+
+def test_a_bad_rationale_changes_nothing(door, proposal, approver, target):
+    invisible = ["a" + "\u200b" * 9, "\u3164" * 9, "a" + "\ufe0f" * 9, "a" + "\u2800" * 9]
+    for rationale in ["", " " * 9, "ok", "a       b", "?!.,;:-_…", "x" * 2001, *invisible]:
+        assert door.sign(approver, proposal, rationale=rationale).status == 400, ascii(rationale)
+        assert door.refuse(approver, proposal, rationale).status == 400
+    assert untouched(proposal, target)
+
+
+@pytest.mark.parametrize("rationale", ["Pool 100", "x" * 2000, "接続プールが枯渇した", "पूल भर गया है"])
+def test_a_rationale_may_be_in_any_script(door, proposal, approver, rationale):
+    assert door.sign(approver, proposal, rationale=rationale).status == 200
+    assert Decision.objects.get().rationale == rationale
+
+
+def test_a_wrong_digest_changes_nothing(door, proposal, approver, target):
+    for digest in ("", "0" * 64, proposal.digest[:-1]):
+        assert door.sign(approver, proposal, digest=digest).status == 409
+    assert untouched(proposal, target)
+
+
+def test_self_approval_changes_nothing(door, target):
+    both = factories.user("max", "engineer", "approver", "admin")
+    proposal = propose_restart(both)
+    assert door.sign(both, proposal).status == 403
+    door.act(both, proposal, "withdraw")
+    assert target.restarts == 0
+    assert not Decision.objects.exists()
+
+
+def test_self_approval_where_allowed_is_recorded_as_such(door, target):
+    reconfigure(target.service, approval={"self_approval": True})
+    both = factories.user("max", "engineer", "approver")
+    assert door.sign(both, propose_restart(both)).status == 200
+    assert Entry.objects.get(event="proposal.approved").data["self_approval"] is True
+
+
+def test_only_an_approver_decides(door, proposal, target):
+    for role in ("engineer", "auditor", "admin", "sender"):
+        person = factories.user(role, role)
+        assert door.sign(person, proposal).status == door.refuse(person, proposal).status == 403
+    assert untouched(proposal, target)
+
+
+def test_calling_the_write_directly_changes_nothing(target, workers):
+    everything = factories.api(factories.user("max", "engineer", "approver", "admin"))
+    assert everything.post("/api/v1/tools/restart_service/", {"name": "inventory"}).status_code in (403, 404)
+    workers.drain()
+    assert (target.restarts, target.status, Proposal.objects.count()) == (0, "down", 0)
+
+
+def test_one_refusal_ends_it(door, proposal, approver, second, target):
+    reconfigure(target.service, approval={"quorum": 2})
+    door.sign(approver, proposal)
+    assert door.refuse(second, proposal).status == 200
+    assert "bo refused it, so nothing was run: The cause is upstream." in now(proposal).outcome
+    assert door.sign(factories.user("cy", "approver"), proposal).status == 409
+    assert door.refuse(approver, proposal).status == 409
+    assert factories.events("proposal.") == ["proposal.created", "proposal.signed", "proposal.rejected"]
+
+
+def test_a_quorum_takes_distinct_people(door, proposal, approver, second, target):
+    reconfigure(target.service, approval={"quorum": 2})
+    assert [door.sign(approver, proposal).status for _ in range(2)] == [200, 409]
+    assert now(proposal).status == "pending"
+    assert door.sign(second, proposal).status == 200
+    assert now(proposal).status == "approved"
+
+
+def test_a_signature_stops_counting_with_its_right(door, proposal, approver, second, target):
+    reconfigure(target.service, approval={"quorum": 2})
+    door.sign(approver, proposal)
+    approver.is_active = False
+    approver.save()
+    door.sign(second, proposal)
+    assert now(proposal).status == "pending"
+
+
+def test_a_failed_audit_insert_rolls_the_signature_back(door, proposal, approver, target, workers):
+    with audit_refusing("proposal.approved"), pytest.raises(IntegrityError):
+        door.sign(approver, proposal)
+    workers.drain()
+    assert untouched(proposal, target)
+    assert door.sign(approver, proposal).status == 200
+
+
+def test_a_failed_audit_insert_rolls_a_resolution_back(door, engineer, approver):
+    incident = factories.incident()
+    proposal = propose_resolving(engineer)
+    with audit_refusing("action.succeeded"), pytest.raises(IntegrityError):
+        door.sign(approver, proposal)
+    incident.refresh_from_db()
+    assert (incident.status, now(proposal).status) == ("open", "pending")
+    assert factories.events("proposal.") == ["proposal.created"]
+
+
+def test_twenty_simultaneous_approvals_run_one_restart(proposal, target, workers):
+    people = [factories.user(f"approver{number}", "approver") for number in range(10)]
+    fields = {"do": "approve", "rationale": RATIONALE, "digest": proposal.digest}
+    calls = [(factories.browser(person), proposal.get_absolute_url()) for person in people]
+    calls += [(factories.api(person), f"/api/v1/proposals/{proposal.pk}/approve/") for person in people]
+    together = Barrier(len(calls))
+
+    def approve(client, url):
+        together.wait()
+        try:
+            return client.post(url, fields).status_code
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        statuses = sorted(pool.map(approve, *zip(*calls, strict=True)))
+    workers.drain()
+    assert statuses[0] in (200, 302)
+    assert statuses[1:] == [409] * 19
+    assert (target.restarts, Decision.objects.count()) == (1, 1)
+
+
+def test_with_nobody_eligible_both_cures_are_shown(proposal, engineer):
+    notice = factories.api(engineer).get(f"/api/v1/proposals/{proposal.pk}/").json()["notice"]
+    for text in (notice, page_of(engineer, proposal)):
+        assert "Nobody is eligible" in text
+        assert "seconder adduser NAME --role approver" in text
+        assert "self_approval: true" in text
+    factories.user("ada", "approver")
+    assert "Nobody is eligible" not in page_of(engineer, proposal)
+
+
+def test_a_restricted_services_proposal_does_not_exist_for_outsiders(door, approver, tmp_path):
+    Target(tmp_path, "vault", owner="security", restricted=True).create()
+    insider = factories.user("ina", "engineer", teams=["security"])
+    proposal = propose_restart(insider, "vault")
+    assert "--team security" in page_of(insider, proposal)
+    for answer in (door.sign(approver, proposal), door.refuse(approver, proposal)):
+        assert answer.status == 404
+        assert "vault" not in answer.text
+    assert "vault" not in factories.browser(approver).get("/approvals/").text
+    assert factories.api(approver).get("/api/v1/proposals/").json()["results"] == []
+    assert door.sign(factories.user("sam", "approver", teams=["security"]), proposal).status == 200

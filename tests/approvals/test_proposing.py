@@ -1,0 +1,108 @@
+import pytest
+
+from approvals import evidence, proposing
+from approvals.models import Proposal
+from core.errors import Conflict
+from tests.approvals.doors import now, page_of
+from tests.approvals.faults import reconfigure
+from tests.support import factories
+from tests.support.estate import propose_restart, sign
+
+
+def ask(person, **changes):
+    asked = {"action": "restart_service", "arguments": {"name": "inventory"}, "reason": "Down."}
+    return factories.api(person).post("/api/v1/proposals/", asked | changes)
+
+
+def from_chat(person, *reads):
+    origin = proposing.Origin(author="some-model", reads=list(reads))
+    return proposing.submit(
+        user=person, action="restart_service", arguments={"name": "inventory"}, reason="Do it.", origin=origin
+    )
+
+
+def test_the_api_proposes_and_lists(engineer, target):
+    response = ask(engineer, arguments={"name": " Inventory "})
+    made = response.json()
+    assert response.status_code == 201
+    assert (made["arguments"], made["requested_by"]) == ({"name": "inventory"}, "erin")
+    assert [item["tool"] for item in made["evidence"]] == ["get_service_status", "get_runbook"]
+    assert made["evidence"][1]["error"] == "No runbook is named for it."
+    api = factories.api(engineer)
+    assert api.get("/api/v1/proposals/?status=pending").json()["results"][0]["digest"] == made["digest"]
+    assert api.get("/api/v1/proposals/?status=failed").json()["results"] == []
+    assert api.get("/api/v1/proposals/?status=nonsense").status_code == 400
+    assert api.get(f"/api/v1/proposals/{10**30}/").status_code == 404
+
+
+def test_a_bad_proposal_is_refused_by_name(engineer, approver, target):
+    factories.service("plain")
+    for changes, status, code in [
+        ({"action": "drop_database"}, 404, "not_found"),
+        ({"arguments": {"name": "nothing"}}, 404, "not_found"),
+        ({"arguments": {"name": "plain"}}, 409, "no_executor"),
+        ({"arguments": {"name": "inventory", "command": "x"}}, 400, "schema_invalid"),
+        ({"arguments": []}, 400, "invalid"),
+        ({"reason": "x" * 2001}, 400, "invalid"),
+    ]:
+        response = ask(engineer, **changes)
+        assert (response.status_code, response.json()["code"]) == (status, code)
+    assert ask(approver).status_code == 403
+    assert not Proposal.objects.exists()
+
+
+def test_the_form_proposes_and_keeps_what_was_typed(engineer, target):
+    browser, url = factories.browser(engineer), "/approvals/new/restart_service/"
+    assert 'value="inventory"' in browser.get(url, {"name": "inventory"}).text
+    refused = browser.post(url, {"name": "nothing", "reason": "My long reason"}).text
+    assert "There is no service" in refused
+    assert "My long reason" in refused
+    assert browser.post(url, {"name": "inventory", "reason": "Down."}).url.startswith("/approvals/")
+    assert "Restart inventory" in browser.get("/approvals/").text
+
+
+def test_asking_again_joins_and_bars_signing(door, proposal, engineer):
+    both = factories.user("max", "engineer", "approver")
+    joined = propose_restart(both)
+    assert (joined.pk, joined.digest, joined.evidence) == (proposal.pk, proposal.digest, proposal.evidence)
+    assert propose_restart(engineer).requesters.count() == 2
+    assert door.sign(both, proposal).status == 403
+    assert door.act(both, proposal, "withdraw").status == 200
+    assert door.sign(both, proposal).status == 403
+    assert now(proposal).status == "pending"
+
+
+def test_someone_who_signed_cannot_join(proposal, target):
+    reconfigure(target.service, approval={"quorum": 2})
+    both = factories.user("max", "engineer", "approver")
+    sign(both, proposal)
+    with pytest.raises(Conflict, match="cannot also ask"):
+        propose_restart(both)
+
+
+def test_only_a_requester_withdraws(door, proposal, engineer, approver):
+    assert door.act(approver, proposal, "withdraw").status == 403
+    assert door.act(engineer, proposal, "withdraw").status == 200
+    assert now(proposal).status == "withdrawn"
+    assert door.sign(approver, proposal).status == 409
+
+
+def test_one_execution_at_a_time(proposal, engineer, approver):
+    sign(approver, proposal)
+    assert ask(engineer).json()["code"] == "busy"
+
+
+def test_evidence_leaves_out_what_its_readers_may_not_see(target, approver):
+    vault = factories.service("vault", owner="security", restricted=True)
+    target.service.depends_on.add(vault)
+    insider = factories.user("ina", "engineer", teams=["security"])
+    read = evidence.Item(
+        tool="search_service_logs",
+        arguments={"service": "vault"},
+        result={"lines": ["unsealed"]},
+        time=vault.status_since,
+    )
+    page = page_of(approver, from_chat(insider, read))
+    assert "Left out" in page
+    assert "vault" not in page
+    assert "unsealed" not in page
