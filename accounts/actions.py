@@ -10,6 +10,8 @@ from audit.recording import audited, record
 from core.errors import Refusal
 from core.text import quote
 
+SYSTEM_USER = "system:agent"
+
 
 def generate_password() -> str:
     """About 79 bits, in letters that are hard to misread."""
@@ -52,3 +54,19 @@ def add_user(
         user.teams.set([ensure_team(team, actor=actor) for team in teams])
         record("user.created", actor=actor, target=user.username, after=access_of(user))
     return user
+
+
+def system_user(team: Team | None) -> User:
+    """Who the agent is when nobody asked: an engineer in this one team, with no way to sign in."""
+    name = f"{SYSTEM_USER}:{team.name}" if team else SYSTEM_USER
+    named = User.objects.filter(username=name)
+    if found := named.first():
+        return found
+    with audited():
+        if not named.exists():
+            user = User(username=name, is_engineer=True, is_system=True)
+            user.set_unusable_password()
+            user.save()
+            user.teams.set([team] if team else [])
+            record("user.created", actor=SYSTEM_USER, target=name, after=access_of(user))
+    return named.get()

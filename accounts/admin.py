@@ -5,10 +5,12 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from accounts.actions import access_of
 from accounts.models import Role, Team, User
+from accounts.queries import people
 from audit.recording import audited, record
 
 ROLE_FIELDS = [f"is_{role}" for role in Role.values]
@@ -54,6 +56,9 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
     _access: Any = ("Roles and teams", {"fields": [*ROLE_FIELDS, "teams"]})
     fieldsets = [(None, {"fields": ["username", "password", "is_active"]}), _access]
     add_fieldsets = [(None, {"fields": ["username", "usable_password", "password1", "password2"]}), _access]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return people()
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         form.before = access_of(User.objects.get(pk=obj.pk)) if change else None

@@ -1,6 +1,7 @@
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
@@ -42,9 +43,10 @@ class User(AbstractBaseUser):
     is_auditor = models.BooleanField("auditor", default=False, help_text="Reads the audit log.")
     is_admin = models.BooleanField("admin", default=False, help_text="Manages people; reads the audit log.")
     is_sender = models.BooleanField("sender", default=False, help_text="Posts alerts and changes.")
+    is_system = models.BooleanField(default=False, editable=False)  # the agent, working unasked
     teams = models.ManyToManyField(Team, blank=True, related_name="members")
 
-    objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
+    objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
     USERNAME_FIELD = "username"
 
     class Meta:
@@ -53,7 +55,18 @@ class User(AbstractBaseUser):
         constraints = [
             models.UniqueConstraint(
                 Lower("username"), name="username_in_any_case", violation_error_message="That name is taken."
-            )
+            ),
+            models.CheckConstraint(
+                name="system_user_only_proposes",
+                condition=models.Q(is_system=False)
+                | models.Q(
+                    is_approver=False,
+                    is_auditor=False,
+                    is_admin=False,
+                    is_sender=False,
+                    password__startswith=UNUSABLE_PASSWORD_PREFIX,
+                ),
+            ),
         ]
 
     @property

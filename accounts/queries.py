@@ -1,3 +1,4 @@
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from rest_framework.request import Request
 
@@ -12,9 +13,13 @@ def signed_in(request: HttpRequest | Request) -> User:
     return request.user
 
 
+def people() -> QuerySet[User]:
+    return User.objects.filter(is_system=False)
+
+
 def user_named(name: str) -> User:
     """For the command line, where the operator may know every name."""
-    active = User.objects.filter(is_active=True)
+    active = people().filter(is_active=True)
     if user := active.filter(username__iexact=storable(name)).first():
         return user
     names = active.order_by("username").values_list("username", flat=True)

@@ -8,6 +8,7 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from accounts.models import Token, User
 from audit.recording import audited, record
+from core.errors import Forbidden
 
 PREFIX = "sdr_"  # lets masking, ours and others', recognise one
 
@@ -17,6 +18,8 @@ def _hash(token: str) -> str:
 
 
 def issue(user: User, *, actor: str) -> str:
+    if user.is_system:
+        raise Forbidden("forbidden", f"{user} is the agent itself, and cannot have a token.")
     token = PREFIX + secrets.token_urlsafe(32)
     with audited():
         stored = Token.objects.create(user=user, hash=_hash(token))

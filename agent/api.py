@@ -30,6 +30,7 @@ def _heading(conversation: Conversation) -> dict[str, Any]:
         "id": conversation.pk,
         "title": conversation.title,
         "incident": conversation.incident.id if conversation.incident else None,
+        "shared": conversation.shared,
         "created_at": conversation.created_at,
     }
 

@@ -5,10 +5,16 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.actions import system_user
 from accounts.models import User
 from approvals.models import Proposal
 from core.models import Job
-from incidents.models import Incident
+from incidents.models import Incident, Service
+
+
+def agent_for(incident: Incident) -> User:
+    """The system user who sees what every member of the owning team does; without a team, what everyone does."""
+    return system_user(incident.service.owner if incident.service else None)
 
 
 class Conversation(models.Model):
@@ -17,10 +23,18 @@ class Conversation(models.Model):
     incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="conversations")
     title = models.CharField(max_length=100, blank=True)
     stand_ins = models.JSONField(default=dict)  # "ip-1" -> the address
+    shared = models.BooleanField(default=False)  # with its incident's team: see agent/sharing.py
+    exposed = models.ManyToManyField(Service, related_name="exposed_to")  # restricted ones that it could read
+    starts_at = models.DateTimeField(null=True, db_index=True)  # while its automatic investigation waits
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         indexes = [models.Index(fields=["owner", "created_at"], name="conversation_by_owner")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["incident"], condition=Q(shared=True), name="one_shared_conversation"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title or "New conversation"
@@ -31,6 +45,11 @@ class Conversation(models.Model):
     @property
     def topic(self) -> str:
         return f"conversation:{self.pk}"
+
+    @property
+    def topics(self) -> list[str]:
+        """To announce when a turn begins or ends: an incident's page shows its shared conversation's findings."""
+        return [self.topic, Incident(pk=self.incident_id).topic] if self.shared else [self.topic]
 
 
 class Turn(Job):
@@ -49,6 +68,7 @@ class Turn(Job):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     text = models.TextField(blank=True)
     resumes = models.OneToOneField("ToolCall", models.CASCADE, null=True, related_name="resumed_by")
+    built_in = models.BooleanField(default=False)  # it may not use the language model
     draft = models.TextField(blank=True)  # the part of an answer that has arrived so far
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
     code = models.CharField(max_length=40, blank=True)
@@ -73,6 +93,17 @@ class Turn(Job):
     def topic(self) -> str:
         return Conversation(pk=self.conversation_id).topic
 
+    @property
+    def viewer(self) -> User:
+        """Whose view of services applies: in a shared conversation, what all its readers have in common.
+
+        Asked afresh each time, since services change hands.
+        """
+        if not self.conversation.shared:
+            return self.author
+        incidents = Incident.objects.select_related("service__owner")
+        return agent_for(incidents.get(conversations=self.conversation_id))
+
     def first_in_line(self) -> "Turn | None":
         """Of this conversation's unfinished turns. Outcomes go before messages, as ADK needs them to."""
         unfinished = Turn.objects.filter(conversation=self.conversation_id).exclude(state=Job.State.DONE)
@@ -82,6 +113,19 @@ class Turn(Job):
 
     def is_next(self) -> bool:
         return self.first_in_line() == self
+
+
+class Clearance(Job):
+    """All of an incident's alerts have cleared, so resolving it is to be proposed."""
+
+    queue = "agent"
+    performer = "agent.clearances.perform"
+    recoverer = "agent.clearances.recover"
+
+    incident = models.ForeignKey(Incident, models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return f"clearance {self.pk}"
 
 
 class Event(models.Model):

@@ -2,16 +2,19 @@
 
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import Prefetch, QuerySet
 
 from accounts.models import Role, User
+from agent import sharing
 from agent.models import Answer, Conversation, ToolCall, Turn
 from core.errors import NotFound
 
 
 def conversations(user: User) -> QuerySet[Conversation]:
     user.require(Role.ENGINEER)
-    return Conversation.objects.filter(owner=user).select_related("incident")
+    theirs = Conversation.objects.filter(owner=user, shared=False) | sharing.readable_by(user)
+    return theirs.select_related("incident")
 
 
 def conversation(user: User, id_: UUID) -> Conversation:
@@ -24,12 +27,17 @@ def unfinished(conversation: Conversation) -> QuerySet[Turn]:
     return conversation.turns.exclude(state=Turn.State.DONE)
 
 
+def _will_start(conversation: Conversation) -> bool:
+    return bool(settings.AGENT_AUTO_INVESTIGATE and conversation.incident and conversation.incident.is_open)
+
+
 def status(conversation: Conversation) -> str:
     # A proposal's ending makes a waiting call into a queued turn. Read in this order, one of them is seen.
     waiting = ToolCall.objects.filter(
         turn__conversation=conversation, status=ToolCall.Status.WAITING
     ).exists()
-    if unfinished(conversation).exists():
+    # Likewise, an investigation that is yet to start becomes a queued turn.
+    if (conversation.starts_at and _will_start(conversation)) or unfinished(conversation).exists():
         return "working"
     if conversation.turns.values_list("ending", flat=True).last() == Turn.Ending.FAILED:
         return "failed"

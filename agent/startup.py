@@ -1,9 +1,10 @@
 """What every process does once. A mistake in the agent's settings or tools stops it here, not at 3 a.m."""
 
-from agent import model_choice, turns
+from agent import clearances, investigations, model_choice, turns
 from agent.governor import approval, judge, policy
 from agent.tools import registry
 from approvals import history, proposing
+from incidents import signals
 
 
 def run() -> None:
@@ -13,3 +14,6 @@ def run() -> None:
     policy.check_names()
     proposing.gates.append(approval.gate)
     history.proposal_changed.connect(turns.hear_of_proposal)
+    signals.incident_opened.connect(investigations.hear_of_incident)
+    signals.delivery_stored.connect(investigations.hear_of_delivery)
+    signals.alerts_changed.connect(clearances.hear_of_alerts)

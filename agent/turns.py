@@ -48,15 +48,19 @@ def send(conversation: Conversation, *, user: User, text: str) -> Turn:
     if not conversation.title:
         conversation.title = shorten(" ".join(turn.text.split()), 100)
         conversation.save(update_fields=["title"])
+    if (
+        conversation.starts_at
+    ):  # they got here first; and the agent must not act on their words in its own name
+        Conversation.objects.filter(pk=conversation.pk).update(starts_at=None)
     work.enqueue(turn)
-    live.announce(conversation.topic)
+    live.announce(*conversation.topics)
     return turn
 
 
 def _after(turn: Turn) -> None:
     for call in turn.calls.filter(status=ToolCall.Status.RUNNING):
         calls.cancel(call)
-    live.announce(turn.topic)
+    live.announce(*turn.conversation.topics)
     if following := turn.first_in_line():
         work.wake(following)
 
@@ -82,6 +86,9 @@ def stop(conversation: Conversation, *, user: User) -> None:
     # An outcome that is still waiting is left to reach the model, which would otherwise think it pending.
     stoppable = queries.unfinished(conversation).exclude(resumes__isnull=False, state=Turn.State.QUEUED)
     with audited():
+        if Conversation.objects.filter(pk=conversation.pk).exclude(starts_at=None).update(starts_at=None):
+            conversation.starts_at = None
+            live.announce(*conversation.topics)
         stopped = list(stoppable)
         stoppable.update(state=Turn.State.DONE, ending=Turn.Ending.STOPPED)
         for turn in stopped:
@@ -96,10 +103,10 @@ def retry(conversation: Conversation, *, user: User) -> None:
         if turn is None or turn.ending not in (Turn.Ending.FAILED, Turn.Ending.STOPPED):
             raise Conflict("nothing_to_retry", "The last turn neither failed nor was stopped.")
         turn.ending = turn.code = turn.notice = turn.draft = ""
-        turn.author = user
+        turn.author, turn.built_in = user, False
         turn.model_calls = turn.input_tokens = turn.output_tokens = 0
         work.enqueue(turn)
-        live.announce(conversation.topic)
+        live.announce(*conversation.topics)
 
 
 def hear_of_proposal(proposal: Proposal, **signal: Any) -> None:
@@ -124,4 +131,7 @@ def hear_of_proposal(proposal: Proposal, **signal: Any) -> None:
         call.trace.append(step("execution", call.code or "ok"))
         call.ended_at = timezone.now()
         call.save()
-        work.enqueue(Turn(conversation_id=call.turn.conversation_id, author=call.user, resumes=call))
+        turn = Turn(conversation_id=call.turn.conversation_id, author=call.user, resumes=call)
+        # With nobody there, a model could answer each expiry with another proposal, for ever.
+        turn.built_in = call.user.is_system
+        work.enqueue(turn)

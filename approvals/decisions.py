@@ -1,16 +1,38 @@
-"""Signing, refusing and settling. Each is one transaction that checks, changes and records."""
+"""Signing, refusing, reviewing and settling. Each is one transaction that checks, changes and records."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.utils import timezone
 
 from accounts.models import User
 from approvals import endings, execution, history, queries, rules
-from approvals.models import Proposal, Status
+from approvals.models import Notification, Proposal, Status
+from approvals.notifications import queueing
 from audit.recording import audited
-from core.errors import Conflict
+from core.errors import Conflict, Forbidden
 from incidents import health
 
 
 def approve(pk: int, *, user: User, rationale: str, digest: str) -> Proposal:
+    return _decide(pk, user, rationale, digest, rules.check_signer, _sign)
+
+
+def break_glass(pk: int, *, user: User, rationale: str, digest: str) -> Proposal:
+    """One person runs it alone. This waives the second person and the quorum, and nothing else."""
+    return _decide(pk, user, rationale, digest, rules.check_glass_breaker, _sign_alone)
+
+
+def _decide(
+    pk: int,
+    user: User,
+    rationale: str,
+    digest: str,
+    check_right: Callable[[User, Proposal], None],
+    sign: Callable[[Proposal, User, str], None],
+) -> Proposal:
     proposal = queries.proposal(user, pk)
-    rules.check_signer(user, proposal)
+    check_right(user, proposal)
     rationale = rules.clean_rationale(rationale)
     rules.check_pending(proposal)
     if proposal.service:
@@ -19,26 +41,56 @@ def approve(pk: int, *, user: User, rationale: str, digest: str) -> Proposal:
         proposal = queries.proposal(user, pk)
         endings.end_if_out_of_date(proposal)
         if proposal.status == Status.PENDING:
-            _sign(proposal, user, rationale, digest)
+            check_right(user, proposal)
+            if digest != proposal.digest:
+                detail = "That digest is not this proposal's. Read it again, and sign what you see."
+                raise Conflict("wrong_digest", detail)
+            rules.check_may_run_now(proposal)
+            sign(proposal, user, rationale)
             return proposal
     # Raised out here, so that an ending that was just found stays recorded.
     raise rules.not_pending(proposal)
 
 
-def _sign(proposal: Proposal, user: User, rationale: str, digest: str) -> None:
-    rules.check_signer(user, proposal)
+def _store(proposal: Proposal, user: User, rationale: str, *, alone: bool) -> dict[str, Any]:
+    """Stores a signature, and returns what its audit entry says of it."""
+    given = {"rationale": rationale, "self_approval": proposal.requesters.filter(user=user).exists()}
+    fields = {**given, "break_glass": alone, "created_at": timezone.now()}
+    proposal.decisions.update_or_create(user=user, approved=True, defaults=fields)
+    return {"actor": user.username, **given}
+
+
+def _sign(proposal: Proposal, user: User, rationale: str) -> None:
     rules.check_not_signed(user, proposal)
-    if digest != proposal.digest:
-        raise Conflict(
-            "wrong_digest", "That digest is not this proposal's. Read it again, and sign what you see."
-        )
-    rules.check_nothing_running(proposal.lock_key)
-    own = proposal.requesters.filter(user=user).exists()
-    proposal.decisions.create(user=user, approved=True, rationale=rationale, self_approval=own)
-    if rules.signatures(proposal) < rules.rules_for(proposal).quorum:
-        history.note("proposal.signed", proposal, actor=user.username, rationale=rationale, self_approval=own)
+    signature = _store(proposal, user, rationale, alone=False)
+    if rules.is_authorised(proposal):
+        execution.start(proposal, **signature)
     else:
-        execution.start(proposal, actor=user.username, rationale=rationale, self_approval=own)
+        history.note("proposal.signed", proposal, **signature)
+
+
+def _sign_alone(proposal: Proposal, user: User, rationale: str) -> None:
+    signature = _store(proposal, user, rationale, alone=True)
+    history.note("proposal.break_glass", proposal, **signature)
+    queueing.tell(Notification.Kind.BREAK_GLASS, proposal)
+    execution.start(proposal, **signature)
+
+
+def review(pk: int, *, user: User, rationale: str) -> Proposal:
+    """Someone else signs off a break-glass, which takes it from the review list."""
+    with audited():
+        proposal = queries.proposal(user, pk)
+        if not rules.reviewers(proposal).filter(pk=user.pk).exists():
+            raise Forbidden(
+                "may_not_review",
+                "A review takes an admin or one of its approvers, who did not break the glass.",
+            )
+        rationale = rules.clean_rationale(rationale)
+        unreviewed = proposal.decisions.filter(break_glass=True, reviewed_by=None)
+        if not unreviewed.update(reviewed_by=user, review=rationale):
+            raise Conflict("decided", "There is no break-glass here that waits for a review.")
+        history.note("proposal.reviewed", proposal, actor=user.username, review=rationale)
+    return proposal
 
 
 def reject(pk: int, *, user: User, rationale: str) -> Proposal:

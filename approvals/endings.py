@@ -1,15 +1,19 @@
 """How a proposal ends, and the two ways in which it ends with nobody's decision."""
 
+import logging
 from typing import Any
 
 from django.utils import timezone
 
 from approvals import history, operations
-from approvals.models import Proposal, Status
+from approvals.models import Notification, Proposal, Status
+from approvals.notifications import queueing
 from approvals.operations.base import Json
 from audit.masking import mask_secrets
 from audit.recording import SCHEDULER, audited
 from core.text import storable
+
+logger = logging.getLogger(__name__)
 
 RAN = (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN)
 
@@ -23,6 +27,7 @@ def end(
     proposal.save(update_fields=["status", "outcome", "output", "ended_at"])
     event = event or f"{'action' if status in RAN else 'proposal'}.{status}"
     history.note(event, proposal, actor=actor, outcome=proposal.outcome, **data)
+    queueing.tell(Notification.Kind.OUTCOME, proposal)
 
 
 def staleness(proposal: Proposal, seen: Json | None = None) -> list[str]:
@@ -54,3 +59,14 @@ def expire_overdue() -> None:
     for pk in overdue.values_list("pk", flat=True):
         with audited():
             end_if_out_of_date(Proposal.objects.get(pk=pk))
+
+
+def end_the_stale() -> None:
+    """Looks without the lock, which is taken only for a proposal that seems stale."""
+    for proposal in Proposal.objects.filter(status=Status.PENDING).select_related("service"):
+        try:
+            if staleness(proposal):
+                with audited():
+                    end_if_out_of_date(Proposal.objects.get(pk=proposal.pk))
+        except Exception:  # one operation's fault must not keep the others' proposals alive
+            logger.exception("Could not tell whether proposal %s is stale", proposal.pk)

@@ -11,6 +11,7 @@ from audit.masking import map_text, mask_personal, mask_secrets
 from audit.masking.untrusted import find_injections
 from core.text import storable
 from incidents import queries
+from incidents.alerts.records import digest
 from incidents.models import Service
 from incidents.records import IncidentRecord, ServiceRecord, Time
 from incidents.runbooks import queries as runbooks
@@ -41,7 +42,7 @@ def _baseline(user: User, plan: Plan, hidden: set[str]) -> list[Item]:
     """The target's status, open incidents and runbook, whoever proposes and whatever they chose to read."""
     items = []
     if plan.incident:
-        record = IncidentRecord.of(plan.incident).model_dump()
+        record = digest(plan.incident).model_dump()
         items.append(_item("get_incident", {"incident_id": plan.incident.id}, result={"incident": record}))
     if plan.service:
         incidents = queries.open_incidents(user).filter(service=plan.service)[:MAX_OPEN_INCIDENTS]

@@ -5,12 +5,13 @@ from typing import Any
 
 from django.utils import timezone
 
-from approvals import endings, history, operations
-from approvals.models import Execution, Proposal, Status
-from approvals.operations.base import LocalOperation, OutsideOperation, Result
+from approvals import endings, history, operations, rules
+from approvals.models import Effect, Execution, Proposal, Status
+from approvals.operations.base import Json, LocalOperation, OutsideOperation, Result
 from audit.masking import mask_secrets
-from audit.recording import audited
+from audit.recording import SCHEDULER, audited
 from core import presence, work
+from core.errors import Forbidden
 from core.text import storable
 
 EXECUTOR = "system:executor"
@@ -20,6 +21,8 @@ LATE_START = timedelta(minutes=10)
 
 def start(proposal: Proposal, *, actor: str, **decision: Any) -> None:
     """In the transaction of the last signature: makes a local change, or commits the intent of an outside one."""
+    if proposal.status != Status.PENDING or not rules.is_authorised(proposal):
+        raise Forbidden("unsigned", "Only a pending proposal with its signatures can start.")
     operation = operations.named(proposal.action)
     before = operation.state(proposal)
     proposal.status = Status.APPROVED
@@ -39,33 +42,62 @@ def start(proposal: Proposal, *, actor: str, **decision: Any) -> None:
         history.note("proposal.approved", proposal, actor=actor, before=before, after=after, **decision)
 
 
-def _load(execution: Execution) -> tuple[Proposal, OutsideOperation | None]:
-    proposal = Proposal.objects.select_related("service").get(pk=execution.proposal_id)
+def _load(execution: Execution) -> Proposal:
+    return Proposal.objects.select_related("service", "execution").get(pk=execution.proposal_id)
+
+
+def _operation(proposal: Proposal) -> OutsideOperation | None:
     operation = operations.registry.get(proposal.action)
-    return proposal, operation if isinstance(operation, OutsideOperation) else None
+    return operation if isinstance(operation, OutsideOperation) else None
 
 
-def _change(execution: Execution, proposal: Proposal, result: Result | None) -> dict[str, Any]:
-    """Lets the operation put the target's state right, and describes that for the audit entry."""
-    _, operation = _load(execution)
-    if operation:
-        operation.finish(proposal, result)
+def _change(execution: Execution, proposal: Proposal) -> dict[str, Any]:
+    """For the audit entry, once the operation has put the target's state right."""
+    operation = _operation(proposal)
     after = operation.state(proposal) if operation else {}
     return {"executed_by": execution.worker, "before": execution.before, "after": after}
 
 
+def _cancel(execution: Execution, status: Status, why: str, *, actor: str, seen: Json | None = None) -> None:
+    """Ends an execution that has not begun. A worker that has claimed it finds that it no longer holds it."""
+    Execution.objects.filter(pk=execution.pk).update(state=Execution.State.DONE, ended_at=timezone.now())
+    proposal = _load(execution)
+    if operation := _operation(proposal):
+        operation.cancel(proposal, execution.before | (seen or {}))
+    endings.end(proposal, status, f"{why} Nothing was run.", actor=actor, **_change(execution, proposal))
+
+
+def _objections(execution: Execution, proposal: Proposal, seen: Json | None = None) -> list[str]:
+    """Why a signed proposal must not begin after all."""
+    if freeze := rules.freeze_on(proposal):
+        return [f"It was stopped before it began. {freeze}, by {freeze.set_by}."]
+    if execution.due_at + LATE_START <= timezone.now():
+        return ["No worker started it in time."]
+    if not rules.is_authorised(proposal):
+        return ["Its signatures are no longer enough: a signer's rights or the service's rules changed."]
+    return endings.staleness(proposal, seen)
+
+
+def cancel_the_barred(actor: str = SCHEDULER) -> None:
+    """Ends what is signed and could no longer begin, without waiting for a worker to find that out."""
+    unstarted = Execution.objects.filter(proposal__status=Status.APPROVED)
+    if unstarted.exists():
+        with audited():
+            for execution in unstarted:
+                if objections := _objections(execution, _load(execution)):
+                    _cancel(execution, Status.STALE, " ".join(objections), actor=actor)
+
+
 def perform(execution: Execution) -> None:
-    proposal, operation = _load(execution)
+    proposal = _load(execution)
+    operation = _operation(proposal)
     seen = operation.look(proposal) if operation else {}
     with audited():
         if not work.held(execution).exists():
             return
-        proposal, _ = _load(execution)
-        late = proposal.expires_at + LATE_START <= timezone.now()
-        differences = ["No worker started it in time."] if late else endings.staleness(proposal, seen)
-        if differences:
-            work.finish(execution)
-            endings.go_stale(proposal, differences, actor=EXECUTOR, **_change(execution, proposal, None))
+        proposal = _load(execution)
+        if objections := _objections(execution, proposal, seen):
+            _cancel(execution, Status.STALE, " ".join(objections), actor=EXECUTOR, seen=seen)
             return
         proposal.status = Status.RUNNING
         proposal.save(update_fields=["status"])
@@ -74,16 +106,17 @@ def perform(execution: Execution) -> None:
         )
     assert operation
     # The proposal holds the very configuration that was just checked, whatever is loaded from here on.
-    _conclude(execution, operation.run(proposal))
+    _conclude(execution, operation, operation.run(proposal))
 
 
-def _conclude(execution: Execution, result: Result) -> None:
+def _conclude(execution: Execution, operation: OutsideOperation, result: Result) -> None:
     output = mask_secrets(storable(result.output))
     with audited():
-        proposal, _ = _load(execution)
-        if work.finish(execution):
+        proposal = _load(execution)
+        if work.finish(execution, effect=result.effect, ended_at=timezone.now()):
             proposal.output = output
-            change = _change(execution, proposal, result)
+            operation.finish(proposal, result)
+            change = _change(execution, proposal)
             endings.end(proposal, result.status, result.summary, actor=EXECUTOR, output=output, **change)
         else:  # It was given up for lost. That stands, but whoever settles it should hear this.
             report = {"executed_by": execution.worker, "outcome": result.summary, "output": output}
@@ -93,13 +126,14 @@ def _conclude(execution: Execution, result: Result) -> None:
 def give_up(execution: Execution) -> None:
     """The worker is gone. The operation may have run, so it must never run again."""
     with audited():
-        if not work.finish(execution):
+        if not work.held(execution).exists():
             return
-        proposal, _ = _load(execution)
-        status, outcome = Status.FAILED, "The worker stopped before it began. Nothing was run."
-        if proposal.status == Status.RUNNING:
-            status = Status.UNKNOWN
-            outcome = (
-                "The worker stopped before it reported, so this may or may not have run. It is not retried."
-            )
-        endings.end(proposal, status, outcome, actor=EXECUTOR, **_change(execution, proposal, None))
+        proposal = _load(execution)
+        if proposal.status == Status.APPROVED:
+            _cancel(execution, Status.FAILED, "The worker stopped before it began.", actor=EXECUTOR)
+            return
+        work.finish(execution, effect=Effect.RAN, ended_at=timezone.now())
+        if operation := _operation(proposal):
+            operation.finish(proposal, None)
+        outcome = "The worker stopped before it reported, so this may or may not have run. It is not retried."
+        endings.end(proposal, Status.UNKNOWN, outcome, actor=EXECUTOR, **_change(execution, proposal))

@@ -30,6 +30,7 @@ def note(event: str, proposal: Proposal, *, actor: str, **data: Any) -> None:
             "requested_by": [str(requester) for requester in requesters],
             "approved_by": [str(signature.user) for signature in signatures],
             "rationale": "\n".join(signature.rationale for signature in signatures),
+            "break_glass": any(signature.break_glass for signature in signatures),
             "conversation": requesters[0].conversation,
             "invocation": requesters[0].invocation,
             **data,

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -40,7 +40,7 @@ class Proposal(models.Model):
     facts = models.JSONField()  # what the operation rests on: see `Operation.differences`
     evidence = models.JSONField()
     reason = models.TextField(blank=True)
-    author = models.CharField(max_length=200, blank=True)  # the model that wrote `reason`; blank for a person
+    author = models.CharField(max_length=200, blank=True)  # who wrote `reason`, if not `requested_by`
     requested_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
@@ -123,16 +123,29 @@ class Decision(models.Model):
     self_approval = models.BooleanField(default=False)
     rationale = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
+    # One person acted alone. It is on the review list until someone else signs it off.
+    break_glass = models.BooleanField(default=False)
+    reviewed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    review = models.TextField(blank=True)
 
     class Meta:
         ordering = ["id"]
         constraints = [
             models.UniqueConstraint(fields=["proposal", "user", "approved"], name="one_signature_each"),
             models.CheckConstraint(name="decision_has_rationale", condition=~Q(rationale="")),
+            models.CheckConstraint(name="reviewed_by_another", condition=~Q(reviewed_by=F("user"))),
         ]
 
     def __str__(self) -> str:
         return f"{'signed' if self.approved else 'refused'} by {self.user}"
+
+
+class Effect(models.TextChoices):
+    """What an execution that began did to its target."""
+
+    NONE = "none"  # the executor could not act, or said that it failed
+    RAN = "ran"  # or may have
+    HELPED = "helped"  # the target was seen unwell before, and well after
 
 
 class Execution(Job):
@@ -145,9 +158,68 @@ class Execution(Job):
     proposal = models.OneToOneField(Proposal, models.PROTECT, related_name="execution")
     before = models.JSONField()  # the target's state when it was signed
     limit_s = models.FloatField()
+    effect = models.CharField(max_length=10, choices=Effect, blank=True)  # blank unless it began, and ended
+    ended_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return f"execution of proposal {self.proposal_id}"
 
     def time_limit(self) -> float:
         return self.limit_s
+
+
+class Freeze(models.Model):
+    """While this row exists, nothing is signed or started for its service; with no service, for any."""
+
+    service = models.OneToOneField(Service, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField()
+    set_by = models.CharField(max_length=150)  # a user name, or the command line
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Writes to {self.service} are frozen" if self.service else "All writes are frozen"
+
+
+class Notification(Job):
+    """One message to one channel. A row with no channel yet is split by a worker into a row for each."""
+
+    class Kind(models.TextChoices):
+        PROPOSAL = "proposal"
+        REMINDER = "reminder"
+        ESCALATION = "escalation"
+        OUTCOME = "outcome"
+        BREAK_GLASS = "break_glass"
+
+    class Result(models.TextChoices):
+        SENT = "sent"
+        FAILED = "failed"
+
+    # The pool of threads, away from reads and executions. Dead channels can hold only this many of them.
+    AT_ONCE = 8
+    queue = "agent"
+    performer = "approvals.notifications.sending.perform"
+    recoverer = "approvals.notifications.sending.recover"
+
+    proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="notifications")
+    kind = models.CharField(max_length=12, choices=Kind)
+    channel = models.CharField(max_length=150, blank=True)  # its place in the operator's file, never its URL
+    result = models.CharField(max_length=10, choices=Result, blank=True)
+    error = models.TextField(blank=True)
+
+    class Meta(Job.Meta):
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["channel"], condition=Q(state="running") & ~Q(channel=""), name="one_send_per_channel"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind.replace('_', '-')} notification to {self.channel or 'its channels'}"
+
+    def is_next(self) -> bool:
+        sending = Notification.objects.filter(state=Job.State.RUNNING).exclude(channel="")
+        return not self.channel or sending.count() < self.AT_ONCE

@@ -12,14 +12,16 @@ from pydantic import ValidationError
 from accounts.models import Role, User
 from approvals import endings, evidence, history, operations, queries, rules
 from approvals.models import Proposal, Status
+from approvals.notifications import queueing
 from approvals.operations.base import Operation, OutsideOperation, Plan
 from audit.masking import mask_secrets
 from audit.recording import audited
 from core.errors import Conflict, Forbidden, Refusal
-from core.text import digest, explain, storable
+from core.text import digest, explain, shorten, storable
 from incidents import health
 
 MAX_REASON = 2000
+REPEATABLE = (Status.STALE, Status.EXPIRED)
 
 # Each is called with the person, the action and its checked arguments, and may raise a Refusal. The agent adds
 # its governor's rules at start-up, so that a form or the API is no way round them.
@@ -73,6 +75,24 @@ def propose(*, user: User, action: str, arguments: Any, reason: str) -> Proposal
     return submit(user=user, action=action, arguments=arguments, reason=reason, origin=Origin())
 
 
+def propose_afresh(pk: int, *, user: User) -> Proposal:
+    """The same request on today's facts. The reason keeps its author, and the reads that it rests on."""
+    old = queries.proposal(user, pk)
+    if old.status not in REPEATABLE:
+        raise Conflict(
+            "not_repeatable", f"This is {old.status}, and only a stale or expired one is repeated."
+        )
+    items = map(evidence.Item.model_validate, old.evidence)
+    origin = Origin(
+        author=old.author or ("" if old.requested_by == user else old.requested_by.username),
+        reads=[item for item in items if item.source == "conversation"],
+        details={"repeats": f"#{old.pk}"},
+    )
+    look_first(user, old.action, old.arguments)
+    reason = shorten(old.reason, MAX_REASON)  # masking may have lengthened it
+    return submit(user=user, action=old.action, arguments=old.arguments, reason=reason, origin=origin)
+
+
 def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Origin) -> Proposal:
     """Freezes a new proposal, or joins the pending one for the same action and arguments."""
     if len(reason) > MAX_REASON:
@@ -114,6 +134,7 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
             name: content[name] for name in ("how", "facts", "evidence", "reason", "author", "expires_at")
         }
         history.note("proposal.created", proposal, actor=user.username, **shown, **origin.details)
+        queueing.ask_for_signature(proposal)
     return proposal
 
 

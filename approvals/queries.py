@@ -1,13 +1,18 @@
 """Proposals, as one person may see them."""
 
+from datetime import timedelta
+
 from django.db.models import QuerySet
+from django.utils import timezone
 from django_filters import CharFilter, FilterSet
 
 from accounts.models import User
-from approvals.models import Proposal, Status
+from approvals.models import Decision, Freeze, Notification, Proposal, Status
 from core.errors import NotFound
 from core.filters import OneOf
 from incidents.queries import visible_to
+
+FAILURES_SHOWN_FOR = timedelta(days=1)
 
 
 def proposals(user: User) -> QuerySet[Proposal]:
@@ -23,6 +28,24 @@ def proposal(user: User, pk: int) -> Proposal:
     if found := proposals(user).filter(pk=pk).first():
         return found
     raise NotFound(f"There is no proposal #{pk}.")
+
+
+def to_review(user: User) -> QuerySet[Proposal]:
+    """Those run by break-glass that nobody has signed off."""
+    unreviewed = Decision.objects.filter(break_glass=True, reviewed_by=None)
+    return proposals(user).filter(pk__in=unreviewed.values("proposal"))
+
+
+def undelivered(user: User) -> QuerySet[Notification]:
+    """Notifications that were lately given up, the newest first."""
+    failed = Notification.objects.filter(
+        visible_to(user, "proposal__service__"), result=Notification.Result.FAILED
+    )
+    return failed.filter(started_at__gt=timezone.now() - FAILURES_SHOWN_FOR).order_by("-id")
+
+
+def freezes(user: User) -> QuerySet[Freeze]:
+    return Freeze.objects.filter(visible_to(user)).select_related("service")
 
 
 class ProposalFilter(FilterSet):

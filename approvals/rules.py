@@ -1,11 +1,16 @@
-"""Who may sign what, and what a rationale must be."""
+"""Who may sign what and when, and what a rationale must be."""
 
+import math
 import re
+import shlex
+from datetime import timedelta
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from accounts.models import User
-from approvals.models import HOLDING, Proposal, Status
+from approvals import operations
+from approvals.models import HOLDING, Effect, Execution, Freeze, Proposal, Status
 from audit.masking import mask_personal, mask_secrets
 from core.errors import Conflict, Forbidden, Refusal
 from core.text import storable
@@ -40,12 +45,36 @@ def rules_for(proposal: Proposal) -> ApprovalRules:
     return proposal.service.settings.approval if proposal.service else ApprovalRules()
 
 
-def approvers(proposal: Proposal) -> QuerySet[User]:
-    """Everyone with the right to decide on this proposal's target, as of now."""
-    people = User.objects.filter(is_active=True, is_approver=True)
+def _entrusted(proposal: Proposal) -> QuerySet[User]:
+    """The people, of any role, who see the target and are in one of its signing teams, as of now."""
+    people = User.objects.filter(is_active=True).exclude(
+        username__contains=":"
+    )  # a colon marks the system's own
     if proposal.service and proposal.service.restricted:
         people = people.filter(Q(is_admin=True) | Q(teams=proposal.service.owner_id))
+    if teams := rules_for(proposal).teams:
+        people = people.filter(Q(*(Q(teams__name__iexact=team) for team in teams), _connector=Q.OR))
     return people.distinct().order_by("username")
+
+
+def approvers(proposal: Proposal) -> QuerySet[User]:
+    """Everyone with the right to decide on this proposal's target."""
+    return _entrusted(proposal).filter(is_approver=True)
+
+
+def glass_breakers(proposal: Proposal) -> QuerySet[User]:
+    """Those who may run it alone. Engineers too, since the emergency is that no approver answers."""
+    if not rules_for(proposal).break_glass:
+        return User.objects.none()
+    return _entrusted(proposal).filter(Q(is_approver=True) | Q(is_engineer=True))
+
+
+def reviewers(proposal: Proposal) -> QuerySet[User]:
+    """Those who may sign off a break-glass."""
+    people = User.objects.filter(
+        Q(pk__in=approvers(proposal).values("pk")) | Q(is_active=True, is_admin=True)
+    )
+    return people.exclude(pk__in=proposal.decisions.filter(break_glass=True).values("user"))
 
 
 def signers(proposal: Proposal) -> QuerySet[User]:
@@ -60,9 +89,30 @@ def signatures(proposal: Proposal) -> int:
     return proposal.decisions.filter(approved=True, user__in=signers(proposal).values("pk")).count()
 
 
+def is_authorised(proposal: Proposal) -> bool:
+    """Whether the decisions so far are enough to run it, by the rights and rules of this moment."""
+    alone = proposal.decisions.filter(break_glass=True, user__in=glass_breakers(proposal).values("pk"))
+    return signatures(proposal) >= rules_for(proposal).quorum or alone.exists()
+
+
+def _in_teams(proposal: Proposal) -> str:
+    teams = rules_for(proposal).teams
+    return f" in the team {' or '.join(teams)}" if teams else ""
+
+
 def check_approver(user: User, proposal: Proposal) -> None:
     if not approvers(proposal).filter(pk=user.pk).exists():
-        raise Forbidden("may_not_sign", f"Deciding takes the approver role, which {user} lacks.")
+        raise Forbidden(
+            "may_not_sign", f"Deciding takes an approver{_in_teams(proposal)}, which {user} is not."
+        )
+
+
+def check_glass_breaker(user: User, proposal: Proposal) -> None:
+    if not rules_for(proposal).break_glass:
+        raise Forbidden("no_break_glass", "The services file does not allow break-glass for this.")
+    if not glass_breakers(proposal).filter(pk=user.pk).exists():
+        who = f"an engineer or an approver{_in_teams(proposal)}"
+        raise Forbidden("may_not_sign", f"Break-glass takes {who}, which {user} is not.")
 
 
 def check_signer(user: User, proposal: Proposal) -> None:
@@ -73,7 +123,8 @@ def check_signer(user: User, proposal: Proposal) -> None:
 
 
 def check_not_signed(user: User, proposal: Proposal) -> None:
-    if proposal.decisions.filter(user=user).exists():
+    # A lowered quorum or a returned right can leave it with enough signatures. A signer may then confirm.
+    if proposal.decisions.filter(user=user).exists() and not is_authorised(proposal):
         raise Conflict("already_signed", "You have already signed this. It waits for someone else.")
 
 
@@ -95,6 +146,44 @@ def check_nothing_running(lock_key: str) -> None:
         )
 
 
+def freeze_on(proposal: Proposal) -> Freeze | None:
+    return Freeze.objects.filter(Q(service=None) | Q(service=proposal.service_id)).first()
+
+
+def _check_cooled_down(proposal: Proposal) -> None:
+    operation = operations.registry.get(proposal.action)
+    if not (operation and operation.cools_down):
+        return
+    now, pause = timezone.now(), timedelta(seconds=rules_for(proposal).cooldown_s)
+    runs = Execution.objects.filter(proposal__request_key=proposal.request_key, ended_at__gt=now - pause)
+    last = runs.filter(effect__in=[Effect.RAN, Effect.HELPED]).order_by("ended_at").last()
+    if last and last.ended_at:
+        until = last.ended_at + pause
+        raise Conflict(
+            "cooling_down",
+            f"Proposal #{last.proposal_id} has just run. The cool-down ends at {until:%H:%M:%S} UTC, in "
+            f"{math.ceil((until - now).total_seconds())} s; sign then. `approval: {{cooldown_s}}` sets it.",
+        )
+
+
+def check_may_run_now(proposal: Proposal) -> None:
+    """What holds up a signature, whoever gives it, and leaves the proposal pending."""
+    if freeze := freeze_on(proposal):
+        raise Conflict("frozen", f"{freeze}, by {freeze.set_by}: {freeze.reason}")
+    check_nothing_running(proposal.lock_key)
+    _check_cooled_down(proposal)
+
+
+def hindrance(proposal: Proposal) -> str:
+    """Why a pending proposal cannot be signed just now. Otherwise ""."""
+    try:
+        if proposal.status == Status.PENDING:
+            check_may_run_now(proposal)
+    except Conflict as conflict:
+        return conflict.detail
+    return ""
+
+
 def shortage(proposal: Proposal) -> str:
     """Says so, with the cures, when too few people could sign a pending proposal. Otherwise ""."""
     if proposal.status != Status.PENDING:
@@ -104,7 +193,10 @@ def shortage(proposal: Proposal) -> str:
         return ""
     service = proposal.service
     problem = f"This needs {rules.quorum} signatures, and only {able} can be had." if able else ""
-    team = f" --team {service.owner}" if service and service.restricted else ""
+    teams = [str(service.owner)] if service and service.restricted else []
+    if not {team.lower() for team in teams} & {team.lower() for team in rules.teams}:
+        teams += rules.teams[:1]
+    team = "".join(f" --team {shlex.quote(name)}" for name in teams)
     cure = f"Add an approver with `seconder adduser NAME --role approver{team}`"
     if service and not rules.self_approval:
         cure += (

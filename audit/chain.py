@@ -1,46 +1,37 @@
-"""The hash chain: each entry's hash covers all its columns, the previous entry's hash among them."""
+"""The hash chain: each entry's hash covers all its columns, the previous entry's hash among them.
 
-from dataclasses import dataclass
-from datetime import UTC
+Nothing here needs Django, so that a receipt can be checked with no database.
+"""
 
-from audit.models import Entry
-from core.text import digest
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import NamedTuple
 
 GENESIS = "0" * 64
 
 
-def hash_of(entry: Entry) -> str:
-    return digest(
-        [
-            entry.seq,
-            entry.time.astimezone(UTC).isoformat(timespec="microseconds"),
-            entry.event,
-            entry.actor,
-            entry.target,
-            entry.service,
-            entry.incident,
-            entry.proposal,
-            entry.data_json,
-            entry.previous_hash,
-        ]
-    )
+def stamp(time: datetime) -> str:
+    """The one spelling of a time that is hashed or signed."""
+    return time.astimezone(UTC).isoformat(timespec="microseconds")[:-6] + "Z"
 
 
-@dataclass(frozen=True)
-class Verdict:
-    sound: int  # how many entries, from the first, are in order
-    head: str  # the hash of the last of them
-    problem: str = ""
+class Link(NamedTuple):
+    """An entry's columns, as they are hashed and exported."""
 
+    seq: int
+    time: str
+    event: str
+    actor: str
+    target: str
+    service: str
+    incident: str
+    proposal: int | None
+    data_text: str
+    previous_hash: str
+    hash: str
 
-def verify() -> Verdict:
-    sound, head = 0, GENESIS
-    for entry in Entry.objects.order_by("seq").iterator(chunk_size=2000):
-        if entry.seq != sound + 1:
-            return Verdict(sound, head, f"Entry {sound + 1} is missing: the next one is {entry.seq}.")
-        if entry.hash != hash_of(entry):
-            return Verdict(sound, head, f"Entry {entry.seq} does not match its hash.")
-        if entry.previous_hash != head:
-            return Verdict(sound, head, f"Entry {entry.seq} does not follow from the one before it.")
-        sound, head = entry.seq, entry.hash
-    return Verdict(sound, head)
+    def true_hash(self) -> str:
+        # No column holds a NUL, so no text can move from one column to the next unnoticed.
+        proposal = "" if self.proposal is None else str(self.proposal)
+        columns = (str(self.seq), *self[1:7], proposal, self.data_text, self.previous_hash)
+        return sha256("\0".join(columns).encode()).hexdigest()

@@ -12,13 +12,16 @@ from pydantic_core import to_jsonable_python
 from audit import chain
 from audit.masking import mask_secrets
 from audit.models import Entry
-from core.text import canonical, storable
+from core.text import canonical, shorten, storable
 
 # Actors that are not people. No user name can hold a colon.
 COMMAND_LINE = "system:command-line"
 SCHEDULER = "system:scheduler"
+ANONYMOUS = "system:anonymous"
 
 _LOCK_ID = 0x5EC0_0DE2
+_BEFORE_FIRST = (0, chain.GENESIS)
+_WIDTHS = {field.name: field.max_length or 0 for field in Entry._meta.fields}
 _open: ContextVar[bool] = ContextVar("audited", default=False)
 
 
@@ -55,22 +58,23 @@ def record(
 ) -> Entry:
     if not _open.get():
         raise RuntimeError("record() belongs inside `with audited()`, beside the change that it records.")
-    seq, previous_hash = Entry.objects.order_by("-seq").values_list("seq", "hash").first() or (
-        0,
-        chain.GENESIS,
-    )
+    seq, previous_hash = Entry.objects.order_by("-seq").values_list("seq", "hash").first() or _BEFORE_FIRST
+    # Storable twice: pydantic refuses half a surrogate pair, and its models may hold NaN.
+    plain = storable(to_jsonable_python(storable(data)))
     entry = Entry(
         seq=seq + 1,
         time=timezone.now(),
-        event=event,
-        actor=actor,
-        target=storable(target),
-        service=service,
-        incident=incident,
+        **_fitted(event=event, actor=actor, target=target, service=service, incident=incident),
         proposal=proposal,
-        data_json=canonical(mask_secrets(to_jsonable_python(storable(data)))),
+        data_json=canonical(mask_secrets(plain)),
         previous_hash=previous_hash,
     )
-    entry.hash = chain.hash_of(entry)
+    entry.hash = entry.link.true_hash()
     entry.save(force_insert=True)
     return entry
+
+
+def _fitted(**columns: str) -> dict[str, str]:
+    """PostgreSQL refuses a value that is too long, or drops its trailing spaces after it was hashed."""
+    columns["target"] = mask_secrets(storable(columns["target"]))
+    return {name: shorten(storable(value), _WIDTHS[name]) for name, value in columns.items()}

@@ -1,27 +1,54 @@
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_GET, require_safe
 
-from audit import chain, queries
-from core.paging import filtered, paginate
-
-MAX_STORY = 100
+from audit import exports, queries, receipts, story
+from audit.state import chain_state
+from core.paging import PAGE_SIZE, filtered, paginate
 
 
 @require_safe
 def entry_list(request: HttpRequest) -> HttpResponse:
     filters = queries.EntryFilter(request.GET, queries.entries(request.user))
-    page = paginate(request, filtered(filters), "-seq") if filters.is_valid() else None
-    return render(request, "audit/list.html", {"filters": filters.form, "page": page})
+    context = {
+        "filters": filters.form,
+        "page": paginate(request, filtered(filters), "-seq") if filters.is_valid() else None,
+        "events": queries.events(),
+        "chain": chain_state(),
+    }
+    return render(request, "audit/list.html", context)
 
 
 @require_safe
 def entry_detail(request: HttpRequest, seq: int) -> HttpResponse:
-    entry = queries.entry(request.user, seq)
-    story = queries.entries(request.user).filter(proposal=entry.proposal).order_by("seq")[:MAX_STORY]
+    return render(request, "audit/detail.html", {"entry": queries.entry(request.user, seq)})
+
+
+@require_safe
+def action(request: HttpRequest, proposal: int) -> HttpResponse:
+    entries = queries.entries(request.user).filter(proposal=proposal)
+    told = story.of(proposal)
+    others = entries.exclude(seq__in=[step.seq for step in told.steps]).order_by("seq")[:PAGE_SIZE]
+    rows = sorted([*told.steps, *others], key=lambda entry: entry.seq)
     context = {
-        "entry": entry,
-        "story": story if entry.proposal else [],
-        "matches_hash": entry.hash == chain.hash_of(entry),
+        "story": told,
+        "asked": told.created.data,
+        "rows": rows,
+        "altered": [entry.seq for entry in rows if not entry.matches_hash],
+        "more": len(others) == PAGE_SIZE,
+        "damage": chain_state().damage,
     }
-    return render(request, "audit/detail.html", context)
+    return render(request, "audit/action.html", context)
+
+
+@require_GET
+def export(request: HttpRequest, kind: str) -> StreamingHttpResponse:
+    return exports.download(request, request.user, kind)
+
+
+@require_GET
+def receipt(request: HttpRequest, proposal: int) -> HttpResponse:
+    queries.entries(request.user)
+    sealed = receipts.issue(proposal, actor=request.user.get_username())
+    headers = exports.attachment(f"receipt-{proposal}.json")
+    return HttpResponse(sealed, content_type="application/json", headers=headers)

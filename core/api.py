@@ -16,9 +16,16 @@ from core.paging import M, paginate
 
 
 def list_response(request: Request, rows: QuerySet[M], shape: Callable[[M], Any], order: str) -> Response:
+    return page_response(request, rows, lambda page: [shape(row) for row in page], order)
+
+
+def page_response(
+    request: Request, rows: QuerySet[M], shape: Callable[[list[M]], list[Any]], order: str
+) -> Response:
+    """`shape` takes the whole page, so that it can fetch what belongs to all its rows at once."""
     page = paginate(request._request, rows, order)
     following = page.next and request.build_absolute_uri(page.next)
-    return Response({"results": [shape(row) for row in page.rows], "next": following})
+    return Response({"results": shape(page.rows), "next": following})
 
 
 def body(request: Request, serializer: type[BaseSerializer[Any]]) -> Mapping[str, Any]:

@@ -7,10 +7,12 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from core.errors import Refusal
+from core.pages import mark_refused
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refusal):
+        mark_refused(context["request"], error)
         return Response({"code": error.code, "detail": error.detail}, status=error.status)
     response = exception_handler(error, context)
     if response is not None and isinstance(error, APIException):

@@ -30,6 +30,8 @@ KEEPALIVE_S = 15
 KEEP_NOTICES = timedelta(minutes=1)
 # PostgreSQL can commit a lower id after a higher one, so each poll looks this many polls back.
 LOOK_BACK = 40
+# The topic that every open page hears, for the banners in the frame.
+BANNERS = "banners"
 
 
 def announce(*topics: str) -> None:
@@ -42,7 +44,7 @@ def prune() -> None:
 
 def stream_url(*topics: str) -> str:
     """Signed, so that a page can only listen to what its view chose for it."""
-    return reverse("live", args=[signing.Signer(salt="live").sign_object(topics)])
+    return reverse("live", args=[signing.Signer(salt="live").sign_object((*topics, BANNERS))])
 
 
 @dataclass(eq=False)

@@ -11,10 +11,21 @@ from django.utils.deprecation import MiddlewareMixin
 
 from core.errors import Refusal
 
+_REFUSAL = "seconder.refusal"
+
 
 def posted(request: HttpRequest) -> QueryDict | None:
     """What to bind a form to."""
     return request.POST if request.method == "POST" else None
+
+
+def mark_refused(request: HttpRequest, refusal: Refusal) -> None:
+    """Lets the audit log see a refusal that a view has already turned into a page."""
+    request.META[_REFUSAL] = refusal
+
+
+def refusal_of(request: HttpRequest) -> Refusal | None:
+    return request.META.get(_REFUSAL)
 
 
 @contextmanager
@@ -39,6 +50,7 @@ def error_page(request: HttpRequest, status: int, code: str, detail: str) -> Htt
 class RefusalPages(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal):
+            mark_refused(request, error)
             return error_page(request, error.status, error.code, error.detail)
         return None
 

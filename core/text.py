@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import re
-from typing import Any
+from typing import Any, overload
 
 from pydantic import ValidationError
 
@@ -12,6 +12,10 @@ from pydantic import ValidationError
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
+@overload
+def storable(value: str) -> str: ...
+@overload
+def storable(value: Any) -> Any: ...
 def storable(value: Any) -> Any:
     """A string or JSON value, with whatever a database would refuse replaced."""
     if isinstance(value, str):

@@ -5,6 +5,7 @@ publishes again what the broker dropped, and hands a job whose worker died to it
 """
 
 import logging
+import math
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -48,7 +49,7 @@ def publish(job: Job) -> bool:
             perform.name,
             args=[job._meta.label, job.pk],
             queue=job.queue,
-            time_limit=job.time_limit(),
+            time_limit=math.ceil(job.time_limit() or 0) or None,
             eta=job.due_at if job.due_at > timezone.now() else None,
             retry=False,
         )

@@ -11,7 +11,7 @@ from audit.masking import map_text, mask_personal
 from audit.recording import audited, record
 from core import live
 from core.errors import Conflict, Refusal
-from incidents import queries
+from incidents import queries, signals
 from incidents.models import Incident
 
 EDITABLE = ("title", "severity", "status", "runbook", "summary")
@@ -35,11 +35,12 @@ def _save(incident: Incident, event: str, *, actor: str, **data: Any) -> None:
     live.announce("incidents")
 
 
-def add_incident(incident: Incident, *, actor: str) -> Incident:
+def add_incident(incident: Incident, *, actor: str, more_coming: bool = False) -> Incident:
     """Gives an unsaved incident the next number."""
     with audited():
         incident.number = (Incident.objects.aggregate(last=Max("number"))["last"] or 0) + 1
         _save(incident, "incident.opened", actor=actor, after=state_of(incident))
+        signals.incident_opened.send(Incident, incident=incident, more_coming=more_coming)
     return incident
 
 
@@ -53,6 +54,16 @@ def open_incident(
     return add_incident(incident, actor=user.username)
 
 
+def change(incident: Incident, values: dict[str, str], *, actor: str) -> None:
+    """Inside `audited()`."""
+    before = state_of(incident)
+    for name, value in values.items():
+        setattr(incident, name, value)
+    if incident.is_open:
+        incident.resolved_at = None
+    _save(incident, "incident.updated", actor=actor, before=before, after=state_of(incident))
+
+
 def update_incident(id_: str, *, user: User, **changes: str) -> Incident:
     """Any change by hand, reopening included. Resolving is an operation, and needs a signature."""
     user.require(Role.ENGINEER)
@@ -63,12 +74,7 @@ def update_incident(id_: str, *, user: User, **changes: str) -> Incident:
         if changed.get("status") == Incident.Status.RESOLVED:
             raise Conflict("needs_approval", "Resolving needs a signature: propose resolve_incident instead.")
         if changed:
-            before = state_of(incident)
-            for name, value in changed.items():
-                setattr(incident, name, value)
-            if incident.is_open:
-                incident.resolved_at = None
-            _save(incident, "incident.updated", actor=user.username, before=before, after=state_of(incident))
+            change(incident, changed, actor=user.username)
     return incident
 
 

@@ -6,11 +6,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.queries import signed_in
-from core.api import body, list_response
+from core.api import body, list_response, page_response
 from core.paging import filtered
 from incidents import actions, queries
+from incidents.alerts.records import AlertRecord, in_full
 from incidents.models import Incident, Service
-from incidents.records import IncidentRecord, ServiceRecord
+from incidents.records import ServiceRecord
 
 
 class NewIncident(serializers.Serializer[Any]):
@@ -34,7 +35,7 @@ def _service(service: Service) -> dict[str, Any]:
 
 
 def _incident(incident: Incident) -> dict[str, Any]:
-    return IncidentRecord.of(incident).model_dump()
+    return in_full([incident])[0].model_dump()
 
 
 @api_view(["GET"])
@@ -53,7 +54,7 @@ def incidents(request: Request) -> Response:
     if request.method == "POST":
         return Response(_incident(actions.open_incident(user=user, **body(request, NewIncident))), status=201)
     rows = filtered(queries.IncidentFilter(request.query_params, queries.incidents(user)))
-    return list_response(request, rows, _incident, "-number")
+    return page_response(request, rows, lambda page: [one.model_dump() for one in in_full(page)], "-number")
 
 
 @api_view(["GET", "PATCH"])
@@ -62,3 +63,9 @@ def incident(request: Request, id_: str) -> Response:
     if request.method == "PATCH":
         return Response(_incident(actions.update_incident(id_, user=user, **body(request, IncidentChange))))
     return Response(_incident(queries.incident(user, id_)))
+
+
+@api_view(["GET"])
+def alerts(request: Request, id_: str) -> Response:
+    rows = queries.incident(signed_in(request), id_).alerts.all()
+    return list_response(request, rows, lambda alert: AlertRecord.model_validate(alert).model_dump(), "-id")

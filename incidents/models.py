@@ -77,6 +77,11 @@ class Incident(models.Model):
         INVESTIGATING = "investigating"
         RESOLVED = "resolved"
 
+    class AlertState(models.TextChoices):
+        FIRING = "firing"
+        VANISHED = "vanished"  # none fires, but not all were seen to recover
+        CLEARED = "cleared"
+
     number = models.PositiveIntegerField(primary_key=True)
     service = models.ForeignKey(Service, models.PROTECT, null=True, blank=True, related_name="incidents")
     title = models.CharField(max_length=MAX_TITLE)
@@ -86,12 +91,17 @@ class Incident(models.Model):
     summary = models.TextField(max_length=MAX_SUMMARY, blank=True)
     opened_at = models.DateTimeField(default=timezone.now)
     resolved_at = models.DateTimeField(null=True, blank=True)  # may be missing from an imported incident
+    follows = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="recurrences")
+    alert_state = models.CharField(max_length=8, choices=AlertState, blank=True)  # blank without alerts
+    alert_group = models.CharField(max_length=32, blank=True)  # what its alerts share, in place of a service
+    unsent_alerts = models.JSONField(default=dict, blank=True)  # how many a monitor cut, by its own group
 
     class Meta:
         ordering = ["-number"]
         indexes = [
             models.Index(fields=["status", "number"], name="incident_by_status"),
             models.Index(fields=["service", "status"], name="incident_by_service"),
+            models.Index(fields=["alert_group", "service", "status"], name="incident_by_alert_group"),
         ]
         constraints = [
             models.CheckConstraint(
@@ -124,6 +134,15 @@ class Incident(models.Model):
     @property
     def service_name(self) -> str:
         return self.service.name if self.service else ""
+
+    @property
+    def unsent_count(self) -> int:
+        return sum(self.unsent_alerts.values())
+
+    @property
+    def topic(self) -> str:
+        """For what only its own page shows."""
+        return f"incident:{self.number}"
 
 
 UNRESOLVED = [Incident.Status.OPEN, Incident.Status.INVESTIGATING]

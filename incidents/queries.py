@@ -80,7 +80,7 @@ def hidden_from(user: User) -> set[str]:
 def named_among(names: set[str], value: object) -> set[str]:
     """Those of these services that a string in a JSON value stands for: by name, or by an incident's id."""
     words = {text.strip().strip(".,'\"").lower() for text in texts(value)}
-    numbers = {incident_number(word) for word in words} - {None}
+    numbers = set(filter(None, map(incident_number, words)))
     theirs = Incident.objects.filter(number__in=numbers, service__name__in=names)
     return (names & words) | set(theirs.values_list("service__name", flat=True))
 

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from incidents import api, views
+from incidents.alerts import webhooks
 from incidents.changes import api as changes
 
 urlpatterns = [
@@ -14,6 +15,8 @@ urlpatterns = [
     path("api/v1/services/<name>/", api.service),
     path("api/v1/incidents/", api.incidents),
     path("api/v1/incidents/<id_>/", api.incident),
+    path("api/v1/incidents/<id_>/alerts/", api.alerts),
+    *(path(f"api/v1/alerts/{source}/", webhooks.receive, {"source": source}) for source in webhooks.FORMATS),
     path("api/v1/changes/", changes.changes),
     path("", include("incidents.runbooks.urls")),
 ]

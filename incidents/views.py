@@ -7,6 +7,7 @@ from accounts.queries import signed_in
 from core.pages import posted, refusal_on
 from core.paging import filtered, paginate
 from incidents import actions, queries
+from incidents.alerts import queries as alerts
 from incidents.forms import EditIncidentForm, OpenIncidentForm
 from incidents.runbooks import queries as runbooks
 
@@ -41,7 +42,11 @@ def incident_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def incident_detail(request: HttpRequest, id_: str) -> HttpResponse:
     incident = queries.incident(signed_in(request), id_)
-    context = {"incident": incident, "runbook": runbooks.find(incident.runbook)}
+    context = {
+        "incident": incident,
+        "runbook": runbooks.find(incident.runbook),
+        "shown": alerts.shown([incident])[incident.number],
+    }
     return render(request, "incidents/incident.html", context)
 
 

@@ -17,16 +17,16 @@ FOLDER_POLL_S = 0.02
 REDIS_TIMEOUT_S = 2
 
 
-class FolderChannel(filesystem.Channel):  # type: ignore[misc]
+class FolderChannel(filesystem.Channel):
     """kombu's own channel can read a message before it is written. Here a file appears whole, by a rename."""
 
-    def _put(self, queue: str, payload: Any, **options: Any) -> None:
+    def _put(self, queue: str, message: Any, **options: Any) -> None:
         folder = Path(self.data_folder_out)
         with tempfile.NamedTemporaryFile("w", dir=folder, suffix=".draft", delete=False) as draft:
-            draft.write(dumps(payload))
+            draft.write(dumps(message))
         Path(draft.name).rename(folder / f"{time.time_ns()}_{uuid.uuid4().hex}.{queue}.msg")
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         for name in sorted(entry.name for entry in os.scandir(self.data_folder_in)):
             if name.endswith(f".{queue}.msg"):
                 path = Path(self.data_folder_in, name)
@@ -39,7 +39,7 @@ class FolderChannel(filesystem.Channel):  # type: ignore[misc]
         raise Empty
 
 
-class FolderTransport(filesystem.Transport):  # type: ignore[misc]
+class FolderTransport(filesystem.Transport):
     Channel = FolderChannel
 
 

@@ -9,7 +9,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 
 from core.commands import Command
 
-HELP_WORDS = ([], ["help"], ["--help"], ["-h"])
+HELP_WORDS: tuple[list[str], ...] = ([], ["help"], ["--help"], ["-h"])
 
 
 def main() -> None:

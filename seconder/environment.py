@@ -22,6 +22,10 @@ def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
 
 
+def several(name: str, default: str = "") -> list[str]:
+    return [item.strip() for item in text(name, default).split(",") if item.strip()]
+
+
 def flag(name: str, default: bool) -> bool:
     value = text(name, str(default)).lower()
     if value not in ("true", "yes", "on", "1", "false", "no", "off", "0"):

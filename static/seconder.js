@@ -7,11 +7,12 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 
 const behind = new Set(); // ids of elements that have heard news since their last request began
 const fetching = new Set();
+let pressed = false;
 let stream = null;
 
 function catchUp() {
   for (const id of behind) {
-    if (fetching.has(id)) continue;
+    if (pressed || fetching.has(id)) continue;
     behind.delete(id);
     const element = document.getElementById(id);
     if (element) htmx.trigger(element, "refresh");
@@ -42,6 +43,18 @@ document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
   fetching.add(id);
   xhr.addEventListener("loadend", () => setTimeout(() => (fetching.delete(id), catchUp()), 60));
 });
+// Replacing a button between its press and its release would swallow the click, so that swap is fetched again.
+addEventListener("pointerdown", () => (pressed = true));
+for (const release of ["pointerup", "pointercancel", "blur"]) {
+  addEventListener(release, () => setTimeout(() => ((pressed = false), catchUp())));
+}
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (pressed && detail.requestConfig.elt.dataset.topics) {
+    detail.shouldSwap = false;
+    behind.add(detail.requestConfig.elt.id);
+  }
+});
+
 document.addEventListener("visibilitychange", listen);
 addEventListener("pageshow", listen);
 addEventListener("pagehide", () => stream?.close());

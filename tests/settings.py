@@ -27,3 +27,4 @@ if not os.environ["DATABASE_URL"]:
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 AGENT_RETRY_BACKOFF_S = 0.0
+AGENT_AUTO_INVESTIGATE = False

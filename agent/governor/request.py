@@ -21,7 +21,7 @@ class Caller:
     @property
     def viewer(self) -> User:
         """Whose view of services applies."""
-        return self.user
+        return self.turn.viewer if self.turn and self.turn.conversation.shared else self.user
 
 
 class Blocked(Refusal):

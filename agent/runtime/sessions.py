@@ -31,4 +31,4 @@ class ConversationSessions(BaseSessionService):
     async def _not_ours(self, **session: Any) -> NoReturn:
         raise NotImplementedError("Conversations are made, listed and deleted by Seconder, not by ADK.")
 
-    create_session = list_sessions = delete_session = _not_ours  # type: ignore[assignment]
+    create_session = list_sessions = delete_session = _not_ours

@@ -14,7 +14,7 @@ from google.adk.runners import Runner
 from google.genai import types
 
 from accounts.models import Role
-from agent import model_choice, prompt, turns
+from agent import model_choice, prompt, sharing, turns
 from agent.investigator.model import Investigator
 from agent.models import Turn
 from agent.runtime import providers
@@ -72,6 +72,7 @@ def _opening(turn: Turn, store: TurnStore, history: list[Event]) -> dict[str, An
 
 def _run(turn: Turn) -> None:
     turn.author.require(Role.ENGINEER)
+    sharing.note_exposure(turn)
     store = TurnStore(turn)
     history = store.history()
     if (opening := _opening(turn, store, history)) is None:
@@ -80,7 +81,7 @@ def _run(turn: Turn) -> None:
         store=store,
         boundary=Boundary(StandIns(turn.conversation.stand_ins)),
         investigator=Investigator.for_turn(turn),
-        choice=model_choice.configured(),
+        choice=None if turn.built_in else model_choice.configured(),
         provider=None,
     )
     gateway = Gateway(turn, brain)

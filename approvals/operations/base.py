@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from accounts.models import User
-from approvals.models import Proposal, Status
+from approvals.models import Effect, Proposal, Status
 from incidents.models import Incident, Service
 
 Json = dict[str, Any]
@@ -38,12 +38,14 @@ class Result:
     summary: str
     output: str = ""
     observed: Any = None  # for the operation's own `finish`
+    effect: Effect = Effect.RAN
 
 
 class Operation(ABC):
     name: str
     description: str
     Args: type[BaseModel]
+    cools_down = False  # whether the service's `cooldown_s` must pass between two runs
 
     @abstractmethod
     def plan(self, user: User, args: Any) -> Plan:
@@ -80,6 +82,9 @@ class OutsideOperation(Operation):
     def begin(self, proposal: Proposal) -> None:
         """Marks the intent, in the signature's transaction."""
 
+    def cancel(self, proposal: Proposal, state: Json) -> None:
+        """Undoes `begin` when nothing was run. `state` is the one from before, with what `look` has seen."""
+
     def look(self, proposal: Proposal) -> Json:
         """Facts that have to be asked for outside, just before running. They replace those from `facts`."""
         return {}
@@ -89,4 +94,4 @@ class OutsideOperation(Operation):
         """Outside any transaction."""
 
     def finish(self, proposal: Proposal, result: Result | None) -> None:
-        """Undoes `begin`, in the outcome's transaction. `result` is None when there was none to report."""
+        """Undoes `begin`, in the outcome's transaction. `result` is None when the worker was lost meanwhile."""

@@ -17,7 +17,18 @@ def _incident(proposal: Proposal) -> Incident:
 
 
 def _facts(incident: Incident) -> Json:
-    return {"open": incident.is_open, "service_status": incident.service.status if incident.service else None}
+    return {
+        "open": incident.is_open,
+        "service_status": incident.service.status if incident.service else None,
+        "alerts": incident.alerts.count(),  # only ever grows: each firing is a row
+    }
+
+
+def _how(incident: Incident) -> str:
+    how = f"Set the status of {incident.id} to resolved. Nothing outside Seconder is touched."
+    if incident.alert_state == Incident.AlertState.FIRING:
+        how += " It still has alerts firing, which may open no new incident until they clear and fire again."
+    return how
 
 
 class ResolveIncident(LocalOperation):
@@ -33,7 +44,7 @@ class ResolveIncident(LocalOperation):
             arguments={"incident_id": incident.id},
             title=f"Resolve {incident.id}",
             target=incident.id,
-            how=f"Set the status of {incident.id} to resolved. Nothing outside Seconder is touched.",
+            how=_how(incident),
             facts=_facts(incident),
             service=incident.service,
             incident=incident,
@@ -46,6 +57,8 @@ class ResolveIncident(LocalOperation):
     def differences(self, then: Json, now: Json) -> list[str]:
         if not now["open"]:
             return ["The incident is already resolved."]
+        if now["alerts"] > then["alerts"]:
+            return ["A new alert has fired since this was proposed."]
         if then["service_status"] == "operational" and now["service_status"] in ("degraded", "down"):
             return [
                 f"Its service was operational when this was proposed, and is {now['service_status']} now."

@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from accounts.models import User
-from approvals.models import Proposal, Status
+from approvals.models import Effect, Proposal, Status
 from approvals.operations.base import Arguments, Json, OutsideOperation, Plan, Result
 from core.errors import Conflict
 from core.text import digest
@@ -28,14 +28,15 @@ class RestartService(OutsideOperation):
     name = "restart_service"
     description = "Propose restarting a service. Read its status first. A second person must sign."
     Args = RestartArguments
+    cools_down = True
 
     def _facts(self, service: Service, proposal: Proposal | None = None) -> Json:
-        ran = service.proposals.filter(action=self.name, execution__isnull=False).exclude(status=Status.STALE)
-        others = ran.exclude(pk=proposal.pk) if proposal else ran
+        # Seconder's own restarts need no fact: while one is pending or under way, no other can be proposed.
+        reported = service.changes.filter(kind__iexact="restart")
         return {
             "status": service.status,
             "executor": digest(service.config.get("restart")),
-            "last_restart": others.values_list("pk", flat=True).first(),
+            "restarted": bool(proposal and reported.filter(time__gt=proposal.created_at).exists()),
         }
 
     def plan(self, user: User, args: RestartArguments) -> Plan:
@@ -66,9 +67,9 @@ class RestartService(OutsideOperation):
 
     def differences(self, then: Json, now: Json) -> list[str]:
         found = []
-        if then["last_restart"] != now["last_restart"]:
-            found.append(f"The service was restarted meanwhile, by proposal #{now['last_restart']}.")
-        elif then["status"] in UNWELL and now["status"] == Service.Status.OPERATIONAL:
+        if now["restarted"]:
+            found.append("Someone else has restarted the service since this was proposed.")
+        if then["status"] in UNWELL and now["status"] == Service.Status.OPERATIONAL:
             found.append(f"The service was {then['status']} when this was proposed, and is operational now.")
         if then["executor"] != now["executor"]:
             found.append("The way it is restarted was edited in the services file.")
@@ -85,19 +86,25 @@ class RestartService(OutsideOperation):
     def begin(self, proposal: Proposal) -> None:
         health.set_status(_service(proposal), Service.Status.RESTARTING, f"By proposal #{proposal.pk}.")
 
+    def cancel(self, proposal: Proposal, state: Json) -> None:
+        health.set_status(_service(proposal), state["status"], "")
+
     def run(self, proposal: Proposal) -> Result:
         service = _service(proposal)
         restart, check = service.settings.restart, service.settings.health
         assert restart
         ran = executors.execute(restart)
         if ran.status != "done":
-            return Result(Status(ran.status), ran.summary, ran.output, health.ask(service))
+            effect = Effect.NONE if ran.status == "failed" else Effect.RAN
+            return Result(Status(ran.status), ran.summary, ran.output, health.ask(service), effect)
         if check is None:
             verdict = f"{service} has no health check, so whether it is healthy is not known."
             return Result(Status.SUCCEEDED, f"{ran.summary} {verdict}", ran.output)
         found = await_healthy(check, restart.healthy_within_s)
         if found.status == Service.Status.OPERATIONAL:
-            return Result(Status.SUCCEEDED, f"{ran.summary} {service} is operational.", ran.output, found)
+            effect = Effect.HELPED if proposal.execution.before["status"] in UNWELL else Effect.RAN
+            summary = f"{ran.summary} {service} is operational."
+            return Result(Status.SUCCEEDED, summary, ran.output, found, effect)
         verdict = f"It did not help: {service} is {found.status} after {restart.healthy_within_s:g} s."
         return Result(Status.FAILED, f"{ran.summary} {verdict} {found.detail}", ran.output, found)
 

@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.utils import timezone
 
@@ -38,7 +39,7 @@ def record_change(
         change = Change.objects.create(
             service=found, time=time or timezone.now(), key=key, **mask_secrets(details)
         )
-        about = {"kind": change.kind, "version": change.version, "number": change.pk}
+        about: dict[str, Any] = {"kind": change.kind, "version": change.version, "number": change.pk}
         record("change.recorded", actor=user.username, target=found.name, service=found.name, **about)
         live.announce("services")
     return change, True

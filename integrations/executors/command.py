@@ -1,7 +1,6 @@
 """Restarts a service by running a program."""
 
-from integrations import process
-from integrations.executors import variables
+from integrations import process, variables
 from integrations.executors.outcome import Outcome
 from integrations.restart import Restart
 

@@ -1,7 +1,6 @@
 """Restarts a service by calling a URL."""
 
-from integrations import http
-from integrations.executors import variables
+from integrations import http, variables
 from integrations.executors.outcome import Outcome
 from integrations.restart import Restart
 

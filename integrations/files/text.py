@@ -68,7 +68,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def _decode(path: Path, data: bytes) -> str:
-    encoding = _encoding(data)
+    encoding = encoding_of(data)
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -76,7 +76,7 @@ def _decode(path: Path, data: bytes) -> str:
         raise FileError(path, f"this is not valid {encoding}. Save the file as UTF-8.", line=line) from None
 
 
-def _encoding(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):
             return encoding

@@ -7,6 +7,7 @@ from agent.tools.arguments import AnyCase, Name, Words
 from agent.tools.builtin import read
 from agent.tools.tool import Context
 from incidents import health, queries
+from incidents.alerts.records import IncidentDigest, digest
 from incidents.models import UNRESOLVED, Service
 from incidents.records import IncidentRecord, ServiceRecord, Time
 
@@ -20,7 +21,7 @@ class IncidentList(BaseModel):
 
 
 class OneIncident(BaseModel):
-    incident: IncidentRecord
+    incident: IncidentDigest
 
 
 class ServiceLine(BaseModel):
@@ -63,7 +64,7 @@ def list_incidents(
 @read
 def get_incident(ctx: Context, incident_id: Name) -> OneIncident:
     """Read one incident, such as INC-001."""
-    return OneIncident(incident=IncidentRecord.of(queries.incident(ctx.viewer, incident_id)))
+    return OneIncident(incident=digest(queries.incident(ctx.viewer, incident_id)))
 
 
 @read

@@ -32,6 +32,7 @@ services:
     restart:
       command: [$supervisorctl, -c, supervisord.conf, restart, inventory]
       healthy_within_s: 8
+    approval: {cooldown_s: 0}  # 60 by default; here you may want to break it and cure it again at once
 
   - name: payments
     description: Charges customers' cards

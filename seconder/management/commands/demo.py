@@ -65,6 +65,8 @@ class Command(commands.Command):
             **dict.fromkeys(IGNORED, ""),
             "SECONDER_DATA_DIR": str(home),
             "SECONDER_HEALTH_INTERVAL_S": str(HEALTH_INTERVAL_S),
+            # The demo is there for a person to investigate.
+            "AGENT_AUTO_INVESTIGATE": os.environ.get("AGENT_AUTO_INVESTIGATE", "").strip() or "false",
             CLAIMED_BY: str(os.getpid()),
         }
         # As it was typed, since `python manage.py` may be running a checkout that was never installed.

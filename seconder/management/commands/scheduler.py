@@ -6,7 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import call_command
 
-from approvals import endings
+from agent import investigations
+from approvals import endings, execution
 from core import commands, live, presence, work
 from core.periodic import repeat
 from incidents import health
@@ -19,6 +20,9 @@ def chores() -> list[tuple[Callable[[], object], float]]:
         (lambda: presence.beat("scheduler"), presence.BEAT_EVERY_S),
         (work.sweep, 1),
         (endings.expire_overdue, 1),
+        (endings.end_the_stale, 2),
+        (execution.cancel_the_barred, 5),
+        (investigations.start_waiting, 1),
         (health.refresh_all, settings.HEALTH_INTERVAL_S),
         (live.prune, 60),
         (presence.forget_the_gone, 60),

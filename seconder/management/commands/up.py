@@ -4,7 +4,8 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from accounts.actions import add_user, generate_password
-from accounts.models import Role, User
+from accounts.models import Role
+from accounts.queries import people
 from audit.recording import COMMAND_LINE
 from core import commands
 from incidents.models import Service
@@ -26,7 +27,7 @@ class Command(commands.Command):
         serving.listen(options["host"], options["port"]).close()
         if options["host"] in serving.EVERY_ADDRESS and not settings.SECONDER_URL:
             self.say("Set SECONDER_URL to the address that people will use: other host names are refused.")
-        if not User.objects.exists():
+        if not people().exists():
             password = generate_password()
             roles = [Role.ADMIN, Role.ENGINEER, Role.APPROVER]
             add_user(FIRST_USER, password=password, roles=roles, actor=COMMAND_LINE)

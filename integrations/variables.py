@@ -13,7 +13,7 @@ MIN_SECRET_LENGTH = 6  # hiding a value such as "1" would only garble the output
 def fill(templates: Mapping[str, str]) -> dict[str, str]:
     if missing := [name for name in _names(templates) if not os.environ.get(name)]:
         raise IntegrationError(
-            f"Set {', '.join(missing)} in the environment of the actions worker, or in .env, and restart it."
+            f"Set {', '.join(missing)} in the environment of the workers, or in .env, and restart them."
         )
     return {key: REFERENCE.sub(lambda match: os.environ[match[1]], text) for key, text in templates.items()}
 

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo install test check lock
+
+demo: .venv/.installed
+	@exec $(BIN)/seconder demo $(ARGS)
+
+install: .venv/.installed
+
+test: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+check: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && export SECONDER_DATA_DIR="$$folder" DATABASE_URL= \
+		&& $(BIN)/mypy && $(BIN)/seconder makemigrations --check --dry-run
+
+# Pins what pyproject.toml asks for. Needs uv.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
+		--all-extras --group dev --constraint requirements.txt -o requirements-dev.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Seconder needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: requirements.txt pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv. The first time takes a minute or two."
+	@$(PIP) --requirement requirements.txt
+	@$(PIP) --no-deps --editable .
+	@touch $@
+
+.venv/.installed-dev: requirements-dev.txt .venv/.installed
+	@$(PIP) --requirement requirements-dev.txt
+	@touch $@

@@ -1,0 +1,73 @@
+"""Makes operations of the tools that need a signature: teams' writes, and reads that the policy names."""
+
+import json
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Any
+
+from accounts.models import User
+from agent.governor import execution, output, policy
+from agent.governor.request import Caller
+from agent.tools import registry
+from agent.tools.tool import Tool
+from approvals import operations
+from approvals.models import Status
+from approvals.operations.base import Result
+from approvals.operations.tool import ToolOperation
+from core.text import digest
+from incidents import queries
+
+LEFT_OUT = "Left out: it concerns a service that not every reader of this proposal may see."
+
+
+def offer(tool: Tool) -> None:
+    """Registers a team's tool. Of a write, the registry gets only the tool that proposes it."""
+    if tool.is_write:
+        operation = _operation(tool)
+        details = {"transport": tool.transport, "source": tool.source, "check": tool.check}
+        registry.register(registry.offering(operation, tool.manifest, **details))
+        operations.registry[tool.name] = operation
+    else:
+        registry.register(tool)
+
+
+def offer_guarded_reads() -> None:
+    rules = [rule for rule in policy.current().rules if rule.effect == "needs_approval"]
+    patterns = [pattern for rule in rules for pattern in rule.tools or ["*"]]
+    for tool in registry.tools.values():
+        if not tool.is_write and any(fnmatchcase(tool.name, pattern) for pattern in patterns):
+            operations.registry[tool.name] = _operation(tool)
+
+
+def _operation(tool: Tool) -> ToolOperation:
+    definition = digest([tool.digest, tool.manifest.model_dump(mode="json")])
+    return ToolOperation(
+        name=tool.name,
+        description=tool.description,
+        Args=tool.Args,
+        is_write=tool.is_write,
+        how=tool.how or partial(_as_call, tool),
+        current=lambda: {"definition": definition, "code": tool.fingerprint()},
+        limit_s=lambda: tool.deadline_s,
+        perform=partial(_perform, tool),
+    )
+
+
+def _as_call(tool: Tool, arguments: dict[str, Any]) -> str:
+    values = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items())
+    return f"{tool.name}({values})\n{tool.description}\nDefined in: {tool.source}"
+
+
+def _perform(tool: Tool, user: User, viewer: User, arguments: dict[str, Any]) -> Result:
+    """On the actions worker, once."""
+    outcome = execution.attempt(tool, arguments, execution.context(Caller(user, "tool"), viewer))
+    if isinstance(outcome, execution.Failure):
+        if outcome.uncertain and tool.manifest.side_effect != "read":
+            summary = f"{tool.name} did not finish, and may have had its effect. It is not retried."
+            return Result(Status.UNKNOWN, summary, outcome.shown)
+        return Result(Status.FAILED, f"{tool.name} failed.", outcome.shown)
+    if queries.named_among(queries.hidden_from(viewer), outcome):
+        return Result(Status.SUCCEEDED, f"{tool.name} ran.", LEFT_OUT)
+    shown = output.prepare(outcome, tool.manifest.max_result_bytes).result
+    alone = next(iter(shown.values())) if shown.keys() in ({"result"}, {"output"}) else shown
+    return Result(Status.SUCCEEDED, f"{tool.name} ran.", "" if alone is None else output.text_of(alone))

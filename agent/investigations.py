@@ -1,0 +1,86 @@
+"""Each new incident's one automatic investigation.
+
+The conversation is made with the incident and waits, as a row, for its turn. So a storm of incidents is worked
+off a few at a time, and the workers and the model stay free for people.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agent import model_choice
+from agent.models import Conversation, Turn, agent_for
+from audit.recording import audited
+from core import live, work
+from incidents.models import UNRESOLVED, Incident
+
+AT_ONCE = 2
+# For a delivery that broke off and was never sent again.
+WAIT_FOR_ALERTS = timedelta(minutes=1)
+
+
+def hear_of_incident(incident: Incident, more_coming: bool, **signal: Any) -> None:
+    if not settings.AGENT_AUTO_INVESTIGATE:
+        return
+    Conversation.objects.create(
+        owner=agent_for(incident),
+        incident=incident,
+        shared=True,
+        title=f"Investigate {incident.id}",
+        starts_at=timezone.now() + WAIT_FOR_ALERTS * more_coming,
+    )
+    if not more_coming:
+        start_waiting()
+
+
+def hear_of_delivery(incidents: set[int], **signal: Any) -> None:
+    now = timezone.now()
+    held = Conversation.objects.filter(starts_at__gt=now)
+    for pk, number in list(held.values_list("pk", "incident")):
+        if number in incidents:
+            held.filter(pk=pk).update(starts_at=now)
+    start_waiting()
+
+
+def _room() -> int:
+    unfinished = Turn.objects.filter(state__in=[Turn.State.QUEUED, Turn.State.RUNNING])
+    return max(AT_ONCE - unfinished.filter(author__is_system=True, resumes=None).count(), 0)
+
+
+def _due() -> QuerySet[Conversation]:
+    waiting = Conversation.objects.filter(starts_at__lte=timezone.now(), incident__status__in=UNRESOLVED)
+    return waiting.select_related("incident__service__owner").order_by("incident__severity", "incident_id")
+
+
+def start_waiting() -> None:
+    """The worst incident first. The scheduler calls this too, which is what starts the rest of a storm."""
+    if not settings.AGENT_AUTO_INVESTIGATE or not _due().exists() or not _room():
+        return
+    with audited():
+        for conversation in _due()[: _room()]:
+            _start(conversation)
+
+
+def _allowance_spent() -> bool:
+    hour = Turn.objects.filter(created_at__gt=timezone.now() - timedelta(hours=1))
+    used = hour.filter(author__is_system=True, built_in=False).count()
+    return bool(used >= settings.AGENT_AUTO_PER_HOUR)
+
+
+def _start(conversation: Conversation) -> None:
+    assert conversation.incident
+    conversation.starts_at = None
+    conversation.save(update_fields=["starts_at"])
+    turn = Turn(conversation=conversation, author=agent_for(conversation.incident))
+    turn.text = conversation.title
+    if model_choice.configured() and _allowance_spent():
+        turn.built_in = True
+        turn.notice = (
+            f"Automatic investigations may use the language model {settings.AGENT_AUTO_PER_HOUR} times an hour "
+            "(AGENT_AUTO_PER_HOUR), so the built-in investigator took this one. Your own messages go to the model."
+        )
+    work.enqueue(turn)
+    live.announce(*conversation.topics)

@@ -1,0 +1,123 @@
+"""What an approver should know beside the frozen evidence. It is read now, from records, as they may see it."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from markdown_it import MarkdownIt
+
+from accounts.models import User
+from approvals import queries
+from approvals.models import Effect, Proposal, Status
+from core.text import shorten
+from incidents import queries as estate
+from incidents.changes.queries import changes
+from incidents.models import Runbook, Service
+from incidents.runbooks import queries as runbooks
+
+MAX_RUNS = 5
+MAX_NEWS = 5  # of each kind
+MAX_STEPS = 5
+MAX_STEP_LENGTH = 1500
+
+
+@dataclass(frozen=True)
+class News:
+    time: datetime
+    text: str
+
+
+@dataclass(frozen=True)
+class Briefing:
+    dependents: list[Service]
+    news: list[News]
+    runs: list[Proposal]
+    track_record: str
+    runbook: Runbook | None
+    steps: list[str]  # Markdown
+
+
+def brief(user: User, proposal: Proposal) -> Briefing:
+    earlier = queries.proposals(user).filter(
+        request_key=proposal.request_key, execution__effect__in=Effect.values
+    )
+    runs = list(earlier.select_related("execution").defer("evidence")[:MAX_RUNS])
+    runbook = runbooks.find(_frozen(proposal, "get_runbook").get("runbook", {}).get("slug", ""))
+    return Briefing(
+        dependents=_dependents(user, proposal.service) if proposal.service else [],
+        news=_news(user, proposal, proposal.service) if proposal.service else [],
+        runs=runs,
+        track_record=_track_record(runs),
+        runbook=runbook,
+        steps=steps_about(proposal.action, runbook.body) if runbook else [],
+    )
+
+
+def _frozen(proposal: Proposal, tool: str) -> dict[str, dict[str, str]]:
+    attached = (item for item in proposal.evidence if (item["source"], item["tool"]) == ("seconder", tool))
+    return next((item["result"] for item in attached), None) or {}
+
+
+def _dependents(user: User, service: Service) -> list[Service]:
+    """All that need it, however indirectly; the nearest first."""
+    found, layer = [service], [service]
+    while layer:
+        layer = list(
+            estate.services(user)
+            .filter(depends_on__in=layer)
+            .exclude(pk__in=[one.pk for one in found])
+            .distinct()
+        )
+        found += layer
+    return found[1:]
+
+
+def _news(user: User, proposal: Proposal, service: Service) -> list[News]:
+    """What has happened to the service, or to one that it depends on, since the proposal; the newest first."""
+    since = proposal.created_at
+    upstream = list(estate.services(user).filter(dependents=service))
+    news = [
+        News(one.status_since, f"{one} became {one.status}") for one in upstream if one.status_since > since
+    ]
+    then = _frozen(proposal, "get_service_status").get("service", {}).get("status")
+    if service.status != then:
+        news.append(News(service.status_since, f"{service} went from {then} to {service.status}"))
+    near = [service, *upstream]
+    for change in changes(user).filter(service__in=near, time__gt=since)[:MAX_NEWS]:
+        news.append(News(change.time, shorten(f"{change} {change.version} {change.summary}".strip(), 200)))
+    for incident in estate.incidents(user).filter(service__in=near, opened_at__gt=since)[:MAX_NEWS]:
+        news.append(News(incident.opened_at, shorten(f"{incident} was opened: {incident.title}", 200)))
+    return sorted(news, key=lambda item: item.time, reverse=True)
+
+
+def _track_record(runs: list[Proposal]) -> str:
+    """Only a health check can say "helped". A run that merely succeeded is not counted either way."""
+    if not runs:
+        return "Never run through Seconder."
+    helped = sum(run.execution.effect == Effect.HELPED for run in runs)
+    unsure = sum(run.status != Status.FAILED for run in runs) - helped
+    if len(runs) == 1:
+        return (
+            "Ran once; whether it helped is not known."
+            if unsure
+            else f"{'Helped' if helped else 'Did not help'} the one time it ran."
+        )
+    if unsure == len(runs):
+        return f"Whether it helped the last {len(runs)} times is not known."
+    return f"Helped {helped} of the last {len(runs)} times" + (
+        f"; not known for {unsure}." if unsure else "."
+    )
+
+
+def steps_about(action: str, body: str) -> list[str]:
+    """The runbook's list items and paragraphs that mention the action's verb, for it or against it."""
+    verb = re.compile(rf"\b{re.escape(action.split('_')[0].removesuffix('e'))}", re.IGNORECASE)
+    lines = body.split("\n")
+    blocks = (
+        "\n".join(lines[slice(*token.map)]).strip()
+        for token in MarkdownIt("commonmark").disable("inline").parse(body)
+        if token.map
+        and (token.type, token.level)
+        in {("list_item_open", 1), ("paragraph_open", 0), ("fence", 0), ("blockquote_open", 0)}
+    )
+    return [shorten(block, MAX_STEP_LENGTH) for block in blocks if verb.search(block)][:MAX_STEPS]

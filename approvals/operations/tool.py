@@ -1,0 +1,101 @@
+"""A tool as an operation: a team's own write, or a read for which the operator wants a signature."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.db.models import Prefetch
+from pydantic import BaseModel, ValidationError
+
+from accounts.models import Team, User
+from approvals.models import Proposal
+from approvals.operations.base import Json, OutsideOperation, Plan, Result
+from audit.masking import texts
+from core.errors import Refusal
+from core.text import canonical, shorten, storable
+from incidents import queries
+from incidents.models import Incident, Service, incident_number
+
+MAX_TITLE = 300
+MAX_ARGUMENT_BYTES = 64_000
+# On top of the tool's own limit, for the transactions before and after it.
+SLACK_S = 2
+
+
+@dataclass
+class ToolOperation(OutsideOperation):
+    name: str
+    description: str
+    Args: type[BaseModel]
+    is_write: bool
+    how: Callable[[Json], str]
+    current: Callable[[], Json]  # digests of the tool's definition and code
+    limit_s: Callable[[], float]
+    perform: Callable[[User, User, Json], Result]  # the requester, whose view applies, and the arguments
+
+    def plan(self, user: User, args: BaseModel) -> Plan:
+        arguments = self._frozen(args)
+        services, incidents = _named(user, arguments)
+        concerned = [*services, *(incident.service for incident in incidents if incident.service)]
+        # A proposal is hidden with its one service, so that must be the most guarded of them.
+        service = min(concerned, key=lambda one: not one.restricted, default=None)
+        if len({one.owner_id for one in concerned if one.restricted}) > 1:
+            raise Refusal("invalid", "One proposal cannot concern the restricted services of two teams.")
+        incident = incidents[0] if incidents else None
+        subject = str(service) if service in services else incident.id if incident else ""
+        reads = {one.name: f'get_service_status("{one}")' for one in services}
+        reads |= {one.id: f'get_incident("{one.id}")' for one in incidents}
+        title = self.name.replace("_", " ").capitalize() + f": {subject}" * bool(subject)
+        return Plan(
+            arguments=arguments,
+            title=shorten(title, MAX_TITLE),
+            target=subject or self.name,
+            how=self.how(arguments),
+            facts=self.current(),
+            service=service,
+            incident=incident or (service and queries.open_incidents(user).filter(service=service).first()),
+            reads=reads if self.is_write else {},
+        )
+
+    def _frozen(self, args: BaseModel) -> Json:
+        """With the defaults filled in, since the approver must see those too."""
+        given = args.model_dump(by_alias=True, exclude_unset=True, warnings=False)
+        whole = storable(args.model_dump(mode="json", by_alias=True, round_trip=True, warnings=False))
+        arguments = {name: value for name, value in whole.items() if value is not None or name in given}
+        if len(canonical(arguments).encode()) > MAX_ARGUMENT_BYTES:
+            raise Refusal("schema_invalid", f"The arguments are over {MAX_ARGUMENT_BYTES:,} bytes.")
+        with suppress(ValidationError):
+            again = self.Args.model_validate_json(canonical(arguments))
+            if all(value == getattr(again, name) for name, value in args if name in args.model_fields_set):
+                return arguments
+        raise Refusal("schema_invalid", f"{self.name} would be given other values than a proposal can show.")
+
+    def facts(self, proposal: Proposal) -> Json:
+        return self.current()
+
+    def time_limit(self, proposal: Proposal) -> float:
+        return self.limit_s() + SLACK_S
+
+    def run(self, proposal: Proposal) -> Result:
+        return self.perform(proposal.requested_by, _viewer(proposal), proposal.arguments)
+
+
+def _named(user: User, arguments: Json) -> tuple[list[Service], list[Incident]]:
+    """What the values name, read as `queries.named_among` reads them."""
+    values = list(arguments.values())
+    words = {text.strip().strip(".,'\"").lower() for text in texts(values)}
+    numbers = {incident_number(word) for word in words if word.startswith("inc")} - {None}
+    visible = queries.services(user)
+    return (
+        list(visible.filter(name__in=words & set(visible.values_list("name", flat=True))).order_by("name")),
+        list(queries.incidents(user).filter(number__in=numbers).order_by("number")),
+    )
+
+
+def _viewer(proposal: Proposal) -> User:
+    """The requester, seeing only what all who can read the proposal, and so its output, may see."""
+    service = proposal.service
+    teams = Team.objects.filter(pk=service.owner_id if service and service.restricted else None)
+    viewer = User.objects.prefetch_related(Prefetch("teams", teams)).get(pk=proposal.requested_by_id)
+    viewer.is_admin = viewer.is_admin and bool(service and service.restricted) and not viewer.teams.all()
+    return viewer

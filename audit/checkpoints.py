@@ -1,0 +1,91 @@
+"""Signs the end of the chain, and remembers what the last check of it found."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.utils import timezone
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from audit import checkpoint_file, folder, keys, signing, verification
+from audit.chain import GENESIS, stamp
+from audit.checkpoint_file import Checkpoint
+from audit.recording import audited, record
+from core.errors import Refusal
+
+VERIFY_EVERY_S = 24 * 3600
+_FINDING = "last-check.json"
+
+
+class Finding(BaseModel):
+    time: AwareDatetime
+    entries: int = 0
+    problem: str = ""
+
+
+def make() -> str:
+    """Signs the last entry, if it follows from the last checkpoint. Returns the signed line."""
+    with folder.locked("checkpoints"):
+        return _sign()
+
+
+def _sign() -> str:
+    key = keys.current()
+    with _remembering_damage():
+        last = checkpoint_file.latest()
+        marks = {last.seq: last.hash} if last else {}
+        seq, head = 0, GENESIS
+        for link in verification.walk(marks, start=max([1, *marks])):
+            seq, head = link.seq, link.hash
+    checkpoint = Checkpoint(type="seconder-checkpoint-1", seq=seq, hash=head, time=stamp(timezone.now()))
+    line = signing.seal(checkpoint, key)
+    checkpoint_file.append(line)
+    return line
+
+
+def start_over(reason: str, *, actor: str) -> str:
+    """Accepts a sound chain that the checkpoints contradict, as after a restore. They are kept, aside."""
+    if not reason.strip():
+        raise Refusal("invalid", "Say why the checkpoints start over.")
+    with folder.locked("checkpoints"):
+        verification.verify([])
+        try:
+            verify_own()
+        except signing.Untrusted as damage:
+            problem = damage.detail
+        else:
+            raise Refusal("invalid", "The log matches its checkpoints, so there is nothing to start over.")
+        aside = folder.path(f"checkpoints-until-{timezone.now():%Y%m%dT%H%M%S.%fZ}.jsonl")
+        with audited():
+            record("audit.started_over", actor=actor, target=aside.name, reason=reason, problem=problem)
+            checkpoint_file.own().rename(aside)
+        line = _sign()
+    verify_own()
+    return line
+
+
+def verify_own() -> verification.Verdict:
+    """Checks the whole log against the data folder's checkpoints."""
+    with _remembering_damage():
+        verdict = verification.verify(checkpoint_file.read_own(keys.trusted()))
+    _remember(Finding(time=timezone.now(), entries=verdict.seq))
+    return verdict
+
+
+def last_finding() -> Finding | None:
+    try:
+        return Finding.model_validate_json(folder.path(_FINDING).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+@contextmanager
+def _remembering_damage() -> Iterator[None]:
+    try:
+        yield
+    except signing.Untrusted as damage:
+        _remember(Finding(time=timezone.now(), problem=damage.detail))
+        raise
+
+
+def _remember(finding: Finding) -> None:
+    folder.replace(folder.path(_FINDING), finding.model_dump_json().encode())

@@ -1,0 +1,66 @@
+"""The key that signs checkpoints and receipts, and the public half of every key that ever did."""
+
+from contextlib import suppress
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from audit import folder, signing
+from audit.recording import audited, record
+from core.errors import Conflict
+
+PRIVATE = "signing-key.pem"
+PUBLIC = "public-keys.pem"
+
+
+def trusted() -> signing.Keys:
+    """Oldest first."""
+    path = folder.path(PUBLIC)
+    return signing.read_keys([path]) if path.exists() else {}
+
+
+def current() -> Ed25519PrivateKey:
+    """Made on first use."""
+    with folder.locked("keys"):
+        if not folder.path(PRIVATE).exists():
+            _adopt(Ed25519PrivateKey.generate())
+        key = _load()
+        _publish(key)
+        return key
+
+
+def rotate(*, actor: str) -> str:
+    """Destroys the private key and returns the new one's id. What the old one signed still verifies."""
+    key = Ed25519PrivateKey.generate()
+    name = signing.key_id(key.public_key())
+    with folder.locked("keys"), audited():
+        record("audit.key_rotated", actor=actor, target=name, earlier=list(trusted()))
+        _adopt(key)
+    return name
+
+
+def _load() -> Ed25519PrivateKey:
+    path, key = folder.path(PRIVATE), None
+    with suppress(ValueError, TypeError, UnsupportedAlgorithm):
+        key = serialization.load_pem_private_key(path.read_bytes(), password=None)
+    if not isinstance(key, Ed25519PrivateKey):
+        raise Conflict(
+            "bad_key", f"{path} is not an Ed25519 key. Restore it, or run `seconder audit keys --rotate`."
+        )
+    return key
+
+
+def _adopt(key: Ed25519PrivateKey) -> None:
+    _publish(key)  # first, so that nothing is ever signed that could not be verified
+    pem = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    folder.replace(folder.path(PRIVATE), pem)
+
+
+def _publish(key: Ed25519PrivateKey) -> None:
+    known = trusted()
+    if signing.key_id(key.public_key()) not in known:
+        bundle = "".join(map(signing.as_pem, [*known.values(), key.public_key()]))
+        folder.replace(folder.path(PUBLIC), bundle.encode())

@@ -1,0 +1,62 @@
+"""Issues the signed account of one proposal."""
+
+from dataclasses import asdict
+from datetime import datetime
+
+from django.utils import timezone
+
+from audit import checkpoint_file, keys, signing, story, verification
+from audit.chain import Link, stamp
+from audit.models import Entry
+from audit.receipt_format import Receipt
+from audit.recording import audited, record
+from core.text import canonical, digest
+
+# With the first entry's own columns, these fields of its data are what a signature covers.
+SIGNED_FIELDS = ("action", "arguments", "title", "how", "facts", "evidence", "reason", "author", "expires_at")
+
+
+def issue(proposal: int, *, actor: str) -> str:
+    told = story.Story([_entry(link) for link in _proven_steps(proposal)])
+    created = told.created
+    receipt = Receipt(
+        type="seconder-receipt-1",
+        time=stamp(timezone.now()),
+        proposal=proposal,
+        action=created.data["action"],
+        arguments=created.data["arguments"],
+        requested_by=told.requesters,
+        decisions=[asdict(decision) for decision in told.decisions],
+        status=told.status,
+        outcome=told.outcome,
+        digest=created.data["digest"],
+        content=_content(created),
+        entries=[step.link._asdict() for step in told.steps],
+    )
+    sealed = signing.seal(receipt, keys.current())
+    with audited():
+        record("audit.receipt_issued", actor=actor, status=told.status, **story.columns_of(created))
+    return sealed
+
+
+def _proven_steps(proposal: int) -> list[Link]:
+    """Read from the chain itself, up to its end, so that no forged entry is signed and none is left out."""
+    start = story.beginning(proposal).seq
+    try:
+        marks = verification.marks_of(checkpoint_file.read_own(keys.trusted()))
+        links = verification.walk(marks, start)
+        return [
+            link for link in links if link.proposal == proposal and link.event.startswith(story.STEP_FAMILIES)
+        ]
+    except signing.Untrusted as damage:
+        raise signing.Untrusted(f"No receipt is signed over a damaged log. {damage}") from None
+
+
+def _entry(link: Link) -> Entry:
+    return Entry(link.seq, datetime.fromisoformat(link.time), *link[2:])
+
+
+def _content(created: Entry) -> str | None:
+    content = {name: created.data.get(name) for name in SIGNED_FIELDS}
+    content |= {"id": created.proposal, "target": created.target, "requested_by": created.actor}
+    return canonical(content) if digest(content) == created.data["digest"] else None

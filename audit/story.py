@@ -1,0 +1,108 @@
+"""What became of one proposal, told from its audit entries alone."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from audit.models import Entry
+from core.errors import NotFound
+
+CREATED = "proposal.created"
+STEP_FAMILIES = ("proposal.", "action.")
+# Other entries repeat the signers' rationales; in these, the rationale is the actor's own.
+DECISIONS = {
+    "proposal.signed": "signed",
+    "proposal.approved": "signed",
+    "proposal.rejected": "refused",
+    "action.settled": "settled",
+}
+
+
+@dataclass(frozen=True)
+class Decision:
+    user: str
+    decision: str
+    rationale: str
+    self_approval: bool
+    time: str
+
+
+@dataclass(frozen=True)
+class Story:
+    steps: list[Entry]  # oldest first, beginning with CREATED
+
+    @property
+    def created(self) -> Entry:
+        return self.steps[0]
+
+    def latest(self, name: str, default: Any = "") -> Any:
+        return next((step.data[name] for step in reversed(self.steps) if name in step.data), default)
+
+    @property
+    def requesters(self) -> list[str]:
+        return list(self.latest("requested_by", []))
+
+    @property
+    def decisions(self) -> list[Decision]:
+        return [
+            Decision(
+                user=step.actor,
+                decision=DECISIONS[step.event],
+                rationale=step.data.get("rationale", ""),
+                self_approval=bool(step.data.get("self_approval")),
+                time=step.link.time,
+            )
+            for step in self.steps
+            if step.event in DECISIONS
+        ]
+
+    @property
+    def _ending(self) -> Entry | None:
+        """A worker's late report ends nothing: `unknown` stands until a person settles it."""
+        endings = [
+            step for step in self.steps if "outcome" in step.data and step.event != "action.reported_late"
+        ]
+        return endings[-1] if endings else None
+
+    @property
+    def status(self) -> str:
+        if ending := self._ending:
+            return str(ending.data.get("settled_as") or ending.event.partition(".")[2])
+        events = {step.event for step in self.steps}
+        return (
+            "running"
+            if "action.started" in events
+            else "approved"
+            if "proposal.approved" in events
+            else "pending"
+        )
+
+    @property
+    def outcome(self) -> str:
+        return str(self._ending.data["outcome"]) if self._ending else ""
+
+    @property
+    def execution(self) -> dict[str, Any]:
+        return {name: self.latest(name) for name in ("executed_by", "before", "after", "output")}
+
+
+def first_entry(proposal: int) -> Entry | None:
+    # The event is tested here: in the query it would tempt SQLite to read every proposal's first entry.
+    first = Entry.objects.filter(proposal=proposal).order_by("seq").first()
+    return first if first and first.event == CREATED else None
+
+
+def beginning(proposal: int) -> Entry:
+    if created := first_entry(proposal):
+        return created
+    raise NotFound(f"The audit log has no proposal {proposal}.")
+
+
+def columns_of(created: Entry) -> dict[str, Any]:
+    """For `record`: what files another entry under the same proposal."""
+    return {name: getattr(created, name) for name in ("target", "service", "incident", "proposal")}
+
+
+def of(proposal: int) -> Story:
+    beginning(proposal)
+    entries = Entry.objects.filter(proposal=proposal).order_by("seq")
+    return Story([entry for entry in entries.iterator() if entry.event.startswith(STEP_FAMILIES)])

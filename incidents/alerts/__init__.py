@@ -1,0 +1,1 @@
+"""Alerts from monitors, and the incidents that they open."""

@@ -1,0 +1,127 @@
+"""Reports made fit to store. This is the slow part of a delivery, so none of it holds the lock."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+
+from django.conf import settings
+from django.utils import timezone
+
+from audit.masking import mask_secrets
+from core.text import shorten, storable
+from incidents.alerts.models import Alert
+from incidents.models import MAX_TITLE, Service
+from integrations.alerts.reports import Report
+
+CHUNK_ALERTS = 250
+CHUNK_INCIDENTS = 10
+MAX_LABELS = 50
+MAX_LABEL = 200
+MAX_TEXT = 2000
+# Read past a limit when masking, so that the cut cannot leave half a secret that no longer looks like one.
+MASKING_MARGIN = 5000
+
+
+def key_of(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Alerts with the same place share an incident."""
+
+    service: Service | None
+    group: str = ""  # without a service: the unknown service's name, or else the alert's, as a key
+    unknown_service: str = ""
+
+
+@dataclass(frozen=True)
+class Draft:
+    report: Report
+    place: Place
+    alert: Alert  # unsaved
+
+
+def _masked(text: str, limit: int) -> str:
+    return shorten(mask_secrets(storable(text[: limit + MASKING_MARGIN])), limit)
+
+
+def _masked_label(name: str, value: str) -> tuple[str, str]:
+    """Together, since it may be the name that marks the value as a secret."""
+    reach = MAX_LABEL + MASKING_MARGIN
+    [(name, value)] = mask_secrets(storable({name[:reach]: value[:reach]})).items()
+    return shorten(name, MAX_LABEL), shorten(value, MAX_LABEL)
+
+
+class Drafter:
+    """For one delivery. A storm's alerts are mostly the same text, so each piece is worked on once."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.now = timezone.now()
+        self.services = Service.objects.in_bulk(field_name="name")
+        self.masked = cache(_masked)
+        self.masked_label = cache(_masked_label)
+        self.place = cache(self._place)
+
+    def _place(self, named: tuple[str, ...], alert: str) -> Place:
+        for name in named:
+            # PagerDuty's "API Service" is api-service.
+            if service := self.services.get(re.sub(r"\s+", "-", name.lower())):
+                return Place(service)
+        if named:
+            return Place(None, key_of("service", named[0].lower()), _masked(named[0], MAX_LABEL))
+        return Place(None, key_of("alert", alert))
+
+    def _place_of(self, report: Report) -> Place:
+        labels = (report.labels.get(label, "") for label in settings.ALERT_SERVICE_LABELS)
+        named = (report.service,) if report.service else tuple(filter(None, labels))
+        return self.place(named, "" if named else report.name)
+
+    def _alert(self, key: str, report: Report) -> Alert:
+        is_link = report.url.startswith(("https://", "http://")) and len(report.url) <= MAX_TEXT
+        ended_at = report.at or self.now
+        started_at = report.started_at or ended_at
+        return Alert(
+            key=key,
+            source=self.source,
+            status=report.status,
+            severity=report.severity,
+            name=self.masked(report.name, MAX_TITLE),
+            summary=self.masked(report.summary, MAX_TITLE),
+            description=self.masked(report.description, MAX_TEXT),
+            labels=dict(self.masked_label(*pair) for pair in islice(report.labels.items(), MAX_LABELS)),
+            url=self.masked(report.url, MAX_TEXT) if is_link else "",
+            started_at=started_at,
+            ended_at=None if report.status == "firing" else ended_at,
+            as_of=report.at,
+        )
+
+    def chunks(self, reports: list[Report]) -> Iterator[list[Draft]]:
+        """What fires goes before what ends, so that no incident looks cleared halfway through a delivery.
+
+        Then the worst first, since an incident is named after the alert that opens it.
+        """
+        by_key: dict[str, list[Report]] = {}
+        for report in reports:
+            by_key.setdefault(key_of(self.source, report.fingerprint), []).append(report)
+        places = {key: self._place_of(told[0]) for key, told in by_key.items()}
+        order = {place: index for index, place in enumerate(dict.fromkeys(places.values()))}
+
+        def rank(key: str) -> tuple[bool, int, str]:
+            return by_key[key][-1].status != "firing", order[places[key]], by_key[key][0].severity
+
+        chunk: list[Draft] = []
+        met: set[Place] = set()
+        for key in sorted(by_key, key=rank):
+            for report in by_key[key]:
+                if len(chunk) == CHUNK_ALERTS or len(met | {places[key]}) > CHUNK_INCIDENTS:
+                    yield chunk
+                    chunk, met = [], set()
+                met.add(places[key])
+                chunk.append(Draft(report, places[key], self._alert(key, report)))
+        if chunk:
+            yield chunk

@@ -1,0 +1,67 @@
+"""Which incident an alert belongs to, and what its alerts say of an incident. All inside `audited()`."""
+
+from django.db.models import Min
+
+from audit.recording import record
+from core import live
+from core.text import shorten
+from incidents import actions, signals
+from incidents.alerts.drafts import Draft
+from incidents.alerts.models import Alert
+from incidents.models import MAX_TITLE, UNRESOLVED, Incident
+from incidents.runbooks import queries as runbooks
+
+
+def incident_for(draft: Draft, *, actor: str) -> Incident:
+    """The open incident of the alert's place, or a new one."""
+    place, alert = draft.place, draft.alert
+    theirs = Incident.objects.filter(service=place.service, alert_group=place.group)
+    if found := theirs.filter(status__in=UNRESOLVED).first():
+        return found
+    title = ": ".join(dict.fromkeys(filter(None, [alert.name, alert.summary])))
+    unknown = f"The alert names the service {place.unknown_service}, which is not in the catalog."
+    linked = runbooks.find(draft.report.runbook)
+    incident = Incident(
+        service=place.service,
+        alert_group=place.group,
+        alert_state=Incident.AlertState.FIRING,
+        follows=theirs.filter(alerts__name=alert.name).first(),
+        title=shorten(" ".join(title.split()), MAX_TITLE),
+        severity=alert.severity,
+        runbook=linked.slug if linked else place.service.runbook if place.service else "",
+        summary="\n\n".join(filter(None, [alert.description, unknown * bool(place.unknown_service)])),
+    )
+    return actions.add_incident(incident, actor=actor, more_coming=True)
+
+
+def escalate(incident: Incident, severity: str, *, actor: str) -> None:
+    """Before the alert is stored. Only one worse than all before it counts, so a person's downgrade stands."""
+    if incident.is_open and severity < incident.severity:
+        worst = incident.alerts.aggregate(worst=Min("severity"))["worst"]
+        if worst is None or severity < worst:
+            actions.change(incident, {"severity": severity}, actor=actor)
+
+
+def _state(incident: Incident) -> str:
+    if incident.unsent_alerts or incident.alerts.filter(status=Alert.Status.FIRING).exists():
+        return Incident.AlertState.FIRING
+    if incident.alerts.filter(status=Alert.Status.VANISHED, latest=True).exists():
+        return Incident.AlertState.VANISHED
+    return Incident.AlertState.CLEARED
+
+
+def review(incident: Incident, *, actor: str, has_new: bool = False) -> None:
+    """After its alerts changed. The audit log gets the incident's transitions, and no single alert."""
+    before, incident.alert_state = incident.alert_state, _state(incident)
+    incident.save(update_fields=["alert_state", "unsent_alerts"])
+    if incident.alert_state != before:
+        record(
+            f"incident.alerts_{incident.alert_state}",
+            actor=actor,
+            target=incident.id,
+            service=incident.service_name,
+            incident=incident.id,
+        )
+    if has_new or incident.alert_state != before:
+        signals.alerts_changed.send(Incident, incident=incident)
+    live.announce(incident.topic)

@@ -1,0 +1,41 @@
+from django.db import models
+from django.db.models import Q
+
+from incidents.models import MAX_TITLE, Incident
+
+
+class Alert(models.Model):
+    """One firing of an alert, from its start to its end. Firing again makes another row."""
+
+    class Status(models.TextChoices):
+        FIRING = "firing"
+        VANISHED = "vanished"  # its monitor lost sight of it, which is no recovery
+        RESOLVED = "resolved"
+
+    # None for one first heard of as ended. It is kept so that its firing, arriving late, opens nothing.
+    incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="alerts", db_index=False)
+    key = models.CharField(max_length=32)  # the same for every firing of one alert
+    latest = models.BooleanField(default=True)  # of the rows with this key
+    source = models.CharField(max_length=20)
+    status = models.CharField(max_length=8, choices=Status)
+    severity = models.CharField(max_length=4, choices=Incident.Severity)
+    name = models.CharField(max_length=MAX_TITLE)
+    summary = models.TextField(blank=True)
+    description = models.TextField(blank=True)
+    labels = models.JSONField(default=dict)
+    url = models.TextField(blank=True)
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)  # missing too when only its firing again showed that it ended
+    as_of = models.DateTimeField(null=True)  # the time of the last event, by the sender's clock
+
+    class Meta:
+        indexes = [models.Index(fields=["incident", "status"], name="alert_by_incident")]
+        constraints = [
+            models.UniqueConstraint(fields=["key"], condition=Q(latest=True), name="one_latest_firing"),
+            models.CheckConstraint(
+                name="alert_status", condition=Q(status__in=["firing", "vanished", "resolved"])
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name

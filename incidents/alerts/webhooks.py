@@ -1,0 +1,111 @@
+"""Where monitors post. Plain views, since a signature covers the body's exact bytes."""
+
+import base64
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.exceptions import AuthenticationFailed
+
+from accounts.models import Role
+from accounts.tokens import BearerAuthentication
+from core.errors import Refusal
+from core.parsers import TooLarge
+from incidents.alerts import intake
+from integrations.alerts import alertmanager, generic, grafana, pagerduty, reports, signatures
+from integrations.errors import IntegrationError
+
+logger = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = 32_000_000
+MAX_SKIPPED_LISTED = 20
+RETRY_AFTER_S = 5
+
+
+@dataclass(frozen=True)
+class Format:
+    read: Callable[[Any], reports.Delivery]
+    is_signed: Callable[[Mapping[str, str], bytes, str], bool] | None = None
+
+
+FORMATS = {
+    "alertmanager": Format(alertmanager.read),
+    "grafana": Format(grafana.read, signatures.grafana),
+    "pagerduty": Format(pagerduty.read, signatures.pagerduty),
+    "generic": Format(generic.read),
+}
+
+
+class Unauthenticated(Refusal):
+    status = 401
+
+
+def _token(request: HttpRequest) -> str:
+    scheme, _, credentials = request.headers.get("Authorization", "").strip().partition(" ")
+    if scheme.lower() != "basic":
+        return credentials.strip() if scheme.lower() == "bearer" else ""
+    try:
+        return base64.b64decode(credentials).decode().partition(":")[2].strip()
+    except ValueError:
+        return ""
+
+
+def _sender(request: HttpRequest, source: str, body: bytes) -> str:
+    """Who the audit log will name."""
+    is_signed = FORMATS[source].is_signed
+    if is_signed and any(is_signed(request.headers, body, one) for one in settings.ALERT_SECRETS[source]):
+        return f"system:{source}"
+    try:
+        user, _ = BearerAuthentication().authenticate_credentials(_token(request))
+    except AuthenticationFailed:
+        signed = f", or a signature made with SECONDER_{source.upper()}_SECRET" if is_signed else ""
+        detail = (
+            f"This takes a sender's token (as a bearer token, or basic authentication's password){signed}."
+        )
+        raise Unauthenticated("not_authenticated", detail) from None
+    user.require(Role.SENDER)
+    return user.username
+
+
+def _accept(request: HttpRequest, source: str) -> JsonResponse:
+    body = request.read(MAX_BODY_BYTES + 1)
+    if len(body) > MAX_BODY_BYTES:
+        raise TooLarge("too_large", f"The request's body is over {MAX_BODY_BYTES:,} bytes.")
+    actor = _sender(request, source, body)
+    try:
+        delivery = FORMATS[source].read(reports.decode(body))
+    except IntegrationError as error:
+        raise Refusal("invalid", str(error)) from None
+    intake.store(delivery, source=source, actor=actor)
+    if skipped := delivery.skipped:  # monitors show nobody the body of a 200
+        logger.warning("Skipped %d of the alerts from %s. %s", len(skipped), actor, skipped[0])
+    # Only what follows from the body itself, so that a sender learns nothing of services or incidents.
+    return JsonResponse(
+        {"accepted": len(delivery.reports), "skipped": len(skipped), "reasons": skipped[:MAX_SKIPPED_LISTED]}
+    )
+
+
+def _error(status: int, code: str, detail: str, headers: Mapping[str, str]) -> JsonResponse:
+    return JsonResponse({"code": code, "detail": detail}, status=status, headers=headers)
+
+
+@login_not_required
+@csrf_exempt
+def receive(request: HttpRequest, source: str) -> JsonResponse:
+    if request.method != "POST":
+        return _error(405, "method_not_allowed", "Alerts are sent with POST.", {"Allow": "POST"})
+    try:
+        return _accept(request, source)
+    except Unauthenticated as refusal:
+        return _error(refusal.status, refusal.code, refusal.detail, {"WWW-Authenticate": "Bearer"})
+    except (OperationalError, InterfaceError) as error:
+        # Senders try again after a 5xx, and give up after any 4xx, 429 included.
+        logger.warning("Alerts from %s could not be stored: %s", source, error)
+        detail = "The database is busy, full or away. Send this again: nothing is stored twice."
+        return _error(503, "unavailable", detail, {"Retry-After": str(RETRY_AFTER_S)})

@@ -1,0 +1,10 @@
+"""How the agent, above us, hears of incidents."""
+
+from django.dispatch import Signal
+
+# With `incident` and `more_coming` (its alerts are still being stored), inside the transaction that opened it.
+incident_opened = Signal()
+# With `incident`, inside the transaction that gave it a new alert or changed its `alert_state`.
+alerts_changed = Signal()
+# With `incidents`, the numbers of those that a delivery's alerts belong to, once all of it has committed.
+delivery_stored = Signal()

@@ -1,0 +1,1 @@
+"""What monitors send, read into one shape. One module a format."""

@@ -1,0 +1,126 @@
+"""A tool that is one HTTP request."""
+
+import json
+import re
+import time
+from typing import Any, Literal
+from urllib.parse import quote, unquote, urlencode, urlsplit
+
+from pydantic import field_validator, model_validator
+
+from integrations import http, variables
+from integrations.config import Config
+from integrations.errors import IntegrationError
+from integrations.process import Word
+from integrations.restart import HeaderName
+from integrations.transports import common
+from integrations.transports.common import PLACEHOLDER, Identity, OutOfTime, spelt
+
+
+class Endpoint(Config):
+    url: str
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+    headers: dict[HeaderName, Word] = {}
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> str:
+        return str(value).upper()
+
+    @field_validator("url")
+    @classmethod
+    def _fixed_host(cls, url: str) -> str:
+        host = urlsplit(url).netloc
+        if "@" in host or "${" in url:
+            raise ValueError('a secret belongs in `headers`, such as {Authorization: "Bearer ${TOKEN}"}')
+        if "{" in host:
+            raise ValueError("an argument may stand in the path or the query, and not in the host")
+        return http.valid_url(url)
+
+    @model_validator(mode="after")
+    def _plain_headers(self) -> "Endpoint":
+        if common.placeholders(self.headers.values()):
+            raise ValueError("an argument cannot stand in a header")
+        return self
+
+    @property
+    def placeholders(self) -> set[str]:
+        return common.placeholders([self.url])
+
+    def render(self, arguments: dict[str, Any]) -> tuple[str, str | None]:
+        """The URL and the body. Raises ValueError for a value that would lead somewhere else."""
+        parts = urlsplit(self.url)
+        path = "/".join(_segment(segment, arguments) for segment in parts.path.split("/"))
+        rest = {
+            name: value
+            for name, value in arguments.items()
+            if name not in self.placeholders and value is not None
+        }
+        query, body = _fill(parts.query, arguments), None
+        if self.method in ("GET", "DELETE"):
+            pairs = [
+                (name, spelt(item))
+                for name, value in rest.items()
+                for item in (value if isinstance(value, list) else [value])
+            ]
+            query = "&".join(filter(None, [query, urlencode(pairs, quote_via=quote)]))
+        else:
+            body = json.dumps(rest, sort_keys=True, ensure_ascii=False)
+        return parts._replace(path=path, query=query, fragment="").geturl(), body
+
+    def describe(self, arguments: dict[str, Any]) -> str:
+        url, body = self.render(arguments)
+        details = {"Headers": ", ".join(sorted(self.headers)), "Body": body}
+        return "\n".join(
+            [f"{self.method} {url}", *(f"{key}: {text}" for key, text in details.items() if text)]
+        )
+
+    def check(self) -> str:
+        variables.fill(self.headers)
+        return f"The request is complete. {http.origin(self.url)} was not called."
+
+    def call(self, arguments: dict[str, Any], caller: Identity, timeout_s: float) -> Any:
+        url, body = self.render(arguments)
+        headers = {"content-type": "application/json"} if body else {}
+        headers |= {name.lower(): value for name, value in variables.fill(self.headers).items()}
+        headers |= {
+            "x-seconder-user": caller.user,
+            "x-seconder-roles": ",".join(caller.roles),
+            "x-seconder-teams": ",".join(quote(team, safe="") for team in caller.teams),
+        }
+        deadline = time.monotonic() + timeout_s
+        try:
+            response = http.request(
+                self.method,
+                url,
+                timeout_s=timeout_s,
+                headers=headers,
+                content=body,
+                max_body=common.MAX_ANSWER,
+            )
+        except http.NoAnswer as error:
+            raise (OutOfTime(str(error)) if time.monotonic() >= deadline else error) from None
+        text = variables.hide(response.text, self.headers)
+        if not response.ok:
+            # Hidden before it is shortened, which could leave half a secret.
+            brief = http.Response(response.status, {}, text.encode(), response.cut).brief
+            raise IntegrationError(f"{http.origin(url)} answered {brief}", passing=response.passing)
+        return common.answer(text, cut=response.cut)
+
+
+def _fill(template: str, arguments: dict[str, Any]) -> str:
+    def encoded(match: re.Match[str]) -> str:
+        value = arguments.get(match[1])
+        return "" if value is None else quote(spelt(value), safe="")
+
+    return PLACEHOLDER.sub(encoded, template)
+
+
+def _segment(template: str, arguments: dict[str, Any]) -> str:
+    """Encoding is not enough: a proxy may decode a path, even twice, before it resolves the dots."""
+    filled = _fill(template, arguments)
+    if names := common.placeholders([template]):
+        decoded = unquote(unquote(unquote(filled)))
+        if not decoded.strip("/\\") or {".", ".."} & {part.strip() for part in re.split(r"[/\\;]", decoded)}:
+            raise ValueError(f"{', '.join(sorted(names))}: part of a path cannot be empty, `.` or `..`")
+    return filled

@@ -1,0 +1,174 @@
+"""What `seconder doctor` checks. A check says what it found, or raises with the cure."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import redis
+from django.conf import settings
+from django.db import Error, connection
+from django.utils.module_loading import import_string
+
+from accounts.models import Team, User
+from agent import model_choice
+from agent.governor import controls, policy
+from agent.tools.tool import BUILT_IN
+from approvals import checks
+from audit import triggers
+from audit.masking import mask_secrets
+from core import commands, presence
+from core.errors import listing
+from incidents.models import Service
+from integrations import logs, prometheus
+from integrations.errors import IntegrationError
+from integrations.excerpts import one_line
+from seconder.broker import REDIS_TIMEOUT_S
+
+_TRIGGERS = {
+    "sqlite": "SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'audit_entry'",
+    "postgresql": "SELECT tgname FROM pg_trigger WHERE tgrelid = 'audit_entry'::regclass AND tgenabled IN ('O', 'A')",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "warn", "FAIL"]
+    subject: str
+    text: str
+
+
+def findings() -> Iterator[Finding]:
+    database = _checked("database", _database)
+    yield database
+    yield _checked("broker", _redis if settings.REDIS_URL else _queue_folder)
+    if database.level == "ok":
+        yield _checked("audit log", _audit_triggers)
+        yield from _processes()
+        yield from _services()
+        yield from _tools()
+        yield from _policy()
+    if os.environ.get("PROMETHEUS_URL", "").strip():
+        yield _checked("Prometheus", prometheus.check)
+    yield _checked("model", _model)
+
+
+def _checked(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding("ok", subject, mask_secrets(check()))
+    except IntegrationError as error:
+        return Finding("FAIL", subject, mask_secrets(str(error)))
+
+
+def _database() -> str:
+    embedded = connection.vendor == "sqlite"
+    try:
+        if embedded:
+            commands.migrate()
+        elif not commands.schema_is_current():
+            raise IntegrationError("Its schema is out of date. Run `seconder migrate`.")
+    except (Error, OSError) as error:
+        cure = (
+            "Check SECONDER_DATA_DIR, or restore a backup."
+            if embedded
+            else "Check DATABASE_URL and the server."
+        )
+        raise IntegrationError(f"It cannot be used: {one_line(str(error))}. {cure}") from None
+    return f"{connection.display_name} answers, and its schema is current."
+
+
+def _redis() -> str:
+    timeouts = {"socket_timeout": REDIS_TIMEOUT_S, "socket_connect_timeout": REDIS_TIMEOUT_S}
+    try:
+        with redis.Redis.from_url(settings.REDIS_URL, **timeouts) as client:
+            client.ping()
+    except redis.RedisError as error:
+        raise IntegrationError(
+            f"Redis failed: {one_line(str(error))} Check REDIS_URL and the server."
+        ) from None
+    return "Redis answers."
+
+
+def _queue_folder() -> str:
+    folder = settings.DATA_DIR / "queue"
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(b"room for a message")
+    except OSError as error:
+        cure = "Free some space, or check the folder's owner."
+        raise IntegrationError(f"Cannot write in {folder}: {error.strerror}. {cure}") from None
+    return f"{folder} takes messages."
+
+
+def _audit_triggers() -> str:
+    wanted = set(re.findall(r"audit_entry_no_\w+", " ".join(triggers.STATEMENTS[connection.vendor])))
+    with connection.cursor() as cursor:
+        cursor.execute(_TRIGGERS[connection.vendor])
+        missing = wanted - {name for (name,) in cursor.fetchall()}
+    if missing:
+        raise IntegrationError(
+            f"Entries can be changed, for want of the triggers {listing(sorted(missing))}. "
+            "Run `seconder migrate`, then `seconder audit verify`."
+        )
+    return "The database refuses to change or remove an entry."
+
+
+def _processes() -> Iterator[Finding]:
+    running = presence.live_roles()
+    for role in presence.ROLES:
+        name = f"worker {role}" if role in presence.WORKER_ROLES else role
+        if role in running:
+            yield Finding("ok", name, "It is running.")
+        else:
+            yield Finding("FAIL", name, f"None is running. Start `seconder up`, or `seconder {name}`.")
+
+
+def _services() -> Iterator[Finding]:
+    services = list(Service.objects.order_by("name"))
+    if not services:
+        yield Finding("warn", "services", "None is loaded. Run `seconder load services FILE`.")
+    for service in services:
+        if source := service.settings.logs:
+            yield _checked(f"logs of {service}", partial(logs.check, source))
+        if restart := service.settings.restart:
+            yield _checked(f"restart of {service}", partial(checks.executor, restart))
+
+
+def _tools() -> Iterator[Finding]:
+    for standing in controls.standings():
+        tool, subject = standing.tool, f"tool {standing.tool.name}"
+        cure = f"Review it, then run `seconder tools pin {tool.name}`."
+        if standing.pin == "changed":
+            yield Finding("FAIL", subject, f"It changed after it was pinned, and is blocked. {cure}")
+        elif standing.pin == "unpinned" and tool.source != BUILT_IN:
+            yield Finding("warn", subject, f"It is unpinned, so a change would go unnoticed. {cure}")
+        if standing.state.disabled:
+            yield Finding(
+                "warn", subject, "It is switched off. An admin can switch it on, on the Tools page."
+            )
+        if tool.check:
+            yield _checked(subject, tool.check)
+
+
+def _policy() -> Iterator[Finding]:
+    known = {
+        "users": User.objects.values_list("username", flat=True),
+        "teams": Team.objects.values_list("name", flat=True),
+        "services": Service.objects.values_list("name", flat=True),
+    }
+    for number, rule in enumerate(policy.current().rules, 1):
+        for kind, names in known.items():
+            if unknown := set(map(str.lower, getattr(rule, kind))) - set(map(str.lower, names)):
+                text = (
+                    f"It names {kind} that do not exist: {listing(sorted(unknown))}. Check AGENT_POLICY_FILE."
+                )
+                yield Finding("warn", f"policy rule {number}", text)
+
+
+def _model() -> str:
+    if choice := model_choice.configured():
+        return str(import_string("agent.runtime.probe.check")(choice))  # only now: ADK is slow to import
+    return "The built-in investigator answers. Set AGENT_MODEL for free conversation."

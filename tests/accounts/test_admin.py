@@ -1,0 +1,81 @@
+import pytest
+from django.contrib import admin as django_admin
+
+from accounts.models import Team, User
+from audit.models import Entry
+from tests.support import factories
+
+NEW = {"usable_password": "true", "password1": "a new password", "password2": "a new password"}
+
+
+@pytest.fixture
+def site(admin):
+    return factories.browser(admin)
+
+
+def test_only_people_and_teams_can_be_edited_there():
+    assert set(django_admin.site._registry) == {User, Team}
+
+
+def test_only_an_admin_gets_in(engineer, site):
+    assert site.get("/admin/").status_code == 200
+    assert site.get("/admin/accounts/user/").status_code == 200
+    assert factories.browser(engineer).get("/admin/accounts/user/").status_code == 302
+
+
+def test_adding_a_person_and_a_team_is_audited(site):
+    site.post("/admin/accounts/team/add/", {"name": "payments"})
+    site.post(
+        "/admin/accounts/user/add/",
+        {"username": "sam", "is_approver": "on", "teams": Team.objects.get().pk, **NEW},
+    )
+    entry = Entry.objects.get(event="user.created")
+    assert (entry.actor, entry.target) == ("root", "sam")
+    assert entry.data["after"] == {"active": True, "roles": ["approver"], "teams": ["payments"]}
+    assert factories.events("team") == ["team.created"]
+
+
+def test_a_change_of_role_is_audited_and_a_name_never_changes(site, engineer):
+    for _ in range(2):
+        site.post(
+            f"/admin/accounts/user/{engineer.pk}/change/",
+            {"username": "x", "is_active": "on", "is_approver": "on"},
+        )
+    entry = Entry.objects.get(event="user.changed")
+    assert (entry.target, entry.data["before"]["roles"], entry.data["after"]["roles"]) == (
+        "erin",
+        ["engineer"],
+        ["approver"],
+    )
+
+
+def test_a_change_that_cannot_be_recorded_is_not_made(site, engineer, monkeypatch):
+    monkeypatch.setattr("audit.chain.hash_of", lambda entry: None)  # the column refuses it
+    site.raise_request_exception = False
+    assert site.post(f"/admin/accounts/user/{engineer.pk}/change/", {"is_approver": "on"}).status_code == 500
+    assert User.objects.get(pk=engineer.pk).roles == ["engineer"]
+
+
+def test_nobody_is_deleted(site, engineer):
+    assert site.post(f"/admin/accounts/user/{engineer.pk}/delete/", {"post": "yes"}).status_code == 403
+
+
+def test_setting_someones_password_is_audited(site, engineer):
+    assert site.get(f"/admin/accounts/user/{engineer.pk}/password/").status_code == 200
+    site.post(f"/admin/accounts/user/{engineer.pk}/password/", NEW)
+    assert Entry.objects.filter(event="user.password_set").values_list("actor", "target").get() == (
+        "root",
+        "erin",
+    )
+
+
+def test_people_change_their_own_password(engineer, client):
+    assert client.post("/login/", {"username": "erin", "password": factories.PASSWORD}).url == "/"
+    new = {
+        "old_password": factories.PASSWORD,
+        "new_password1": "a new password",
+        "new_password2": "a new password",
+    }
+    assert "password is changed" in client.post("/password/", new, follow=True).text
+    assert User.objects.get().check_password("a new password")
+    assert "user.password_set" in factories.events()

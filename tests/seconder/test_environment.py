@@ -1,0 +1,93 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+from django.db import OperationalError
+
+from core import presence
+from core.models import Heartbeat
+from seconder import environment as env
+from tests.support.programs import free_port
+from tests.support.stack import Stack
+
+
+@pytest.mark.parametrize(
+    ("read", "value"),
+    [
+        (lambda: env.flag("X", True), "maybe"),
+        (lambda: env.number("X", 1), "soon"),
+        (lambda: env.number("X", 1), "0"),
+        (lambda: env.number("X", 1), "inf"),
+        (lambda: env.whole("X", 1), "1.5"),
+        (lambda: env.address("X", "redis"), "localhost:6379"),
+        (lambda: env.address("X", "redis"), "redis://:hunter2@host:port"),
+    ],
+)
+def test_a_bad_setting_is_named(monkeypatch, read, value):
+    monkeypatch.setenv("X", value)
+    with pytest.raises(ImproperlyConfigured, match=r"^X ") as error:
+        read()
+    assert "hunter2" not in str(error.value)
+
+
+def test_a_blank_setting_is_the_default(monkeypatch):
+    monkeypatch.setenv("X", " ")
+    assert (env.flag("X", True), env.whole("X", 3), env.address("X", "http")) == (True, 3, "")
+
+
+def test_a_generated_secret_is_private_and_kept(tmp_path):
+    secret = env.generated_secret(tmp_path / "key")
+    assert env.generated_secret(tmp_path / "key") == secret != env.generated_secret(tmp_path / "other")
+    assert (tmp_path / "key").stat().st_mode & 0o077 == 0
+
+
+def test_a_data_folder_that_cannot_be_used_names_its_setting(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("SECONDER_DATA_DIR", str(tmp_path / "file" / "below"))
+    for use in (env.data_folder, lambda: env.generated_secret(tmp_path / "file" / "key")):
+        with pytest.raises(ImproperlyConfigured, match="SECONDER_DATA_DIR"):
+            use()
+
+
+def test_a_dotenv_file_is_read_and_its_mistake_is_one_line(tmp_path):
+    (tmp_path / ".env").write_bytes("\ufeffAGENT_MODEL=gpt\r\n".encode())
+    finished = Stack(tmp_path).run("token", "x")
+    assert finished.returncode == 1
+    assert finished.stderr.splitlines() == [
+        "Error: AGENT_MODEL must be builtin, openai:NAME, anthropic:NAME, gemini:NAME; not 'gpt'."
+    ]
+
+
+def test_an_unreachable_database_is_one_line(tmp_path):
+    url = f"postgresql://seconder:hunter2@127.0.0.1:{free_port()}/seconder"
+    finished = Stack(tmp_path, DATABASE_URL=url).run("token", "x")
+    assert finished.returncode == 1
+    [line] = finished.stderr.splitlines()
+    assert "The database failed" in line
+    assert "hunter2" not in line
+
+
+def test_help_lists_our_commands_and_the_web_process_needs_no_adk(tmp_path):
+    assert "  adduser " in Stack(tmp_path).run("--help").stdout
+    probe = "import sys, seconder.asgi, seconder.urls; sys.exit('google.adk' in sys.modules)"
+    variables = {**os.environ, "DJANGO_SETTINGS_MODULE": "seconder.settings", "DATABASE_URL": ""}
+    assert subprocess.run([sys.executable, "-c", probe], env=variables).returncode == 0
+
+
+def test_readiness_needs_every_role_and_changes_nothing(db, client):
+    assert client.get("/healthz").status_code == 200
+    presence.beat("agent")
+    answer = client.get("/readyz")
+    assert answer.status_code == 503
+    assert [name for name, ok in answer.json()["checks"].items() if ok] == ["database", "schema", "agent"]
+    assert Heartbeat.objects.count() == 1
+
+
+def test_readiness_reports_a_lost_database(db, client, monkeypatch):
+    def lost():
+        raise OperationalError
+
+    monkeypatch.setattr("seconder.health.schema_is_current", lost)
+    assert client.get("/readyz").json() == {"status": "unavailable", "checks": {"database": False}}

@@ -1,0 +1,64 @@
+"""Chromium, watched for errors."""
+
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import need
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+PHONE = {"width": 390, "height": 844}
+DESKTOP = {"width": 1200, "height": 860}
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def chromium():
+    path = need("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+class Visitor:
+    """One person, with cookies of their own."""
+
+    def __init__(self, browser, url, *, viewport=DESKTOP, **options):
+        self.context = browser.new_context(base_url=url, viewport=viewport, **options)
+        self.page = self.context.new_page()
+        self.page.set_default_timeout(60_000)
+        self.errors = []
+        self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+
+    def sign_in(self, name, password, at="/"):
+        self.page.goto(at)
+        self.page.get_by_label("Username").fill(name)
+        self.page.get_by_label("Password").fill(password)
+        self.page.get_by_role("button", name="Sign in").click()
+        expect(self.page.get_by_role("button", name="Sign out")).to_be_visible()
+        return self.page
+
+    def say(self, text):
+        self.page.get_by_label("Message").fill(text)
+        self.page.keyboard.press("Enter")
+
+    def inspect(self, name):
+        """Fails on a console or CSP error, a serious axe finding, or a page wider than the screen.
+
+        With SCREENSHOTS set to a folder, also saves a picture there.
+        """
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.screenshot(path=Path(folder, f"{name}.png"), full_page=True, caret="initial")
+        assert self.errors == []
+        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        # Without `preload`, axe would fetch the stylesheet itself, which the CSP reports.
+        found = Axe().run(self.page, options={"resultTypes": ["violations"], "preload": False}).response
+        serious = [one for one in found["violations"] if one["impact"] in ("serious", "critical")]
+        assert [(one["id"], [node["html"] for node in one["nodes"]]) for one in serious] == []
