@@ -28,26 +28,55 @@ class News:
 
 
 @dataclass(frozen=True)
+class TrackRecord:
+    """How the same action, with the same arguments, went the last times that it ran."""
+
+    runs: list[Proposal]  # the newest first
+
+    @property
+    def helped(self) -> int:
+        """Only a health check can say "helped". A run that merely succeeded is not counted either way."""
+        return sum(run.execution.effect == Effect.HELPED for run in self.runs)
+
+    @property
+    def did_not_help(self) -> int:
+        return sum(run.status == Status.FAILED for run in self.runs)
+
+    def __str__(self) -> str:
+        times = len(self.runs)
+        unsure = times - self.helped - self.did_not_help
+        if not times:
+            return "Never run through Seconder."
+        if times == 1 and unsure:
+            return "Ran once; whether it helped is not known."
+        if times == 1:
+            return f"{'Helped' if self.helped else 'Did not help'} the one time it ran."
+        if unsure == times:
+            return f"Whether it helped the last {times} times is not known."
+        return f"Helped {self.helped} of the last {times} times{f'; not known for {unsure}' * bool(unsure)}."
+
+
+@dataclass(frozen=True)
 class Briefing:
     dependents: list[Service]
     news: list[News]
-    runs: list[Proposal]
-    track_record: str
+    record: TrackRecord
     runbook: Runbook | None
     steps: list[str]  # Markdown
 
 
+def track_record(user: User, proposal: Proposal) -> TrackRecord:
+    same = queries.proposals(user).filter(request_key=proposal.request_key)
+    runs = same.filter(execution__effect__in=Effect.values).select_related("execution")
+    return TrackRecord(list(runs.defer("evidence")[:MAX_RUNS]))
+
+
 def brief(user: User, proposal: Proposal) -> Briefing:
-    earlier = queries.proposals(user).filter(
-        request_key=proposal.request_key, execution__effect__in=Effect.values
-    )
-    runs = list(earlier.select_related("execution").defer("evidence")[:MAX_RUNS])
     runbook = runbooks.find(_frozen(proposal, "get_runbook").get("runbook", {}).get("slug", ""))
     return Briefing(
-        dependents=_dependents(user, proposal.service) if proposal.service else [],
+        dependents=dependents(user, proposal.service) if proposal.service else [],
         news=_news(user, proposal, proposal.service) if proposal.service else [],
-        runs=runs,
-        track_record=_track_record(runs),
+        record=track_record(user, proposal),
         runbook=runbook,
         steps=steps_about(proposal.action, runbook.body) if runbook else [],
     )
@@ -58,7 +87,7 @@ def _frozen(proposal: Proposal, tool: str) -> dict[str, dict[str, str]]:
     return next((item["result"] for item in attached), None) or {}
 
 
-def _dependents(user: User, service: Service) -> list[Service]:
+def dependents(user: User, service: Service) -> list[Service]:
     """All that need it, however indirectly; the nearest first."""
     found, layer = [service], [service]
     while layer:
@@ -88,25 +117,6 @@ def _news(user: User, proposal: Proposal, service: Service) -> list[News]:
     for incident in estate.incidents(user).filter(service__in=near, opened_at__gt=since)[:MAX_NEWS]:
         news.append(News(incident.opened_at, shorten(f"{incident} was opened: {incident.title}", 200)))
     return sorted(news, key=lambda item: item.time, reverse=True)
-
-
-def _track_record(runs: list[Proposal]) -> str:
-    """Only a health check can say "helped". A run that merely succeeded is not counted either way."""
-    if not runs:
-        return "Never run through Seconder."
-    helped = sum(run.execution.effect == Effect.HELPED for run in runs)
-    unsure = sum(run.status != Status.FAILED for run in runs) - helped
-    if len(runs) == 1:
-        return (
-            "Ran once; whether it helped is not known."
-            if unsure
-            else f"{'Helped' if helped else 'Did not help'} the one time it ran."
-        )
-    if unsure == len(runs):
-        return f"Whether it helped the last {len(runs)} times is not known."
-    return f"Helped {helped} of the last {len(runs)} times" + (
-        f"; not known for {unsure}." if unsure else "."
-    )
 
 
 def steps_about(action: str, body: str) -> list[str]:

@@ -1,8 +1,56 @@
-"""Lets `seconder doctor` ask about an executor, without a way to run one."""
+"""Questions about a write that change nothing, for callers that must have no way to run one."""
 
+from dataclasses import dataclass, field
+from typing import Any
+
+from accounts.models import User
+from approvals import briefing, proposing, queries, rules
+from approvals.models import Proposal, Status
+from core.errors import Refusal
+from incidents.models import Service
 from integrations import executors
 from integrations.restart import Restart
 
 
+@dataclass(frozen=True)
+class Forecast:
+    """What proposing would meet. When the request itself is at fault, only `refusal` is set."""
+
+    refusal: Refusal | None = None  # None: it would be accepted as a proposal
+    title: str = ""
+    how: str = ""
+    service: Service | None = None
+    joins: Proposal | None = None  # the same request, already pending
+    quorum: int = 0
+    obstacles: list[str] = field(default_factory=list)  # what would hold up its signature
+    dependents: list[Service] = field(default_factory=list)  # the nearest first
+    record: briefing.TrackRecord | None = None
+
+
 def executor(restart: Restart) -> str:
     return executors.check(restart)
+
+
+def forecast(user: User, action: str, arguments: Any) -> Forecast:
+    """From records alone, as this person may see them: nothing is written, and nothing outside is asked."""
+    try:
+        draft = proposing.draft(action, proposing.outline(user, action, arguments))
+    except Refusal as refusal:
+        return Forecast(refusal)
+    pending = queries.proposals(user).filter(request_key=draft.request_key, status=Status.PENDING).first()
+    signers = rules.signers(pending) if pending else rules.approvers(draft)
+    if not rules.rules_for(draft).self_approval:
+        signers = signers.exclude(pk=user.pk)
+    blockage = rules.blockage(draft.lock_key)
+    obstacles = [] if blockage else [rules.hindrance(draft), rules.shortage_among(signers, draft)]
+    return Forecast(
+        refusal=blockage,
+        title=draft.title,
+        how=draft.how,
+        service=draft.service,
+        joins=pending,
+        quorum=rules.rules_for(draft).quorum,
+        obstacles=list(filter(None, obstacles)),
+        dependents=briefing.dependents(user, draft.service) if draft.service else [],
+        record=briefing.track_record(user, draft),
+    )

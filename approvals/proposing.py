@@ -39,8 +39,8 @@ class Origin:
     details: dict[str, str] = field(default_factory=dict)  # for the audit entry
 
 
-def plan(user: User, action: str, arguments: Any) -> Plan:
-    """What proposing would freeze, or the refusal that it would meet. Changes nothing."""
+def outline(user: User, action: str, arguments: Any) -> Plan:
+    """What proposing would freeze, if the request is one that this person may make. Changes nothing."""
     user.require(Role.ENGINEER)
     operation = operations.named(action)
     try:
@@ -53,8 +53,32 @@ def plan(user: User, action: str, arguments: Any) -> Plan:
     # Masked, the page would show one thing and the operation be given another; unmasked, the log would keep it.
     if mask_secrets(planned.arguments) != planned.arguments:
         raise Refusal("secret_argument", "An argument looks like a secret, which a proposal cannot hold.")
-    rules.check_nothing_running(_lock_key(operation, planned))
     return planned
+
+
+def plan(user: User, action: str, arguments: Any) -> Plan:
+    """The outline, unless another execution stands in its way."""
+    planned = outline(user, action, arguments)
+    if blockage := rules.blockage(_lock_key(operations.named(action), planned)):
+        raise blockage
+    return planned
+
+
+def draft(action: str, planned: Plan) -> Proposal:
+    """Unsaved, and as yet without evidence or requester."""
+    return Proposal(
+        action=action,
+        arguments=planned.arguments,
+        title=planned.title,
+        target=planned.target,
+        how=mask_secrets(planned.how),
+        facts=planned.facts,
+        expires_at=timezone.now() + timedelta(seconds=settings.PROPOSAL_TTL_S),
+        service=planned.service,
+        incident=planned.incident,
+        request_key=digest([action, planned.arguments]),
+        lock_key=_lock_key(operations.named(action), planned),
+    )
 
 
 def _lock_key(operation: Operation, planned: Plan) -> str:
@@ -100,30 +124,16 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
     reason = rules.for_the_record(reason)
     with audited():
         planned = plan(user, action, arguments)
-        request_key = digest([action, planned.arguments])
-        if pending := Proposal.objects.filter(request_key=request_key, status=Status.PENDING).first():
+        proposal = draft(action, planned)
+        same = Proposal.objects.filter(request_key=proposal.request_key, status=Status.PENDING)
+        if pending := same.first():
             endings.end_if_out_of_date(pending)
             if pending.status == Status.PENDING:
                 _join(pending, user, reason, origin)
                 return pending
-        items = evidence.gather(user, planned, origin.reads)
-        proposal = Proposal.objects.create(
-            action=action,
-            arguments=planned.arguments,
-            title=planned.title,
-            target=planned.target,
-            how=mask_secrets(planned.how),
-            facts=planned.facts,
-            evidence=items,
-            reason=reason,
-            author=origin.author,
-            requested_by=user,
-            expires_at=timezone.now() + timedelta(seconds=settings.PROPOSAL_TTL_S),
-            service=planned.service,
-            incident=planned.incident,
-            request_key=request_key,
-            lock_key=_lock_key(operations.named(action), planned),
-        )
+        proposal.evidence = evidence.gather(user, planned, origin.reads)
+        proposal.reason, proposal.author, proposal.requested_by = reason, origin.author, user
+        proposal.save()
         # From the row as stored, since a database may respell JSON, and it is the row that will be checked.
         proposal.refresh_from_db()
         proposal.digest = proposal.content_digest()

@@ -47,9 +47,7 @@ def rules_for(proposal: Proposal) -> ApprovalRules:
 
 def _entrusted(proposal: Proposal) -> QuerySet[User]:
     """The people, of any role, who see the target and are in one of its signing teams, as of now."""
-    people = User.objects.filter(is_active=True).exclude(
-        username__contains=":"
-    )  # a colon marks the system's own
+    people = User.objects.filter(is_active=True, is_system=False)
     if proposal.service and proposal.service.restricted:
         people = people.filter(Q(is_admin=True) | Q(teams=proposal.service.owner_id))
     if teams := rules_for(proposal).teams:
@@ -138,12 +136,14 @@ def check_pending(proposal: Proposal) -> None:
         raise not_pending(proposal)
 
 
-def check_nothing_running(lock_key: str) -> None:
+def blockage(lock_key: str) -> Conflict | None:
+    """One execution at a time: the refusal for another, while there is one."""
     if other := Proposal.objects.filter(lock_key=lock_key, status__in=HOLDING).first():
         waits = "ended with an unknown outcome: an approver must settle it first"
-        raise Conflict(
+        return Conflict(
             "busy", f"Proposal {other} {waits if other.status == Status.UNKNOWN else 'is under way'}."
         )
+    return None
 
 
 def freeze_on(proposal: Proposal) -> Freeze | None:
@@ -170,7 +170,8 @@ def check_may_run_now(proposal: Proposal) -> None:
     """What holds up a signature, whoever gives it, and leaves the proposal pending."""
     if freeze := freeze_on(proposal):
         raise Conflict("frozen", f"{freeze}, by {freeze.set_by}: {freeze.reason}")
-    check_nothing_running(proposal.lock_key)
+    if busy := blockage(proposal.lock_key):
+        raise busy
     _check_cooled_down(proposal)
 
 
@@ -186,9 +187,11 @@ def hindrance(proposal: Proposal) -> str:
 
 def shortage(proposal: Proposal) -> str:
     """Says so, with the cures, when too few people could sign a pending proposal. Otherwise ""."""
-    if proposal.status != Status.PENDING:
-        return ""
-    rules, able = rules_for(proposal), signers(proposal).count()
+    return shortage_among(signers(proposal), proposal) if proposal.status == Status.PENDING else ""
+
+
+def shortage_among(people: QuerySet[User], proposal: Proposal) -> str:
+    rules, able = rules_for(proposal), people.count()
     if able >= rules.quorum:
         return ""
     service = proposal.service
