@@ -1,5 +1,6 @@
 import re
 
+from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
@@ -88,7 +89,7 @@ class Incident(models.Model):
     severity = models.CharField(max_length=4, choices=Severity)
     status = models.CharField(max_length=13, choices=Status, default=Status.OPEN)
     runbook = models.CharField(max_length=300, blank=True)
-    summary = models.TextField(max_length=MAX_SUMMARY, blank=True)
+    summary = models.TextField(blank=True, validators=[MaxLengthValidator(MAX_SUMMARY)])
     opened_at = models.DateTimeField(default=timezone.now)
     resolved_at = models.DateTimeField(null=True, blank=True)  # may be missing from an imported incident
     follows = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="recurrences")

@@ -29,7 +29,7 @@ PIPE_CAPACITY = 1024 * 1024  # the most that Linux lets a pipe hold, so one read
 
 def _word(value: Any) -> Any:
     if value is None or isinstance(value, bool):
-        raise ValueError("YAML reads a bare true, false, yes, no, on, off or null as a value; quote it")
+        raise ValueError("YAML reads a bare true, false or null as a value; quote it")
     if isinstance(value, str) and "\0" in value:
         raise ValueError("a NUL character cannot be passed on")
     return str(value) if isinstance(value, int | float) else value

@@ -20,10 +20,10 @@ REDIS_TIMEOUT_S = 2
 class FolderChannel(filesystem.Channel):
     """kombu's own channel can read a message before it is written. Here a file appears whole, by a rename."""
 
-    def _put(self, queue: str, message: Any, **options: Any) -> None:
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
         folder = Path(self.data_folder_out)
         with tempfile.NamedTemporaryFile("w", dir=folder, suffix=".draft", delete=False) as draft:
-            draft.write(dumps(message))
+            draft.write(dumps(payload))
         Path(draft.name).rename(folder / f"{time.time_ns()}_{uuid.uuid4().hex}.{queue}.msg")
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:

@@ -20,7 +20,7 @@ _PARENT = "SECONDER_SUPERVISOR_PID"
 _SUPERVISOR = """
 [supervisord]
 nodaemon=true
-loglevel=warn
+loglevel=error
 logfile=/dev/null
 logfile_maxbytes=0
 pidfile=%(here)s/supervisord.pid
@@ -70,7 +70,8 @@ class _Supervisor(supervisord.Supervisor):  # type: ignore[misc]
         name = event.process.config.name
         *lines, self.unfinished[name] = (self.unfinished.get(name, b"") + event.data).split(b"\n")
         for line in filter(bytes.strip, lines):
-            self.say(f"{name} | {line.decode(errors='replace')}")
+            if not line.startswith(b"worker: Warm shutdown"):  # Celery has no setting to leave this out
+                self.say(f"{name} | {line.decode(errors='replace')}")
 
     def report_death(self, event: Any) -> None:
         self.say(f"{event.process.config.name} | Stopped unexpectedly; starting it again.")

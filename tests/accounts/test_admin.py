@@ -3,6 +3,7 @@ from django.contrib import admin as django_admin
 
 from accounts.models import Team, User
 from audit.models import Entry
+from tests.approvals.faults import audit_refusing
 from tests.support import factories
 
 NEW = {"usable_password": "true", "password1": "a new password", "password2": "a new password"}
@@ -49,10 +50,11 @@ def test_a_change_of_role_is_audited_and_a_name_never_changes(site, engineer):
     )
 
 
-def test_a_change_that_cannot_be_recorded_is_not_made(site, engineer, monkeypatch):
-    monkeypatch.setattr("audit.chain.hash_of", lambda entry: None)  # the column refuses it
+def test_a_change_that_cannot_be_recorded_is_not_made(site, engineer):
     site.raise_request_exception = False
-    assert site.post(f"/admin/accounts/user/{engineer.pk}/change/", {"is_approver": "on"}).status_code == 500
+    with audit_refusing("user."):
+        answer = site.post(f"/admin/accounts/user/{engineer.pk}/change/", {"is_approver": "on"})
+    assert answer.status_code == 500
     assert User.objects.get(pk=engineer.pk).roles == ["engineer"]
 
 

@@ -7,8 +7,9 @@ from importlib.util import find_spec
 import pytest
 
 from seconder.demo import folder
-from tests.support.demo import run_seconder, running_demo, still_alive
+from tests.support.demo import running_demo
 from tests.support.programs import eventually, free_port, need
+from tests.support.stack import still_alive
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +21,11 @@ def demo():
     # It was stopped by SIGTERM. Checked here, to save starting another for that.
     assert running.process.returncode == 0
     assert not still_alive(family)
+
+
+def from_outside(demo, *words):
+    """`seconder demo …` with the settings that the demo was started with, not its own."""
+    return demo.run("demo", *words, env={"SECONDER_DATA_DIR": str(demo.data_dir)})
 
 
 def status(demo, service):
@@ -59,7 +65,7 @@ def test_a_restart_cures_the_leak_each_time(demo):
 
 def test_an_upstream_fault_is_cured_only_at_its_cause(demo):
     signed_restart(demo, "inventory")
-    assert "was opened" in run_seconder(demo.data_dir, "demo", "break", "lock").stdout
+    assert "was opened" in from_outside(demo, "break", "lock").stdout
     (incident,) = open_incidents(demo, "checkout")
     assert "2 of 2 test orders failed" in incident["summary"]
     assert "database" not in incident["title"] + incident["summary"]
@@ -81,7 +87,7 @@ def test_storefront_is_restarted_over_http(demo):
 
 
 def test_a_second_demo_leaves_the_first_alone(demo):
-    second = run_seconder(demo.data_dir, "demo", "--port", str(free_port()))
+    second = from_outside(demo, "--port", str(free_port()))
     assert second.returncode == 1
     assert "already running" in second.stderr
     assert demo.run("audit", "verify").returncode == 0
@@ -90,8 +96,8 @@ def test_a_second_demo_leaves_the_first_alone(demo):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=lambda s: s.name)
 def test_it_opens_afresh_on_a_live_incident_and_leaves_no_process(tmp_path, ending):
     need("ps")
-    os.close(folder.claim(tmp_path / "demo"))
-    (tmp_path / "demo/db.sqlite3").write_text("the last run's")
+    os.close(folder.claim(tmp_path / "data/demo"))
+    (tmp_path / "data/demo/db.sqlite3").write_text("the last run's")
     (tmp_path / ".env").write_text(
         f"REDIS_URL=redis://127.0.0.1:{free_port()}\nSECONDER_URL=https://localhost\n"
     )
@@ -103,8 +109,10 @@ def test_it_opens_afresh_on_a_live_incident_and_leaves_no_process(tmp_path, endi
         assert '"Investigate INC-005"' in demo.output
         assert " REDIS_URL= SECONDER_URL= SECONDER_DATA_DIR=" in demo.output
         assert len(set(demo.passwords.values())) == 3
+        (tmp_path / ".env").unlink()
+        demo.env["DATABASE_URL"] = ""
         assert status(demo, "inventory") == "down"
-        assert not (tmp_path / "db.sqlite3").exists()
+        assert not (tmp_path / "data/db.sqlite3").exists()
 
         family = demo.family()
         assert demo.pid("database") in family
