@@ -1,3 +1,4 @@
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
@@ -125,7 +126,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("runbook", models.CharField(blank=True, max_length=300)),
-                ("summary", models.TextField(blank=True, max_length=20000)),
+                (
+                    "summary",
+                    models.TextField(
+                        blank=True, validators=[django.core.validators.MaxLengthValidator(20000)]
+                    ),
+                ),
                 ("opened_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("resolved_at", models.DateTimeField(blank=True, null=True)),
                 (
