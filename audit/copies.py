@@ -60,7 +60,7 @@ class Destination:
 
     def unsent(self) -> Iterator[tuple[int, bytes]]:
         """Each line that is still to go, after its offset."""
-        if not self.place or not checkpoint_file.own().exists():
+        if not checkpoint_file.own().exists():
             return
         saved = self._cursor.read_bytes() if self._cursor.exists() else b""
         offset, _, sent = saved.partition(b" ")
@@ -83,7 +83,9 @@ class Destination:
                 folder.replace(self._cursor, b"%d %s" % (offset, line))
 
 
-DESTINATIONS = (
-    Destination("SECONDER_CHECKPOINT_FILE", _to_file),
-    Destination("SECONDER_CHECKPOINT_URL", _to_webhook),
-)
+def configured() -> list[Destination]:
+    possible = (
+        Destination("SECONDER_CHECKPOINT_FILE", _to_file),
+        Destination("SECONDER_CHECKPOINT_URL", _to_webhook),
+    )
+    return [destination for destination in possible if destination.place]

@@ -78,7 +78,7 @@ def _report(found: list[str]) -> None:
     record("audit.triggers_restored", actor=GUARD, target="audit_entry", faults=found)
 
 
-def guard(**signal: Any) -> None:
+def guard() -> None:
     """Restores the triggers if anyone has touched them, and records that."""
     if faults():
         with audited():

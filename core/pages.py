@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from http import HTTPStatus
 
 from django.forms import BaseForm
@@ -12,6 +13,7 @@ from django.utils.deprecation import MiddlewareMixin
 from core.errors import Refusal
 
 _REFUSAL = "seconder.refusal"
+_serving: ContextVar[HttpRequest] = ContextVar("serving")  # a form does not know its request
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
@@ -34,6 +36,7 @@ def refusal_on(form: BaseForm) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
+        mark_refused(_serving.get(), refusal)
         form.add_error(None, refusal.detail)
 
 
@@ -48,6 +51,9 @@ def error_page(request: HttpRequest, status: int, code: str, detail: str) -> Htt
 
 
 class RefusalPages(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> None:
+        _serving.set(request)
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal):
             mark_refused(request, error)

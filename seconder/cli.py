@@ -7,12 +7,15 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+from audit import receipt_format
 from core.commands import Command
 
 HELP_WORDS: tuple[list[str], ...] = ([], ["help"], ["--help"], ["-h"])
 
 
 def main() -> None:
+    if receipt_format.run_if_asked(sys.argv[1:]):
+        return
     os.environ["DJANGO_SETTINGS_MODULE"] = "seconder.settings"
     try:
         django.setup()

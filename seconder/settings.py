@@ -23,6 +23,9 @@ SECRET_KEY = env.text("SECONDER_SECRET_KEY") or env.generated_secret(DATA_DIR / 
 DATABASES = {"default": env.database(DATA_DIR)}
 REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
 HEALTH_INTERVAL_S = env.number("SECONDER_HEALTH_INTERVAL_S", 10)
+CHECKPOINT_INTERVAL_S = env.number("SECONDER_CHECKPOINT_INTERVAL_S", 300)
+SECONDER_CHECKPOINT_FILE = env.text("SECONDER_CHECKPOINT_FILE")
+SECONDER_CHECKPOINT_URL = env.address("SECONDER_CHECKPOINT_URL", "https", "http")
 PROPOSAL_TTL_S = env.number("SECONDER_PROPOSAL_TTL_S", 1800)
 NOTIFY_FILE = env.text("SECONDER_NOTIFY_FILE")
 NOTIFY_URLS = env.text("SECONDER_NOTIFY_URLS")
@@ -94,6 +97,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "audit.access.RecordRefusals",
     "accounts.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

@@ -57,11 +57,6 @@ class Command(commands.Command):
         key = verbs.add_parser("keys", help="Print every public key, the newest last.")
         key.add_argument("--rotate", action="store_true", help="Replace the signing key first.")
 
-    def execute(self, *args: Any, **options: Any) -> str | None:
-        # A check must see the log as it is: restoring a trigger would add an entry.
-        self.repairs = options["verb"] != "verify"
-        return super().execute(*args, **options)
-
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             getattr(self, f"_{options['verb']}")(options)
@@ -111,7 +106,7 @@ class Command(commands.Command):
         except signing.Untrusted as damage:
             raise CommandError(f"No checkpoint is signed over a damaged log. {damage}") from None
         self.say(line.rstrip())
-        for destination in copies.DESTINATIONS:
+        for destination in copies.configured():
             destination.send()
 
     def _receipt(self, options: dict[str, Any]) -> None:

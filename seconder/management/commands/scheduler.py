@@ -8,6 +8,7 @@ from django.core.management import call_command
 
 from agent import investigations
 from approvals import endings, execution
+from audit import attempts, checkpoints, copies, triggers
 from core import commands, live, presence, work
 from core.periodic import repeat
 from incidents import health
@@ -24,6 +25,11 @@ def chores() -> list[tuple[Callable[[], object], float]]:
         (execution.cancel_the_barred, 5),
         (investigations.start_waiting, 1),
         (health.refresh_all, settings.HEALTH_INTERVAL_S),
+        (triggers.guard, triggers.CHECK_EVERY_S),
+        (attempts.close_windows, attempts.CLOSE_EVERY_S),
+        (checkpoints.make, settings.CHECKPOINT_INTERVAL_S),
+        (checkpoints.verify_own, checkpoints.VERIFY_EVERY_S),
+        *((destination.send, copies.SEND_EVERY_S) for destination in copies.configured()),
         (live.prune, 60),
         (presence.forget_the_gone, 60),
         (lambda: call_command("clearsessions"), 3600),

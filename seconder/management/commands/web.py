@@ -4,6 +4,7 @@ import uvicorn
 from django.core.management.base import CommandParser
 from django.db import connection
 
+from audit import triggers
 from core import commands
 from seconder import serving
 from seconder.supervision import stop_with_supervisor
@@ -20,6 +21,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         stop_with_supervisor()
+        triggers.guard()
         connection.close()
         config = uvicorn.Config(
             "seconder.asgi:application",

@@ -8,6 +8,7 @@ from django.core.management.base import CommandParser
 from django.db import connection
 from django.utils.module_loading import import_string
 
+from audit import triggers
 from core import commands, presence, work
 from core.periodic import repeat
 from seconder.supervision import stop_with_supervisor
@@ -27,6 +28,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         role = options["role"]
         stop_with_supervisor()
+        triggers.guard()
         for kind in work.kinds():
             if kind.queue == role:
                 import_string(kind.performer)  # now, so that the first job doesn't wait for it
