@@ -51,9 +51,10 @@ def _messages(turn: Turn) -> list[dict[str, Any]]:
     ]
 
 
-def _call(call: ToolCall) -> dict[str, Any]:
+def _call(call: ToolCall, number: int) -> dict[str, Any]:
     return {
         "id": call.pk,
+        "call": number,
         "tool": call.tool,
         "arguments": call.arguments,
         "status": call.status,
@@ -68,12 +69,13 @@ def _call(call: ToolCall) -> dict[str, Any]:
 def _whole(conversation: Conversation, status: int = 200) -> Response:
     state = queries.status(conversation)  # first, so that `idle` is never sent with an answer missing
     rows = list(queries.turns(conversation))
+    numbers = queries.call_numbers(conversation.pk)
     data = {
         **_heading(conversation),
         "status": state,
         "error": {"code": rows[-1].code, "detail": rows[-1].notice} if state == "failed" else None,
         "messages": [message for turn in rows for message in _messages(turn)],
-        "tool_calls": [_call(call) for turn in rows for call in turn.calls.all()],
+        "tool_calls": [_call(call, numbers[call.pk]) for turn in rows for call in turn.calls.all()],
     }
     return Response(data, status=status)
 

@@ -145,6 +145,7 @@ class Answer(models.Model):
     text = models.TextField()
     model = models.CharField(max_length=200)
     warnings = models.JSONField(default=list)
+    calls_before = models.PositiveIntegerField(default=0)  # in its conversation: those that it can cite
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -46,10 +46,20 @@ def status(conversation: Conversation) -> str:
 
 def turns(conversation: Conversation) -> QuerySet[Turn]:
     """With all that `steps` needs. Calls that tools made for themselves are left out."""
-    calls = ToolCall.objects.filter(parent=None).select_related("proposal__service")
+    made = ToolCall.objects.filter(parent=None).select_related("proposal__service")
     return conversation.turns.select_related("author", "resumes__proposal").prefetch_related(
-        "answers", Prefetch("calls", calls.prefetch_related("proposal__decisions__user"))
+        "answers", Prefetch("calls", made.prefetch_related("proposal__decisions__user"))
     )
+
+
+def calls(conversation_id: UUID) -> QuerySet[ToolCall]:
+    """The agent's own calls, in order. Those that tools made for themselves are left out."""
+    return ToolCall.objects.filter(turn__conversation=conversation_id, parent=None)
+
+
+def call_numbers(conversation_id: UUID) -> dict[int, int]:
+    """What a model and its readers know each call by: its place in the conversation."""
+    return {pk: number for number, pk in enumerate(calls(conversation_id).values_list("pk", flat=True), 1)}
 
 
 def steps(turn: Turn) -> list[Answer | ToolCall]:

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.queries import signed_in
 from agent import queries, turns
-from agent.models import Conversation, Turn
+from agent.models import Conversation, ToolCall, Turn
 from approvals.models import Status
 from core.errors import Refusal
 from core.paging import paginate
@@ -41,7 +41,11 @@ def _thread(conversation: Conversation, start: int = 0) -> dict[str, Any]:
     status = queries.status(conversation)
     rows = list(queries.turns(conversation).filter(pk__gte=start))
     split = next((index for index, turn in enumerate(rows) if _may_change(turn)), max(len(rows) - 1, 0))
-    shown = [(turn, queries.steps(turn)) for turn in rows]
+    numbers = queries.call_numbers(conversation.pk)
+    shown = [
+        (turn, [(step, isinstance(step, ToolCall) and numbers[step.pk]) for step in queries.steps(turn)])
+        for turn in rows
+    ]
     return {
         "conversation": conversation,
         "settled": shown[:split],

@@ -246,6 +246,7 @@ class Migration(migrations.Migration):
                 ("text", models.TextField()),
                 ("model", models.CharField(max_length=200)),
                 ("warnings", models.JSONField(default=list)),
+                ("calls_before", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "turn",

@@ -3,9 +3,9 @@
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 from google.adk.events import Event as AdkEvent
 
+from agent import queries
 from agent.models import Answer, Conversation, Event, Turn
 from core import live, work
 
@@ -57,7 +57,8 @@ class TurnStore:
             Event.objects.create(turn=turn, json=event.model_dump_json(exclude_none=True))
             if said and event.author != "user":
                 model = (event.custom_metadata or {})["model"]
-                Answer.objects.create(turn=turn, text=said, model=model, created_at=timezone.now())
+                made = queries.calls(turn.conversation_id).count()
+                Answer.objects.create(turn=turn, text=said, model=model, calls_before=made)
                 live.announce(turn.topic)
 
     def keep_stand_ins(self, known: dict[str, str]) -> None:

@@ -9,6 +9,7 @@ from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
 from accounts.models import User
+from agent import queries
 from agent.governor import admission, calls, policy, sequence
 from agent.governor.request import Blocked, Caller
 from agent.models import ToolCall, ToolState, Turn
@@ -16,6 +17,7 @@ from agent.runtime.boundary import INJECTION_WARNING
 from agent.runtime.brain import Brain
 from agent.tools import registry
 from agent.tools.tool import Tool
+from audit.masking.values import keep_all
 
 
 def offered(user: User) -> list[Tool]:
@@ -77,9 +79,8 @@ class Gateway:
         if call.status == ToolCall.Status.WAITING:
             tool_context.request_confirmation(hint=f"Proposal #{call.proposal_id} waits for a signature.")
             tool_context.actions.skip_summarization = True  # or ADK would call the model again
-        result: dict[str, Any] = _for_the_model(call.result) or {
-            "result": None
-        }  # ADK takes an empty answer for none
+        numbers = await sync_to_async(queries.call_numbers)(self.turn.conversation_id)
+        result = keep_all([("call", numbers[call.pk]), *_for_the_model(call.result or {}).items()])
         return result | {"warning": INJECTION_WARNING} if call.warnings else result
 
 

@@ -1,0 +1,1 @@
+"""What people and the agent write down on an incident."""

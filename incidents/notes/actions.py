@@ -1,0 +1,36 @@
+from accounts.models import Role, User
+from audit.masking import mask_personal, mask_secrets
+from audit.recording import audited, record
+from core import live
+from core.errors import Refusal
+from core.text import storable
+from incidents.models import Incident
+from incidents.notes.models import MAX_NOTE, Note
+
+
+def add_note(incident: Incident, *, user: User, text: str, by_agent: bool = False) -> Note:
+    """Give it an incident from `queries.incident`. The same words twice in a row are one note."""
+    user.require(Role.ENGINEER)
+    text = storable(text).replace("\r\n", "\n").strip()
+    if not text:
+        raise Refusal("invalid", "Type a note first.")
+    if len(text) > MAX_NOTE:
+        raise Refusal("invalid", f"A note is at most {MAX_NOTE:,} characters, not {len(text):,}.")
+    note = Note(incident=incident, author=user, by_agent=by_agent, text=mask_secrets(text))
+    with audited():
+        last = incident.notes.first()
+        if last and (last.author_id, last.text) == (user.pk, note.text):
+            return last
+        note.save()
+        record(
+            "incident.noted",
+            actor=user.username,
+            target=incident.id,
+            service=incident.service_name,
+            incident=incident.id,
+            note=note.pk,
+            text=mask_personal(note.text),
+            by_agent=by_agent,
+        )
+        live.announce(incident.topic)
+    return note

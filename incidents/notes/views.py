@@ -1,0 +1,51 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.models import Role
+from accounts.queries import signed_in
+from core.api import body, list_response
+from core.pages import posted, refusal_on
+from incidents import queries as incidents
+from incidents.notes import actions, queries
+from incidents.notes.models import Note
+
+
+class NoteForm(forms.Form):
+    text = forms.CharField(label="Note", widget=forms.Textarea)
+
+
+class NewNote(serializers.Serializer[Any]):
+    text = serializers.CharField()
+
+
+def add(request: HttpRequest, id_: str) -> HttpResponse:
+    user = signed_in(request)
+    user.require(Role.ENGINEER)
+    incident = incidents.incident(user, id_)
+    form = NoteForm(posted(request))
+    if form.is_valid():
+        with refusal_on(form):
+            actions.add_note(incident, user=user, **form.cleaned_data)
+            return redirect(f"{incident.get_absolute_url()}#add-note")
+    context = {"form": form, "title": f"Add a note to {incident.id}", "button": "Add note"}
+    return render(request, "form.html", context, status=400 if form.errors else 200)
+
+
+def _shape(note: Note) -> dict[str, Any]:
+    return queries.NoteRecord.of(note).model_dump()
+
+
+@api_view(["GET", "POST"])
+def api(request: Request, id_: str) -> Response:
+    user = signed_in(request)
+    incident = incidents.incident(user, id_)
+    if request.method == "POST":
+        return Response(_shape(actions.add_note(incident, user=user, **body(request, NewNote))), status=201)
+    return list_response(request, queries.notes(user).filter(incident=incident), _shape, "-id")
