@@ -156,7 +156,7 @@ class Answer(models.Model):
 
 
 class ToolCall(Job):
-    """One call of a tool, by any caller. Only a read that the governor lets through is ever queued."""
+    """One call of a tool, by any caller. A write is never queued: it becomes a proposal."""
 
     class Status(models.TextChoices):
         RUNNING = "running"
@@ -182,6 +182,10 @@ class ToolCall(Job):
     warnings = models.JSONField(default=list)  # phrases in the result that look like instructions
     trace = models.JSONField(default=list)  # step, code and reason; never an argument's value
     proposal = models.ForeignKey(Proposal, models.PROTECT, null=True, related_name="+")
+    within = models.ForeignKey(
+        Proposal, models.PROTECT, null=True, related_name="+"
+    )  # whose run made this call
+    side_effect = models.CharField(max_length=10, blank=True)  # once it has been let through
     timeout_s = models.FloatField(default=0)
     # As the manifest had it at the time. The trifecta rule asks what a conversation has seen.
     untrusted = models.BooleanField(default=False)

@@ -1,8 +1,10 @@
 """What every process does once. A mistake in the agent's settings or tools stops it here, not at 3 a.m."""
 
+from django.conf import settings
+
 from agent import clearances, investigations, model_choice, turns
-from agent.governor import approval, judge, policy
-from agent.tools import registry
+from agent.governor import approval, judge, policy, signed
+from agent.tools import folder, registry
 from approvals import history, proposing
 from incidents import signals
 
@@ -11,9 +13,16 @@ def run() -> None:
     model_choice.configured()
     judge.check_settings()
     registry.load()
-    policy.check_names()
+    add_the_operators_tools()
     proposing.gates.append(approval.gate)
     history.proposal_changed.connect(turns.hear_of_proposal)
     signals.incident_opened.connect(investigations.hear_of_incident)
     signals.delivery_stored.connect(investigations.hear_of_delivery)
     signals.alerts_changed.connect(clearances.hear_of_alerts)
+
+
+def add_the_operators_tools() -> None:
+    for tool in folder.load(settings.AGENT_TOOLS_DIR) if settings.AGENT_TOOLS_DIR else ():
+        signed.offer(tool)
+    policy.check_names()
+    signed.offer_guarded_reads()

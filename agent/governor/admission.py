@@ -24,6 +24,12 @@ def check_state(tool: Tool, state: ToolState | None) -> None:
         raise Blocked("digest_mismatch", f"The definition of {tool.name} changed after it was pinned. {cure}")
 
 
+def check_unchanged(tool: Tool, side_effect: str) -> None:
+    """On a worker, which may have been started with other files than the process that let the call through."""
+    if tool.manifest.side_effect != side_effect:
+        raise Blocked("digest_mismatch", f"The processes disagree on what {tool.name} is. Restart them all.")
+
+
 def check_door(tool: Tool, door: str) -> None:
     if tool.is_write and door != "agent":
         raise Blocked(

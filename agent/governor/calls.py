@@ -23,6 +23,8 @@ MAX_QUEUE_WAIT = timedelta(minutes=2)
 WAIT_FOR_A_WORKER = timedelta(seconds=15)
 # The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
+TIMEOUT_SETTING = "AGENT_TOOL_TIMEOUT_S, or timeout_s in its manifest"
+MAY_HAVE_RUN = "It may have had its effect, and is not tried again."
 
 HTTP_STATUS = {
     **dict.fromkeys(["schema_invalid", "invalid"], 400),
@@ -47,6 +49,7 @@ def draft(caller: Caller, name: str, arguments: Any) -> ToolCall:
         door=caller.door,
         turn=caller.turn,
         parent=caller.parent,
+        within=caller.within,
         call_id=caller.call_id,
         tool=mask_secrets(shorten(storable(name), 100)),
         arguments=mask_secrets(storable(arguments)),
@@ -96,6 +99,8 @@ def end(
 
 
 def fail(call: ToolCall, code: str, reason: str) -> None:
+    if call.side_effect == "annotate" and call.started_at and code in ("timeout", "worker_lost", "cancelled"):
+        reason += f" {MAY_HAVE_RUN}"
     end(call, failure(code, reason), step("execution", code, reason), code=code)
 
 
@@ -107,11 +112,10 @@ def _end_if_overdue(call: ToolCall) -> bool:
     now = timezone.now()
     if call.state == ToolCall.State.RUNNING and call.started_at:
         if now >= call.started_at + timedelta(seconds=call.timeout_s):
-            setting = "AGENT_TOOL_TIMEOUT_S, or timeout_s in its manifest"
             fail(
                 call,
                 "timeout",
-                f"{call.tool} was stopped at its deadline of {call.timeout_s:g} s ({setting}).",
+                f"{call.tool} was stopped at its deadline of {call.timeout_s:g} s ({TIMEOUT_SETTING}).",
             )
             return True
     elif (waited := now - call.due_at) > WAIT_FOR_A_WORKER and (

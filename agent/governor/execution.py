@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from agent.governor import admission, breaker, calls, output
+from agent.governor import admission, annotations, breaker, calls, output
 from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.tool import BUILT_IN, Context, Tool, ToolError
 from audit.recording import audited
 from core import work
 from core.errors import Refusal
 from integrations.errors import IntegrationError
+from integrations.http import NoAnswer
+from integrations.transports.common import OutOfTime
 
 logger = logging.getLogger(__name__)
 
@@ -33,10 +36,11 @@ class Failure:
     code: str
     detail: str
     passing: bool = False
+    uncertain: bool = False  # the tool did not itself say that it failed, so it may have had its effect
 
 
 def start(call: ToolCall, tool: Tool) -> None:
-    call.timeout_s = tool.timeout_s
+    call.timeout_s, call.side_effect = tool.deadline_s, tool.manifest.side_effect
     guarded = settings.AGENT_CIRCUIT_BREAKER_ENABLED and tool.manifest.side_effect == "read"
     if guarded:
         call.save()  # a trial is known by its id
@@ -55,7 +59,7 @@ def perform_here(call: ToolCall) -> None:
     work.perform(call._meta.label, call.pk)
 
 
-def context(caller: Caller) -> Context:
+def _context(caller: Caller) -> Context:
     """For a tool that is about to run. `caller` is who the reads that it makes will be made by."""
 
     def read(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -68,51 +72,91 @@ def context(caller: Caller) -> Context:
     return Context(user=caller.user, viewer=caller.viewer, read=read)
 
 
-def describe(error: BaseException, tool: Tool) -> Failure:
+def _describe(error: BaseException, tool: Tool) -> Failure:
     """Our own errors keep their words. Anything else may hold anything, so it is logged and stays opaque."""
     if isinstance(error, ToolError):
         code = "source_failed" if error.passing else error.code
         return Failure(code, error.detail, error.passing)
     if isinstance(error, Refusal):
         return Failure(error.code, error.detail)
+    if isinstance(error, OutOfTime):
+        return Failure("timeout", f"{error} ({calls.TIMEOUT_SETTING})", uncertain=True)
     if isinstance(error, IntegrationError):
-        return Failure("source_failed" if error.passing else "tool_error", str(error), error.passing)
+        code = "source_failed" if error.passing else "tool_error"
+        return Failure(code, str(error), error.passing, uncertain=isinstance(error, NoAnswer))
     logger.error("The tool %s failed", tool.name, exc_info=error)
     detail = f"{tool.name} failed unexpectedly. The worker's log has the details."
-    return Failure("tool_failed", detail, passing=not isinstance(error, MISTAKES))
+    return Failure("tool_failed", detail, passing=not isinstance(error, MISTAKES), uncertain=True)
 
 
-def _run(call: ToolCall, tool: Tool) -> dict[str, Any] | Failure:
-    ctx = context(Caller(user=call.user, door="tool", turn=call.turn, parent=call))
+def attempt(tool: Tool, arguments: dict[str, Any], caller: Caller) -> dict[str, Any] | Failure:
+    """Runs the tool's own code, once."""
     try:
-        result = output.as_json(tool.run(admission.parse(tool, call.arguments), ctx))
+        result = output.as_json(tool.run(admission.parse(tool, arguments), _context(caller)))
     except (Exception, SystemExit) as error:
-        return describe(error, tool)
+        return _describe(error, tool)
     return Failure("tool_error", output.text_of(result["error"])) if result.get("error") else result
 
 
 def perform(call: ToolCall) -> None:
     try:
         # Again, because this worker's files may differ from its caller's, and time has passed.
-        tool = admission.offered_tool(
-            Caller(call.user, "api" if call.door == "agent" else call.door), call.tool
-        )
+        tool = admission.offered_tool(Caller(call.user, call.door), call.tool)
+        admission.check_unchanged(tool, call.side_effect)
     except Blocked as blocked:
         calls.fail(call, blocked.code, blocked.reason)
         return
-    outcome = _run(call, tool)
-    code, tries = "", f"Tried {call.attempts} times (AGENT_MAX_RETRIES)." if call.attempts > 1 else ""
-    if isinstance(outcome, Failure):
-        repeatable = outcome.passing and tool.manifest.side_effect == "read" and not call.parent
-        if repeatable and call.attempts <= settings.AGENT_MAX_RETRIES:
-            work.requeue(call, delay_s=settings.AGENT_RETRY_BACKOFF_S * 2 ** (call.attempts - 1))
+    caller = Caller(user=call.user, door="tool", turn=call.turn, parent=call, within=call.within)
+    if call.side_effect == "annotate":
+        (_annotate_inside if tool.source == BUILT_IN else _annotate_outside)(call, tool, caller)
+        return
+    outcome = attempt(tool, call.arguments, caller)
+    repeatable = isinstance(outcome, Failure) and outcome.passing and not call.parent
+    if repeatable and call.attempts <= settings.AGENT_MAX_RETRIES:
+        work.requeue(call, delay_s=settings.AGENT_RETRY_BACKOFF_S * 2 ** (call.attempts - 1))
+    else:
+        _conclude(call, tool, outcome)
+
+
+def _annotate_inside(call: ToolCall, tool: Tool, caller: Caller) -> None:
+    """A built-in one changes only our database, so its effect, its result and its record commit together."""
+    with audited():
+        if not work.held(call).exists():
             return
-        code, outcome = outcome.code, calls.failure(outcome.code, f"{outcome.detail} {tries}".strip())
+        with transaction.atomic():
+            outcome = attempt(tool, call.arguments, caller)
+            transaction.set_rollback(isinstance(outcome, Failure))
+        if not isinstance(outcome, Failure):
+            annotations.record("tool.annotated", call)
+        _conclude(call, tool, outcome)
+
+
+def _annotate_outside(call: ToolCall, tool: Tool, caller: Caller) -> None:
+    """A team's may be slow and cannot be undone, so the record comes first."""
+    with audited():
+        if not work.held(call).exists():
+            return
+        annotations.record("tool.annotating", call)
+    outcome = attempt(tool, call.arguments, caller)
+    with audited():
+        if isinstance(outcome, Failure):
+            annotations.record("tool.annotation_failed", call, code=outcome.code)
+        else:
+            annotations.record("tool.annotated", call)
+        _conclude(call, tool, outcome)
+
+
+def _conclude(call: ToolCall, tool: Tool, outcome: dict[str, Any] | Failure) -> None:
+    code, remark = "", f"Tried {call.attempts} times (AGENT_MAX_RETRIES)." if call.attempts > 1 else ""
+    if isinstance(outcome, Failure):
+        if outcome.uncertain and call.side_effect == "annotate" and tool.source != BUILT_IN:
+            remark = calls.MAY_HAVE_RUN
+        code, outcome = outcome.code, calls.failure(outcome.code, f"{outcome.detail} {remark}".strip())
     shown = output.prepare(outcome, tool.manifest.max_result_bytes)
     calls.end(
         call,
         shown.result,
-        step("execution", code or "ok", tries),
+        step("execution", code or "ok", remark),
         step("output", reason=shown.remarks),
         code=code,
         warnings=shown.warnings,

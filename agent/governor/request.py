@@ -3,6 +3,8 @@ from typing import Any
 
 from accounts.models import User
 from agent.models import ToolCall, Turn
+from approvals.models import Proposal
+from approvals.operations.tool import viewer_of
 from core.errors import Refusal
 
 
@@ -12,6 +14,7 @@ class Caller:
     door: str  # agent, api, cli, or tool for a read made by another tool
     turn: Turn | None = None
     parent: ToolCall | None = None
+    within: Proposal | None = None  # for a read made by a signed operation
     # From the model's side of a turn:
     call_id: str = ""
     invocation: str = ""
@@ -21,6 +24,8 @@ class Caller:
     @property
     def viewer(self) -> User:
         """Whose view of services applies."""
+        if self.within:
+            return viewer_of(self.within)
         return self.turn.viewer if self.turn and self.turn.conversation.shared else self.user
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from agent.governor import admission, approval, calls, execution, judge, limits, policy, trifecta
+from agent.governor import admission, annotations, approval, calls, execution, judge, limits, policy, trifecta
 from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
 from core.errors import Refusal
@@ -13,6 +13,8 @@ from core.errors import Refusal
 def submit(caller: Caller, name: str, arguments: Any) -> ToolCall:
     """Checks a call, then starts it or proposes it. A refusal is a call too, with its code."""
     call = calls.draft(caller, name, arguments)
+    if earlier := annotations.already_made(call):
+        return earlier
     try:
         with _step(call, "registry"):
             tool = admission.offered_tool(caller, name)

@@ -5,13 +5,12 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
-from accounts.models import User
-from agent.governor import execution, output, policy
+from agent.governor import calls, execution, output, policy
 from agent.governor.request import Caller
 from agent.tools import registry
 from agent.tools.tool import Tool
 from approvals import operations
-from approvals.models import Status
+from approvals.models import Proposal, Status
 from approvals.operations.base import Result
 from approvals.operations.tool import ToolOperation
 from core.text import digest
@@ -24,7 +23,7 @@ def offer(tool: Tool) -> None:
     """Registers a team's tool. Of a write, the registry gets only the tool that proposes it."""
     if tool.is_write:
         operation = _operation(tool)
-        details = {"transport": tool.transport, "source": tool.source, "check": tool.check}
+        details = {name: getattr(tool, name) for name in ("transport", "source", "manifest_file", "check")}
         registry.register(registry.offering(operation, tool.manifest, **details))
         operations.registry[tool.name] = operation
     else:
@@ -58,16 +57,18 @@ def _as_call(tool: Tool, arguments: dict[str, Any]) -> str:
     return f"{tool.name}({values})\n{tool.description}\nDefined in: {tool.source}"
 
 
-def _perform(tool: Tool, user: User, viewer: User, arguments: dict[str, Any]) -> Result:
+def _perform(tool: Tool, proposal: Proposal) -> Result:
     """On the actions worker, once."""
-    outcome = execution.attempt(tool, arguments, execution.context(Caller(user, "tool"), viewer))
+    caller = Caller(proposal.requested_by, "tool", within=proposal)
+    outcome = execution.attempt(tool, proposal.arguments, caller)
     if isinstance(outcome, execution.Failure):
+        status, summary, said = Status.FAILED, f"{tool.name} failed.", {"result": outcome.detail}
         if outcome.uncertain and tool.manifest.side_effect != "read":
-            summary = f"{tool.name} did not finish, and may have had its effect. It is not retried."
-            return Result(Status.UNKNOWN, summary, outcome.shown)
-        return Result(Status.FAILED, f"{tool.name} failed.", outcome.shown)
-    if queries.named_among(queries.hidden_from(viewer), outcome):
-        return Result(Status.SUCCEEDED, f"{tool.name} ran.", LEFT_OUT)
-    shown = output.prepare(outcome, tool.manifest.max_result_bytes).result
+            status, summary = Status.UNKNOWN, f"{tool.name} did not finish. {calls.MAY_HAVE_RUN}"
+    else:
+        status, summary, said = Status.SUCCEEDED, f"{tool.name} ran.", outcome
+    if queries.named_among(queries.hidden_from(caller.viewer), said):
+        return Result(status, summary, LEFT_OUT)
+    shown = output.prepare(said, tool.manifest.max_result_bytes).result
     alone = next(iter(shown.values())) if shown.keys() in ({"result"}, {"output"}) else shown
-    return Result(Status.SUCCEEDED, f"{tool.name} ran.", "" if alone is None else output.text_of(alone))
+    return Result(status, summary, "" if alone is None else output.text_of(alone))

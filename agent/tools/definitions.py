@@ -79,6 +79,7 @@ def stated_for(tool: Tool, definition: Definition) -> Tool:
         name=definition.heading.name,
         description=definition.heading.description or tool.description,
         manifest=Manifest.model_validate(in_code.model_dump(exclude_unset=True) | definition.manifest),
+        manifest_file=str(definition.path),
     )
 
 

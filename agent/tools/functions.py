@@ -1,11 +1,11 @@
-"""Makes a tool of a plain function: its type hints are the schema, and its docstring the description."""
+"""Makes a tool of a plain function, or of any object that has a tool's four parts."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, TypeVar, get_type_hints
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, TypeVar, get_type_hints
 
 from asgiref.sync import async_to_sync
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, Field, create_model
 
 from agent.tools.manifest import Manifest
 from agent.tools.tool import Context, Tool
@@ -23,26 +23,42 @@ def tool(**manifest: Any) -> Callable[[F], F]:
     return declare
 
 
-def synchronous(function: Callable[..., Any]) -> Callable[..., Any]:
-    return async_to_sync(function) if inspect.iscoroutinefunction(function) else function
+async def _awaited(result: Awaitable[Any]) -> Any:
+    return await result
+
+
+def _finished(result: Any) -> Any:
+    """Asked of the result, since a decorator can hide that a function is async."""
+    return async_to_sync(_awaited)(result) if inspect.isawaitable(result) else result
+
+
+def model_field(name: str, annotation: Any, default: Any) -> dict[str, Any]:
+    """For `create_model`. An argument may well be called `json` or `schema`, as parts of every model are."""
+    if hasattr(BaseModel, name) or name.startswith("_"):
+        return {f"argument_{name}": (Annotated[annotation, Field(alias=name)], default)}
+    return {name: (annotation, default)}
 
 
 def from_function(function: Callable[..., Any]) -> Tool:
+    """Its type hints are the schema, and its docstring the description."""
     hints = get_type_hints(function, include_extras=True)
     fields: dict[str, Any] = {}
-    wants_context = []
+    parameters, wants_context = [], []
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise TypeError(f"{function.__name__}: the parameter `{parameter}` cannot be passed by name.")
-        if hints.get(name) is Context or (name == "ctx" and name not in hints):
+        if hints.get(name) in (Context, Context | None) or (name == "ctx" and name not in hints):
             wants_context.append(name)
         elif name not in hints:
             raise TypeError(f"{function.__name__}: the parameter `{name}` needs a type hint.")
         else:
-            fields[name] = (hints[name], ... if parameter.default is parameter.empty else parameter.default)
+            default = ... if parameter.default is parameter.empty else parameter.default
+            fields |= model_field(name, hints[name], default)
+            parameters.append(name)
 
     def run(args: BaseModel, ctx: Context) -> Any:
-        return synchronous(function)(**dict(args), **dict.fromkeys(wants_context, ctx))
+        values = {name: getattr(args, field) for name, field in zip(parameters, fields, strict=True)}
+        return _finished(function(**values, **dict.fromkeys(wants_context, ctx)))
 
     return Tool(
         name=function.__name__,
@@ -51,6 +67,52 @@ def from_function(function: Callable[..., Any]) -> Tool:
         run=run,
         manifest=Manifest.model_validate(getattr(function, "manifest", {})),
     )
+
+
+def from_anything(found: Any) -> Tool:
+    if not _is_tool_object(found):
+        return from_function(found)
+    made = found() if inspect.isclass(found) else found
+    kind = type(made).__name__
+    for part in ("name", "description"):
+        if not isinstance(getattr(made, part, None), str):
+            raise TypeError(f"{kind} has `Args` and `run`, so it is a tool, and needs a `{part}`.")
+    if not (inspect.isclass(made.Args) and issubclass(made.Args, BaseModel)):
+        raise TypeError(f"{kind}: `Args` must be a Pydantic model.")
+    try:
+        inspect.signature(made.run).bind("args", "ctx")
+    except TypeError:
+        raise TypeError(f"{kind}: `run` must take `args` and `ctx`.") from None
+    return Tool(
+        name=made.name,
+        description=made.description,
+        Args=made.Args,
+        run=lambda args, ctx: _finished(made.run(args, ctx)),
+        manifest=Manifest.model_validate(getattr(made, "manifest", {})),
+    )
+
+
+def _is_tool_object(value: Any) -> bool:
+    """Looked up statically: a lazy client may claim to have anything, or connect when it is asked."""
+    has_parts = all(inspect.getattr_static(value, part, None) is not None for part in ("Args", "run"))
+    return has_parts and not inspect.ismodule(value)
+
+
+def candidates(namespace: dict[str, Any]) -> list[Any]:
+    """A module's tools. A class counts when nothing else is made of it."""
+    kinds = {type(value) for value in namespace.values()}
+
+    def stands_alone(kind: type) -> bool:
+        return kind.__module__ == namespace["__name__"] and kind not in kinds and not kind.__subclasses__()
+
+    objects = [
+        value
+        for name, value in namespace.items()
+        if not name.startswith("_")
+        and _is_tool_object(value)
+        and (not inspect.isclass(value) or stands_alone(value))
+    ]
+    return [*public_functions(namespace), *objects]
 
 
 def public_functions(namespace: dict[str, Any]) -> list[Callable[..., Any]]:

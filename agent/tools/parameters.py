@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter, create_model, model_validator
 
+from agent.tools.functions import model_field
 from integrations.config import Config
 
 TYPES = {"string": str, "integer": int, "number": float, "boolean": bool}
@@ -71,10 +72,8 @@ def model_of(
         check(args.model_dump(mode="json", by_alias=True))
         return args
 
-    # Under an alias, since an argument may well be called `json` or `schema`, as parts of a model are.
     fields: dict[str, Any] = {}
     for key, parameter in parameters.items():
-        annotation, field = parameter.field()
-        fields[f"{key}_" if hasattr(BaseModel, key) else key] = Annotated[annotation, Field(alias=key)], field
+        fields |= model_field(key, *parameter.field())
     validators: dict[str, Any] = {"checked": model_validator(mode="after")(checked)}
     return create_model(name, __validators__=validators, **fields)

@@ -14,6 +14,8 @@ from agent.tools.tool import Context, Tool
 from approvals import operations
 from approvals.operations.base import Operation
 from approvals.proposing import MAX_REASON
+from core.errors import NotFound, listing
+from core.text import quote
 
 tools: dict[str, Tool] = {}
 
@@ -22,6 +24,12 @@ def register(tool: Tool) -> None:
     if other := tools.get(tool.name):
         raise ImproperlyConfigured(f"{tool.source}: the tool name {tool.name} is taken ({other.source}).")
     tools[tool.name] = tool
+
+
+def named(name: str) -> Tool:
+    if name not in tools:
+        raise NotFound(f"There is no tool {quote(name)}. Tools: {listing(sorted(tools))}.")
+    return tools[name]
 
 
 def _never(args: Any, ctx: Context) -> NoReturn:

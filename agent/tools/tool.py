@@ -1,9 +1,11 @@
 """The one shape that every tool has, however it was written."""
 
+import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from asgiref.sync import sync_to_async
 from django.conf import settings
@@ -12,9 +14,11 @@ from pydantic import BaseModel
 from accounts.models import User
 from agent.tools.manifest import Manifest
 from core.errors import Refusal
-from core.text import digest
+from core.text import digest, quote
 
 BUILT_IN = "built-in"
+# What every provider takes as a function's name, less the names that ADK keeps for itself.
+NAME = re.compile(r"(?!adk_)[A-Za-z][A-Za-z0-9_-]{0,63}")
 
 
 class ToolError(Refusal):
@@ -50,6 +54,23 @@ class Tool:
     manifest: Manifest
     transport: dict[str, Any] = field(default_factory=lambda: {"kind": "native"})
     source: str = BUILT_IN  # or the file that defines it
+    manifest_file: str = ""
+    how: Callable[[dict[str, Any]], str] | None = None  # what a call would do, for its approver
+    fingerprint: Callable[[], str] = str  # of the code behind it: a proposal goes stale when that changes
+    check: Callable[[], str] | None = None  # for `seconder doctor`; it must not run the tool
+    stopping_s: float = 0  # for a transport that stops itself at `timeout_s`: how long that may take
+
+    def validated(self) -> Self:
+        """Raises ValueError for what would otherwise spoil every request to the model."""
+        if not NAME.fullmatch(self.name):
+            raise ValueError(
+                f"{quote(self.name)} cannot name a tool. Use at most 64 letters, digits, _ and -, "
+                "beginning with a letter, and not with adk_."
+            )
+        if "properties" not in self.schema:
+            raise ValueError(f"{self.name}: `Args` must be a model with named fields.")
+        _ = self.digest
+        return self
 
     @property
     def is_write(self) -> bool:
@@ -58,6 +79,20 @@ class Tool:
     @property
     def timeout_s(self) -> float:
         return self.manifest.timeout_s or settings.AGENT_TOOL_TIMEOUT_S
+
+    @property
+    def deadline_s(self) -> float:
+        """When its worker is killed."""
+        return self.timeout_s + self.stopping_s
+
+    @property
+    def signature(self) -> str:
+        parts = []
+        for name, about in self.schema["properties"].items():
+            optional = name not in self.schema.get("required", ()) and "default" not in about
+            default = f" = {json.dumps(about['default'], ensure_ascii=False)}" if "default" in about else ""
+            parts.append(f"{name}{'?' * optional}: {_kind(about)}{default}")
+        return f"{self.name}({', '.join(parts)})"
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -70,6 +105,14 @@ class Tool:
     def digest(self) -> str:
         """What a pin records."""
         return digest([self.name, self.description, self.schema, self.manifest.side_effect, self.transport])
+
+
+def _kind(schema: dict[str, Any]) -> str:
+    if choices := [*map(str, schema.get("enum", ())), *map(_kind, schema.get("anyOf", ()))]:
+        return "|".join(choices)
+    if isinstance(schema.get("items"), dict):
+        return f"{_kind(schema['items'])}[]"
+    return str(schema.get("type") or schema.get("$ref", "any").rpartition("/")[2])
 
 
 def _lean(schema: Any) -> Any:

@@ -31,15 +31,13 @@ class ToolOperation(OutsideOperation):
     how: Callable[[Json], str]
     current: Callable[[], Json]  # digests of the tool's definition and code
     limit_s: Callable[[], float]
-    perform: Callable[[User, User, Json], Result]  # the requester, whose view applies, and the arguments
+    perform: Callable[[Proposal], Result]
 
     def plan(self, user: User, args: BaseModel) -> Plan:
         arguments = self._frozen(args)
-        services, incidents = _named(user, arguments)
-        concerned = [*services, *(incident.service for incident in incidents if incident.service)]
-        # A proposal is hidden with its one service, so that must be the most guarded of them.
-        service = min(concerned, key=lambda one: not one.restricted, default=None)
-        if len({one.owner_id for one in concerned if one.restricted}) > 1:
+        about = concerned(user, arguments)
+        services, incidents, service = about.services, about.incidents, about.service
+        if len({one.owner_id for one in about.every_service if one.restricted}) > 1:
             raise Refusal("invalid", "One proposal cannot concern the restricted services of two teams.")
         incident = incidents[0] if incidents else None
         subject = str(service) if service in services else incident.id if incident else ""
@@ -77,22 +75,37 @@ class ToolOperation(OutsideOperation):
         return self.limit_s() + SLACK_S
 
     def run(self, proposal: Proposal) -> Result:
-        return self.perform(proposal.requested_by, _viewer(proposal), proposal.arguments)
+        return self.perform(proposal)
 
 
-def _named(user: User, arguments: Json) -> tuple[list[Service], list[Incident]]:
+@dataclass(frozen=True)
+class Concerned:
+    services: list[Service]
+    incidents: list[Incident]
+
+    @property
+    def every_service(self) -> list[Service]:
+        return [*self.services, *(incident.service for incident in self.incidents if incident.service)]
+
+    @property
+    def service(self) -> Service | None:
+        """A record is hidden with its one service, so that must be the most guarded of them."""
+        return min(self.every_service, key=lambda one: not one.restricted, default=None)
+
+
+def concerned(user: User, arguments: Json) -> Concerned:
     """What the values name, read as `queries.named_among` reads them."""
     values = list(arguments.values())
     words = {text.strip().strip(".,'\"").lower() for text in texts(values)}
     numbers = {incident_number(word) for word in words if word.startswith("inc")} - {None}
     visible = queries.services(user)
-    return (
+    return Concerned(
         list(visible.filter(name__in=words & set(visible.values_list("name", flat=True))).order_by("name")),
         list(queries.incidents(user).filter(number__in=numbers).order_by("number")),
     )
 
 
-def _viewer(proposal: Proposal) -> User:
+def viewer_of(proposal: Proposal) -> User:
     """The requester, seeing only what all who can read the proposal, and so its output, may see."""
     service = proposal.service
     teams = Team.objects.filter(pk=service.owner_id if service and service.restricted else None)
