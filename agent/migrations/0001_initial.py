@@ -101,6 +101,7 @@ class Migration(migrations.Migration):
                 ("result", models.JSONField(null=True)),
                 ("warnings", models.JSONField(default=list)),
                 ("trace", models.JSONField(default=list)),
+                ("side_effect", models.CharField(blank=True, max_length=10)),
                 ("timeout_s", models.FloatField(default=0)),
                 ("untrusted", models.BooleanField(default=False)),
                 ("private", models.BooleanField(default=False)),
@@ -131,6 +132,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "within",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="approvals.proposal",
                     ),
                 ),
             ],
