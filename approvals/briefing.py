@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from markdown_it import MarkdownIt
+from pydantic import ValidationError
 
 from accounts.models import User
-from approvals import queries
-from approvals.models import Effect, Proposal, Status
+from approvals import operations, queries
+from approvals.models import REPEATABLE, Effect, Proposal, Status
+from approvals.operations.base import LocalOperation
+from audit.masking import mask_secrets
+from core.errors import Refusal
 from core.text import shorten
 from incidents import queries as estate
 from incidents.changes.queries import changes
@@ -60,9 +64,12 @@ class TrackRecord:
 class Briefing:
     dependents: list[Service]
     news: list[News]
-    record: TrackRecord
+    record: TrackRecord | None  # None for a change within Seconder, which has no effect to judge
     runbook: Runbook | None
     steps: list[str]  # Markdown
+    warnings: list[str]  # phrases in the evidence that look like instructions to a model
+    how_now: str  # for a stale proposal, what would run in its place, if that differs
+    successor: Proposal | None  # for a stale or expired one, the latest that asks the same
 
 
 def track_record(user: User, proposal: Proposal) -> TrackRecord:
@@ -73,13 +80,27 @@ def track_record(user: User, proposal: Proposal) -> TrackRecord:
 
 def brief(user: User, proposal: Proposal) -> Briefing:
     runbook = runbooks.find(_frozen(proposal, "get_runbook").get("runbook", {}).get("slug", ""))
+    later = queries.proposals(user).filter(request_key=proposal.request_key, pk__gt=proposal.pk)
+    is_local = isinstance(operations.registry.get(proposal.action), LocalOperation)
     return Briefing(
         dependents=dependents(user, proposal.service) if proposal.service else [],
         news=_news(user, proposal, proposal.service) if proposal.service else [],
-        record=track_record(user, proposal),
+        record=None if is_local else track_record(user, proposal),
         runbook=runbook,
         steps=steps_about(proposal.action, runbook.body) if runbook else [],
+        warnings=list(dict.fromkeys(phrase for item in proposal.evidence for phrase in item["warnings"])),
+        how_now=_how_now(user, proposal) if proposal.status == Status.STALE else "",
+        successor=later.defer("evidence").first() if proposal.status in REPEATABLE else None,
     )
+
+
+def _how_now(user: User, proposal: Proposal) -> str:
+    try:
+        operation = operations.named(proposal.action)
+        how = mask_secrets(operation.plan(user, operation.Args.model_validate(proposal.arguments)).how)
+    except (Refusal, ValidationError):  # it can no longer be proposed at all
+        return ""
+    return "" if how == proposal.how else how
 
 
 def _frozen(proposal: Proposal, tool: str) -> dict[str, dict[str, str]]:

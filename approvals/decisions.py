@@ -10,6 +10,7 @@ from approvals import endings, execution, history, queries, rules
 from approvals.models import Notification, Proposal, Status
 from approvals.notifications import queueing
 from audit.recording import audited
+from core import live
 from core.errors import Conflict, Forbidden
 from incidents import health
 
@@ -73,6 +74,7 @@ def _sign_alone(proposal: Proposal, user: User, rationale: str) -> None:
     signature = _store(proposal, user, rationale, alone=True)
     history.note("proposal.break_glass", proposal, **signature)
     queueing.tell(Notification.Kind.BREAK_GLASS, proposal)
+    live.announce(live.BANNERS)
     execution.start(proposal, **signature)
 
 
@@ -90,6 +92,7 @@ def review(pk: int, *, user: User, rationale: str) -> Proposal:
         if not unreviewed.update(reviewed_by=user, review=rationale):
             raise Conflict("decided", "There is no break-glass here that waits for a review.")
         history.note("proposal.reviewed", proposal, actor=user.username, review=rationale)
+        live.announce(live.BANNERS)
     return proposal
 
 
@@ -98,11 +101,13 @@ def reject(pk: int, *, user: User, rationale: str) -> Proposal:
         proposal = queries.proposal(user, pk)
         rules.check_signer(user, proposal)
         rationale = rules.clean_rationale(rationale)
-        rules.check_pending(proposal)
-        proposal.decisions.create(user=user, approved=False, rationale=rationale)
-        outcome = f"{user} refused it, so nothing was run: {rationale}"
-        endings.end(proposal, Status.REJECTED, outcome, actor=user.username, rationale=rationale)
-    return proposal
+        endings.end_if_out_of_date(proposal)
+        if proposal.status == Status.PENDING:
+            proposal.decisions.create(user=user, approved=False, rationale=rationale)
+            outcome = f"{user} refused it, so nothing was run: {rationale}"
+            endings.end(proposal, Status.REJECTED, outcome, actor=user.username, rationale=rationale)
+            return proposal
+    raise rules.not_pending(proposal)
 
 
 def settle(pk: int, *, user: User, succeeded: bool, rationale: str) -> Proposal:

@@ -119,6 +119,8 @@ def _conclude(execution: Execution, operation: OutsideOperation, result: Result)
             change = _change(execution, proposal)
             endings.end(proposal, result.status, result.summary, actor=EXECUTOR, output=output, **change)
         else:  # It was given up for lost. That stands, but whoever settles it should hear this.
+            proposal.output = mask_secrets(f"Reported late: {storable(result.summary)}\n{output}").strip()
+            proposal.save(update_fields=["output"])
             report = {"executed_by": execution.worker, "outcome": result.summary, "output": output}
             history.note("action.reported_late", proposal, actor=EXECUTOR, **report)
 

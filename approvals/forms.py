@@ -1,9 +1,12 @@
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 
 from approvals.operations.base import Operation
 from approvals.proposing import MAX_REASON
+from approvals.rules import MAX_RATIONALE
+from incidents.models import Service
 
 FIELDS: dict[str, type[forms.Field]] = {
     "string": forms.CharField,
@@ -34,3 +37,17 @@ class ProposalForm(forms.Form):
     def arguments(self) -> dict[str, Any]:
         given = self.cleaned_data.items()
         return {name: value for name, value in given if name != "reason" and value not in (None, "")}
+
+
+class FreezeForm(forms.Form):
+    """`freezing` judges the values, as it does for the API."""
+
+    service = forms.CharField(label="Freeze", required=False, widget=forms.Select)
+    reason = forms.CharField(
+        widget=forms.Textarea({"rows": 2, "maxlength": MAX_RATIONALE}), help_text="Shown on every page."
+    )
+
+    def __init__(self, services: QuerySet[Service], *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        names = services.values_list("name", "name")
+        self.fields["service"].widget.choices = [("", "Everything"), *names]

@@ -18,7 +18,7 @@ def may_lift(user: User, freeze: Freeze) -> bool:
     return Role.ADMIN in user.roles or (may_freeze(user) and freeze.set_by == user.username)
 
 
-def freeze(*, user: User, service: str, reason: str) -> Freeze:
+def freeze(*, user: User, service: str | None, reason: str) -> Freeze:
     """With no service, everything."""
     user.require(Role.APPROVER, Role.ADMIN)
     return impose(services.service(user, service) if service else None, reason, actor=user.username)

@@ -12,6 +12,16 @@ from core import live
 proposal_changed = Signal()
 
 
+def columns(proposal: Proposal) -> dict[str, Any]:
+    """What files an audit entry under a proposal."""
+    return {
+        "target": proposal.target,
+        "service": proposal.service.name if proposal.service else "",
+        "incident": proposal.incident.id if proposal.incident else "",
+        "proposal": proposal.pk,
+    }
+
+
 def note(event: str, proposal: Proposal, *, actor: str, **data: Any) -> None:
     """Each entry names everyone involved so far, so that it can be read alone."""
     requesters = list(proposal.requesters.select_related("user"))
@@ -19,10 +29,7 @@ def note(event: str, proposal: Proposal, *, actor: str, **data: Any) -> None:
     record(
         event,
         actor=actor,
-        target=proposal.target,
-        service=proposal.service.name if proposal.service else "",
-        incident=proposal.incident.id if proposal.incident else "",
-        proposal=proposal.pk,
+        **columns(proposal),
         **{
             "action": proposal.action,
             "arguments": proposal.arguments,

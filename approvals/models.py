@@ -25,6 +25,8 @@ class Status(models.TextChoices):
 
 
 UNDER_WAY = [Status.PENDING, Status.APPROVED, Status.RUNNING]
+# Nobody decided against these, so they can be proposed afresh.
+REPEATABLE = [Status.STALE, Status.EXPIRED]
 # While a proposal is in one of these, no other may run on the same thing.
 HOLDING = [Status.APPROVED, Status.RUNNING, Status.UNKNOWN]
 
@@ -57,7 +59,10 @@ class Proposal(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["status", "id"], name="proposal_by_status")]
+        indexes = [
+            models.Index(fields=["status", "id"], name="proposal_by_status"),
+            models.Index(fields=["request_key", "id"], name="proposal_by_request"),
+        ]
         constraints = [
             models.CheckConstraint(name="proposal_status", condition=Q(status__in=Status.values)),
             models.UniqueConstraint(
@@ -130,6 +135,12 @@ class Decision(models.Model):
 
     class Meta:
         ordering = ["id"]
+        # Every page asks for these, for its banner.
+        indexes = [
+            models.Index(
+                fields=["proposal"], condition=Q(break_glass=True, reviewed_by=None), name="to_review"
+            )
+        ]
         constraints = [
             models.UniqueConstraint(fields=["proposal", "user", "approved"], name="one_signature_each"),
             models.CheckConstraint(name="decision_has_rationale", condition=~Q(rationale="")),
@@ -196,6 +207,7 @@ class Notification(Job):
     class Result(models.TextChoices):
         SENT = "sent"
         FAILED = "failed"
+        OBSOLETE = "obsolete"  # it asked for a signature that is no longer wanted
 
     # The pool of threads, away from reads and executions. Dead channels can hold only this many of them.
     AT_ONCE = 8
@@ -205,7 +217,7 @@ class Notification(Job):
 
     proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="notifications")
     kind = models.CharField(max_length=12, choices=Kind)
-    channel = models.CharField(max_length=150, blank=True)  # its place in the operator's file, never its URL
+    channel = models.CharField(max_length=150, blank=True)  # its name, never its URL
     result = models.CharField(max_length=10, choices=Result, blank=True)
     error = models.TextField(blank=True)
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from accounts.models import Role, User
 from approvals import endings, evidence, history, operations, queries, rules
-from approvals.models import Proposal, Status
+from approvals.models import REPEATABLE, Proposal, Status
 from approvals.notifications import queueing
 from approvals.operations.base import Operation, OutsideOperation, Plan
 from audit.masking import mask_secrets
@@ -21,7 +21,6 @@ from core.text import digest, explain, shorten, storable
 from incidents import health
 
 MAX_REASON = 2000
-REPEATABLE = (Status.STALE, Status.EXPIRED)
 
 # Each is called with the person, the action and its checked arguments, and may raise a Refusal. The agent adds
 # its governor's rules at start-up, so that a form or the API is no way round them.
@@ -141,7 +140,8 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
         proposal.requesters.create(user=user, conversation=origin.conversation, invocation=origin.invocation)
         content = proposal.signed_content()
         shown = {
-            name: content[name] for name in ("how", "facts", "evidence", "reason", "author", "expires_at")
+            name: content[name]
+            for name in ("title", "how", "facts", "evidence", "reason", "author", "expires_at")
         }
         history.note("proposal.created", proposal, actor=user.username, **shown, **origin.details)
         queueing.ask_for_signature(proposal)
@@ -157,7 +157,7 @@ def _join(proposal: Proposal, user: User, reason: str, origin: Origin) -> None:
         )
     place = {"conversation": origin.conversation, "invocation": origin.invocation}
     proposal.requesters.update_or_create(user=user, defaults={"withdrawn": False, **place})
-    history.note("proposal.joined", proposal, actor=user.username, reason=reason, **place)
+    history.note("proposal.joined", proposal, actor=user.username, reason=reason, **place, **origin.details)
 
 
 def withdraw(pk: int, *, user: User) -> Proposal:

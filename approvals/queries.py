@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django_filters import CharFilter, FilterSet
+from django_filters import CharFilter, ChoiceFilter, FilterSet
 
 from accounts.models import User
 from approvals.models import Decision, Freeze, Notification, Proposal, Status
@@ -30,10 +30,18 @@ def proposal(user: User, pk: int) -> Proposal:
     raise NotFound(f"There is no proposal #{pk}.")
 
 
+def _unreviewed() -> Q:
+    return Q(pk__in=Decision.objects.filter(break_glass=True, reviewed_by=None).values("proposal"))
+
+
 def to_review(user: User) -> QuerySet[Proposal]:
     """Those run by break-glass that nobody has signed off."""
-    unreviewed = Decision.objects.filter(break_glass=True, reviewed_by=None)
-    return proposals(user).filter(pk__in=unreviewed.values("proposal"))
+    return proposals(user).filter(_unreviewed())
+
+
+def notifications_of(proposal: Proposal) -> QuerySet[Notification]:
+    """Those to a channel, and those that could be given to none."""
+    return proposal.notifications.exclude(channel="", error="").exclude(result=Notification.Result.OBSOLETE)
 
 
 def undelivered(user: User) -> QuerySet[Notification]:
@@ -51,3 +59,12 @@ def freezes(user: User) -> QuerySet[Freeze]:
 class ProposalFilter(FilterSet):
     status = OneOf(Status.values, label="Status")
     service = CharFilter("service__name", "iexact", label="Service")
+    break_glass = ChoiceFilter(
+        choices=[("unreviewed", "Waits for a review"), ("used", "Used")],
+        method="by_break_glass",
+        label="Break-glass",
+        empty_label="any",
+    )
+
+    def by_break_glass(self, rows: QuerySet[Proposal], name: str, value: str) -> QuerySet[Proposal]:
+        return rows.filter(_unreviewed() if value == "unreviewed" else Q(decisions__break_glass=True))

@@ -10,10 +10,11 @@ from django.utils import timezone
 
 from accounts.models import User
 from approvals import operations
-from approvals.models import HOLDING, Effect, Execution, Freeze, Proposal, Status
+from approvals.models import HOLDING, REPEATABLE, Effect, Execution, Freeze, Proposal, Status
 from audit.masking import mask_personal, mask_secrets
 from core.errors import Conflict, Forbidden, Refusal
 from core.text import storable
+from incidents.queries import named_among
 from incidents.service_settings import ApprovalRules
 
 MIN_RATIONALE = 8
@@ -127,7 +128,7 @@ def check_not_signed(user: User, proposal: Proposal) -> None:
 
 
 def not_pending(proposal: Proposal) -> Conflict:
-    code = proposal.status if proposal.status in (Status.STALE, Status.EXPIRED) else "decided"
+    code = proposal.status if proposal.status in REPEATABLE else "decided"
     return Conflict(code, f"This is no longer pending: it is {proposal.status}. {proposal.outcome}".strip())
 
 
@@ -147,7 +148,11 @@ def blockage(lock_key: str) -> Conflict | None:
 
 
 def freeze_on(proposal: Proposal) -> Freeze | None:
-    return Freeze.objects.filter(Q(service=None) | Q(service=proposal.service_id)).first()
+    """A team's tool may name several services, of which a proposal is filed under one."""
+    frozen = set(Freeze.objects.exclude(service=None).values_list("service__name", flat=True))
+    named = named_among(frozen, proposal.arguments) if frozen else set()
+    applies = Q(service=None) | Q(service=proposal.service_id) | Q(service__name__in=named)
+    return Freeze.objects.filter(applies).first()
 
 
 def _check_cooled_down(proposal: Proposal) -> None:
@@ -176,10 +181,9 @@ def check_may_run_now(proposal: Proposal) -> None:
 
 
 def hindrance(proposal: Proposal) -> str:
-    """Why a pending proposal cannot be signed just now. Otherwise ""."""
+    """Why it cannot be signed just now. Otherwise ""."""
     try:
-        if proposal.status == Status.PENDING:
-            check_may_run_now(proposal)
+        check_may_run_now(proposal)
     except Conflict as conflict:
         return conflict.detail
     return ""

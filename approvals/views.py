@@ -7,12 +7,15 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.models import Role, User
 from accounts.queries import signed_in
-from approvals import decisions, endings, operations, proposing, queries, rules
+from approvals import briefing, decisions, operations, proposing, queries, standing
 from approvals.forms import ProposalForm
-from approvals.models import Proposal, Status
-from core.errors import NotFound, Refusal
-from core.pages import posted, refusal_on
+from approvals.models import Proposal
+from core.errors import Refusal
+from core.pages import mark_refused, posted, refusal_on
 from core.paging import PAGE_SIZE, filtered, paginate
+from core.text import storable
+
+MAX_UNDELIVERED = 5
 
 
 @require_safe
@@ -21,6 +24,8 @@ def inbox(request: HttpRequest) -> HttpResponse:
     filters = queries.ProposalFilter(request.GET, queries.proposals(user).defer("evidence"))
     context = {
         "waiting": queries.waiting(user)[:PAGE_SIZE],
+        "to_review": queries.to_review(user).defer("evidence")[:PAGE_SIZE],
+        "undelivered": queries.undelivered(user)[:MAX_UNDELIVERED],
         "filters": filters.form,
         "page": paginate(request, filtered(filters), "-id") if filters.is_valid() else None,
         "operations": sorted(operations.registry),
@@ -28,6 +33,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
     return render(request, "approvals/inbox.html", context)
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 def propose(request: HttpRequest, action: str) -> HttpResponse:
     user = signed_in(request)
     user.require(Role.ENGINEER)
@@ -48,44 +54,23 @@ def propose(request: HttpRequest, action: str) -> HttpResponse:
 
 
 def _act(request: HttpRequest, user: User, pk: int) -> Proposal:
-    rationale = request.POST.get("rationale", "")
+    rationale, digest = request.POST.get("rationale", ""), request.POST.get("digest", "")
     match request.POST.get("do"):
         case "approve":
-            return decisions.approve(
-                pk, user=user, rationale=rationale, digest=request.POST.get("digest", "")
-            )
+            return decisions.approve(pk, user=user, rationale=rationale, digest=digest)
+        case "break-glass":
+            return decisions.break_glass(pk, user=user, rationale=rationale, digest=digest)
         case "reject":
             return decisions.reject(pk, user=user, rationale=rationale)
+        case "review":
+            return decisions.review(pk, user=user, rationale=rationale)
         case "succeeded" | "failed" as outcome:
             return decisions.settle(pk, user=user, succeeded=outcome == "succeeded", rationale=rationale)
         case "withdraw":
             return proposing.withdraw(pk, user=user)
-        case "again":
-            old = queries.proposal(user, pk)
-            reason = f"Proposed again, after #{old.pk} ended as {old.status}."
-            return proposing.propose(user=user, action=old.action, arguments=old.arguments, reason=reason)
+        case "afresh":
+            return proposing.propose_afresh(pk, user=user)
     raise Refusal("invalid", "Choose one of the buttons.")
-
-
-def _standing(user: User, proposal: Proposal) -> dict[str, Any]:
-    """What this person can do about it now, or why they can't."""
-    if proposal.status == Status.UNKNOWN:
-        return {"may_settle": rules.approvers(proposal).filter(pk=user.pk).exists()}
-    if proposal.status != Status.PENDING:
-        return {"may_repeat": user.is_engineer and proposal.status in (Status.STALE, Status.EXPIRED)}
-    standing = {
-        "differences": endings.staleness(proposal),
-        "shortage": rules.shortage(proposal),
-        "quorum": rules.rules_for(proposal).quorum,
-        "is_requester": proposal.requesters.filter(user=user, withdrawn=False).exists(),
-        "signers": rules.signers(proposal).exclude(pk__in=proposal.decisions.values("user"))[:10],
-    }
-    try:
-        rules.check_signer(user, proposal)
-        rules.check_not_signed(user, proposal)
-    except Refusal as refusal:
-        return {**standing, "why_not": refusal.detail}
-    return {**standing, "may_sign": True}
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -99,17 +84,18 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             if after.pk != pk and by_htmx:
                 return HttpResponseClientRedirect(after.get_absolute_url())
             return redirect(after)
-        except NotFound:
-            raise
         except Refusal as refusal:
-            context = {"error": refusal.detail, "typed": request.POST.get("rationale", "")}
+            mark_refused(request, refusal)
+            typed = storable(request.POST.get("rationale", ""))
+            context = {"error": refusal.detail, "typed": typed, "pressed": request.POST.get("do")}
             status = 200 if by_htmx else refusal.status  # htmx shows only a 2xx
     proposal = queries.proposal(user, pk)
     context |= {
         "proposal": proposal,
         "requesters": proposal.requesters.select_related("user"),
-        "decisions": proposal.decisions.select_related("user"),
-        "warnings": [phrase for item in proposal.evidence for phrase in item["warnings"]],
-        **_standing(user, proposal),
+        "decisions": proposal.decisions.select_related("user", "reviewed_by"),
+        "standing": standing.of(user, proposal),
+        "briefing": briefing.brief(user, proposal),
+        "notifications": queries.notifications_of(proposal),
     }
     return render(request, "approvals/proposal.html", context, status=status)

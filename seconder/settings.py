@@ -180,6 +180,8 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        # Apprise's warnings can hold a channel's address, which is a secret. We log them without it.
+        "apprise": {"propagate": False},
         # ADK warns of things that we handle, and logs again each exception that it passes on to us.
         "google_adk": {"level": "CRITICAL"},
     },

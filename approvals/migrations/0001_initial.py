@@ -154,7 +154,9 @@ class Migration(migrations.Migration):
                 (
                     "result",
                     models.CharField(
-                        blank=True, choices=[("sent", "Sent"), ("failed", "Failed")], max_length=10
+                        blank=True,
+                        choices=[("sent", "Sent"), ("failed", "Failed"), ("obsolete", "Obsolete")],
+                        max_length=10,
                     ),
                 ),
                 ("error", models.TextField(blank=True)),
@@ -300,6 +302,10 @@ class Migration(migrations.Migration):
             model_name="proposal",
             index=models.Index(fields=["status", "id"], name="proposal_by_status"),
         ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(fields=["request_key", "id"], name="proposal_by_request"),
+        ),
         migrations.AddConstraint(
             model_name="proposal",
             constraint=models.CheckConstraint(
@@ -354,6 +360,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="execution",
             index=models.Index(fields=["state", "check_at"], name="execution_sweep"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(
+                condition=models.Q(("break_glass", True), ("reviewed_by", None)),
+                fields=["proposal"],
+                name="to_review",
+            ),
         ),
         migrations.AddConstraint(
             model_name="decision",

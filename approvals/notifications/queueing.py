@@ -29,6 +29,6 @@ def ask_for_signature(proposal: Proposal) -> None:
         Kind.REMINDER: settings.REMIND_AFTER_S,
         Kind.ESCALATION: settings.ESCALATE_AFTER_S,
     }.items():
-        if after_s:
-            due_at = timezone.now() + timedelta(seconds=min(after_s, settings.PROPOSAL_TTL_S))
+        if 0 < after_s < settings.PROPOSAL_TTL_S:
+            due_at = timezone.now() + timedelta(seconds=after_s)
             proposal.notifications.create(kind=kind, due_at=due_at, check_at=due_at)

@@ -1,3 +1,4 @@
+from django.db.models import Max
 from pydantic import Field
 
 from accounts.models import User
@@ -33,10 +34,12 @@ class RestartService(OutsideOperation):
     def _facts(self, service: Service, proposal: Proposal | None = None) -> Json:
         # Seconder's own restarts need no fact: while one is pending or under way, no other can be proposed.
         reported = service.changes.filter(kind__iexact="restart")
+        if proposal:  # a late report of an earlier restart changes nothing
+            reported = reported.filter(time__gt=proposal.created_at)
         return {
             "status": service.status,
             "executor": digest(service.config.get("restart")),
-            "restarted": bool(proposal and reported.filter(time__gt=proposal.created_at).exists()),
+            "last_reported_restart": reported.aggregate(id=Max("id"))["id"] or 0,
         }
 
     def plan(self, user: User, args: RestartArguments) -> Plan:
@@ -67,7 +70,7 @@ class RestartService(OutsideOperation):
 
     def differences(self, then: Json, now: Json) -> list[str]:
         found = []
-        if now["restarted"]:
+        if now["last_reported_restart"] > then["last_reported_restart"]:
             found.append("Someone else has restarted the service since this was proposed.")
         if then["status"] in UNWELL and now["status"] == Service.Status.OPERATIONAL:
             found.append(f"The service was {then['status']} when this was proposed, and is operational now.")

@@ -31,8 +31,26 @@ class Door:
     def refuse(self, person, proposal, rationale="The cause is upstream."):
         return self.act(person, proposal, "reject", rationale=rationale)
 
+    def break_glass(self, person, proposal, **given):
+        fields = {"rationale": "Nobody answers, and checkout is down.", "digest": proposal.digest}
+        return self.act(person, proposal, "break-glass", **fields | given)
+
+    def review(self, person, proposal, rationale="It was the right call."):
+        return self.act(person, proposal, "review", rationale=rationale)
+
+    def freeze(self, person, service="", reason="Year-end close."):
+        return self.post(person, f"{self.root}freezes/", {"service": service, "reason": reason})
+
+    def lift(self, person, freeze):
+        return self.post(person, f"{self.root}freezes/{freeze.pk}/lift/", {})
+
 
 class Page(Door):
+    root = "/approvals/"
+
+    def read(self, person, proposal):
+        return page_of(person, proposal)
+
     def post(self, person, url, fields):
         response = factories.browser(person).post(url, fields, follow=True)
         return Answer(response.status_code, html.unescape(response.text))
@@ -45,12 +63,17 @@ class Page(Door):
 
 
 class Api(Door):
+    root = "/api/v1/"
+
+    def read(self, person, proposal):
+        return factories.api(person).get(f"{self.root}proposals/{proposal.pk}/").text
+
     def post(self, person, url, fields):
-        response = factories.api(person).post(f"/api/v1/{url}", fields)
+        response = factories.api(person).post(url, fields)
         return Answer(response.status_code, response.text)
 
     def act(self, person, proposal, action, **fields):
-        return self.post(person, f"proposals/{proposal.pk}/{action}/", fields)
+        return self.post(person, f"{self.root}proposals/{proposal.pk}/{action}/", fields)
 
     def settle(self, person, proposal, outcome, rationale=RATIONALE):
         return self.act(person, proposal, "settle", outcome=outcome, rationale=rationale)

@@ -4,12 +4,16 @@ from threading import Barrier
 import pytest
 from django.db import IntegrityError, connection
 
+from agent import prompt
+from agent.tools import registry
 from approvals.models import Decision, Execution, Proposal
 from audit.models import Entry
+from core.text import digest as digest_of
 from tests.approvals.doors import now, page_of
 from tests.approvals.faults import audit_refusing, reconfigure
 from tests.support import factories
 from tests.support.estate import RATIONALE, Target, propose_resolving, propose_restart
+from tests.support.models import call
 
 
 def untouched(proposal, target):
@@ -181,3 +185,94 @@ def test_a_restricted_services_proposal_does_not_exist_for_outsiders(door, appro
     assert "vault" not in factories.browser(approver).get("/approvals/").text
     assert factories.api(approver).get("/api/v1/proposals/").json()["results"] == []
     assert door.sign(factories.user("sam", "approver", teams=["security"]), proposal).status == 200
+
+
+def test_only_the_signing_teams_decide(door, proposal, approver, engineer, target):
+    reconfigure(target.service, approval={"teams": ["DBA", "sre"]})
+    assert "--team DBA" in door.read(engineer, proposal)
+    for answer in (door.sign(approver, proposal), door.refuse(approver, proposal)):
+        assert (answer.status, "in the team DBA or sre" in answer.text) == (403, True)
+    assert untouched(proposal, target)
+    approver.teams.add(factories.team("dba"))
+    assert door.sign(approver, proposal).status == 200
+
+
+def test_rights_are_those_of_the_moment_of_signing(door, proposal, approver, target, monkeypatch):
+    def revoked_during_the_health_check(service):
+        type(approver).objects.filter(pk=approver.pk).update(is_approver=False, is_auditor=True)
+
+    monkeypatch.setattr("incidents.health.refresh", revoked_during_the_health_check)
+    assert door.sign(approver, proposal).status == 403
+    assert untouched(proposal, target)
+
+
+def test_a_right_lost_after_signing_stops_the_run(door, proposal, approver, target, workers):
+    door.sign(approver, proposal)
+    approver.is_approver = False
+    approver.save()
+    workers.drain()
+    assert (now(proposal).status, target.status, target.restarts) == ("stale", "down", 0)
+
+
+def test_a_quorum_shows_its_count_and_a_signer_may_still_refuse(door, proposal, approver, second, target):
+    reconfigure(target.service, approval={"quorum": 3, "self_approval": True})
+    door.sign(approver, proposal)
+    assert "needs 3 signatures, and only 2 can be had" in door.read(second, proposal)
+    page = page_of(approver, proposal)
+    assert ("1 of 3" in page, "Can sign: bo." in page, "Sign:" in page) == (True, True, False)
+    seen = factories.api(approver).get(f"/api/v1/proposals/{proposal.pk}/").json()
+    assert (seen["signatures_needed"], seen["may"]) == (2, ["reject"])
+    assert (door.refuse(approver, proposal).status, now(proposal).status) == (200, "rejected")
+
+
+def test_a_lowered_quorum_runs_nothing_until_a_signer_confirms(door, proposal, approver, target):
+    reconfigure(target.service, approval={"quorum": 2})
+    door.sign(approver, proposal)
+    reconfigure(target.service, approval={"quorum": 1})
+    assert now(proposal).status == "pending"
+    assert (door.sign(approver, proposal).status, now(proposal).status) == (200, "approved")
+
+
+def test_a_restart_cools_down(door, proposal, engineer, approver, target, workers, clock):
+    door.sign(approver, proposal)
+    workers.drain()
+    target.healthy.unlink()
+    again = propose_restart(engineer)
+    assert "cool-down ends at" in door.read(approver, again)
+    assert (door.sign(approver, again).status, now(again).status) == (409, "pending")
+    clock.advance(60)
+    assert door.sign(approver, again).status == 200
+
+
+def test_a_restart_that_could_not_run_needs_no_cool_down(engineer, approver, target, workers, door):
+    reconfigure(target.service, restart={"command": ["false"]})
+    door.sign(approver, propose_restart(engineer))
+    workers.drain()
+    assert factories.events("action.")[-1] == "action.failed"
+    assert door.sign(approver, propose_restart(engineer)).status == 200
+
+
+def test_a_denied_signature_leaves_a_trace(door, proposal, engineer, approver):
+    door.sign(engineer, proposal)
+    door.sign(approver, proposal, digest="0" * 64)
+    entries = Entry.objects.filter(proposal=proposal.pk, event__startswith="access.").order_by("seq")
+    assert [(one.actor, one.data["code"]) for one in entries] == [
+        ("erin", "self_approval"),
+        ("ada", "wrong_digest"),
+    ]
+
+
+def test_the_log_holds_all_that_the_digest_covers(chat, model, target):
+    target.log.write_text("2025-01-31T14:05:00Z ERROR login of amy@example.com failed, password=hunter2hunter2\n")
+    model.script(
+        call("search_service_logs", service="inventory"),
+        call("restart_service", name="inventory", reason="It is down."),
+    )
+    chat.say("Fix inventory")
+    proposal, entry = Proposal.objects.get(), Entry.objects.get(event="proposal.created")
+    logged = entry.data | {"id": entry.proposal, "target": entry.target, "requested_by": entry.actor}
+    assert digest_of({name: logged[name] for name in proposal.signed_content()}) == proposal.digest
+    assert "login of" in entry.data_json
+    assert "hunter2" not in entry.data_json
+    assert (logged["model"], logged["prompt_version"]) == ("openai:scripted", prompt.VERSION)
+    assert logged["tool_digest"] == registry.tools["restart_service"].digest

@@ -123,6 +123,7 @@ def test_a_report_after_being_given_up_is_only_recorded(proposal, approver, work
     workers.drain()
     assert now(proposal).status == "unknown"
     assert factories.events("action.")[-2:] == ["action.unknown", "action.reported_late"]
+    assert "Reported late:" in page_of(approver, proposal)
 
 
 def test_a_worker_that_was_given_up_does_not_begin(proposal, approver, target):

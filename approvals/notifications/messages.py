@@ -1,0 +1,86 @@
+"""What a notification says. It is plain text, short enough for a pager, with the link before anyone's words."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from django.conf import settings
+from django.urls import reverse
+
+from approvals import rules
+from approvals.models import Notification, Proposal, Status
+from core.text import shorten
+
+Kind = Notification.Kind
+Tone = Literal["info", "success", "warning", "failure"]
+
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+MAX_LINE = 240
+ASKING = {
+    Kind.PROPOSAL: "Needs a signature",
+    Kind.REMINDER: "Still needs a signature",
+    Kind.ESCALATION: "Nobody has answered",
+}
+_ENDINGS: dict[str, tuple[str, Tone]] = {
+    Status.SUCCEEDED: ("Succeeded", "success"),
+    Status.FAILED: ("Failed", "failure"),
+    Status.UNKNOWN: ("Outcome unknown, to be settled", "failure"),
+    Status.REJECTED: ("Refused", "info"),
+    Status.EXPIRED: ("Expired unsigned", "warning"),
+    Status.STALE: ("Went stale", "info"),
+    Status.WITHDRAWN: ("Withdrawn", "info"),
+}
+
+
+@dataclass(frozen=True)
+class Message:
+    title: str
+    link: str
+    lines: list[str]
+    tone: Tone = "info"
+
+
+def _link(path: str) -> str:
+    return f"{settings.SECONDER_URL or DEFAULT_ADDRESS}{path}"
+
+
+def trial() -> Message:
+    return Message("Test from Seconder", _link(reverse("proposals")), ["Nothing needs doing."])
+
+
+def about(kind: Kind, proposal: Proposal, *, in_full: bool) -> Message:
+    tone: Tone
+    if kind == Kind.OUTCOME:
+        headline, tone = _ENDINGS[proposal.status]
+        lines = [proposal.outcome]
+    elif kind == Kind.BREAK_GLASS:
+        headline, tone = "Break-glass", "failure"
+        alone = proposal.decisions.filter(break_glass=True)
+        lines = [f"{one.user} acted alone: {one.rationale}" for one in alone]
+        lines.append("It stays on the review list until someone else signs it off.")
+    else:
+        headline, tone = ASKING[kind], "failure" if kind == Kind.ESCALATION else "warning"
+        lines = _request(proposal)
+    link = _link(proposal.get_absolute_url())
+    if not in_full:
+        return Message(f"{headline}: proposal #{proposal.pk}", link, ["Its service is restricted."], tone)
+    return Message(f"{headline}: {proposal}", link, [_one_line(line) for line in lines], tone)
+
+
+def _request(proposal: Proposal) -> list[str]:
+    needed = rules.rules_for(proposal).quorum - rules.signatures(proposal)
+    asked_by = ", ".join(map(str, proposal.requesters.filter(withdrawn=False)))
+    lines = [f"Expires at {proposal.expires_at:%H:%M} UTC. Signatures needed: {needed}. Asked by {asked_by}."]
+    if any(item["warnings"] for item in proposal.evidence):
+        lines.append("Warning: some of its evidence reads like instructions to an AI.")
+    if proposal.service:
+        lines.append(f"{proposal.service} is {proposal.service.status}.")
+    if incident := proposal.incident:
+        lines.append(f"{incident.id} ({incident.severity}): {rules.for_the_record(incident.title)}")
+    if proposal.reason:
+        lines.append(f"In the words of {proposal.author or proposal.requested_by}: {proposal.reason}")
+    return lines
+
+
+def _one_line(text: str) -> str:
+    """So that nobody's words can pass for a line of ours."""
+    return shorten(" ".join(text.split()), MAX_LINE)

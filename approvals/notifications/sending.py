@@ -1,0 +1,77 @@
+"""A worker's side: splits a notification into a row for each channel, sends those, and tries again."""
+
+import logging
+
+from django.db import transaction
+from django.utils import timezone
+
+from approvals import history
+from approvals.models import Notification, Status
+from approvals.notifications import channels, delivery, messages
+from audit.recording import audited, record
+from core import live, work
+from integrations.errors import IntegrationError
+
+logger = logging.getLogger(__name__)
+
+NOTIFIER = "system:notifier"
+# The pause after each failed attempt. The last failure has none: it is given up.
+PAUSES_S = (5, 15, 30, 60, 120, 300, 600, 900, 1800)
+
+
+def perform(job: Notification) -> None:
+    try:
+        if job.kind in messages.ASKING and job.proposal.status != Status.PENDING:
+            work.finish(job, result=Notification.Result.OBSOLETE)
+        elif job.channel:
+            _send(job)
+        else:
+            _split(job)
+    except IntegrationError as error:
+        _try_again(job, str(error))
+    live.announce("notifications")
+    # One that was turned away while this held the channel need not wait for the sweep.
+    due = Notification.objects.filter(state=Notification.State.QUEUED, due_at__lte=timezone.now())
+    if job.channel and (following := due.filter(channel=job.channel).first()):
+        work.wake(following)
+
+
+def recover(job: Notification) -> None:
+    """It may have been sent. Twice is better than never."""
+    _try_again(job, "The worker stopped, or failed, while sending it.")
+
+
+def _split(job: Notification) -> None:
+    names = [channel.name for channel in channels.load() if channel.hears(job.kind, job.proposal)]
+    if not names and job.kind == Notification.Kind.PROPOSAL:
+        _give_up(job, "No channel is set to hear of this service's proposals, so nobody was told.")
+        return
+    with transaction.atomic():
+        if work.finish(job, error=""):
+            for name in names:
+                work.enqueue(Notification(proposal=job.proposal, kind=job.kind, channel=name))
+
+
+def _send(job: Notification) -> None:
+    channel = next((one for one in channels.load() if one.name == job.channel), None)
+    if channel is None:
+        _give_up(job, "This channel has been removed or renamed.")
+        return
+    kind = Notification.Kind(job.kind)
+    delivery.deliver(channel, messages.about(kind, job.proposal, in_full=channel.may_know(job.proposal)))
+    work.finish(job, result=Notification.Result.SENT, error="")
+
+
+def _try_again(job: Notification, error: str) -> None:
+    logger.warning("The %s, about proposal %s, failed: %s", job, job.proposal_id, error)
+    if job.attempts > len(PAUSES_S):
+        _give_up(job, error)
+    else:
+        work.requeue(job, delay_s=PAUSES_S[job.attempts - 1], error=error)
+
+
+def _give_up(job: Notification, error: str) -> None:
+    with audited():
+        if work.finish(job, result=Notification.Result.FAILED, error=error):
+            about = {"kind": job.kind, "channel": job.channel, "attempts": job.attempts, "error": error}
+            record("notification.failed", actor=NOTIFIER, **history.columns(job.proposal), **about)

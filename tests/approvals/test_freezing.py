@@ -1,0 +1,112 @@
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import IntegrityError
+from django.test import Client
+
+from approvals import freezing, rules
+from approvals.models import Freeze, Proposal
+from audit.models import Entry
+from integrations import executors
+from tests.approvals.doors import now
+from tests.approvals.faults import audit_refusing
+from tests.support import factories
+from tests.support.estate import propose_resolving, sign
+
+
+@pytest.mark.parametrize("service", ["", "inventory"])
+def test_nothing_is_signed_until_it_is_lifted(door, proposal, approver, second, service):
+    assert door.freeze(approver, service).status < 300
+    assert "Year-end close." in door.read(second, proposal)
+    assert (door.sign(second, proposal).status, now(proposal).status) == (409, "pending")
+    assert door.lift(approver, Freeze.objects.get()).status == 200
+    assert door.sign(second, proposal).status == 200
+    entries = Entry.objects.filter(event__startswith="freeze.").order_by("seq")
+    assert [(one.event, one.actor, one.service, one.data["reason"]) for one in entries] == [
+        ("freeze.set", "ada", service, "Year-end close."),
+        ("freeze.lifted", "ada", service, "Year-end close."),
+    ]
+
+
+def test_it_holds_resolutions_but_not_refusals(door, engineer, approver):
+    factories.incident()
+    door.freeze(approver)
+    proposal = propose_resolving(engineer)
+    assert (door.sign(approver, proposal).status, door.refuse(approver, proposal).status) == (409, 200)
+
+
+def test_another_services_freeze_matters_only_if_an_argument_names_it(door, proposal, approver, target):
+    factories.service("orders")
+    door.freeze(approver, "orders")
+    assert rules.freeze_on(Proposal(service=target.service, arguments={"to": ["Orders"]}))
+    assert door.sign(approver, proposal).status == 200
+
+
+def test_what_is_signed_and_not_begun_never_runs(door, proposal, approver, target, workers):
+    sign(approver, proposal)
+    door.freeze(approver)
+    assert (now(proposal).status, target.status) == ("stale", "down")
+    door.lift(approver, Freeze.objects.get())
+    workers.drain()
+    assert (now(proposal).status, target.restarts) == ("stale", 0)
+
+
+def test_a_run_that_has_begun_reports_its_outcome(proposal, approver, workers, monkeypatch):
+    real = executors.execute
+
+    def frozen_meanwhile(restart):
+        freezing.freeze(user=approver, service="", reason="Year-end close.")
+        return real(restart)
+
+    monkeypatch.setattr(executors, "execute", frozen_meanwhile)
+    sign(approver, proposal)
+    workers.drain()
+    assert now(proposal).status == "succeeded"
+
+
+def test_who_may_set_and_lift(door, engineer, approver, second, admin):
+    assert "takes the approver or admin role" in door.freeze(engineer).text
+    assert "Say why" in door.freeze(approver, reason="x").text
+    assert "There is no service" in door.freeze(approver, "nothing").text
+    assert not Freeze.objects.exists()
+    door.freeze(approver)
+    assert "already, by ada" in door.freeze(second).text
+    freeze = Freeze.objects.get()
+    statuses = [door.lift(person, freeze).status for person in (engineer, second, admin, admin)]
+    assert statuses == [403, 403, 200, 404]
+
+
+def test_it_shows_on_every_page_as_text(door, proposal, admin):
+    door.freeze(admin, reason="<b>Year-end</b> close")
+    browser = factories.browser(factories.user("max", "engineer", "admin"))
+    pages = ["/", "/services/", "/incidents/", "/runbooks/", "/audit/", "/admin/", "/no-such-page/"]
+    for url in [*pages, "/approvals/banners/", proposal.get_absolute_url()]:
+        text = browser.get(url).text
+        assert ("All writes are frozen" in text, "&lt;b&gt;Year-end" in text) == (True, True), url
+    assert "frozen" not in Client().get("/", follow=True).text
+
+
+def test_a_restricted_services_freeze_is_hidden_with_it(door, approver, admin):
+    factories.service("vault", owner="security", restricted=True)
+    door.freeze(admin, "vault")
+    assert "vault" not in factories.browser(approver).get("/approvals/freezes/").text
+    assert factories.api(approver).get("/api/v1/freezes/").json()["results"] == []
+    assert factories.api(admin).get("/api/v1/freezes/").json()["results"][0]["service"] == "vault"
+    assert door.lift(approver, Freeze.objects.get()).status == 404
+
+
+def test_no_freeze_without_its_record(door, approver):
+    with audit_refusing("freeze."), pytest.raises(IntegrityError):
+        door.freeze(approver)
+    assert not Freeze.objects.exists()
+
+
+def test_the_command(target, capsys):
+    call_command("freeze", "Inventory", "--reason", "Migrating its data.")
+    call_command("freeze", "--list")
+    assert capsys.readouterr().out.count("Writes to inventory are frozen, by system:command-line") == 2
+    with pytest.raises(CommandError, match="no freeze on everything"):
+        call_command("freeze", "--lift")
+    with pytest.raises(CommandError, match="Services: inventory"):
+        call_command("freeze", "", "--lift")
+    call_command("freeze", "inventory", "--lift")
+    assert capsys.readouterr().out == "Nothing is frozen.\n"
