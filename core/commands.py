@@ -11,13 +11,21 @@ from django.db.migrations.executor import MigrationExecutor
 
 from core.errors import Refusal
 
+RESTORE_MARK = "seconder_restore_unfinished"  # a table that exists while `seconder restore` runs
+
 
 def schema_is_current() -> bool:
     executor = MigrationExecutor(connection)
     return not executor.migration_plan(executor.loader.graph.leaf_nodes())
 
 
+def _require_whole() -> None:
+    if RESTORE_MARK in connection.introspection.table_names():
+        raise CommandError("A restore into this database did not finish. Run `seconder restore` again.")
+
+
 def migrate() -> None:
+    _require_whole()
     # Under a lock, since several commands may be the first to run.
     with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -37,7 +45,9 @@ class Command(BaseCommand):
     def prepare(self) -> None:
         if connection.vendor == "sqlite":
             migrate()
-        elif not schema_is_current():
+            return
+        _require_whole()
+        if not schema_is_current():
             raise CommandError("The database's schema is out of date. Run `seconder migrate`.")
 
     def say(self, text: str) -> None:

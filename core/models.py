@@ -3,6 +3,8 @@ from typing import ClassVar
 from django.db import models
 from django.utils import timezone
 
+from core import tracing
+
 
 class Job(models.Model):
     """A row that a worker must act on. `core.work` publishes, claims, leases and sweeps every kind."""
@@ -20,6 +22,7 @@ class Job(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     attempts = models.PositiveIntegerField(default=0)
     worker = models.CharField(max_length=300, blank=True)
+    origin = models.CharField(max_length=49, blank=True, default=tracing.origin)
     due_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     # While running, the end of the lease. While queued, when to publish it again.
@@ -57,3 +60,13 @@ class Notice(models.Model):
 
     def __str__(self) -> str:
         return self.topic
+
+
+class Tally(models.Model):
+    """One series of `core.metrics`, summed over every process."""
+
+    series = models.CharField(max_length=500, primary_key=True)  # JSON: its name, then its labels' values
+    value = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.series

@@ -4,6 +4,7 @@ import os
 import socket
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from core.models import Heartbeat
@@ -22,10 +23,12 @@ def beat(role: str) -> None:
     Heartbeat(process=process_name(), role=role, seen_at=timezone.now()).save()
 
 
+def living() -> QuerySet[Heartbeat]:
+    return Heartbeat.objects.filter(seen_at__gt=timezone.now() - GONE_AFTER)
+
+
 def live_roles() -> set[str]:
-    return set(
-        Heartbeat.objects.filter(seen_at__gt=timezone.now() - GONE_AFTER).values_list("role", flat=True)
-    )
+    return set(living().values_list("role", flat=True))
 
 
 def forget_the_gone() -> None:

@@ -16,7 +16,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from core import leases, presence
+from core import leases, presence, tracing
 from core.models import Job
 
 logger = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ def kinds() -> list[type[Job]]:
 def enqueue(job: Job) -> None:
     """Saves a job as queued, and wakes a worker once the row has committed."""
     job.state = Job.State.QUEUED
+    job.origin = tracing.origin()
     job.due_at = timezone.now()
     job.check_at = job.due_at + REPUBLISH_AFTER
     job.save()
@@ -110,12 +111,14 @@ def perform(label: str, pk: int) -> None:
     job = claim(apps.get_model(label), pk)
     if job is None:
         return
-    try:
-        with leases.renewing(held(job)):
-            import_string(job.performer)(job)
-    except Exception:
-        logger.exception("%s %s failed", label, pk)
-        import_string(job.recoverer)(job)
+    with tracing.span(label, job.origin, id=pk, attempt=job.attempts) as span:
+        try:
+            with leases.renewing(held(job)):
+                import_string(job.performer)(job)
+        except Exception:
+            span.failed = True
+            logger.exception("%s %s failed", label, pk)
+            import_string(job.recoverer)(job)
 
 
 def sweep() -> None:

@@ -33,6 +33,13 @@ def flag(name: str, default: bool) -> bool:
     return value in ("true", "yes", "on", "1")
 
 
+def choice(name: str, default: str, *others: str) -> str:
+    value = text(name, default).lower()
+    if value not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join((default, *others))}, not {value!r}.")
+    return value
+
+
 def number(name: str, default: float, *, least: float = 0.001) -> float:
     try:
         value = float(text(name, str(default)))

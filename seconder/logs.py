@@ -1,10 +1,34 @@
+"""The two forms of our own log. Both keep secrets out, in tracebacks too."""
+
+import json
 import logging
+from datetime import UTC, datetime
 
 from audit.masking import mask_secrets
+from core import tracing
 
 
-class MaskingFormatter(logging.Formatter):
-    """Keeps secrets out of our own log, tracebacks included."""
+class _Masked(logging.Formatter):
+    def fields(self, record: logging.LogRecord) -> dict[str, str | int]:
+        return {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "pid": record.process or 0,
+            "request_id": tracing.request_id(),
+            "message": mask_secrets(super().format(record)),
+        }
 
+
+class Text(_Masked):
     def format(self, record: logging.LogRecord) -> str:
-        return mask_secrets(super().format(record))
+        fields = self.fields(record)
+        request = f" [{fields['request_id']}]" if fields["request_id"] else ""
+        # Indented, so that a line break in a message cannot pass for the start of another record.
+        message = "\n    ".join(str(fields["message"]).splitlines())
+        return f"{fields['time']} {fields['level']} {fields['logger']}{request}: {message}"
+
+
+class Json(_Masked):
+    def format(self, record: logging.LogRecord) -> str:
+        return json.dumps(self.fields(record))

@@ -22,6 +22,10 @@ SECONDER_URL = env.address("SECONDER_URL", "https", "http")
 SECRET_KEY = env.text("SECONDER_SECRET_KEY") or env.generated_secret(DATA_DIR / "secret_key")
 DATABASES = {"default": env.database(DATA_DIR)}
 REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
+LOG_FORMAT = env.choice("SECONDER_LOG_FORMAT", "text", "json")
+LOG_LEVEL = env.choice("SECONDER_LOG_LEVEL", "warning", "info", "error")
+METRICS_TOKEN = env.text("SECONDER_METRICS_TOKEN")
+TRACES_URL = env.address("OTEL_EXPORTER_OTLP_ENDPOINT", "https", "http")
 HEALTH_INTERVAL_S = env.number("SECONDER_HEALTH_INTERVAL_S", 10)
 CHECKPOINT_INTERVAL_S = env.number("SECONDER_CHECKPOINT_INTERVAL_S", 300)
 SECONDER_CHECKPOINT_FILE = env.text("SECONDER_CHECKPOINT_FILE")
@@ -90,6 +94,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "core.request_ids.RequestIds",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -139,6 +144,16 @@ if _PUBLIC.hostname:
     ALLOWED_HOSTS.append(f"[{_PUBLIC.hostname}]" if ":" in _PUBLIC.hostname else _PUBLIC.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_PUBLIC.scheme}://{_PUBLIC.netloc}"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _PUBLIC.scheme == "https"
+if _PUBLIC.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    # Programs follow a redirect as a GET and think that it worked; probes and scrapes come from behind the proxy.
+    SECURE_REDIRECT_EXEMPT = [r"^api/", r"^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+SILENCED_SYSTEM_CHECKS = [
+    "security.W021"
+]  # Joining browsers' preload list is for the domain's owner to decide.
 # Browsers share cookies between ports, and other Django sites on the same host use the default names.
 SESSION_COOKIE_NAME = "seconder_session"
 CSRF_COOKIE_NAME = "seconder_csrf"
@@ -169,15 +184,12 @@ REST_FRAMEWORK = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {
-        "masked": {
-            "class": "audit.logs.MaskingFormatter",
-            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
-        }
-    },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "masked"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "formatters": {"text": {"()": "seconder.logs.Text"}, "json": {"()": "seconder.logs.Json"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
+    "root": {"handlers": ["stderr"], "level": "ERROR" if LOG_LEVEL == "error" else "WARNING"},
     "loggers": {
+        # Only ours go down to `info`. There, libraries write out URLs and what people said.
+        "seconder": {"level": LOG_LEVEL.upper()},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         # Apprise's warnings can hold a channel's address, which is a secret. We log them without it.

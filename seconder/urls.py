@@ -1,12 +1,13 @@
 from django.urls import include, path
 
 from core import api, live
-from seconder import health, home
+from seconder import health, home, metrics
 
 urlpatterns = [
     path("", home.home, name="home"),
     path("healthz", health.alive),
     path("readyz", health.ready),
+    path("metrics", metrics.scrape),
     path("live/<topics>/", live.stream, name="live"),
     path("", include("accounts.urls")),
     path("", include("incidents.urls")),

@@ -5,6 +5,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import core.tracing
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -76,6 +78,7 @@ class Migration(migrations.Migration):
                 ),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("worker", models.CharField(blank=True, max_length=300)),
+                ("origin", models.CharField(blank=True, default=core.tracing.origin, max_length=49)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("check_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -168,6 +171,7 @@ class Migration(migrations.Migration):
                 ),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("worker", models.CharField(blank=True, max_length=300)),
+                ("origin", models.CharField(blank=True, default=core.tracing.origin, max_length=49)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("check_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -288,6 +292,7 @@ class Migration(migrations.Migration):
                 ),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("worker", models.CharField(blank=True, max_length=300)),
+                ("origin", models.CharField(blank=True, default=core.tracing.origin, max_length=49)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("check_at", models.DateTimeField(default=django.utils.timezone.now)),

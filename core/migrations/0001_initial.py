@@ -29,4 +29,11 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("series", models.CharField(max_length=500, primary_key=True, serialize=False)),
+                ("value", models.FloatField()),
+            ],
+        ),
     ]

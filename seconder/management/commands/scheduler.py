@@ -12,7 +12,7 @@ from audit import attempts, checkpoints, copies, triggers
 from core import commands, live, presence, work
 from core.periodic import repeat
 from incidents import health
-from seconder.supervision import stop_with_supervisor
+from seconder import background
 
 
 def chores() -> list[tuple[Callable[[], object], float]]:
@@ -42,7 +42,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         stopped = threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-        stop_with_supervisor()
+        background.start()
         for chore, every_s in chores():
             repeat(chore, every_s=every_s)
         stopped.wait()

@@ -6,8 +6,7 @@ from django.db import connection
 
 from audit import triggers
 from core import commands
-from seconder import serving
-from seconder.supervision import stop_with_supervisor
+from seconder import background, serving
 
 # Open pages never end their streams, so shutdown waits only this long for them.
 FINISH_REQUESTS_WITHIN_S = 2
@@ -20,7 +19,7 @@ class Command(commands.Command):
         serving.add_address_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        stop_with_supervisor()
+        background.start()
         triggers.guard()
         connection.close()
         config = uvicorn.Config(

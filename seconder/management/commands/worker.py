@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 from audit import triggers
 from core import commands, presence, work
 from core.periodic import repeat
-from seconder.supervision import stop_with_supervisor
+from seconder import background
 
 # A turn mostly waits, so threads serve. Reads and executions get processes, which can be killed at a deadline.
 # Each has a pool of its own: turns that filled the pool of their own reads would wait for ever.
@@ -27,7 +27,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         role = options["role"]
-        stop_with_supervisor()
+        background.start()
         triggers.guard()
         for kind in work.kinds():
             if kind.queue == role:
@@ -40,6 +40,7 @@ class Command(commands.Command):
         signals.worker_ready.connect(
             lambda **_: repeat(lambda: presence.beat(role), every_s=presence.BEAT_EVERY_S), weak=False
         )
+        signals.worker_process_init.connect(lambda **_: background.report_counts(), weak=False)
         pool, concurrency = POOLS[role]
         worker = current_app.Worker(
             queues=[role],

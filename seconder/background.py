@@ -1,0 +1,22 @@
+"""What every long-running process does beside its job."""
+
+import atexit
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from core import metrics
+from core.periodic import repeat
+from seconder.supervision import stop_with_supervisor
+
+
+def start() -> None:
+    stop_with_supervisor()
+    report_counts()
+    if settings.TRACES_URL:  # imported only then, as it is slow to
+        atexit.register(import_string("seconder.traces.export")().shutdown)
+
+
+def report_counts() -> None:
+    """Again in each forked worker, since a thread does not survive a fork."""
+    repeat(metrics.flush, every_s=metrics.FLUSH_EVERY_S, wait_first=True)
