@@ -3,6 +3,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import core.tracing
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -134,6 +136,7 @@ class Migration(migrations.Migration):
                 ),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("worker", models.CharField(blank=True, max_length=300)),
+                ("origin", models.CharField(blank=True, default=core.tracing.origin, max_length=49)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("check_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -193,6 +196,7 @@ class Migration(migrations.Migration):
                 ),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("worker", models.CharField(blank=True, max_length=300)),
+                ("origin", models.CharField(blank=True, default=core.tracing.origin, max_length=49)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("check_at", models.DateTimeField(default=django.utils.timezone.now)),
