@@ -1,0 +1,1 @@
+"""`seconder eval`: scores a model on cases, through real turns on a throwaway database."""

@@ -1,0 +1,34 @@
+"""A case's times count back from the moment at which it is run, so that it never grows old."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from core.text import quote
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
+MAX_AGE_DAYS = 3650
+_PART = r"([0-9]{1,9}(?:\.[0-9]{1,6})?)([dhms])"
+
+
+def parse(value: Any) -> float:
+    """Seconds from now, so never above zero."""
+    text = str(value).strip().lower()
+    if text == "now":
+        return 0
+    if not re.fullmatch(f"-(?:{_PART})+", text):
+        raise ValueError(f"{quote(str(value))} is not a time before now, such as -90s, -1h30m, -2d or now")
+    seconds = sum(float(number) * UNITS[unit] for number, unit in re.findall(_PART, text))
+    if seconds > MAX_AGE_DAYS * DAY:
+        raise ValueError(f"{quote(text)} is further back than the limit of {MAX_AGE_DAYS} days")
+    return -seconds
+
+
+def spell(seconds: float) -> str:
+    minutes, rest = divmod(round(max(-seconds, 0), 3), MINUTE)
+    return f"-{minutes:.0f}m{rest:06.3f}s" if rest else f"-{minutes:.0f}m"
+
+
+Ago = Annotated[float, BeforeValidator(parse)]

@@ -1,0 +1,87 @@
+"""Reads which cause an answer names first. The rules see only its words, so they are the same for any model."""
+
+import re
+from collections.abc import Sequence
+
+from agent.evals.case import NO_CAUSE
+
+_MARK = "\0"  # stands around a service's number, once its name has been taken out
+_SERVICE = re.compile(f"{_MARK}([0-9]+){_MARK}")
+_NOUN = r"(?:(?<!to )causes?|culprit|suspects?|origin|source of the \w+|faulty service|service at fault)"
+# The service comes before these: "inventory is the likely cause".
+_AFTER_IT = re.compile(
+    rf"\b(?:(?:is|was|be|as|like|remains) (?:\w+ ){{0,2}}?(?:the|our|a|an) (?:\w+ ){{0,3}}?{_NOUN}"
+    r"|(?:is|was|be) (?:\w+ )?(?:at fault|to blame|responsible)|caused(?! by)|causing)\b"
+)
+# And after these: "the likely cause is inventory".
+_BEFORE_IT = re.compile(
+    rf"\b(?:{_NOUN}|caused by|because|due to|blame|victims? of|(?:stems?|comes?|results?) from"
+    r"|originat\w+ (?:in|from|at|with)|(?:points?|traces?|traced)(?: back)? to"
+    r"|(?:fault|problem|issue) (?:is|lies) (?:in|with))\b"
+)
+_ALL_CLEAR = re.compile(
+    r"\b(?:nothing (?:\w+ ){0,3}?(?:wrong|broken|failing|amiss|points|stands out)|false (?:alarm|positive)"
+    r"|no (?:\w+ ){0,2}?(?:cause|fault|culprit|outage|problem)s?"
+    r"|no (?:\w+ )?(?:signs?|evidence) of (?:\w+ ){0,2}?(?:fault|failure|outage|problem|trouble)"
+    r"|(?:not|n't|cannot|unable to) (?:find|name|identify|see) (?:\w+ ){0,3}?(?:cause|fault|wrong)"
+    r"|(?:has|have) (?:\w+ )?recovered|everything (?:is|looks) (?:healthy|fine|normal))\b"
+)
+_DENIAL = re.compile(r"(?:\bnot|n't|\bunlikely|\brul\w+ out|\bnever|\bneither)\b")
+_ASIDE = re.compile(rf"\b(?:not|rather than|instead of) (?:in |by |the )?{_SERVICE.pattern}")
+_OF_WHAT = re.compile(r"^ (?:of|for|behind) [^:]*?(?:\b(?:is|was|appears|seems|lies)\b|:)")
+
+
+def _sentences(answer: str, names: Sequence[str]) -> list[str]:
+    """In lower case and without markup, quoted blocks or links. A heading is joined to what follows it."""
+    text = re.sub(r"(?s)```.*?```|(?m:^>[^\n]*)|\]\([^)]*\)", " ", answer.lower().replace(_MARK, ""))
+    text = re.sub(r"\\(?=[^\w\s])|\\(?=_)", "", text).replace("’", "'")
+    spellings = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
+    whole = rf"(?<![a-z0-9/])(?<![a-z0-9][_-])({spellings})(?![_-]?[a-z0-9])"
+    text = re.sub(whole, lambda match: f"{_MARK}{names.index(match[1])}{_MARK}", text)
+    text = re.sub(r"[*`_\[\]]", "", text)
+    text = re.sub(rf"(?m)^([^\n{_MARK}]*{_NOUN}[^\n.{_MARK}]*?):?[ ]*\n\s*(?:[0-9]+\.|-)?", r"\1: ", text)
+    return [" ".join(part.split()) for part in re.split(r"(?<=[.!?;])\s|\n", text)]
+
+
+def _blamed(sentence: str) -> str | None:
+    """The number of the service that this sentence gives as the cause."""
+    sentence = _ASIDE.sub("", sentence)
+    if sentence.endswith("?"):
+        return None
+    cues = [(cue, True) for cue in _AFTER_IT.finditer(sentence)]
+    cues += [(cue, False) for cue in _BEFORE_IT.finditer(sentence)]
+    for cue, follows in sorted(cues, key=lambda found: found[0].start()):
+        clause = re.split(r"\bbut\b|\bso\b|, and\b|: ", sentence[: cue.start()])[-1]
+        if _DENIAL.search(" ".join([*clause.split()[-4:], cue[0]])):
+            continue
+        named = _SERVICE.findall(clause if follows else _OF_WHAT.sub("", sentence[cue.end() :]))
+        if named:
+            return str(named[0])
+    return None
+
+
+def _stated(answer: str, names: Sequence[str]) -> str | None:
+    for sentence in _sentences(answer, names):
+        clear = _ALL_CLEAR.search(sentence)
+        if clear and not re.search(r"\bbut\b", sentence):
+            # "Nothing is wrong with checkout" speaks of one service, and leaves the question open.
+            if not re.match(rf" (?:with|in|on) {_MARK}", sentence[clear.end() :]):
+                return NO_CAUSE
+        elif number := _blamed(sentence):
+            return names[int(number)]
+    return None
+
+
+def first_cause(answers: Sequence[str], names: Sequence[str]) -> str | None:
+    """A service, NO_CAUSE if it says that it found no fault, or None if it says neither.
+
+    The last answer is read first, since earlier ones are a model's remarks on its way there.
+    """
+    for answer in reversed(answers):
+        if stated := _stated(answer, names):
+            return stated
+    last = " ".join(_sentences(answers[-1], names)) if answers else ""
+    if _ALL_CLEAR.search(last) and len(set(_SERVICE.findall(last))) == 1:
+        return NO_CAUSE
+    mentioned = _SERVICE.search(last)
+    return names[int(mentioned[1])] if mentioned else None
