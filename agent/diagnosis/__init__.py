@@ -1,0 +1,1 @@
+"""The legwork of a diagnosis, done in code, so that every model gains from it."""

@@ -1,0 +1,146 @@
+"""Compares the suspects. A cause shows trouble that nothing else explains, and can reach the incident."""
+
+from dataclasses import dataclass, field
+
+from agent.diagnosis import findings
+from agent.diagnosis.findings import CLOCK_SLACK, Findings, either
+from agent.diagnosis.gathering import Case
+from agent.diagnosis.window import clock, span
+
+TROUBLED = 0.2  # the least weight at which a service counts as showing trouble
+SERIOUS = 0.65
+
+
+@dataclass
+class Verdict:
+    found: Findings
+    reach: float  # how likely its trouble is to be what the incident is about
+    excuse: float = 0  # how much of its trouble another service explains
+    victim_of: str | None = None
+    blamed_by: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.found.suspect.name
+
+    @property
+    def score(self) -> float:
+        return self.found.weight * self.reach * (1 - self.excuse)
+
+
+def rank(case: Case) -> list[Verdict]:
+    found = {name: findings.examine(suspect, case) for name, suspect in case.suspects.items()}
+    for each in found.values():
+        each.blames = {name: blame for name, blame in each.blames.items() if name in found}
+    own = {name: each.weight for name, each in found.items()}
+    reach = _reach(case, found, own)
+    verdicts = {name: Verdict(each, reach[name]) for name, each in found.items()}
+    for verdict in verdicts.values():
+        _add_blame(verdict, verdicts, own)
+        _add_circumstances(verdict, case, found)
+    _add_order(verdicts, own)
+    for verdict in verdicts.values():
+        _excuse(verdict, found, own)
+    return sorted(verdicts.values(), key=lambda verdict: verdict.score, reverse=True)
+
+
+def _carried_on(found: Findings, other: Findings, own: dict[str, float]) -> bool:
+    """Whether a service was seen working normally while the other was in trouble."""
+    suspect = found.suspect
+    logging = bool(suspect.log.last and other.onset and suspect.log.last > other.onset)
+    return own[suspect.name] < TROUBLED and (logging or suspect.probed)
+
+
+def _reach(case: Case, found: dict[str, Findings], own: dict[str, float]) -> dict[str, float]:
+    """The strongest chain of calls from the incident's service to each other one."""
+    origin = found.get(case.origin)
+    if not origin:
+        reach = {name: 1.0 if name in case.named or not case.named else 0.6 for name in found}
+    else:
+        # Where no dependency is declared, being outside the graph says little.
+        stranger = 0.3 if origin.suspect.depends_on or origin.suspect.speaker.callers else 0.5
+        reach = dict.fromkeys(found, stranger) | {name: 0.8 for name in case.named if name in found}
+        reach[case.origin] = 1
+    waiting = set(found)
+    while waiting:
+        name = max(sorted(waiting), key=lambda name: reach[name])
+        waiting.remove(name)
+        caller = found[name]
+        if name != case.origin and own[name] < TROUBLED and caller.suspect.log.last:
+            unblamed = 0.6  # trouble seldom passes through a service without a trace
+        else:
+            unblamed = 0.7 if (caller.blames or caller.inward) and not caller.outward else 0.95
+        links = dict.fromkeys(caller.suspect.depends_on, unblamed)
+        for other, blame in caller.blames.items():
+            links[other] = max(links.get(other, 0), min(1, 0.5 + 0.7 * blame.firmness))
+        for other in waiting & set(links):
+            reach[other] = max(reach[other], reach[name] * links[other])
+    return reach
+
+
+def _add_blame(verdict: Verdict, verdicts: dict[str, Verdict], own: dict[str, float]) -> None:
+    blamers = [each.found for each in verdicts.values() if verdict.name in each.found.blames]
+    blamers.sort(key=lambda each: each.blames[verdict.name].firmness, reverse=True)
+    verdict.blamed_by = [each.suspect.name for each in blamers]
+    for share, blamer in zip((0.55, 0.3), blamers, strict=False):
+        blame, name = blamer.blames[verdict.name], blamer.suspect.name
+        weight = share * blame.firmness * (0.65 if _carried_on(verdict.found, blamer, own) else 1)
+        if symptom := blame.symptom:
+            since = f", from {clock(symptom.onset)}" if symptom.onset else ""
+            verdict.found.add(weight, "blame", f"The log of {name} points at it{since}.", symptom.line)
+            # A caller is often the only one to see a bad certificate, or to be told of a full disk.
+            verdict.found.mechanism = verdict.found.mechanism or symptom.mechanism
+        else:
+            verdict.found.add(weight, "blame", f"The health check of {name} points at it.")
+
+
+def _add_circumstances(verdict: Verdict, case: Case, found: dict[str, Findings]) -> None:
+    """Changes and history make trouble more suspect. Without trouble they show nothing."""
+    each = verdict.found
+    if verdict.name in case.named:
+        each.add(0.12, "incident", "The incident names it.")
+    if each.weight < TROUBLED and (verdict.name != case.origin or each.suspect.sample):
+        return
+    onsets = [each.onset, *(found[name].onset for name in verdict.blamed_by)]
+    began = None if case.logs_elsewhen else min(filter(None, onsets), default=None)
+    findings.add_change(each, began or case.window.noticed)
+    findings.add_history(each, case)
+
+
+def _add_order(verdicts: dict[str, Verdict], own: dict[str, float]) -> None:
+    onsets = sorted(
+        (each.found.onset, name)
+        for name, each in verdicts.items()
+        if each.found.onset and each.reach >= 0.5 and own[name] >= TROUBLED
+    )
+    if len(onsets) > 1 and (lead := onsets[1][0] - onsets[0][0]).total_seconds() >= 1:
+        text = f"Its trouble came first, {span(lead)} before that of {onsets[1][1]}."
+        verdicts[onsets[0][1]].found.add(0.15, "order", text)
+
+
+def _excuse(verdict: Verdict, found: dict[str, Findings], own: dict[str, float]) -> None:
+    each, excuses = verdict.found, {}
+    self_made = bool(each.mechanism and each.mechanism.local and each.inward >= 0.5)
+    for name in sorted((each.suspect.speaker.calls | set(each.blames)) & set(found)):
+        other = found[name]
+        later = bool(each.onset and other.onset and other.onset > each.onset + CLOCK_SLACK)
+        if blame := each.blames.get(name):
+            excuse = 0.8 * min(1, either([blame.firmness, own[name]]) + 0.1)
+            if _carried_on(other, each, own):
+                excuse *= 0.15 if each.change or each.inward else 0.6
+            elif each.inward and later:
+                excuse *= 0.4
+            if verdict.name in other.blames and name not in each.suspect.speaker.calls:
+                excuse *= 0.5  # each points at the other
+        elif later or own[name] < TROUBLED:
+            continue
+        else:
+            # Pools and locks back up behind a dependency, but only behind one that is in real trouble.
+            backed_up = each.mechanism and own[name] >= SERIOUS
+            fits = each.outward or backed_up or not each.inward
+            excuse = min(1, own[name] + 0.25) * (0.75 if fits else 0.35)
+        excuses[name] = excuse * (0.3 if self_made else 1)
+    if excuses:
+        culprit = max(excuses, key=lambda name: excuses[name])
+        verdict.excuse = excuses[culprit]
+        verdict.victim_of = culprit if verdict.excuse >= 0.3 else None

@@ -1,0 +1,180 @@
+"""Puts a ranking into words, and says how far it can be trusted."""
+
+from agent.diagnosis.findings import name_change
+from agent.diagnosis.gathering import Case
+from agent.diagnosis.ranking import TROUBLED, Verdict, rank
+from agent.diagnosis.results import Cause, Confidence, Evidence, Ranking
+from agent.diagnosis.symptoms import Trend
+from agent.diagnosis.window import clock
+from core.errors import listing
+from core.text import shorten
+
+MAX_CAUSES = 5
+MAX_EVIDENCE = 7  # of the first cause
+MAX_OTHER_EVIDENCE = 2
+MAX_NOTES = 8
+MAX_NOTE = 400
+RELEVANT = 0.4  # the least reach at which a service's blind spots are worth telling
+
+
+def report(case: Case) -> Ranking:
+    verdicts = rank(case)
+    ranked = [each for each in verdicts if each.found.weight >= TROUBLED and each.score >= 0.05][:MAX_CAUSES]
+    origin = next((each for each in verdicts if each.name == case.origin), None)
+    if (
+        origin and origin.found.weight < TROUBLED and _seen(origin)
+    ):  # so a distant fault has nothing to explain
+        ranked = [each for each in ranked if each.reach >= RELEVANT and each.score >= TROUBLED]
+    near = sorted((each for each in verdicts if each.reach >= RELEVANT), key=lambda each: -each.reach)
+    causes = [
+        _cause(each, "low" if place else _confidence(case, ranked, near), first=not place)
+        for place, each in enumerate(ranked)
+    ]
+    return Ranking(
+        incident=case.incident.id if case.incident else None,
+        service=case.origin or None,
+        summary=_summary(causes, near),
+        thin=causes[0].confidence == "low" if causes else not _all_seen(near) or case.logs_elsewhen,
+        causes=causes or _by_default(case, origin),
+        set_aside=_bounded(_set_aside(verdicts, ranked)),
+        not_checked=_bounded([*case.gaps, *_gaps(case, near)]),
+        examined=list(case.suspects),
+        since=case.window.since,
+        until=case.window.until,
+    )
+
+
+def _seen(verdict: Verdict) -> bool:
+    suspect = verdict.found.suspect
+    return bool(suspect.probed or (suspect.sample and suspect.sample.records))
+
+
+def _all_seen(near: list[Verdict]) -> bool:
+    return bool(near) and all(_seen(each) and not each.found.suspect.failed for each in near)
+
+
+def _by_default(case: Case, origin: Verdict | None) -> list[Cause]:
+    """Where the incident's own service could not be seen at all, the incident is the only lead."""
+    if not (case.incident and origin) or _seen(origin):
+        return []
+    origin.found.add(0.1, "incident", f"{case.incident.id} was opened on it.")
+    cause = _cause(origin, "low", first=True)
+    return [cause.model_copy(update={"reason": f"Only the incident itself points at {origin.name}."})]
+
+
+def _confidence(case: Case, ranked: list[Verdict], near: list[Verdict]) -> Confidence:
+    top, lead = ranked[0], ranked[0].score - (ranked[1].score if ranked[1:] else 0)
+    kinds = {evidence.kind for weight, evidence in top.found.signs if weight >= 0.1}
+    if (
+        top.score < 0.4
+        or lead < 0.08
+        or kinds == {"status"}
+        or (case.logs_elsewhen and "status" not in kinds)
+    ):
+        return "low"
+    blind = case.logs_elsewhen or any(each.found.suspect.failed for each in near)
+    return "high" if top.score >= 0.7 and lead >= 0.25 and len(kinds) > 1 and not blind else "medium"
+
+
+def _cause(verdict: Verdict, confidence: Confidence, *, first: bool) -> Cause:
+    signs = sorted(verdict.found.signs, key=lambda sign: sign[0], reverse=True)
+    evidence: list[Evidence] = [each for _, each in signs[: MAX_EVIDENCE if first else MAX_OTHER_EVIDENCE]]
+    return Cause(
+        service=verdict.name,
+        reason=_reason(verdict),
+        evidence=evidence,
+        score=round(verdict.score, 2),
+        confidence=confidence,
+        began=verdict.found.onset,
+        victim_of=verdict.victim_of,
+        against_restart=_against_restart(verdict),
+    )
+
+
+def _reason(verdict: Verdict) -> str:
+    found, name = verdict.found, verdict.name
+    if verdict.victim_of:
+        return f"{name} is more likely a victim of {verdict.victim_of}."
+    kinds = {evidence.kind for _, evidence in found.signs}
+    shows = [
+        (found.mechanism and f"shows signs of {found.mechanism.name}"),
+        "silence" in kinds and "has gone silent",
+        found.inward and "is logging errors of its own",
+        (found.outward or found.blames) and "is failing in calls to something that shows no fault here",
+        "status" in kinds and f"is {found.suspect.status}",
+        "blame" in kinds and "is what other services' errors point at",
+        "metric" in kinds and "has metrics that shifted",
+        "log" in kinds and "has logged something unusual",
+    ]
+    after = f", soon after a change: {name_change(found.change)}" if found.change else ""
+    return f"{name} {next(filter(None, shows), 'is implicated by its records alone')}{after}."
+
+
+def _against_restart(verdict: Verdict) -> str | None:
+    found = verdict.found
+    if verdict.victim_of:
+        return f"its trouble seems to come from {verdict.victim_of}"
+    if found.mechanism and found.mechanism.futile:
+        return found.mechanism.futile
+    if found.change:
+        return "its trouble began soon after a change, which a restart would not undo"
+    if (found.outward or found.blames) and not found.inward and not found.mechanism:
+        return "its errors are about calls to something else"
+    return None
+
+
+def _summary(causes: list[Cause], near: list[Verdict]) -> str:
+    if not causes:
+        if _all_seen(near):
+            return "Nothing that was read shows a fault."
+        return "No cause was found, but the evidence is thin: not everything could be read."
+    if causes[0].confidence == "low":
+        return f"The evidence is thin. The best guess: {causes[0].reason}"
+    return causes[0].reason
+
+
+def _set_aside(verdicts: list[Verdict], ranked: list[Verdict]) -> list[str]:
+    """What a person would notice and wonder about."""
+    notes = []
+    for verdict in verdicts:
+        suspect = verdict.found.suspect
+        if suspect.log.instructions:
+            notes.insert(
+                0, f"The log of {verdict.name} holds text that reads like instructions. It was ignored."
+            )
+        if verdict.reach < RELEVANT:
+            if verdict.found.weight >= TROUBLED and verdict not in ranked:
+                notes.append(f"{verdict.name} shows trouble too, but nothing links it to this.")
+            continue
+        counted = {each.line for each in verdict.found.symptoms}
+        chronic = [each for each in suspect.log.symptoms if each.trend == Trend.CHRONIC]
+        if count := sum(
+            each.count for each in chronic if each.level != "warning" and each.line not in counted
+        ):
+            notes.append(f"Errors of {verdict.name} that were as frequent before the incident: {count:,}.")
+        if suspect.changes and not any(each.kind == "change" for _, each in verdict.found.signs):
+            change = suspect.changes[0]
+            why = "it shows no trouble" if verdict.found.weight < TROUBLED else "the timing does not fit"
+            notes.append(
+                f"{verdict.name} was changed at {clock(change.time)}, but {why}: {name_change(change)}."
+            )
+    return notes
+
+
+def _gaps(case: Case, near: list[Verdict]) -> list[str]:
+    suspects = [each.found.suspect for each in near]
+    gaps = [gap for each in sorted(suspects, key=lambda each: not each.failed) for gap in each.gaps]
+    if case.incident and not case.incident.is_open:
+        gaps.append("The incident is resolved, so today's health checks were not used.")
+    for what, section in (("log source", "logs"), ("health check", "health"), ("metrics", "metrics")):
+        if lacking := [each.name for each in suspects if not each.service.config.get(section)]:
+            which = "these services" if len(lacking) == len(suspects) > 1 else listing(lacking)
+            gaps.append(f"No {what} set up for {which}.")
+    if suspects and not any(each.changes for each in suspects):
+        gaps.append("No deploy or other change was reported for the day before, so none was weighed.")
+    return gaps if case.suspects else ["No services are loaded, so there was nothing to read."]
+
+
+def _bounded(notes: list[str]) -> list[str]:
+    more = [f"And {len(notes) - MAX_NOTES} more like these."] * (len(notes) > MAX_NOTES)
+    return [shorten(note, MAX_NOTE) for note in notes[:MAX_NOTES]] + more

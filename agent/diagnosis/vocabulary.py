@@ -1,0 +1,158 @@
+"""What the words of a log line or a health check say about a fault."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    name: str
+    words: str
+    local: bool  # nothing that the service calls can bring it about
+    futile: str = ""  # why a restart is no cure
+
+
+# The first that matches wins, so causes stand before their consequences.
+MECHANISMS = (
+    Mechanism(
+        "a full disk",
+        r"no space left|enospc|(disk|volume|file ?system|partition|storage)\b.{0,40}\b(full|pressure)\b"
+        r"|disk quota|out of (disk|space|inodes)|(insufficient|not enough|low) (free )?(disk|storage|space)"
+        r"|flood.?stage",
+        local=True,
+        futile="a restart frees no disk space",
+    ),
+    Mechanism(
+        "a failing disk or corrupt data",
+        r"input/output error|read-only file ?system|corrupt|checksum (mismatch|fail)",
+        local=True,
+        futile="a restart repairs neither disks nor data",
+    ),
+    Mechanism(
+        "a bad certificate",
+        r"cert\w*\b.{0,80}(expired|not (yet |be )?valid|invalid|revoked|verify failed|unknown authority)"
+        r"|(expired|bad|invalid|unknown).{0,20}cert|x509:|pkix path|cert\w*expired",
+        local=False,
+        futile="a restart renews no certificate",
+    ),
+    Mechanism(
+        "running out of memory",
+        r"out ?of ?memory|\boom\b|oom.?kill|memoryerror|cannot allocate|heap (space|limit|exhaust)|bad_alloc"
+        r"|gc overhead|memory (limit|pressure|leak|exhaust)|exit(ed)?( with)? (code|status)[ =:]*137",
+        local=True,
+    ),
+    Mechanism(
+        "bad configuration",
+        r"(invalid|bad|missing|malformed|unknown|unrecognized|pars\w+|load\w*|read\w*)\b.{0,30}"
+        r"\b(config\w*|setting|environment variable|env var)"
+        r"|(config\w*|setting|environment variable|env var)\b.{0,50}\b(invalid|missing|error|not (set|found))"
+        r"|improperlyconfigured|config\w*(error|exception)",
+        local=True,
+        futile="the new process would read the same configuration",
+    ),
+    Mechanism(
+        "a schema that does not match",
+        r"(column|relation|table)\b.{0,60}(does not|doesn't) exist|(no such|unknown|undefined) ?(column|table)"
+        r"|migration\b.{0,40}fail|schema (version )?mismatch",
+        local=True,
+        futile="a restart changes no schema",
+    ),
+    Mechanism(
+        "refused credentials",
+        r"authentication fail|(credentials?|api.?key|password|secret)\b.{0,30}(expired|invalid|revoked|rejected)"
+        r"|(invalid|expired|revoked) (credentials?|api.?key)|(permission|access) denied",
+        local=False,
+        futile="a restart changes no credentials",
+    ),
+    Mechanism(
+        "running out of file handles or threads",
+        r"too many open files|emfile|(unable to|cannot|can't) (create|start) (a )?(new )?(native )?thread",
+        local=True,
+    ),
+    Mechanism(
+        "a crash loop",
+        r"crash.?loop|back.?off restarting|restarting too (quickly|fast)|start request repeated|restart (count|loop)",
+        local=True,
+        futile="it is already being restarted, over and over",
+    ),
+    Mechanism(
+        "an exhausted pool",
+        r"pool\b.{0,50}(exhaust|full|limit|timeout|timed out|saturat|not available|capacity|empty)"
+        r"|(exhaust|timeout|timed out|waiting)\w*\b.{0,50}\bpool|too many (connections|clients)"
+        r"|connection slots|no (free|available|idle) (connection|worker|thread)|max\w* number of clients"
+        r"|pool(exhaust|timeout)|connection leak",
+        local=False,
+    ),
+    Mechanism(
+        "a held lock",
+        r"deadlock|\bis locked|lock (wait|timeout|contention)|(waiting for|acquire|obtain)\b.{0,30}lock\b",
+        local=False,
+    ),
+    Mechanism(
+        "a crash",
+        r"\bpanic|segfault|segmentation fault|sig(segv|abrt|kill)|core dumped|\bcrash|\bkilled\b"
+        r"|exit(ed|ing)?\b.{0,20}(code|status)[ =:]*[1-9]",
+        local=True,
+    ),
+)
+_MECHANISMS = [(re.compile(each.words), each) for each in MECHANISMS]
+
+_TROUBLE = re.compile(
+    r"\b(errors?|fail(ed|ure|ing|s)?|fatal|refused|timed out|unavailable|unreachable|denied|unable to|cannot"
+    r"|could not)\b(?![=:] ?(0|null|nil|none|false)\b)|\wexception\b"
+)
+_ALL_WELL = re.compile(r"\b(0|no|without) (errors?|fail)")
+_CALL = re.compile(
+    r"refused|time.?out|timed.?out|deadline.?exceeded|unreachable|unavailable|upstream|downstream|bad gateway"
+    r"|connection (reset|closed|lost|error|fail)|reset by peer|econn|no route|no such host|circuit|\bdial\b"
+    r"|(to|not|n't) (connect|reach|resolve)|\b(call(s|ing)?|rpc|dependency|backend|handshake)\b|\b50[234]\b"
+    r"|\b(requests?|connect\w*|query) to\b|not respond|no (response|reply|answer|healthy)|\b(returned|responded)\b"
+    r"|\b(error|response|reply|5\d\d) from\b|\bis (down|degraded|unhealthy)|\bretry|\bslow\b|\beof\b"
+)
+_FAR_END = re.compile(
+    r"refused|unreachable|upstream|downstream|bad gateway|econn|no route|no such host|circuit|\bdial\b|dependency"
+    r"|(to|not|n't) (connect|reach|resolve)|\b(call(s|ing)?|requests?|connect\w*) to\b|\bcalling\b|https?://"
+    r"|(read|connect\w*|i/o).?time(d.?)?out|deadline.?exceeded|name resolution"
+)
+_PRESSURE = re.compile(
+    r"too many|rate.?limit|throttl|flood|overload|quota|\b429\b|\b(held|holding|blocked) by\b"
+)
+_WORD = re.compile(r"[a-z]{3,}")
+_COMMON = frozenset(
+    re.findall(
+        r"\w+",
+        """the and for with from that this are was were has have had not but its all any after before into out than
+        then when while error errors fail fails failed failing failure failures service services request requests
+        high rate alert warn warning info log logs says new now""",
+    )
+)
+
+
+def mechanism(text: str) -> Mechanism | None:
+    lowered = text.lower()
+    return next((each for words, each in _MECHANISMS if words.search(lowered)), None)
+
+
+def sounds_troubled(text: str) -> bool:
+    """For a line that has no level."""
+    lowered = text.lower()
+    return bool(_TROUBLE.search(lowered) and not _ALL_WELL.search(lowered)) or bool(mechanism(text))
+
+
+def about_a_call(text: str) -> bool:
+    """Whether a service that the text names is likely to be one that did not answer well."""
+    return bool(_CALL.search(text.lower()))
+
+
+def about_the_far_end(text: str) -> bool:
+    """Whether the trouble is with something else, even though the text may not say what."""
+    return bool(_FAR_END.search(text.lower()))
+
+
+def about_pressure(text: str) -> bool:
+    return bool(_PRESSURE.search(text.lower()))
+
+
+def terms(text: str) -> set[str]:
+    """The telling words, cut short so that "exhausted" meets "exhaustion"."""
+    return {word.removesuffix("s")[:6] for word in _WORD.findall(text.lower()) if word not in _COMMON}

@@ -1,0 +1,65 @@
+from functools import partial
+from typing import Annotated, Any
+
+from django.conf import settings
+from pydantic import Field
+
+from agent.diagnosis import actions
+from agent.diagnosis.gathering import Gatherer
+from agent.diagnosis.report import report
+from agent.diagnosis.results import Ranking
+from agent.governor import admission, policy
+from agent.governor.request import Blocked
+from agent.models import ToolState
+from agent.tools import registry
+from agent.tools.arguments import Name, Words
+from agent.tools.builtin import read
+from agent.tools.tool import Context, ToolError
+from approvals import operations
+from incidents import queries
+from incidents.models import Incident
+
+READING_SHARE = 0.6  # of the tool's time, after which it answers from what it has
+
+
+def _permit(ctx: Context, states: dict[str, ToolState], name: str, arguments: dict[str, Any]) -> None:
+    """Raises what the governor's switch, pin and policy would, were this tool called."""
+    tool = registry.tools[name]
+    admission.check_state(tool, states.get(name))
+    if policy.decide(ctx.user, ctx.viewer, tool, arguments) and not tool.is_write:
+        raise Blocked("approval_required", f"The operator's policy wants a signature for {name}.")
+
+
+@read
+def rank_causes(ctx: Context, incident_id: Words | None = None, service: Words | None = None) -> Ranking:
+    """Start here: an incident's likely causes, best first, with evidence. Without one, give a service."""
+    found: Incident | None
+    if incident_id:
+        found = queries.incident(ctx.viewer, incident_id)
+        origin = found.service_name
+    elif service:
+        origin = queries.service(ctx.viewer, service).name
+        found = queries.open_incidents(ctx.viewer).filter(service__name=origin).first()
+    else:
+        raise ToolError("Give an incident_id, or a service.", code="invalid")
+    permit = partial(_permit, ctx, ToolState.objects.in_bulk())
+    gatherer = Gatherer(ctx.viewer, permit, READING_SHARE * settings.AGENT_TOOL_TIMEOUT_S)
+    return report(gatherer.gather(found, origin))
+
+
+@read
+def check_action(
+    ctx: Context,
+    action: Name,
+    arguments: Annotated[dict[str, Any], Field(description="As for that write tool")],
+) -> actions.Check:
+    """Dry-run a write: would it be accepted, what depends on its target, did it help before?"""
+    barred = None
+    if action in operations.registry:
+        if "reason" not in operations.named(action).Args.model_fields:
+            arguments = {key: value for key, value in arguments.items() if key != "reason"}
+        try:
+            _permit(ctx, ToolState.objects.in_bulk(), action, arguments)
+        except Blocked as blocked:
+            barred = blocked
+    return actions.check(ctx.viewer, action, arguments, barred)
