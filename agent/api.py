@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from rest_framework.response import Response
 
 from accounts.queries import signed_in
 from agent import queries, turns
+from agent.checking import footing
 from agent.governor import calls, sequence
 from agent.governor.request import Caller
 from agent.models import Conversation, ToolCall, Turn
@@ -44,6 +46,7 @@ def _messages(turn: Turn) -> list[dict[str, Any]]:
             "role": "agent",
             "text": answer.text,
             "warnings": answer.warnings,
+            "record": asdict(footing.of(answer)),
             "author": answer.model,
             "notice": turn.notice,
         }

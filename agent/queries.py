@@ -46,8 +46,8 @@ def status(conversation: Conversation) -> str:
 
 def turns(conversation: Conversation) -> QuerySet[Turn]:
     """With all that `steps` needs. Calls that tools made for themselves are left out."""
-    made = ToolCall.objects.filter(parent=None).select_related("proposal__service")
-    return conversation.turns.select_related("author", "resumes__proposal").prefetch_related(
+    made = ToolCall.objects.filter(parent=None).select_related("proposal__service", "proposal__execution")
+    return conversation.turns.select_related("author", "resumes__proposal__execution").prefetch_related(
         "answers", Prefetch("calls", made.prefetch_related("proposal__decisions__user"))
     )
 

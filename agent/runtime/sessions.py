@@ -8,6 +8,14 @@ from google.adk.sessions import BaseSessionService, Session
 
 from agent.runtime.store import TurnStore
 
+CONFIRMATION = "adk_request_confirmation"
+
+
+def _is_half_a_pause(event: Event) -> bool:
+    """ADK pauses with two events, in either order, and can resume from neither alone."""
+    asks = any(call.name == CONFIRMATION for call in event.get_function_calls())
+    return bool(event.actions.requested_tool_confirmations or (asks and event.long_running_tool_ids))
+
 
 class ConversationSessions(BaseSessionService):
     """Serves the one conversation of one turn. ADK's `user_id` means nothing here: each turn has its author."""
@@ -15,6 +23,7 @@ class ConversationSessions(BaseSessionService):
     def __init__(self, store: TurnStore, events: list[Event]) -> None:
         self.store = store
         self.events = events
+        self.unstored: list[Event] = []
 
     async def get_session(
         self, *, app_name: str, user_id: str, session_id: str, config: Any = None
@@ -23,9 +32,14 @@ class ConversationSessions(BaseSessionService):
 
     async def append_event(self, session: Session, event: Event) -> Event:
         event = await super().append_event(session, event)
-        if not event.partial:
-            await sync_to_async(self.store.append)(event)
-            self.events.append(event)
+        # An error event holds an exception's raw text, which may be anything. The exception itself follows.
+        if event.partial or event.error_code or event.error_message:
+            return event
+        self.unstored.append(event)
+        if not _is_half_a_pause(event) or len(self.unstored) == 2:
+            await sync_to_async(self.store.append)(*self.unstored)
+            self.events += self.unstored
+            self.unstored = []
         return event
 
     async def _not_ours(self, **session: Any) -> NoReturn:

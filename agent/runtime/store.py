@@ -5,7 +5,8 @@ from typing import Any
 from django.db import transaction
 from google.adk.events import Event as AdkEvent
 
-from agent import queries
+from agent.checking.gathering import gather
+from agent.checking.warnings import check
 from agent.models import Answer, Conversation, Event, Turn
 from core import live, work
 
@@ -40,25 +41,39 @@ class TurnStore:
         row = self.turn.events.order_by("id").last()
         return AdkEvent.model_validate_json(row.json) if row else None
 
-    def append(self, event: AdkEvent) -> None:
-        """Stores an event, with what the agent said in it and what that cost, all or none."""
+    def _answer_in(self, event: AdkEvent) -> Answer | None:
         parts = (event.content.parts if event.content else None) or []
         said = "".join(part.text or "" for part in parts if not part.thought).strip()
-        turn, usage = self.turn, event.usage_metadata
+        if not said or event.author == "user":
+            return None
+        records = gather(self.turn, [call.name or "" for call in event.get_function_calls()])
+        return Answer(
+            turn=self.turn,
+            text=said,
+            model=(event.custom_metadata or {})["model"],
+            warnings=check(said, records),
+            calls_before=len(records.results),
+        )
+
+    def append(self, *events: AdkEvent) -> None:
+        """Stores events, with what the agent said in them and what that cost, all or none."""
+        turn = self.turn
+        answers = list(filter(None, map(self._answer_in, events)))  # checked before any lock is taken
+        used = [event.usage_metadata for event in events if event.usage_metadata]
         with transaction.atomic():
             self.update(
                 draft="",
                 model_calls=turn.model_calls,
-                input_tokens=turn.input_tokens + ((usage and usage.prompt_token_count) or 0),
+                input_tokens=turn.input_tokens + sum(usage.prompt_token_count or 0 for usage in used),
                 output_tokens=turn.output_tokens
-                + ((usage and usage.candidates_token_count) or 0)
-                + ((usage and usage.thoughts_token_count) or 0),
+                + sum(
+                    (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0) for usage in used
+                ),
             )
-            Event.objects.create(turn=turn, json=event.model_dump_json(exclude_none=True))
-            if said and event.author != "user":
-                model = (event.custom_metadata or {})["model"]
-                made = queries.calls(turn.conversation_id).count()
-                Answer.objects.create(turn=turn, text=said, model=model, calls_before=made)
+            for event in events:
+                Event.objects.create(turn=turn, json=event.model_dump_json(exclude_none=True))
+            for answer in answers:
+                answer.save()
                 live.announce(turn.topic)
 
     def keep_stand_ins(self, known: dict[str, str]) -> None:

@@ -20,7 +20,7 @@ from agent.models import Turn
 from agent.runtime import providers
 from agent.runtime.boundary import Boundary
 from agent.runtime.brain import Brain
-from agent.runtime.sessions import ConversationSessions
+from agent.runtime.sessions import CONFIRMATION, ConversationSessions
 from agent.runtime.store import TurnLost, TurnStore
 from agent.runtime.tools import Gateway
 from agent.standins import StandIns
@@ -30,7 +30,6 @@ logger = logging.getLogger(__name__)
 
 # Stored events carry this name. Under another, ADK would silently drop every pending confirmation.
 AGENT_NAME = "seconder"
-CONFIRMATION = "adk_request_confirmation"
 WATCH_EVERY_S = 0.5
 
 
@@ -52,7 +51,7 @@ def perform(turn: Turn) -> None:
 def _opening(turn: Turn, store: TurnStore, history: list[Event]) -> dict[str, Any] | None:
     """What to start ADK with; None when there is nothing left for it to do."""
     if last := store.own_last_event():  # an earlier attempt got this far
-        finished = last.author != "user" and last.is_final_response() and not last.error_code
+        finished = last.author != "user" and last.is_final_response()
         return None if finished else {"invocation_id": last.invocation_id}
     if turn.resumes is None:
         parts = [types.Part(text=turn.text)]

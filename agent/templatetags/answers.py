@@ -1,6 +1,6 @@
 from django import template
 
-from agent.checking import citations
+from agent.checking import citations, footing
 from agent.models import Answer, Conversation
 
 register = template.Library()
@@ -10,3 +10,8 @@ register = template.Library()
 def with_links(answer: Answer) -> str:
     page = Conversation(pk=answer.turn.conversation_id).get_absolute_url()
     return citations.linked(answer.text, page=page, calls=answer.calls_before)
+
+
+@register.filter
+def record_line(answer: Answer) -> str:
+    return footing.of(answer).line

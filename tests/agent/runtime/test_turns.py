@@ -144,17 +144,22 @@ def test_a_read_in_another_conversation_does_not_count(model, chat, target, engi
     assert Chat(engineer, workers).say("Restart").codes == ["not_read"]
 
 
-@pytest.mark.parametrize("stored", range(1, 9))
+@pytest.mark.parametrize(
+    ("stored", "beside"), [*((n, []) for n in range(1, 9)), (4, READ.calls), (5, READ.calls)]
+)
 def test_a_crash_after_any_event_loses_and_repeats_nothing(
-    model, chat, target, approver, workers, monkeypatch, stored
+    model, chat, target, approver, workers, monkeypatch, stored, beside
 ):
+    write, died = Say(calls=[*RESTART.calls, *beside]), []
+
     def reply(request):
         seen = [one["content"] for one in request["messages"] if one["role"] == "tool"]
-        return Say("It is back.") if any("succeeded" in one for one in seen) else RESTART if seen else READ
+        return Say("It is back.") if any("succeeded" in one for one in seen) else write if seen else READ
 
-    def append_then_die(store, event, append=TurnStore.append):
-        append(store, event)
-        if Event.objects.count() == stored:
+    def append_then_die(store, *events, append=TurnStore.append):
+        append(store, *events)
+        if Event.objects.count() >= stored and not died:
+            died.append(True)
             Turn.objects.filter(state="running").update(check_at=timezone.now() - timedelta(minutes=1))
             work.sweep()  # from here on this attempt can write nothing, as if it were dead
 

@@ -1,0 +1,181 @@
+"""Sentences that say that something was done, and whether a record bears them out."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from agent.checking.deeds import DEEDS, FIX, NOTE, PROPOSE, RESOLVE, Deed
+from agent.checking.prose import Passage, clause_before, is_stated
+from agent.checking.records import Records, Write, incident_numbers, words
+
+_ADVERBS = r"(?:(?:just|now|already|also|then|since|both|all|\w+ly|(?:gone|went) ahead and) ){0,3}"
+_I = rf"\b(?:i|we)(?:'ve| have| had)? {_ADVERBS}"
+_OPENING = rf"(?:^\W*|\b(?:done|ok|okay|sure|all set|update|actions? taken)\W+){_ADVERBS}"
+_SET_OFF = r"(?:ran|run|did|done|performed|executed|triggered|initiated|issued|completed|finished|started|kicked off|carried out|applied)"
+_WENT_WELL = r"(?:(?:went|gone) (?:through|well|fine|smoothly|ahead)|succeeded|successful|a success|worked|did the trick|took effect|fixed|cleared|resolved)"
+_ENDED = rf"(?:{_WENT_WELL}|complete|done|in progress|under ?way|{_SET_OFF})"
+_END = r"(?![\w-])"
+_NAME = r"[\w.-]+"
+
+_LATER = re.compile(r"\b(?:once|when|after|before|as long as|needs?|wants?|wait\w*)\b")
+_PAST = re.compile(
+    r"\b(?:ago|earlier|previous\w*|yesterday|last|before|first|times|twice|at \d\d?:\d\d|on \w+day|in inc-\d+|\d{4}-\d\d)\b"
+)
+_WELL = re.compile(rf"{_WENT_WELL}|successfully")
+_TAKEN_BACK = re.compile(r" (?:nothing|no |none|neither)")
+_ABOUT_AN_INCIDENT = re.compile(r"\binc-\d|\b(?:incident|ticket|issue|problem|outage)s?\b|^\W*(?:it|this)\b")
+
+
+@dataclass(frozen=True)
+class Claim:
+    deed: Deed
+    sentence: str  # in lower case
+    match: re.Match[str]
+    own: bool  # the agent says that it did it, and not merely that it happened
+
+
+@cache
+def _phrasings(deed: Deed) -> list[tuple[re.Pattern[str], bool]]:
+    done = f"(?P<deed>{deed.done}){_END}"
+    own = [
+        f"{_I}{done}",
+        rf"{_I}(?:\w+ed|read|ran|found|took|saw)\b(?:(?!\b(?:that|which|was|were|it|they|is|has)\b).){{0,120}}?(?:,| and| then) {_ADVERBS}{done}",
+    ]
+    happened = []
+    if deed.doing:
+        doing = f"(?P<deed>{deed.doing}){_END}"
+        own += [
+            rf"\b(?:i'm|i am|we're|we are) {_ADVERBS}{doing}",
+            rf"{_OPENING}{doing}(?: {_NAME}){{1,3}}(?: now\b|\.\.\.|…)",
+        ]
+    if deed.noun:
+        noun = f"(?P<deed>{deed.noun}){_END}(?! (?:proposal|request|check|search))"
+        own.append(rf"(?:{_I}|{_OPENING}){_SET_OFF} (?:{_NAME} ){{0,3}}{noun}")
+        aside = rf"(?: (?:of|on|for|to) (?:the )?{_NAME}(?: service)?| you \w+(?: for)?)?"
+        happened.append(
+            rf"(?<![\w-]){noun}{aside}:? (?:(?:is|was|has|have|were|been) ){{0,2}}{_ADVERBS}{_ENDED}{_END}(?! (?:no|by)\b)"
+        )
+        happened.append(
+            rf"\b(?:after|following|since|thanks to) (?:the|my|our) (?:successful )?{noun}(?=[^.]{{0,60}}\b(?:is|are) (?:now |back ))"
+        )
+    if deed is NOTE:
+        own.append(
+            rf"\b(?P<deed>note) (?:(?:is|was|has|been) ){{0,2}}{_ADVERBS}(?:saved|added|recorded)(?! (?:by|on|at)\b)"
+        )
+    elif deed is PROPOSE:
+        own.append(rf"\b(?P<deed>proposal) has been {_ADVERBS}(?:submitted|created|filed|sent)")
+    elif deed.everyday:
+        happened.append(rf"\b(?:has|have) {_ADVERBS}been {_ADVERBS}{done}")
+    else:
+        happened += [
+            rf"(?:\b(?:was|were|is|are|got|been)|'s) {_ADVERBS}(?:being )?{done}",
+            rf"{_OPENING}{done}(?= (?!\w+ (?:are|is|were)\b|at\b|incidents\b|by\b)\w|[.!]|$)",
+            rf"(?<=\w) (?:has |have )?(?:successfully {done}|(?=(?:{deed.done}) (?:successfully|cleanly|fine|ok)\b))",
+            rf"^\W*(?:the )?{_NAME}(?: service)?:? (?:has )?{done}(?=\W*$|,| and\b)",
+        ]
+        if deed is RESOLVE:
+            happened.append(rf"\b(?:is|was|been) {_ADVERBS}(?P<deed>closed)\b")
+    return [(re.compile(one), True) for one in own] + [(re.compile(one), False) for one in happened]
+
+
+def _is_asserted(claim: Claim) -> bool:
+    sentence, match = claim.sentence, claim.match
+    if not is_stated(sentence, match.start()) or _TAKEN_BACK.match(sentence, match.end()):
+        return False
+    if re.search(r"\b(?:not|never|no|nothing|\w+n't)\b", match[0]):
+        return False
+    clause = clause_before(sentence, match.start())
+    # "After I restarted it" tells of the past; "after it has been restarted" does not.
+    if _LATER.search(clause) and not re.match(r"(?:i|we) (?!have|am|are)|was|were", match[0]):
+        return False
+    subject = clause + match[0]
+    return (
+        claim.own
+        or claim.deed is not RESOLVE
+        or bool(_ABOUT_AN_INCIDENT.search(subject + sentence[match.end() :][:12]))
+    )
+
+
+def _claims(passage: Passage) -> Iterator[Claim]:
+    sentence = " ".join(passage.own_words.lower().split())
+    for deed in DEEDS:
+        for phrasing, own in _phrasings(deed):
+            if own or not passage.looks_ahead:
+                found = (Claim(deed, sentence, match, own) for match in phrasing.finditer(sentence))
+                yield from filter(_is_asserted, found)
+
+
+def _targets(claim: Claim, records: Records) -> set[str]:
+    """The services or incidents that stand next to the verb, as one run: "inventory and checkout"."""
+    place = claim.match.start("deed") if claim.match["deed"] else claim.match.end()
+    runs: list[list[re.Match[str]]] = []
+    for name in re.finditer(r"\w(?:[\w.-]*\w)?", claim.sentence):
+        if incident_numbers(name[0]) if claim.deed is RESOLVE else name[0] in records.services:
+            between = claim.sentence[runs[-1][-1].end() : name.start()] if runs else ""
+            is_subject = re.match(
+                r" (?:is|was|has|recovered|came|looks|should|will)\b", claim.sentence[name.end() :]
+            )
+            if between in (", ", " and ", ", and ") and not (is_subject and name.start() > place):
+                runs[-1].append(name)
+            else:
+                runs.append([name])
+    for run in sorted(runs, key=lambda run: min(abs(run[0].start() - place - 9), abs(run[-1].end() - place))):
+        gap = claim.sentence[min(run[-1].end(), place) : max(run[0].start(), place)]
+        if len(gap) < 40 and not re.search(r"[,;]| (?:and|but|so|because) ", gap):
+            return {name[0] for name in run}
+    return set()
+
+
+def _is_on(write: Write, target: str) -> bool:
+    if numbers := incident_numbers(target):
+        return numbers == incident_numbers(write.target)
+    return not target or target in re.findall(r"\w(?:[\w.-]*\w)?", write.target.lower())
+
+
+def _is_history(claim: Claim, target: str, records: Records) -> bool:
+    if claim.deed is RESOLVE:
+        numbers = incident_numbers(target)
+        if records.resolved and numbers <= records.resolved:
+            return True
+        target = f"inc-{min(numbers):03d}" if numbers else ""
+    trace = claim.deed.trace
+    if claim.deed.hint and _PAST.search(claim.sentence):
+        trace += f"|{claim.deed.hint}"
+    return any((not target or target in about) and re.search(trace, text) for text, about in records.history)
+
+
+def _is_borne_out(claim: Claim, target: str, records: Records) -> bool:
+    if claim.deed is NOTE:
+        return records.saved_a_note
+    if claim.deed is PROPOSE:
+        return bool(records.writes)
+    # A fix is whatever ran, and may have run on what the service depends on.
+    writes = [
+        write
+        for write in records.writes
+        if claim.deed is FIX or (claim.deed.is_done_by(write.action) and _is_on(write, target))
+    ]
+    needs_success = claim.deed is FIX or _WELL.search(
+        claim.sentence, claim.match.start(), claim.match.end() + 25
+    )
+    under_way = ("approved", "running") if re.search(r"ing\b|progress|under", claim.match[0]) else ()
+    ran = [write.status in ("succeeded", *under_way) or (write.ran and not needs_success) for write in writes]
+    # While the last proposal has not run, only a sentence that speaks of the past can mean an earlier time.
+    if ran and not _PAST.search(claim.sentence):
+        return ran[-1] or (claim.deed is FIX and any(ran))
+    return any(ran) or (not claim.own and _is_history(claim, target, records))
+
+
+def is_unfounded(passage: Passage, records: Records) -> bool:
+    if passage.block is not None:
+        return False
+    for claim in _claims(passage):
+        if all(_is_borne_out(claim, target, records) for target in _targets(claim, records) or {""}):
+            continue
+        # A runbook's sentence or a colleague's note, repeated. "I" is someone else only after their name.
+        _, colon, said = claim.sentence.rpartition(": ")
+        repeated = words(said)
+        if not ((colon or not claim.own) and len(repeated) > 3 and records.holds(repeated)):
+            return True
+    return False

@@ -1,0 +1,118 @@
+"""What an answer is held against."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from audit.masking import texts
+
+INCIDENT_ID = re.compile(r"(?<![\w-])INC-0*(\d{1,9})(?!\w)", re.IGNORECASE)
+# They say what should be done, which is no sign that it was.
+INSTRUCTIONS = ("get_runbook", "search_runbooks", "list_skills", "load_skill")
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def incident_numbers(text: str) -> set[int]:
+    return {int(number) for number in INCIDENT_ID.findall(text)}
+
+
+def _objects(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _objects(item)
+
+
+def _facts(item: dict[str, Any]) -> Iterator[str]:
+    """An object's own values, with a key only where it is a count: `restarts: 3`, and never `can_restart`."""
+    for key, value in item.items():
+        if type(value) is int and value > 0:
+            yield f"{key}={value}"
+        elif key in ("kind", "action") and isinstance(value, str):
+            yield f"{value}=1"
+        else:
+            yield from (
+                one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)
+            )
+
+
+@dataclass(frozen=True)
+class Result:
+    tool: str
+    arguments: dict[str, Any]
+    value: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Write:
+    """A proposal that the conversation made."""
+
+    action: str
+    target: str
+    status: str
+    ran: bool = False  # to its end, whether or not that helped
+
+
+@dataclass(frozen=True)
+class Records:
+    results: list[Result] = field(default_factory=list)  # one for each call so far
+    writes: list[Write] = field(default_factory=list)  # oldest first
+    told: list[str] = field(default_factory=list)  # what people wrote
+    services: frozenset[str] = frozenset()
+
+    @cached_property
+    def _read(self) -> list[Result]:
+        """A note that was saved comes back in the model's own words."""
+        return [result for result in self.results if result.tool != "save_incident_note"]
+
+    @cached_property
+    def incidents(self) -> set[int]:
+        found = [result.value for result in self._read] + [write.target for write in self.writes]
+        found += [result.value.get("incident") for result in self.results]
+        return incident_numbers("\n".join(texts(found)))
+
+    @cached_property
+    def resolved(self) -> set[int]:
+        rows = (row for result in self._read for row in _objects(result.value))
+        resolved = (row for row in rows if row.get("status") == "resolved" or row.get("resolved_at"))
+        return incident_numbers(" ".join(str(row.get("id") or row.get("incident")) for row in resolved))
+
+    @cached_property
+    def saved_a_note(self) -> bool:
+        return any(one.tool == "save_incident_note" and "error" not in one.value for one in self.results)
+
+    @cached_property
+    def history(self) -> list[tuple[str, set[str]]]:
+        """What results and people report, in lower case, each with the words that say what it is about."""
+        reports = [(text.lower(), set(self.services)) for text in self.told]
+        for result in self._read:
+            if (
+                result.tool not in INSTRUCTIONS
+                and "error" not in result.value
+                and "proposal" not in result.value
+            ):
+                asked = " ".join(texts(result.arguments))
+                for item in _objects(result.value):
+                    text = "\n".join(_facts(item)).lower()
+                    reports.append((text, set(re.findall(r"\w(?:[\w.-]*\w)?", f"{asked.lower()} {text}"))))
+        return reports
+
+    @cached_property
+    def _lines(self) -> list[list[str]]:
+        sources = [*texts([result.value for result in self._read]), *self.told]
+        return [words(line) for line in {line for text in sources for line in text.splitlines()}]
+
+    def holds(self, quotation: list[str]) -> bool:
+        """Whether one line has all these words, in this order. People leave parts out when they quote."""
+        return any(
+            quotation[0] in line and all(word in rest for word in quotation)
+            for line in self._lines
+            for rest in [iter(line)]
+        )
