@@ -45,6 +45,9 @@ def perform(clearance: Clearance) -> None:
     except Refusal as refusal:  # it was resolved meanwhile, or the operator's policy says no
         logger.warning("Resolving %s was not proposed: %s", clearance.incident.id, refusal)
         work.finish(clearance)
+    waiting = Clearance.objects.filter(state=Clearance.State.QUEUED)
+    if following := waiting.order_by("due_at").first():
+        work.wake(following)
 
 
 def recover(clearance: Clearance) -> None:

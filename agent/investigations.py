@@ -47,7 +47,9 @@ def hear_of_delivery(incidents: set[int], **signal: Any) -> None:
 
 def _room() -> int:
     unfinished = Turn.objects.filter(state__in=[Turn.State.QUEUED, Turn.State.RUNNING])
-    return max(AT_ONCE - unfinished.filter(author__is_system=True, resumes=None).count(), 0)
+    room = max(AT_ONCE - unfinished.filter(author__is_system=True, resumes=None).count(), 0)
+    # A judge is a model too, and is asked about the built-in investigator's calls as well.
+    return min(room, _allowance()) if settings.AGENT_JUDGE_MODEL else room
 
 
 def _due() -> QuerySet[Conversation]:
@@ -64,19 +66,21 @@ def start_waiting() -> None:
             _start(conversation)
 
 
-def _allowance_spent() -> bool:
+def _allowance() -> int:
+    """How many more may use a model just now."""
     hour = Turn.objects.filter(created_at__gt=timezone.now() - timedelta(hours=1))
     used = hour.filter(author__is_system=True, built_in=False).count()
-    return bool(used >= settings.AGENT_AUTO_PER_HOUR)
+    return max(int(settings.AGENT_AUTO_PER_HOUR) - used, 0)
 
 
 def _start(conversation: Conversation) -> None:
     assert conversation.incident
-    conversation.starts_at = None
-    conversation.save(update_fields=["starts_at"])
+    # A person's first message clears it too, and the agent must not act on their words in its own name.
+    if not Conversation.objects.filter(pk=conversation.pk).exclude(starts_at=None).update(starts_at=None):
+        return
     turn = Turn(conversation=conversation, author=agent_for(conversation.incident))
     turn.text = conversation.title
-    if model_choice.configured() and _allowance_spent():
+    if model_choice.configured() and not _allowance():
         turn.built_in = True
         turn.notice = (
             f"Automatic investigations may use the language model {settings.AGENT_AUTO_PER_HOUR} times an hour "

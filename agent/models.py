@@ -127,6 +127,10 @@ class Clearance(Job):
     def __str__(self) -> str:
         return f"clearance {self.pk}"
 
+    def is_next(self) -> bool:
+        """One at a time, so that a storm's end leaves the workers to people's turns."""
+        return not Clearance.objects.filter(state=Job.State.RUNNING).exists()
+
 
 class Event(models.Model):
     """One of ADK's events, whole. Together they are what the model remembers."""

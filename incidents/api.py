@@ -9,6 +9,7 @@ from accounts.queries import signed_in
 from core.api import body, list_response, page_response
 from core.paging import filtered
 from incidents import actions, queries
+from incidents.alerts.queries import MAX_IN_FULL
 from incidents.alerts.records import AlertRecord, in_full
 from incidents.models import Incident, Service
 from incidents.records import ServiceRecord
@@ -35,7 +36,7 @@ def _service(service: Service) -> dict[str, Any]:
 
 
 def _incident(incident: Incident) -> dict[str, Any]:
-    return in_full([incident])[0].model_dump()
+    return in_full([incident], MAX_IN_FULL)[0].model_dump()
 
 
 @api_view(["GET"])

@@ -12,14 +12,16 @@ register = template.Library()
 
 @register.inclusion_tag("agent/parts/findings.html")
 def findings(user: User, incident: Incident) -> dict[str, Any]:
-    """The latest answer in an incident's shared conversation."""
+    """What the investigation found. Later talk, and the news that a proposal expired, do not replace it."""
     conversation = sharing.readable_by(user).filter(incident=incident).first()
     if conversation is None:
         return {"withheld": incident.conversations.filter(shared=True).exists()}
+    answers = Answer.objects.filter(turn__conversation=conversation, turn__resumes=None)
+    answer = answers.order_by("turn_id", "-id").first()
     return {
         "user": user,
         "conversation": conversation,
         "status": queries.status(conversation),
-        "turn": conversation.turns.last(),
-        "answer": Answer.objects.filter(turn__conversation=conversation).last(),
+        "turn": answer.turn if answer else conversation.turns.first(),
+        "answer": answer,
     }

@@ -14,7 +14,7 @@ from audit.masking import mask_secrets
 from core.text import shorten, storable
 from incidents.alerts.models import Alert
 from incidents.models import MAX_TITLE, Service
-from integrations.alerts.reports import Report
+from integrations.alerts.reports import Report, folded
 
 CHUNK_ALERTS = 250
 CHUNK_INCIDENTS = 10
@@ -77,7 +77,8 @@ class Drafter:
         return Place(None, key_of("alert", alert))
 
     def _place_of(self, report: Report) -> Place:
-        labels = (report.labels.get(label, "") for label in settings.ALERT_SERVICE_LABELS)
+        said = folded(report.labels)
+        labels = (said.get(label.lower(), "") for label in settings.ALERT_SERVICE_LABELS)
         named = (report.service,) if report.service else tuple(filter(None, labels))
         return self.place(named, "" if named else report.name)
 

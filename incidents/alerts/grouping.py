@@ -1,6 +1,6 @@
 """Which incident an alert belongs to, and what its alerts say of an incident. All inside `audited()`."""
 
-from django.db.models import Min
+from django.db.models import Min, Q
 
 from audit.recording import record
 from core import live
@@ -45,7 +45,8 @@ def escalate(incident: Incident, severity: str, *, actor: str) -> None:
 def _state(incident: Incident) -> str:
     if incident.unsent_alerts or incident.alerts.filter(status=Alert.Status.FIRING).exists():
         return Incident.AlertState.FIRING
-    if incident.alerts.filter(status=Alert.Status.VANISHED, latest=True).exists():
+    unrecovered = Q(status=Alert.Status.VANISHED, latest=True) | Q(status=Alert.Status.MOVED)
+    if incident.alerts.filter(unrecovered).exists():
         return Incident.AlertState.VANISHED
     return Incident.AlertState.CLEARED
 

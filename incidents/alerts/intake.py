@@ -1,39 +1,19 @@
 """Stores a delivery in short transactions. Any of them can be repeated, so a sender may always try again."""
 
 import json
-from enum import Enum, auto
 
 from audit.recording import audited
 from incidents import signals
 from incidents.alerts import grouping
 from incidents.alerts.drafts import Draft, Drafter, Place, key_of
 from incidents.alerts.models import Alert
+from incidents.alerts.news import News, news_of
 from incidents.loading import bulk
 from incidents.models import UNRESOLVED, Incident
-from integrations.alerts.reports import Delivery, Report
+from integrations.alerts.reports import Delivery
 
-# One firing only ever moves rightwards, which is what makes the order of deliveries not matter.
-PROGRESS = Alert.Status.values
 CHANGING = ["latest", "status", "severity", "ended_at", "as_of"]
 PLAIN_FIELDS = [field.attname for field in Alert._meta.concrete_fields if field.name not in ("id", "labels")]
-
-
-class News(Enum):
-    NONE = auto()  # a repeat, or overtaken by what has arrived since
-    CHANGE = auto()
-    FIRING = auto()  # of its own, though it may have ended already
-
-
-def _news(report: Report, last: Alert, *, incident_over: bool) -> News:
-    progress, known = PROGRESS.index(report.status), PROGRESS.index(last.status)
-    if report.started_at == last.started_at:
-        return News.CHANGE if progress > known else News.NONE
-    if report.started_at:
-        return News.FIRING if report.started_at > last.started_at else News.NONE
-    if report.at and last.as_of and (report.at, progress) <= (last.as_of, known):
-        return News.NONE
-    again = last.status != Alert.Status.FIRING or (incident_over and not report.follow_up)
-    return News.FIRING if report.status == "firing" and again else News.CHANGE
 
 
 class _Chunk:
@@ -61,8 +41,7 @@ class _Chunk:
         if last is None:
             self._add(draft)
             return
-        over = bool(last.incident_id and not self.incidents[last.incident_id].is_open)
-        news = _news(draft.report, last, incident_over=over)
+        news = news_of(draft.report, last, self.incidents.get(last.incident_id))
         if news is not News.NONE:
             self.changed.add(alert.key)
         if news is News.CHANGE:
@@ -70,8 +49,11 @@ class _Chunk:
             last.ended_at = last.ended_at or alert.ended_at
             if alert.status == Alert.Status.FIRING:
                 last.severity = alert.severity
+        elif news is News.OUTLASTED:
+            last.latest, last.status, alert.previous_start = False, Alert.Status.MOVED, last.previous_start
+            self._add(draft)
         elif news is News.FIRING:
-            last.latest = False
+            last.latest, alert.previous_start = False, last.started_at
             if last.status != Alert.Status.RESOLVED:
                 alert.incident_id = last.incident_id  # so that how this one ends still counts there
             if last.status == Alert.Status.FIRING:

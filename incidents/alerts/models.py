@@ -11,6 +11,7 @@ class Alert(models.Model):
         FIRING = "firing"
         VANISHED = "vanished"  # its monitor lost sight of it, which is no recovery
         RESOLVED = "resolved"
+        MOVED = "moved"  # it outlasted its incident, and goes on in the next
 
     # None for one first heard of as ended. It is kept so that its firing, arriving late, opens nothing.
     incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="alerts", db_index=False)
@@ -26,6 +27,7 @@ class Alert(models.Model):
     url = models.TextField(blank=True)
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)  # missing too when only its firing again showed that it ended
+    previous_start = models.DateTimeField(null=True)  # of the firing before it
     as_of = models.DateTimeField(null=True)  # the time of the last event, by the sender's clock
 
     class Meta:
@@ -33,7 +35,7 @@ class Alert(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["key"], condition=Q(latest=True), name="one_latest_firing"),
             models.CheckConstraint(
-                name="alert_status", condition=Q(status__in=["firing", "vanished", "resolved"])
+                name="alert_status", condition=Q(status__in=["firing", "vanished", "resolved", "moved"])
             ),
         ]
 

@@ -11,13 +11,14 @@ from django.db.models.functions import RowNumber
 from incidents.alerts.models import Alert
 from incidents.models import Incident
 
-MAX_SHOWN = 100
+MAX_SHOWN = 100  # on a page, and for each incident in a list
+MAX_IN_FULL = 10_000
 MAX_KINDS = 8
 
 
 @dataclass
 class Shown:
-    alerts: list[Alert] = field(default_factory=list)  # the first MAX_SHOWN: firing ones, then the newest
+    alerts: list[Alert] = field(default_factory=list)  # firing ones first, then the newest
     counts: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -43,13 +44,13 @@ def counts(incidents: Sequence[Incident]) -> defaultdict[int, dict[str, int]]:
     return found
 
 
-def shown(incidents: Sequence[Incident]) -> dict[int, Shown]:
+def shown(incidents: Sequence[Incident], limit: int = MAX_SHOWN) -> dict[int, Shown]:
     """In two queries, however many incidents there are."""
     counted = counts(incidents)
     found = {incident.number: Shown(counts=counted[incident.number]) for incident in incidents}
     order = [F("status").asc(), F("id").desc()]
     place = Window(RowNumber(), partition_by="incident", order_by=order)
-    first = Alert.objects.filter(incident__in=incidents).annotate(place=place).filter(place__lte=MAX_SHOWN)
+    first = Alert.objects.filter(incident__in=incidents).annotate(place=place).filter(place__lte=limit)
     for alert in Alert.objects.filter(pk__in=first.values("pk")).order_by(*order):
         found[alert.incident_id or 0].alerts.append(alert)
     return found

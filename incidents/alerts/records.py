@@ -83,8 +83,8 @@ def digest(incident: Incident) -> IncidentDigest:
     return IncidentDigest(**_common(incident, counts, sum(kind.count for kind in kinds)), alerts=kinds)
 
 
-def in_full(incidents: Sequence[Incident]) -> list[IncidentInFull]:
-    shown = queries.shown(incidents)
+def in_full(incidents: Sequence[Incident], limit: int = queries.MAX_SHOWN) -> list[IncidentInFull]:
+    shown = queries.shown(incidents, limit)
     return [
         IncidentInFull(
             **_common(incident, shown[incident.number].counts, len(shown[incident.number].alerts)),

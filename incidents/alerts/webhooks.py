@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +27,11 @@ logger = logging.getLogger(__name__)
 MAX_BODY_BYTES = 32_000_000
 MAX_SKIPPED_LISTED = 20
 RETRY_AFTER_S = 5
+# More at once would store no faster, and would crowd signatures out of the database's one lock.
+AT_ONCE = 3
+WAIT_S = 20
+
+_places = threading.BoundedSemaphore(AT_ONCE)
 
 
 @dataclass(frozen=True)
@@ -78,11 +84,15 @@ def _accept(request: HttpRequest, source: str) -> JsonResponse:
     if len(body) > MAX_BODY_BYTES:
         raise TooLarge("too_large", f"The request's body is over {MAX_BODY_BYTES:,} bytes.")
     actor = _sender(request, source, body)
+    if not _places.acquire(timeout=WAIT_S):
+        raise TimeoutError("too many deliveries are waiting")
     try:
         delivery = FORMATS[source].read(reports.decode(body))
+        intake.store(delivery, source=source, actor=actor)
     except IntegrationError as error:
         raise Refusal("invalid", str(error)) from None
-    intake.store(delivery, source=source, actor=actor)
+    finally:
+        _places.release()
     if skipped := delivery.skipped:  # monitors show nobody the body of a 200
         logger.warning("Skipped %d of the alerts from %s. %s", len(skipped), actor, skipped[0])
     # Only what follows from the body itself, so that a sender learns nothing of services or incidents.
@@ -104,8 +114,10 @@ def receive(request: HttpRequest, source: str) -> JsonResponse:
         return _accept(request, source)
     except Unauthenticated as refusal:
         return _error(refusal.status, refusal.code, refusal.detail, {"WWW-Authenticate": "Bearer"})
-    except (OperationalError, InterfaceError) as error:
+    except (OperationalError, InterfaceError, TimeoutError) as error:
         # Senders try again after a 5xx, and give up after any 4xx, 429 included.
         logger.warning("Alerts from %s could not be stored: %s", source, error)
-        detail = "The database is busy, full or away. Send this again: nothing is stored twice."
+        detail = (
+            "Seconder is busy, or its database is full or away. Send this again: nothing is stored twice."
+        )
         return _error(503, "unavailable", detail, {"Retry-After": str(RETRY_AFTER_S)})

@@ -8,12 +8,13 @@ from audit.masking import mask_secrets
 from audit.recording import audited, record
 from core import live
 from core.errors import NotFound, Refusal
-from core.text import quote
+from core.text import quote, shorten
 from incidents import queries
 from incidents.changes.models import Change
 from incidents.models import Service
 
 CLOCK_SKEW = timedelta(minutes=10)
+WIDTHS = {field.name: field.max_length for field in Change._meta.fields}
 
 
 def _service(user: User, name: str) -> Service:
@@ -32,13 +33,15 @@ def record_change(
     user.require(Role.SENDER, Role.ENGINEER)
     if time and time > timezone.now() + CLOCK_SKEW:
         raise Refusal("invalid", "time: That is in the future. A time without a zone is read as UTC.")
+    # Masking can lengthen a value, and PostgreSQL refuses one that is too long.
+    fitted = {
+        name: shorten(value, WIDTHS[name] or len(value)) for name, value in mask_secrets(details).items()
+    }
     with audited():
         found = _service(user, service)
         if key and (earlier := found.changes.filter(key=key).first()):
             return earlier, False
-        change = Change.objects.create(
-            service=found, time=time or timezone.now(), key=key, **mask_secrets(details)
-        )
+        change = Change.objects.create(service=found, time=time or timezone.now(), key=key, **fitted)
         about: dict[str, Any] = {"kind": change.kind, "version": change.version, "number": change.pk}
         record("change.recorded", actor=user.username, target=found.name, service=found.name, **about)
         live.announce("services")

@@ -84,7 +84,7 @@ def text(value: Any) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, list):
-        return ", ".join(item for item in value if isinstance(item, str))
+        return ", ".join(item for item in value if isinstance(item, str)).strip()
     return str(value).lower() if isinstance(value, bool) else ""
 
 
@@ -97,7 +97,7 @@ def words(value: Any) -> dict[str, str]:
     return {name: said for name, item in section(value).items() if (said := text(item))}
 
 
-def folded(fields: Json) -> Json:
+def folded(fields: Mapping[str, Any]) -> Json:
     """For names that people choose, and so write in any case."""
     return {name.strip().lower(): value for name, value in fields.items()}
 

@@ -1,15 +1,15 @@
 import json
-import subprocess
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from integrations import health, prometheus
+from integrations import prometheus
 from integrations.errors import IntegrationError
 from integrations.series import Shift
+from tests.support import monitoring
 from tests.support.http import Reply, Server
-from tests.support.programs import eventually, free_port, need
+from tests.support.programs import free_port
 
 START = datetime.now(UTC).replace(second=0, microsecond=0) - timedelta(hours=2)
 HISTORY = {
@@ -31,36 +31,19 @@ def query(text, since=START, until=None):
 @pytest.fixture(scope="module")
 def real_url(tmp_path_factory):
     """A real server with an hour of history, and a remote store that is down."""
-    program, promtool, folder = need("prometheus"), need("promtool"), tmp_path_factory.mktemp("prometheus")
-    lines = [
-        f"{name} {value} {at(minute).timestamp():.0f}\n"
-        for name, values in HISTORY.items()
-        for minute, value in values.items()
-    ]
-    (folder / "history").write_text("".join(lines) + "# EOF\n")
-    backfill = [promtool, "tsdb", "create-blocks-from", "openmetrics", "history", "data"]
-    subprocess.run(backfill, cwd=folder, check=True, capture_output=True)
-    address = f"127.0.0.1:{free_port()}"
+    history = {
+        name: {at(minute): value for minute, value in values.items()} for name, values in HISTORY.items()
+    }
     with Server() as store:
         remote = {
             "url": store.on("/read", Reply(503)),
             "read_recent": True,
             "required_matchers": {"job": "far"},
         }
-        (folder / "prometheus.yml").write_text(json.dumps({"remote_read": [remote]}))
-        argv = [
-            program,
-            "--config.file=prometheus.yml",
-            "--storage.tsdb.path=data",
-            f"--web.listen-address={address}",
-        ]
-        with subprocess.Popen(argv, cwd=folder, stderr=subprocess.DEVNULL) as server:
-            try:
-                ready = health.HealthCheck(url=f"http://{address}/-/ready")
-                eventually(lambda: health.probe(ready).status == "operational", "Prometheus")
-                yield f"http://{address}/"
-            finally:
-                server.kill()
+        with monitoring.prometheus(
+            tmp_path_factory.mktemp("prometheus"), {"remote_read": [remote]}, history
+        ) as url:
+            yield f"{url}/"
 
 
 @pytest.fixture(autouse=True)

@@ -3,25 +3,16 @@
 from datetime import timedelta
 
 import pytest
-from django.template.loader import render_to_string
 from django.utils import timezone
 
 from incidents.changes.models import Change
 from tests.support import factories
+from tests.support.reads import reader
 
 
 @pytest.fixture
 def read(engineer, target):
-    api = factories.api(engineer)
-
-    def call(tool, **arguments):
-        answer = api.post(f"/api/v1/tools/{tool}/", arguments).json()
-        if "result" not in answer:
-            return answer
-        card = render_to_string("evidence/body.html", {"tool": tool, "arguments": arguments, **answer})
-        return {**answer["result"], "card": card.split('<details class="raw">')[0]}
-
-    return call
+    return reader(engineer)
 
 
 def test_incidents_come_unresolved_and_worst_first(read, target):

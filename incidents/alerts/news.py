@@ -1,0 +1,49 @@
+"""What a report adds to what is known of its alert, in whatever order reports arrive."""
+
+from datetime import timedelta
+from enum import Enum, auto
+
+from django.utils import timezone
+
+from incidents.alerts.models import Alert
+from incidents.models import Incident
+from integrations.alerts.reports import Report
+
+# One firing only ever moves rightwards, which is what makes the order of deliveries not matter.
+PROGRESS = [Alert.Status.FIRING.value, Alert.Status.VANISHED.value, Alert.Status.RESOLVED.value]
+# A monitor takes a while to see a recovery, and meanwhile repeats itself.
+GRACE = timedelta(minutes=15)
+
+
+class News(Enum):
+    NONE = auto()  # a repeat, or overtaken by what has arrived since
+    CHANGE = auto()
+    FIRING = auto()  # of its own, though it may have ended already
+    OUTLASTED = auto()  # the same firing, though its incident was resolved
+
+
+def news_of(report: Report, last: Alert, incident: Incident | None) -> News:
+    progress, known = PROGRESS.index(report.status), PROGRESS.index(last.status)
+    resolved_at = None
+    if incident and not incident.is_open and report.status == last.status == "firing":
+        resolved_at = incident.resolved_at or incident.opened_at  # a file may have resolved it, with no time
+    if not report.started_at:
+        if report.at and last.as_of and (report.at, progress) <= (last.as_of, known):
+            return News.NONE
+        if resolved_at and not report.follow_up:
+            return News.OUTLASTED
+        return News.FIRING if report.status == "firing" != last.status else News.CHANGE
+    if report.started_at > last.started_at:
+        return News.FIRING
+    if report.started_at < last.started_at and not _overlaps(report, last):
+        return News.NONE
+    if resolved_at and timezone.now() > resolved_at + GRACE:
+        return News.OUTLASTED
+    return News.CHANGE if progress > known else News.NONE
+
+
+def _overlaps(report: Report, last: Alert) -> bool:
+    """Alertmanager moves a firing's start back when a second Prometheus tells it of an earlier one."""
+    assert report.started_at
+    is_older_firing = last.previous_start and report.started_at <= last.previous_start
+    return bool(report.at and report.at > last.started_at and not is_older_firing)
