@@ -176,7 +176,12 @@ class Migration(migrations.Migration):
                 (
                     "status",
                     models.CharField(
-                        choices=[("firing", "Firing"), ("vanished", "Vanished"), ("resolved", "Resolved")],
+                        choices=[
+                            ("firing", "Firing"),
+                            ("vanished", "Vanished"),
+                            ("resolved", "Resolved"),
+                            ("moved", "Moved"),
+                        ],
                         max_length=8,
                     ),
                 ),
@@ -193,6 +198,7 @@ class Migration(migrations.Migration):
                 ("url", models.TextField(blank=True)),
                 ("started_at", models.DateTimeField()),
                 ("ended_at", models.DateTimeField(null=True)),
+                ("previous_start", models.DateTimeField(null=True)),
                 ("as_of", models.DateTimeField(null=True)),
                 (
                     "incident",
@@ -342,7 +348,8 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="alert",
             constraint=models.CheckConstraint(
-                condition=models.Q(("status__in", ["firing", "vanished", "resolved"])), name="alert_status"
+                condition=models.Q(("status__in", ["firing", "vanished", "resolved", "moved"])),
+                name="alert_status",
             ),
         ),
         migrations.AddConstraint(
