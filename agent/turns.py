@@ -13,7 +13,7 @@ from approvals.models import Proposal, Status
 from audit.masking import mask_secrets
 from audit.masking.untrusted import find_injections
 from audit.recording import audited
-from core import live, work
+from core import live, metrics, work
 from core.errors import Conflict, Refusal
 from core.text import shorten, storable
 from incidents import queries as incidents
@@ -67,6 +67,7 @@ def _after(turn: Turn) -> None:
 
 def finish(turn: Turn, ending: Turn.Ending, **fields: Any) -> None:
     if work.finish(turn, ending=ending, **fields):
+        metrics.TURNS.add(ending)
         _after(turn)
 
 
@@ -92,6 +93,7 @@ def stop(conversation: Conversation, *, user: User) -> None:
         stopped = list(stoppable)
         stoppable.update(state=Turn.State.DONE, ending=Turn.Ending.STOPPED)
         for turn in stopped:
+            metrics.TURNS.add(Turn.Ending.STOPPED)
             _after(turn)
 
 

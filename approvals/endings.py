@@ -11,6 +11,7 @@ from approvals.notifications import queueing
 from approvals.operations.base import Json
 from audit.masking import mask_secrets
 from audit.recording import SCHEDULER, audited
+from core import metrics
 from core.text import storable
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ def end(
     proposal.outcome = mask_secrets(storable(outcome))
     proposal.ended_at = timezone.now()
     proposal.save(update_fields=["status", "outcome", "output", "ended_at"])
+    metrics.PROPOSALS.add(status)
     event = event or f"{'action' if status in RAN else 'proposal'}.{status}"
     history.note(event, proposal, actor=actor, outcome=proposal.outcome, **data)
     queueing.tell(Notification.Kind.OUTCOME, proposal)

@@ -10,7 +10,7 @@ from approvals.models import Effect, Execution, Proposal, Status
 from approvals.operations.base import Json, LocalOperation, OutsideOperation, Result
 from audit.masking import mask_secrets
 from audit.recording import SCHEDULER, audited
-from core import presence, work
+from core import metrics, presence, work
 from core.errors import Forbidden
 from core.text import storable
 
@@ -25,6 +25,9 @@ def start(proposal: Proposal, *, actor: str, **decision: Any) -> None:
         raise Forbidden("unsigned", "Only a pending proposal with its signatures can start.")
     operation = operations.named(proposal.action)
     before = operation.state(proposal)
+    metrics.APPROVAL_SECONDS.observe(
+        proposal.action, seconds=(timezone.now() - proposal.created_at).total_seconds()
+    )
     proposal.status = Status.APPROVED
     proposal.save(update_fields=["status"])
     if isinstance(operation, LocalOperation):

@@ -17,7 +17,7 @@ def storable(value: str) -> str: ...
 @overload
 def storable(value: Any) -> Any: ...
 def storable(value: Any) -> Any:
-    """A string or JSON value, with whatever a database would refuse replaced."""
+    """A string or JSON value, with whatever a database would refuse or respell replaced."""
     if isinstance(value, str):
         return _UNSTORABLE.sub("\ufffd", value)
     if isinstance(value, dict):
@@ -26,6 +26,9 @@ def storable(value: Any) -> Any:
         return [storable(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
+    # PostgreSQL's JSON hands back 1e+16 as a whole number and -0.0 as 0.0, which would change a digest.
+    if isinstance(value, float):
+        return int(value) if abs(value) >= 1e16 else value + 0.0
     return value
 
 

@@ -4,27 +4,22 @@ from collections import Counter
 from collections.abc import Iterator
 
 from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
 from django.db.models import Count, Min
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from rest_framework.decorators import api_view, authentication_classes, permission_classes
 from rest_framework.exceptions import AuthenticationFailed
-from rest_framework.request import Request
 
 from accounts.models import Role
 from accounts.tokens import BearerAuthentication
 from approvals.models import Proposal, Status
 from core import metrics, presence, work
-from core.errors import Refusal
 from core.models import Job
-
-
-class NeedsToken(Refusal):
-    status = 401
 
 
 def _gauge(name: str, help_: str, label: str, values: dict[str, float]) -> Metric:
@@ -60,20 +55,16 @@ class Installation(Collector):
         yield _gauge("seconder_proposals_waiting", "Proposals that wait for a person.", "status", waiting)
 
 
-@api_view(["GET"])
-@authentication_classes([])
-@permission_classes([])
-def scrape(request: Request) -> HttpResponse:
+@login_not_required
+@require_safe
+def scrape(request: HttpRequest) -> HttpResponse:
     """For SECONDER_METRICS_TOKEN, which opens nothing else, or for an admin's token."""
-    given = request.headers.get("Authorization", "")
-    if not (settings.METRICS_TOKEN and constant_time_compare(given, f"Bearer {settings.METRICS_TOKEN}")):
+    token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+    if not (settings.METRICS_TOKEN and constant_time_compare(token, settings.METRICS_TOKEN)):
         try:
-            user, _ = BearerAuthentication().authenticate(request) or (None, None)
+            user, _ = BearerAuthentication().authenticate_credentials(token)
         except AuthenticationFailed:
-            user = None
-        if user is None:
-            raise NeedsToken(
-                "not_authenticated", "Send SECONDER_METRICS_TOKEN, or an admin's, as a bearer token."
-            )
+            detail = "Send SECONDER_METRICS_TOKEN, or an admin's token, as a bearer token.\n"
+            return HttpResponse(detail, "text/plain", 401, headers={"WWW-Authenticate": "Bearer"})
         user.require(Role.ADMIN)
     return HttpResponse(generate_latest(Installation()), content_type=CONTENT_TYPE_LATEST)

@@ -1,5 +1,6 @@
 """Runs programs under supervisord, in this process: a dead one is started again, and a signal stops them all."""
 
+import logging
 import os
 import shlex
 import signal
@@ -9,12 +10,16 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from supervisor import events, supervisord
 from supervisor.options import ServerOptions
 
 from core.periodic import repeat
+from seconder.logs import Json
 
 STOP_WITHIN_S = 10
+# A turn that is cut off carries on at the next start. An operation would be left with an unknown outcome.
+STOP_ACTIONS_WITHIN_S = 360
 _PARENT = "SECONDER_SUPERVISOR_PID"
 
 _SUPERVISOR = """
@@ -31,12 +36,12 @@ umask=077
 [group:seconder]
 programs={names}
 """
-_PROGRAM = f"""
-[program:{{name}}]
-command=%(ENV_SECONDER_COMMAND_{{index}})s
+_PROGRAM = """
+[program:{name}]
+command=%(ENV_SECONDER_COMMAND_{index})s
 autorestart=true
 startsecs=0
-stopwaitsecs={STOP_WITHIN_S}
+stopwaitsecs={patience}
 killasgroup=true
 redirect_stderr=true
 stdout_logfile=NONE
@@ -71,12 +76,16 @@ class _Supervisor(supervisord.Supervisor):  # type: ignore[misc]
         *lines, self.unfinished[name] = (self.unfinished.get(name, b"") + event.data).split(b"\n")
         for line in filter(bytes.strip, lines):
             if not line.startswith(b"worker: Warm shutdown"):  # Celery has no setting to leave this out
-                self.say(f"{name} | {line.decode(errors='replace')}")
+                self.say(name, line.decode(errors="replace"))
 
     def report_death(self, event: Any) -> None:
-        self.say(f"{event.process.config.name} | Stopped unexpectedly; starting it again.")
+        self.say(event.process.config.name, "Stopped unexpectedly; starting it again.")
 
-    def say(self, line: str) -> None:
+    def say(self, name: str, line: str) -> None:
+        if settings.LOG_FORMAT == "text":
+            line = f"{name} | {line}"
+        elif not line.startswith('{"time": '):
+            line = Json().format(logging.LogRecord(name, logging.WARNING, "", 0, line, None, None))
         try:
             sys.stderr.write(f"{line}\n")
             sys.stderr.flush()
@@ -102,7 +111,8 @@ def supervise(programs: Mapping[str, Sequence[str]], *, on_tick: Callable[[], No
     for index, (name, argv) in enumerate(programs.items()):
         # Through the environment, where `%` and `;` in a path mean nothing.
         os.environ[f"SECONDER_COMMAND_{index}"] = shlex.join(argv)
-        config += _PROGRAM.format(name=name, index=index)
+        patience = STOP_ACTIONS_WITHIN_S if name == "actions" else STOP_WITHIN_S
+        config += _PROGRAM.format(name=name, index=index, patience=patience)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "supervisord.conf").write_text(config)
         options = _Options()

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from agent.governor.request import Blocked
 from agent.models import ToolCall, ToolState
+from core import metrics
 
 
 def admit(call: ToolCall) -> None:
@@ -38,4 +39,5 @@ def report(call: ToolCall, *, worked: bool | None) -> None:
         state.failures += 1
         if was_trial or state.failures >= settings.AGENT_CIRCUIT_FAILURE_THRESHOLD:
             state.opened_at, state.trial, state.round = timezone.now(), None, state.round + 1
+            metrics.BREAKER_OPENINGS.add(call.tool)
     state.save(update_fields=["failures", "opened_at", "trial", "round"])

@@ -14,7 +14,7 @@ from agent.governor.request import Caller, step
 from agent.models import ToolCall
 from audit.masking import mask_secrets
 from audit.recording import audited
-from core import leases, live, presence
+from core import leases, live, metrics, presence
 from core.errors import Refusal
 from core.parsers import too_deep
 from core.text import canonical, shorten, storable
@@ -74,6 +74,7 @@ def refuse(call: ToolCall, refusal: Refusal) -> None:
     call.result = failure(refusal.code, refusal.detail)
     call.ended_at = timezone.now()
     call.save()
+    metrics.REFUSALS.add(refusal.code)
     announce(call)
 
 
@@ -94,6 +95,9 @@ def end(
         if ended and call.breaker_round is not None:
             showed_nothing = code in ("cancelled", "no_worker")
             breaker.report(call, worked=None if showed_nothing else code not in BREAKER_FAILURES)
+    if ended and call.side_effect:  # it was let through, so its name is one of the registry's
+        seconds = (timezone.now() - call.created_at).total_seconds()
+        metrics.TOOL_SECONDS.observe(call.tool, "failed" if code else "succeeded", seconds=seconds)
     announce(call)
     return bool(ended)
 

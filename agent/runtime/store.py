@@ -8,7 +8,7 @@ from google.adk.events import Event as AdkEvent
 from agent.checking.gathering import gather
 from agent.checking.warnings import check
 from agent.models import Answer, Conversation, Event, Turn
-from core import live, work
+from core import live, metrics, work
 
 
 class TurnLost(Exception):
@@ -60,16 +60,19 @@ class TurnStore:
         turn = self.turn
         answers = list(filter(None, map(self._answer_in, events)))  # checked before any lock is taken
         used = [event.usage_metadata for event in events if event.usage_metadata]
+        read = sum(usage.prompt_token_count or 0 for usage in used)
+        written = sum(
+            (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0) for usage in used
+        )
         with transaction.atomic():
             self.update(
                 draft="",
                 model_calls=turn.model_calls,
-                input_tokens=turn.input_tokens + sum(usage.prompt_token_count or 0 for usage in used),
-                output_tokens=turn.output_tokens
-                + sum(
-                    (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0) for usage in used
-                ),
+                input_tokens=turn.input_tokens + read,
+                output_tokens=turn.output_tokens + written,
             )
+            metrics.TOKENS.add("input", amount=read)
+            metrics.TOKENS.add("output", amount=written)
             for event in events:
                 Event.objects.create(turn=turn, json=event.model_dump_json(exclude_none=True))
             for answer in answers:

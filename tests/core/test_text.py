@@ -8,6 +8,10 @@ from core.templatetags import ui
 from core.text import canonical, storable
 
 
+def test_numbers_are_spelt_as_postgresql_hands_them_back():
+    assert canonical(storable([1e16, -0.0, 1e-7, 2.0])) == "[10000000000000000,0.0,1e-07,2.0]"
+
+
 def test_what_a_database_would_refuse_is_replaced():
     assert storable({"a\0": ("\ud800", float("nan"), 1.5)}) == {"a\ufffd": ["\ufffd", "nan", 1.5]}
 

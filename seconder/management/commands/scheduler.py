@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import call_command
 
-from agent import investigations
+from agent import investigations, retention
 from approvals import endings, execution
 from audit import attempts, checkpoints, copies, triggers
 from core import commands, live, presence, work
@@ -30,6 +30,7 @@ def chores() -> list[tuple[Callable[[], object], float]]:
         (checkpoints.make, settings.CHECKPOINT_INTERVAL_S),
         (checkpoints.verify_own, checkpoints.VERIFY_EVERY_S),
         *((destination.send, copies.SEND_EVERY_S) for destination in copies.configured()),
+        (retention.prune, 3600),
         (live.prune, 60),
         (presence.forget_the_gone, 60),
         (lambda: call_command("clearsessions"), 3600),

@@ -1,0 +1,91 @@
+"""Request ids, the two log formats, and traces."""
+
+import json
+import logging
+import sys
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+from django.test import Client
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from core import tracing
+from seconder import logs, traces
+from tests.support.http import Reply, Server
+from tests.support.models import call
+
+ID = "0123456789abcdef0123456789abcdef"
+
+
+def formatted(formatter, message):
+    try:
+        raise ValueError("postgresql://app:hunter2-secret@db/shop")
+    except ValueError:
+        record = logging.LogRecord("seconder.test", logging.ERROR, "", 0, message, None, sys.exc_info())
+    with tracing.span("test", ID):
+        return formatter.format(record)
+
+
+def test_json_is_one_masked_line_with_the_request_id():
+    [line] = formatted(logs.Json(), 'two\n"lines"').splitlines()
+    fields = json.loads(line)
+    assert (fields["request_id"], fields["level"]) == (ID, "ERROR")
+    assert fields["message"].startswith('two\n"lines"\nTraceback')
+    assert "hunter2" not in line
+
+
+def test_in_text_a_message_cannot_pass_for_another_record():
+    first, *rest = formatted(logs.Text(), "one\r2025-01-31 ERROR forged").splitlines()
+    assert first.endswith(f"ERROR seconder.test [{ID}]: one")
+    assert all(line.startswith("    ") and "hunter2" not in line for line in rest)
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        (ID, True),
+        ("01234567-89AB-cdef-0123-456789abcdef", True),
+        ("", False),
+        ("<b>", False),
+        ("0" * 32, False),
+    ],
+)
+def test_a_proxys_request_id_is_kept_if_it_is_one(given, kept):
+    returned = Client().get("/healthz", headers={"X-Request-ID": given})["X-Request-ID"]
+    assert (returned == ID, len(returned), returned != "0" * 32) == (kept, 32, True)
+
+
+def test_a_failure_marks_its_span_and_restores_the_outer_one():
+    with tracing.span("outer", ID) as outer:
+        with pytest.raises(KeyError), tracing.span("inner") as inner:
+            raise KeyError
+        assert tracing.origin() == f"{ID}:{outer.id}"
+    assert (inner.failed, inner.parent_id, outer.failed) == (True, outer.id, False)
+
+
+def test_one_trace_follows_a_message_into_its_jobs_and_holds_no_text(chat, model, target, monkeypatch):
+    monkeypatch.setattr(tracing, "listeners", [])
+    with Server() as collector:
+        collector.on("/v1/traces", Reply())
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url)
+        batches = traces.export()
+        model.will(call("search_service_logs", service="inventory"), "A private answer.")
+        chat.api.post(f"{chat.url}messages/", {"text": "A private question"}, HTTP_X_REQUEST_ID=ID)
+        chat.workers.drain()
+        batches.shutdown()
+    sent = b"".join(request.body for request in collector.requests)
+    groups = ExportTraceServiceRequest.FromString(sent).resource_spans
+    spans = {span.name: span for group in groups for scope in group.scope_spans for span in scope.spans}
+    request, turn, read = (
+        next(span for name, span in spans.items() if word in name)
+        for word in ("messages/", "Turn", "ToolCall")
+    )
+    assert {span.trace_id.hex() for span in spans.values()} == {ID}
+    assert (turn.parent_span_id, read.parent_span_id) == (request.span_id, turn.span_id)
+    assert not any(text in sent for text in (b"private", b"pool exhausted", b"inventory"))
+
+
+def test_traces_without_their_extra_say_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "opentelemetry.exporter.otlp.proto.http.trace_exporter", None)
+    with pytest.raises(ImproperlyConfigured, match=r"seconder\[traces\]"):
+        traces.export()
