@@ -152,9 +152,8 @@ if _PUBLIC.scheme == "https":
     SECURE_REDIRECT_EXEMPT = [r"^api/", r"^(healthz|readyz|metrics)$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = True
-SILENCED_SYSTEM_CHECKS = [
-    "security.W021"
-]  # Joining browsers' preload list is for the domain's owner to decide.
+# Whether to join browsers' HSTS preload list is for the domain's owner to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 # Browsers share cookies between ports, and other Django sites on the same host use the default names.
 SESSION_COOKIE_NAME = "seconder_session"
 CSRF_COOKIE_NAME = "seconder_csrf"
