@@ -53,7 +53,8 @@ def _expand(entry: str, room: int) -> list[Record]:
             f"{quote(entry)} is not `TIME LEVEL message` or `TIME..TIME xCOUNT LEVEL message`. "
             f"Levels: {', '.join(LEVELS)}"
         )
-    start, end, count = times.parse(match[1]), times.parse(match[2] or match[1]), int(match[3] or 1)
+    start = times.parse(match[1])
+    end, count = (times.parse(match[2]), int(match[3])) if match[2] else (start, 1)
     if end < start or not count:
         raise ValueError(f"in {quote(entry)}, give the earlier time first, and a count of 1 or more")
     if count > room:

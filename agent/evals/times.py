@@ -10,7 +10,7 @@ from core.text import quote
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 UNITS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
 MAX_AGE_DAYS = 3650
-_PART = r"([0-9]{1,9}(?:\.[0-9]{1,6})?)([dhms])"
+_TIME = re.compile("-(?=.)" + "".join(rf"(?:([0-9]{{1,9}}(?:\.[0-9]{{1,6}})?){unit})?" for unit in UNITS))
 
 
 def parse(value: Any) -> float:
@@ -18,9 +18,11 @@ def parse(value: Any) -> float:
     text = str(value).strip().lower()
     if text == "now":
         return 0
-    if not re.fullmatch(f"-(?:{_PART})+", text):
+    if not (match := _TIME.fullmatch(text)):
         raise ValueError(f"{quote(str(value))} is not a time before now, such as -90s, -1h30m, -2d or now")
-    seconds = sum(float(number) * UNITS[unit] for number, unit in re.findall(_PART, text))
+    seconds = sum(
+        float(number) * unit for number, unit in zip(match.groups(), UNITS.values(), strict=True) if number
+    )
     if seconds > MAX_AGE_DAYS * DAY:
         raise ValueError(f"{quote(text)} is further back than the limit of {MAX_AGE_DAYS} days")
     return -seconds

@@ -52,7 +52,7 @@ def add_noise(world: World) -> None:
     for node in world.nodes:
         if world.chance(level):
             rate = random.uniform(2, 6) if world.chance(0.15) else random.uniform(0.05, 0.6)
-            world.repeat(node, world.history, rate, random.choice(CHRONIC[node.role]))
+            node.chronic = (rate, random.choice(CHRONIC[node.role]))
         if node.role in ("app", "worker") and world.chance(level):
             world.deploy(node, -random.uniform(0.7, 30) * times.HOUR, random.choice(CHANGES))
         if node.calls and world.chance(level / 4):
@@ -62,7 +62,11 @@ def add_noise(world: World) -> None:
 
 
 def add_work(world: World, node: Node) -> None:
-    """After the fault, which may have stopped it."""
-    for at in world.moments(world.history, 0, node.rate):
-        if at < node.stalls_at or world.chance(node.still_works):
-            world.log(node, at, world.random.choice(WORK[node.role]))
+    """After the fault, which may have stopped it, and its usual errors with it."""
+    streams = [(node.rate, WORK[node.role])]
+    if node.chronic:
+        streams.append((node.chronic[0], [node.chronic[1]]))
+    for rate, lines in streams:
+        for at in world.moments(world.history, 0, rate):
+            if at < node.stalls_at or world.chance(node.still_works):
+                world.log(node, at, world.random.choice(lines))

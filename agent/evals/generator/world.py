@@ -27,6 +27,7 @@ class Node:
     skew: float  # of its clock
     calls: list["Node"] = field(default_factory=list)
     records: list[Record] = field(default_factory=list)
+    chronic: tuple[float, str] | None = None  # how often it logs which error, on any day
     status: str = "operational"
     since: float = -2 * times.DAY
     detail: str = ""

@@ -19,7 +19,7 @@ from core import commands
 from core.errors import listing
 from core.text import quote
 
-MAX_GENERATED = 5000
+MAX_GENERATED = 1000
 MAX_JOBS = 32
 
 
