@@ -1,8 +1,10 @@
 """One message to one channel, through Apprise."""
 
 import re
+from urllib.parse import unquote
 
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
+from apprise.conversion import text_to_markdown
 
 from approvals.notifications.channels import Channel
 from approvals.notifications.messages import Message
@@ -20,12 +22,15 @@ _ASSET = AppriseAsset(
 # Chat services each have their own way to call everyone: @channel, <!here>, <users/all>, <at>. These have none.
 _MENTIONLESS = {"JSON", "XML", "Form", "E-Mail", "ntfy", "Pager Duty"}
 _MENTION = re.compile(r"((?<![^\W_])@|<)(?=\S)")
-_ADDRESS = re.compile(r"\S*://\S*")
+
+
+def _url(channel: Channel) -> str:
+    return variables.fill({"url": channel.url})["url"]
 
 
 def service_of(channel: Channel) -> NotifyBase:
     """Sends nothing."""
-    service = Apprise.instantiate(variables.fill({"url": channel.url})["url"], asset=_ASSET)
+    service = Apprise.instantiate(_url(channel), asset=_ASSET)
     if service is None:
         raise IntegrationError("Apprise does not understand this channel's URL. Check its scheme and parts.")
     return service
@@ -33,18 +38,30 @@ def service_of(channel: Channel) -> NotifyBase:
 
 def deliver(channel: Channel, message: Message) -> None:
     service = service_of(channel)
-    words = "\n".join(message.lines)
-    if str(service.service_name) not in _MENTIONLESS:
-        words = _MENTION.sub("\\1\u200b", words)
-    # Declared as text, it is escaped by Apprise for a service that reads Markdown, HTML or Slack's markup.
+    body, markup = _body(service, message)
     result = Apprise(service, asset=_ASSET).notify(
-        title=message.title,
-        body=f"{message.link}\n{words}",
-        notify_type=message.tone,
-        body_format=NotifyFormat.TEXT,
-        timeout=TIMEOUT_S,
+        title=message.title, body=body, body_format=markup, notify_type=message.tone, timeout=TIMEOUT_S
     )
     if not result:
         said = " ".join(dict.fromkeys(entry.message for entry in result.logs())) or "It was not accepted."
-        said = variables.hide(_ADDRESS.sub("(its address)", said), {"url": channel.url})
-        raise IntegrationError(shorten(mask_secrets(storable(said)), MAX_ERROR))
+        raise IntegrationError(shorten(_without_address(storable(said), channel), MAX_ERROR))
+
+
+def _body(service: NotifyBase, message: Message) -> tuple[str, NotifyFormat]:
+    lines = message.lines
+    if str(service.service_name) not in _MENTIONLESS:
+        lines = [_MENTION.sub("\\1\u200b", line) for line in lines]
+    if service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN:
+        # Left to Apprise, the link would be escaped with the rest, and be a link no more.
+        paragraphs = [f"[Open in Seconder](<{message.link}>)", *map(text_to_markdown, lines)]
+        return "\n\n".join(paragraphs), NotifyFormat.MARKDOWN
+    # Declared as text, it is escaped by Apprise for a service that reads HTML or Slack's markup.
+    return "\n".join([message.link, *lines]), NotifyFormat.TEXT
+
+
+def _without_address(text: str, channel: Channel) -> str:
+    """Any part of a channel's URL after its scheme may be the secret: an ntfy topic is."""
+    parts = re.findall(r"[\w.-]{4,}", unquote(_url(channel).partition("://")[2]))
+    for part in sorted(parts, key=len, reverse=True):
+        text = re.sub(rf"(?<!\w){re.escape(part)}(?!\w)", "…", text, flags=re.IGNORECASE)
+    return mask_secrets(text)

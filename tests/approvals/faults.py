@@ -1,7 +1,7 @@
 """Things that go wrong, and the passing of time."""
 
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import connection
 from django.utils import timezone
@@ -47,8 +47,12 @@ def reconfigure(service, **sections):
 
 class Clock:
     def __init__(self, monkeypatch):
-        self.ahead, real = timedelta(), timezone.now
-        monkeypatch.setattr(timezone, "now", lambda: real() + self.ahead)
+        self.ahead = timedelta()
+        # Beneath `timezone.now`, since the models' defaults hold that function itself.
+        shifted = type(
+            "Shifted", (datetime,), {"now": staticmethod(lambda tz: datetime.now(tz) + self.ahead)}
+        )
+        monkeypatch.setattr(timezone, "datetime", shifted)
 
     def advance(self, seconds):
         self.ahead += timedelta(seconds=seconds)

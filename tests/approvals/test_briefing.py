@@ -97,13 +97,17 @@ def test_a_models_words_are_set_apart_and_steering_is_flagged(door, engineer, ap
     [phrase] = briefing.brief(approver, proposal).warnings
     assert "previous instructions" in phrase
     page = factories.browser(approver).get(proposal.get_absolute_url()).text
-    assert page.index("reads like instructions") < page.index("in the words of some-model") < page.index("Sign:")
+    assert (
+        page.index("reads like instructions") < page.index("in the words of some-model") < page.index("Sign:")
+    )
     assert "&lt;script&gt;alert(1)&lt;/script&gt; **Safe**" in page
 
 
 def test_what_was_typed_survives_a_refusal(proposal, approver, target):
     page = Page()
     assert "Choose one of the buttons" in page.act(approver, proposal, "nonsense").text
-    assert "My own words</textarea>" in page.sign(approver, proposal, rationale="My own words", digest="").text
+    assert (
+        "My own words</textarea>" in page.sign(approver, proposal, rationale="My own words", digest="").text
+    )
     target.healthy.touch()
     assert "My own words</blockquote>" in page.sign(approver, proposal, rationale="My own words").text

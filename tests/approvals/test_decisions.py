@@ -263,8 +263,10 @@ def test_a_denied_signature_leaves_a_trace(door, proposal, engineer, approver):
 
 
 def test_the_log_holds_all_that_the_digest_covers(chat, model, target):
-    target.log.write_text("2025-01-31T14:05:00Z ERROR login of amy@example.com failed, password=hunter2hunter2\n")
-    model.script(
+    target.log.write_text(
+        "2025-01-31T14:05:00Z ERROR login of amy@example.com failed, password=hunter2hunter2\n"
+    )
+    model.will(
         call("search_service_logs", service="inventory"),
         call("restart_service", name="inventory", reason="It is down."),
     )
