@@ -49,6 +49,7 @@ def _messages(turn: Turn) -> list[dict[str, Any]]:
             "record": asdict(footing.of(answer)),
             "author": answer.model,
             "notice": turn.notice,
+            "compacted": turn.compacted,
         }
         for answer in turn.answers.all()
     ]

@@ -69,6 +69,7 @@ class Turn(Job):
     text = models.TextField(blank=True)
     resumes = models.OneToOneField("ToolCall", models.CASCADE, null=True, related_name="resumed_by")
     built_in = models.BooleanField(default=False)  # it may not use the language model
+    compacted = models.BooleanField(default=False)  # its model was shown only part of the conversation
     draft = models.TextField(blank=True)  # the part of an answer that has arrived so far
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
     code = models.CharField(max_length=40, blank=True)

@@ -4,6 +4,7 @@ from django.conf import settings
 
 from agent import clearances, investigations, model_choice, turns
 from agent.governor import approval, judge, policy, signed
+from agent.skills import library
 from agent.tools import folder, registry
 from approvals import history, proposing
 from incidents import signals
@@ -12,6 +13,7 @@ from incidents import signals
 def run() -> None:
     model_choice.configured()
     judge.check_settings()
+    library.skills()
     registry.load()
     add_the_operators_tools()
     proposing.gates.append(approval.gate)

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from agent import api, views
+from agent.timeline import views as timeline
 
 urlpatterns = [
     path("chat/", views.conversation_list, name="conversations"),
@@ -10,6 +11,9 @@ urlpatterns = [
         path(f"chat/<uuid:id_>/{verb}/", views.act, {"verb": verb}, name=f"conversation-{verb}")
         for verb in ("send", "stop", "retry")
     ),
+    path("incidents/<id_>/postmortem/", timeline.postmortem_page, name="postmortem"),
+    path("api/v1/incidents/<id_>/timeline/", timeline.timeline_api),
+    path("api/v1/incidents/<id_>/postmortem/", timeline.postmortem_api),
     path("api/v1/conversations/", api.conversations),
     path("api/v1/conversations/<uuid:id_>/", api.conversation),
     path("api/v1/conversations/<uuid:id_>/messages/", api.messages),

@@ -32,7 +32,9 @@ class Boundary:
         if not part.function_response:
             return _rewrite(part, self.stand_ins.hide)
         result = self.stand_ins.hide(part.function_response.response or {})
-        if settings.AGENT_SANITIZE_TOOL_OUTPUT:
+        # A skill is the operator's own file, and is there to be followed.
+        is_procedure = part.function_response.name == "load_skill" and set(result) == {"call", "skill"}
+        if settings.AGENT_SANITIZE_TOOL_OUTPUT and not is_procedure:
             ours = {"warning": result.pop("warning")} if result.get("warning") == INJECTION_WARNING else {}
             result = fence(result) | ours
         return part.model_copy(

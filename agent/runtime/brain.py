@@ -15,7 +15,7 @@ from pydantic import ConfigDict, Field
 from agent.governor import limits
 from agent.governor.admission import UNREADABLE
 from agent.model_choice import BUILT_IN, ModelChoice
-from agent.runtime import language_model
+from agent.runtime import compaction, language_model
 from agent.runtime.boundary import Boundary
 from agent.runtime.language_model import ModelFailure, parts_of
 from agent.runtime.store import TurnStore
@@ -78,9 +78,10 @@ class Brain(BaseLlm):
             return None
         known = self.boundary.stand_ins.known
         count = len(known)
-        outward = request.model_copy(
-            update={"model": self.choice.name, "contents": self.boundary.outward(request.contents)}
-        )
+        contents = compaction.fit(request.contents, compaction.room_in(request))
+        if contents is not request.contents and not self.store.turn.compacted:
+            await sync_to_async(self.store.show)(compacted=True)
+        outward = request.model_copy(update={"model": self.choice.name, "contents": self.boundary.outward(contents)})
         try:
             response = await language_model.ask(self.provider, self.choice, outward, self._draft)
         except ModelFailure as failure:

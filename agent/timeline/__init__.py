@@ -1,0 +1,1 @@
+"""All that happened in an incident, in order, and the postmortem draft made from it."""
