@@ -3,27 +3,24 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from agent.checking.deeds import DEEDS, FIX, NOTE, PROPOSE, RESOLVE, Deed
+from agent.checking.phrasings import WENT_WELL, phrasings
 from agent.checking.prose import Passage, clause_before, is_stated
-from agent.checking.records import Records, Write, incident_numbers, words
+from agent.checking.records import NAME, Records, Write, incident_numbers, names, words
 
-_ADVERBS = r"(?:(?:just|now|already|also|then|since|both|all|\w+ly|(?:gone|went) ahead and) ){0,3}"
-_I = rf"\b(?:i|we)(?:'ve| have| had)? {_ADVERBS}"
-_OPENING = rf"(?:^\W*|\b(?:done|ok|okay|sure|all set|update|actions? taken)\W+){_ADVERBS}"
-_SET_OFF = r"(?:ran|run|did|done|performed|executed|triggered|initiated|issued|completed|finished|started|kicked off|carried out|applied)"
-_WENT_WELL = r"(?:(?:went|gone) (?:through|well|fine|smoothly|ahead)|succeeded|successful|a success|worked|did the trick|took effect|fixed|cleared|resolved)"
-_ENDED = rf"(?:{_WENT_WELL}|complete|done|in progress|under ?way|{_SET_OFF})"
-_END = r"(?![\w-])"
-_NAME = r"[\w.-]+"
-
-_LATER = re.compile(r"\b(?:once|when|after|before|as long as|needs?|wants?|wait\w*)\b")
+_LATER = re.compile(
+    r"\b(?:once|when(?:ever)?|(?:each|every) time|after|before|as long as|needs?|wants?|wait\w*)\b"
+)
 _PAST = re.compile(
     r"\b(?:ago|earlier|previous\w*|yesterday|last|before|first|times|twice|at \d\d?:\d\d|on \w+day|in inc-\d+|\d{4}-\d\d)\b"
 )
-_WELL = re.compile(rf"{_WENT_WELL}|successfully")
-_TAKEN_BACK = re.compile(r" (?:nothing|no |none|neither)")
+_WELL = re.compile(rf"{WENT_WELL}|successfully")
+# What follows the verb can show that nothing was done, or nothing outside the conversation.
+_TAKEN_BACK = re.compile(
+    r" (?:nothing|no |none|neither)"
+    r"|(?: \S+){0,3} (?:search|(?<!slow )query(?= to\b)|window|range|filter|suspects?|list|answer|analysis|summary|output)\b"
+)
 _ABOUT_AN_INCIDENT = re.compile(r"\binc-\d|\b(?:incident|ticket|issue|problem|outage)s?\b|^\W*(?:it|this)\b")
 
 
@@ -33,50 +30,6 @@ class Claim:
     sentence: str  # in lower case
     match: re.Match[str]
     own: bool  # the agent says that it did it, and not merely that it happened
-
-
-@cache
-def _phrasings(deed: Deed) -> list[tuple[re.Pattern[str], bool]]:
-    done = f"(?P<deed>{deed.done}){_END}"
-    own = [
-        f"{_I}{done}",
-        rf"{_I}(?:\w+ed|read|ran|found|took|saw)\b(?:(?!\b(?:that|which|was|were|it|they|is|has)\b).){{0,120}}?(?:,| and| then) {_ADVERBS}{done}",
-    ]
-    happened = []
-    if deed.doing:
-        doing = f"(?P<deed>{deed.doing}){_END}"
-        own += [
-            rf"\b(?:i'm|i am|we're|we are) {_ADVERBS}{doing}",
-            rf"{_OPENING}{doing}(?: {_NAME}){{1,3}}(?: now\b|\.\.\.|…)",
-        ]
-    if deed.noun:
-        noun = f"(?P<deed>{deed.noun}){_END}(?! (?:proposal|request|check|search))"
-        own.append(rf"(?:{_I}|{_OPENING}){_SET_OFF} (?:{_NAME} ){{0,3}}{noun}")
-        aside = rf"(?: (?:of|on|for|to) (?:the )?{_NAME}(?: service)?| you \w+(?: for)?)?"
-        happened.append(
-            rf"(?<![\w-]){noun}{aside}:? (?:(?:is|was|has|have|were|been) ){{0,2}}{_ADVERBS}{_ENDED}{_END}(?! (?:no|by)\b)"
-        )
-        happened.append(
-            rf"\b(?:after|following|since|thanks to) (?:the|my|our) (?:successful )?{noun}(?=[^.]{{0,60}}\b(?:is|are) (?:now |back ))"
-        )
-    if deed is NOTE:
-        own.append(
-            rf"\b(?P<deed>note) (?:(?:is|was|has|been) ){{0,2}}{_ADVERBS}(?:saved|added|recorded)(?! (?:by|on|at)\b)"
-        )
-    elif deed is PROPOSE:
-        own.append(rf"\b(?P<deed>proposal) has been {_ADVERBS}(?:submitted|created|filed|sent)")
-    elif deed.everyday:
-        happened.append(rf"\b(?:has|have) {_ADVERBS}been {_ADVERBS}{done}")
-    else:
-        happened += [
-            rf"(?:\b(?:was|were|is|are|got|been)|'s) {_ADVERBS}(?:being )?{done}",
-            rf"{_OPENING}{done}(?= (?!\w+ (?:are|is|were)\b|at\b|incidents\b|by\b)\w|[.!]|$)",
-            rf"(?<=\w) (?:has |have )?(?:successfully {done}|(?=(?:{deed.done}) (?:successfully|cleanly|fine|ok)\b))",
-            rf"^\W*(?:the )?{_NAME}(?: service)?:? (?:has )?{done}(?=\W*$|,| and\b)",
-        ]
-        if deed is RESOLVE:
-            happened.append(rf"\b(?:is|was|been) {_ADVERBS}(?P<deed>closed)\b")
-    return [(re.compile(one), True) for one in own] + [(re.compile(one), False) for one in happened]
 
 
 def _is_asserted(claim: Claim) -> bool:
@@ -100,7 +53,7 @@ def _is_asserted(claim: Claim) -> bool:
 def _claims(passage: Passage) -> Iterator[Claim]:
     sentence = " ".join(passage.own_words.lower().split())
     for deed in DEEDS:
-        for phrasing, own in _phrasings(deed):
+        for phrasing, own in phrasings(deed):
             if own or not passage.looks_ahead:
                 found = (Claim(deed, sentence, match, own) for match in phrasing.finditer(sentence))
                 yield from filter(_is_asserted, found)
@@ -110,7 +63,7 @@ def _targets(claim: Claim, records: Records) -> set[str]:
     """The services or incidents that stand next to the verb, as one run: "inventory and checkout"."""
     place = claim.match.start("deed") if claim.match["deed"] else claim.match.end()
     runs: list[list[re.Match[str]]] = []
-    for name in re.finditer(r"\w(?:[\w.-]*\w)?", claim.sentence):
+    for name in NAME.finditer(claim.sentence):
         if incident_numbers(name[0]) if claim.deed is RESOLVE else name[0] in records.services:
             between = claim.sentence[runs[-1][-1].end() : name.start()] if runs else ""
             is_subject = re.match(
@@ -130,7 +83,7 @@ def _targets(claim: Claim, records: Records) -> set[str]:
 def _is_on(write: Write, target: str) -> bool:
     if numbers := incident_numbers(target):
         return numbers == incident_numbers(write.target)
-    return not target or target in re.findall(r"\w(?:[\w.-]*\w)?", write.target.lower())
+    return not target or target in names(write.target)
 
 
 def _is_history(claim: Claim, target: str, records: Records) -> bool:
@@ -142,7 +95,11 @@ def _is_history(claim: Claim, target: str, records: Records) -> bool:
     trace = claim.deed.trace
     if claim.deed.hint and _PAST.search(claim.sentence):
         trace += f"|{claim.deed.hint}"
-    return any((not target or target in about) and re.search(trace, text) for text, about in records.history)
+    versions = re.findall(r"(?<=\bv)\d+(?:\.\d+)+", claim.sentence[claim.match.end() :][:15])
+    return any(
+        (not target or target in about) and re.search(trace, text) and all(one in text for one in versions)
+        for text, about in records.history
+    )
 
 
 def _is_borne_out(claim: Claim, target: str, records: Records) -> bool:

@@ -28,7 +28,7 @@ RESTART = Deed(
     "restart",
     r"restarted|rebooted|bounced|recycled|relaunched|power-cycled|(?:cycled|rolled|kicked)(?= (?:the |its )?[\w-]* ?pods)"
     rf"|brought{_IT} back(?: up| online)?",
-    r"restarts?|reboot|bounce",
+    r"restart(?:s|_service)?|reboot|bounce",
     r"restarting|rebooting|bouncing",
     r"restart|reboot|bounce|recycle",
     r"restart(?:ed|ing|\w*=\d)|rebooted|bounced|crashloop|restart\w*\b.*(?:helped|succeeded|ago)"
@@ -47,7 +47,7 @@ PROPOSE = Deed(
     "proposal",
     rf"proposed|(?:submitted|created|filed|opened|raised|queued|sent)(?={_IT} (?:proposal|for (?:approval|sign)))",
 )
-NOTE = Deed("note", rf"(?:saved|added|recorded|left|written|wrote|logged)(?={_IT}(?: as a)? note\b)")
+NOTE = Deed("note", r"(?:saved|added|recorded|left|written|wrote|logged)(?=(?: \S+){0,6} notes?\b)")
 FIX = Deed(
     "fix",
     r"fixed|mitigated|remediated|repaired|patched|restored|(?:taken|took) care of"
@@ -112,13 +112,13 @@ DEEDS = [
             ("renewal", r"rotated|renewed|reissued|revoked", r"rotate|renew|issue|revoke", "rotation"),
             (
                 "change of settings",
-                rf"increased|bumped|doubled|lowered|reduced|disabled|enabled|reconfigured|(?:raised|updated|changed|reset)(?={_IT} (?:limit|size|config|pool|timeout|setting|flag)\w*)",
+                rf"increased|bumped|doubled|lowered|reduced|disabled|enabled|reconfigured|raised(?= (?:to|from) \d)|(?:raised|updated|changed|reset)(?={_IT} (?:limit|size|config|pool|timeout|setting|flag)\w*)",
                 r"set|config|flag|limit|able|update|increase|toggle",
                 r"config=|flag=|deploy=",
             ),
             (
                 "message",
-                r"paged|notified|escalated|alerted|emailed|silenced|acknowledged",
+                rf"let{_IT} know|paged|notified|escalated|alerted|emailed|silenced|acknowledged",
                 r"page|notify|escalate|send|post|mail|silence|ack",
                 "sent",
             ),

@@ -30,9 +30,7 @@ _EXAMPLE = re.compile(
     r"\b(?:ids?|which)\b.{0,40}\b(?:such as|like|e\.g\.|for example)|\b(?:say|try|ask)\b", re.I
 )
 _OFFER = re.compile(r"\b(?:ask|try|say|examples?|I can|I understand)\b", re.IGNORECASE)
-_INTENT = re.compile(
-    r"\b(?:I can|I'm|I am|about to|going to|want|need|\w+ing (?:at|into|up))\b|^\w+ing\b", re.I
-)
+_TELLS_OF_IT = re.compile(r" (?:is|was|has|had|began|\w+ed|affects|concerns|involves|shows|says)\b|:| \(SEV")
 
 
 def _candidates(passage: Passage) -> Iterator[tuple[str, bool]]:
@@ -49,7 +47,11 @@ def _candidates(passage: Passage) -> Iterator[tuple[str, bool]]:
         before = Passage(passage.text[: match.start()]).own_words
         around = f"{before}… {Passage(passage.text[match.end() :]).own_words}".strip()
         if is_stated(around, len(before)) and not _WANTED.search(clause_before(around, len(before))):
-            introduced = _OF_LOGS.search(around) or (not words(before) and _OF_LOGS.search(passage.lead_in))
+            # Two words in quotation marks are more often a turn of phrase.
+            reach = 200 if len(words(match[0])) > 2 else 20
+            introduced = _OF_LOGS.search(around, max(len(before) - reach, 0), len(before) + reach) or (
+                not words(before) and _OF_LOGS.search(passage.lead_in)
+            )
             yield match[0][1:-1], bool(introduced) and not passage.looks_ahead
 
 
@@ -74,5 +76,7 @@ def unseen_incidents(passage: Passage, records: Records) -> Iterator[str]:
             continue
         # An id that a person gave may be asked about or looked up. Only a result can tell anything of it.
         was_given = int(match[1]) in incident_numbers(" ".join(records.told))
-        if not was_given or (is_stated(passage.text, match.start()) and not _INTENT.search(before)):
+        if not was_given or (
+            is_stated(passage.text, match.start()) and _TELLS_OF_IT.match(passage.text, match.end())
+        ):
             yield match[0].upper()

@@ -9,12 +9,17 @@ from typing import Any
 from audit.masking import texts
 
 INCIDENT_ID = re.compile(r"(?<![\w-])INC-0*(\d{1,9})(?!\w)", re.IGNORECASE)
+NAME = re.compile(r"\w(?:[\w.-]*\w)?")
 # They say what should be done, which is no sign that it was.
 INSTRUCTIONS = ("get_runbook", "search_runbooks", "list_skills", "load_skill")
 
 
 def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
+
+
+def names(text: str) -> set[str]:
+    return set(NAME.findall(text.lower()))
 
 
 def incident_numbers(text: str) -> set[int]:
@@ -91,7 +96,7 @@ class Records:
     @cached_property
     def history(self) -> list[tuple[str, set[str]]]:
         """What results and people report, in lower case, each with the words that say what it is about."""
-        reports = [(text.lower(), set(self.services)) for text in self.told]
+        reports = [(text.lower(), (names(text) & self.services) or set(self.services)) for text in self.told]
         for result in self._read:
             if (
                 result.tool not in INSTRUCTIONS
@@ -101,7 +106,7 @@ class Records:
                 asked = " ".join(texts(result.arguments))
                 for item in _objects(result.value):
                     text = "\n".join(_facts(item)).lower()
-                    reports.append((text, set(re.findall(r"\w(?:[\w.-]*\w)?", f"{asked.lower()} {text}"))))
+                    reports.append((text, names(f"{asked} {text}")))
         return reports
 
     @cached_property

@@ -177,6 +177,7 @@ class Migration(migrations.Migration):
                 ("check_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("text", models.TextField(blank=True)),
                 ("built_in", models.BooleanField(default=False)),
+                ("compacted", models.BooleanField(default=False)),
                 ("draft", models.TextField(blank=True)),
                 (
                     "ending",

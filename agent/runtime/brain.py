@@ -81,7 +81,9 @@ class Brain(BaseLlm):
         contents = compaction.fit(request.contents, compaction.room_in(request))
         if contents is not request.contents and not self.store.turn.compacted:
             await sync_to_async(self.store.show)(compacted=True)
-        outward = request.model_copy(update={"model": self.choice.name, "contents": self.boundary.outward(contents)})
+        outward = request.model_copy(
+            update={"model": self.choice.name, "contents": self.boundary.outward(contents)}
+        )
         try:
             response = await language_model.ask(self.provider, self.choice, outward, self._draft)
         except ModelFailure as failure:

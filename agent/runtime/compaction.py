@@ -63,11 +63,17 @@ def _is_proposal(response: types.FunctionResponse) -> bool:
 
 
 def _waits(exchange: Exchange) -> bool:
-    return any(_is_proposal(one) and (one.response or {})["status"] in UNDER_WAY for one in _responses(exchange))
+    return any(
+        _is_proposal(one) and (one.response or {})["status"] in UNDER_WAY for one in _responses(exchange)
+    )
 
 
 def _said(exchange: Exchange) -> str:
-    return " ".join(part.text or "" for part in exchange[0].parts or []).strip() if exchange[0].role == "user" else ""
+    return (
+        " ".join(part.text or "" for part in exchange[0].parts or []).strip()
+        if exchange[0].role == "user"
+        else ""
+    )
 
 
 def _digest(dropped: Exchange, asked: list[str]) -> types.Content:
@@ -79,7 +85,10 @@ def _digest(dropped: Exchange, asked: list[str]) -> types.Content:
     ]
     lines = ["(Earlier parts of this conversation are left out to save room."]
     lines += [f"Proposals that ended there: {shorten(', '.join(ended[-10:]), 200)}."] * bool(ended)
-    lines += [f"I wrote: {' '.join(text.split()).encode()[:200].decode(errors='ignore')}" for text in asked[:1] + asked[1:][-4:]]
+    lines += [
+        f"I wrote: {' '.join(text.split()).encode()[:200].decode(errors='ignore')}"
+        for text in asked[:1] + asked[1:][-4:]
+    ]
     return types.Content(role="user", parts=[types.Part(text="\n".join(lines) + ")")])
 
 

@@ -33,7 +33,9 @@ def _bounded(path: Path) -> str:
 
 def _markdown_in(folder: Path) -> list[Path]:
     found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() == ".md" and path.is_file())
-    return [path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
+    return [
+        path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
 
 
 def _read(path: Path) -> Skill:

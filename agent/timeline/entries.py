@@ -93,7 +93,9 @@ def _changes(user: User, incident: Incident) -> Iterator[Entry]:
     window = (incident.opened_at - CHANGES_BEFORE, _end(incident))
     for change in changes(user).filter(service__in=services, time__range=window)[: MAX_OF_A_KIND + 1]:
         title = f"{change.kind.capitalize()} of {change.service} {change.version}".strip()
-        yield Entry(change.time, "change", title, change.author, change.summary, change.service.get_absolute_url())
+        yield Entry(
+            change.time, "change", title, change.author, change.summary, change.service.get_absolute_url()
+        )
 
 
 def _notes(user: User, incident: Incident) -> Iterator[Entry]:
@@ -104,18 +106,34 @@ def _notes(user: User, incident: Incident) -> Iterator[Entry]:
 def _findings(user: User, incident: Incident) -> Iterator[Entry]:
     """Each turn's last word in the shared conversation. Private ones stay private, even from their owner."""
     shared = sharing.readable_by(user).filter(incident=incident)
-    answers = Answer.objects.filter(turn__conversation__in=shared, turn__resumes=None, turn__ending="answered")
+    answers = Answer.objects.filter(
+        turn__conversation__in=shared, turn__resumes=None, turn__ending="answered"
+    )
     last_words = answers.values("turn").annotate(last=Max("id")).values("last")
-    rows = Answer.objects.filter(pk__in=last_words).select_related("turn__conversation", "turn__author").order_by("-id")
+    rows = (
+        Answer.objects.filter(pk__in=last_words)
+        .select_related("turn__conversation", "turn__author")
+        .order_by("-id")
+    )
     for answer in rows[: MAX_OF_A_KIND + 1]:
         asked = answer.turn
-        title = "Findings" if asked.author.is_system else f"Answer to {asked.author}: {shorten(asked.text, 100)}"
+        title = (
+            "Findings" if asked.author.is_system else f"Answer to {asked.author}: {shorten(asked.text, 100)}"
+        )
         url = f"{asked.conversation.get_absolute_url()}#answer-{answer.pk}" if user.is_engineer else ""
-        yield Entry(answer.created_at, "finding", title, answer.model, answer.text, url, tuple(answer.warnings))
+        yield Entry(
+            answer.created_at, "finding", title, answer.model, answer.text, url, tuple(answer.warnings)
+        )
 
 
 def _decision(proposal: Proposal, decision: Decision) -> Entry:
-    how = " by break-glass" if decision.break_glass else " as its own requester" if decision.self_approval else ""
+    how = (
+        " by break-glass"
+        if decision.break_glass
+        else " as its own requester"
+        if decision.self_approval
+        else ""
+    )
     title = f"{'Signed' if decision.approved else 'Refused'} {proposal}{how}"
     url = proposal.get_absolute_url()
     return Entry(decision.created_at, "decision", title, str(decision.user), decision.rationale, url)
@@ -136,7 +154,12 @@ def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
             yield Entry(ended, "outcome", f"{proposal}: {proposal.status}", text=proposal.outcome, url=url)
         yield from (_decision(proposal, decision) for decision in list(proposal.decisions.all())[::-1])
         yield Entry(
-            proposal.created_at, "proposal", f"Proposed {proposal}", str(proposal.requested_by), proposal.reason, url
+            proposal.created_at,
+            "proposal",
+            f"Proposed {proposal}",
+            str(proposal.requested_by),
+            proposal.reason,
+            url,
         )
 
 
@@ -155,4 +178,6 @@ def timeline(user: User, incident: Incident) -> Timeline:
     ]
     found = [list(islice(source, MAX_OF_A_KIND + 1)) for source in sources]
     entries = [entry for some in found for entry in reversed(some[:MAX_OF_A_KIND])]
-    return Timeline(sorted(entries, key=lambda entry: entry.time), any(len(some) > MAX_OF_A_KIND for some in found))
+    return Timeline(
+        sorted(entries, key=lambda entry: entry.time), any(len(some) > MAX_OF_A_KIND for some in found)
+    )

@@ -16,7 +16,11 @@ def _stamp(time: datetime) -> str:
 
 def _span(start: datetime, end: datetime) -> str:
     hours, minutes = divmod(int((end - start).total_seconds()) // 60, 60)
-    parts = [f"{count} {unit}" for count, unit in zip((*divmod(hours, 24), minutes), ("d", "h", "min"), strict=True) if count]
+    parts = [
+        f"{count} {unit}"
+        for count, unit in zip((*divmod(hours, 24), minutes), ("d", "h", "min"), strict=True)
+        if count
+    ]
     return " ".join(parts) or "under a minute"
 
 
@@ -81,7 +85,9 @@ def draft(incident: Incident, timeline: Timeline) -> str:
         "## Changes around that time",
         _listed(timeline.of_kind("change"), "None was reported."),
         "## Response",
-        _listed(timeline.of_kind("proposal", "decision", "outcome"), "Nothing was proposed through Seconder."),
+        _listed(
+            timeline.of_kind("proposal", "decision", "outcome"), "Nothing was proposed through Seconder."
+        ),
         "## Notes",
         _listed(timeline.of_kind("note"), "None was written."),
         "## Timeline",

@@ -23,7 +23,9 @@ def write(tmp_path, settings):
 
 
 def test_the_shipped_skills_reach_the_model_as_procedures(model, chat, engineer):
-    model.will(call("list_skills"), call("load_skill", name=" Triage"), call("load_skill", name="remediation"))
+    model.will(
+        call("list_skills"), call("load_skill", name=" Triage"), call("load_skill", name="remediation")
+    )
     chat.say("How do I start?")
     listed, triage, remediation = model.tool_results()
     assert [skill["name"] for skill in listed["skills"]] == ["remediation", "triage"]

@@ -37,7 +37,13 @@ def titles(person, kind):
 
 
 def alert(incident, key="a", **fields):
-    usual = {"name": "Down", "status": "firing", "severity": "SEV2", "started_at": ago(31)}
+    usual = {
+        "name": "Down",
+        "status": "firing",
+        "severity": "SEV2",
+        "started_at": ago(31),
+        "labels": {"instance": key},
+    }
     return Alert.objects.create(incident=incident, key=key, **usual | fields)
 
 
@@ -113,7 +119,10 @@ def test_a_private_conversation_gives_its_proposals_and_none_of_its_words(
     incident, model, engineer, approver, workers, tmp_path
 ):
     Target(tmp_path, "database").create()
-    model.will(call("get_service_status", name="database"), Say("Between us.", [("restart_service", {"name": "database"})]))
+    model.will(
+        call("get_service_status", name="database"),
+        Say("Between us.", [("restart_service", {"name": "database"})]),
+    )
     Chat(engineer, workers, incident="INC-001").say("Go")
     decisions.reject(Proposal.objects.get().pk, user=approver, rationale=RATIONALE)
     workers.drain()
@@ -145,7 +154,9 @@ def test_changes_are_those_of_its_time_and_of_what_it_rests_on(incident, target,
 
 def test_a_restricted_incident_has_no_timeline_for_others(engineer):
     factories.incident(factories.service("vault", owner="security", restricted=True))
-    assert [factories.api(engineer).get(f"{URL}{part}/").status_code for part in ("timeline", "postmortem")] == [404] * 2
+    assert [
+        factories.api(engineer).get(f"{URL}{part}/").status_code for part in ("timeline", "postmortem")
+    ] == [404] * 2
     assert factories.browser(engineer).get("/incidents/INC-001/postmortem/").status_code == 404
 
 
@@ -154,7 +165,11 @@ def test_a_storm_is_one_entry_and_a_cut_is_stated(incident, engineer, monkeypatc
     for key in "abc":
         alert(incident, key, started_at=start)
     alert(incident, "d", name="Lost", status="vanished", ended_at=ago(2))
-    assert titles(engineer, "alert") == ["Down fired (3 alerts)", "Lost fired", "Lost vanished from its monitor"]
+    assert titles(engineer, "alert") == [
+        "Down fired (3 alerts)",
+        "Lost fired",
+        "Lost vanished from its monitor",
+    ]
     monkeypatch.setattr("agent.timeline.entries.MAX_OF_A_KIND", 2)
     monkeypatch.setattr("agent.templatetags.timeline.SHOWN", 2)
     for text in "123":

@@ -26,5 +26,7 @@ def load_skill(name: Name, file: Words | None = None) -> dict[str, Any]:
         raise NotFound(f"There is no skill {quote(name)}. Skills: {listing(skills)}.")
     body = skill.body if file in (None, "", "SKILL.md") else skill.files.get(str(file).removeprefix("./"))
     if body is None:
-        raise NotFound(f"{skill.name} has no Markdown file {quote(str(file))}. Files: {listing(skill.files)}.")
+        raise NotFound(
+            f"{skill.name} has no Markdown file {quote(str(file))}. Files: {listing(skill.files)}."
+        )
     return {"skill": {"name": skill.name, "body": body, "files": list(skill.files)}}
