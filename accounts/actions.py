@@ -5,8 +5,10 @@ from typing import Any
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
+from accounts import guesses, tokens
 from accounts.models import Role, Team, User
 from audit.recording import audited, record
+from core import live
 from core.errors import Refusal
 from core.text import quote
 
@@ -22,7 +24,50 @@ def generate_password() -> str:
 def access_of(user: User) -> dict[str, Any]:
     """What the audit log keeps of a person."""
     roles = [role for role in Role.values if getattr(user, f"is_{role}")]
-    return {"active": user.is_active, "roles": roles, "teams": [team.name for team in user.teams.all()]}
+    access = {"active": user.is_active, "roles": roles, "teams": [team.name for team in user.teams.all()]}
+    return access | ({"issuer": user.issuer, "subject": user.subject} if user.subject else {})
+
+
+def settle_change(user: User, before: dict[str, Any] | None, *, actor: str) -> None:
+    """Follows every saved change to a person, in its transaction: records it, and ends what it took away."""
+    after = access_of(user)
+    if before is None:
+        record("user.created", actor=actor, target=user.username, after=after)
+    elif after != before:
+        record("user.changed", actor=actor, target=user.username, before=before, after=after)
+        relinked = "subject" in before and any(before[key] != after.get(key) for key in ("issuer", "subject"))
+        if relinked or not user.roles:  # for good: giving access back must not revive a stolen cookie
+            user.session_round += 1
+            user.save(update_fields=["session_round"])
+        tokens.fit_to_owner(user, actor=actor)
+        live.announce(live.topic_of(user))
+
+
+def set_active(user: User, active: bool, *, actor: str) -> None:
+    with audited():
+        user.refresh_from_db()
+        before = access_of(user)
+        user.is_active = active
+        user.save(update_fields=["is_active"])
+        settle_change(user, before, actor=actor)
+
+
+def settle_password(user: User, *, actor: str) -> None:
+    """Follows every saved password, in its transaction. Django has ended the sessions of the old one."""
+    record("user.password_set", actor=actor, target=user.username)
+    guesses.forget(user.username)
+    live.announce(live.topic_of(user))
+
+
+def set_password(user: User, password: str, *, actor: str) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Refusal("invalid", " ".join(error.messages)) from None
+    user.set_password(password)
+    with audited():
+        user.save(update_fields=["password"])
+        settle_password(user, actor=actor)
 
 
 def ensure_team(name: str, *, actor: str) -> Team:
@@ -52,7 +97,7 @@ def add_user(
             raise Refusal("invalid", f"Cannot add {quote(name)}: {' '.join(error.messages)}") from None
         user.save()
         user.teams.set([ensure_team(team, actor=actor) for team in teams])
-        record("user.created", actor=actor, target=user.username, after=access_of(user))
+        settle_change(user, None, actor=actor)
     return user
 
 
@@ -68,5 +113,5 @@ def system_user(team: Team | None) -> User:
             user.set_unusable_password()
             user.save()
             user.teams.set([team] if team else [])
-            record("user.created", actor=SYSTEM_USER, target=name, after=access_of(user))
+            settle_change(user, None, actor=SYSTEM_USER)
     return named.get()

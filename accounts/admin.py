@@ -1,5 +1,6 @@
 """Django's admin, for people and teams only: no other model is registered, and every change is audited."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from django.contrib import admin
@@ -8,7 +9,7 @@ from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from accounts.actions import access_of
+from accounts.actions import access_of, settle_change, settle_password
 from accounts.models import Role, Team, User
 from accounts.queries import people
 from audit.recording import audited, record
@@ -20,13 +21,17 @@ admin.site.index_title = "People and teams"
 admin.site.unregister(Group)
 
 
+def _audited_if_posted(request: HttpRequest) -> AbstractContextManager[None]:
+    return audited() if request.method == "POST" else nullcontext()
+
+
 class AuditedAdmin(admin.ModelAdmin[Any]):
     """Nothing is renamed or deleted, so a name in the audit log means one person or team for ever."""
 
     name_field: str
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        with audited():
+        with _audited_if_posted(request):
             return super().changeform_view(request, *args, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
@@ -54,11 +59,28 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
     search_fields = ["username"]
     filter_horizontal = ["teams"]
     _access: Any = ("Roles and teams", {"fields": [*ROLE_FIELDS, "teams"]})
-    fieldsets = [(None, {"fields": ["username", "password", "is_active"]}), _access]
-    add_fieldsets = [(None, {"fields": ["username", "usable_password", "password1", "password2"]}), _access]
+    _link: Any = (
+        "Single sign-on",
+        {
+            "fields": ["issuer", "subject"],
+            "description": "Filled in when a person first signs in through the provider. "
+            "From then on its groups replace their roles, and mapped teams, at each sign-in there.",
+        },
+    )
+    fieldsets = [(None, {"fields": ["username", "password", "is_active"]}), _access, _link]
+    add_fieldsets = [
+        (None, {"fields": ["username", "usable_password", "password1", "password2"]}),
+        _access,
+        _link,
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return people()
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        # So that the last admin cannot lock everyone out with a slip of the hand.
+        own = ["is_active", "is_admin"] if obj == request.user else []
+        return super().get_readonly_fields(request, obj) + own
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         form.before = access_of(User.objects.get(pk=obj.pk)) if change else None
@@ -66,13 +88,11 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        if (after := access_of(form.instance)) != form.before:
-            event = "user.changed" if change else "user.created"
-            record(event, actor=str(request.user), target=str(form.instance), before=form.before, after=after)
+        settle_change(form.instance, form.before, actor=str(request.user))
 
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
-        with audited():
+        with _audited_if_posted(request):
             response = super().user_change_password(request, id, form_url)
             if request.method == "POST" and response.status_code == 302:
-                record("user.password_set", actor=str(request.user), target=str(self.get_object(request, id)))
+                settle_password(people().get(pk=id), actor=str(request.user))
         return response

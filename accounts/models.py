@@ -5,6 +5,7 @@ from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils import timezone
 
 from core.errors import Forbidden
 
@@ -37,7 +38,9 @@ class User(AbstractBaseUser):
         unique=True,
         validators=[RegexValidator(r"\A[A-Za-z0-9][A-Za-z0-9@.+_-]*\Z", "Use letters, digits and @ . + _ -")],
     )
-    is_active = models.BooleanField("active", default=True, help_text="Untick to end all access at once.")
+    is_active = models.BooleanField(
+        "active", default=True, help_text="Untick to end all access at once: sessions, open pages and tokens."
+    )
     is_engineer = models.BooleanField("engineer", default=False, help_text="Chats and proposes.")
     is_approver = models.BooleanField("approver", default=False, help_text="Signs or refuses proposals.")
     is_auditor = models.BooleanField("auditor", default=False, help_text="Reads the audit log.")
@@ -45,6 +48,11 @@ class User(AbstractBaseUser):
     is_sender = models.BooleanField("sender", default=False, help_text="Posts alerts and changes.")
     is_system = models.BooleanField(default=False, editable=False)  # the agent, working unasked
     teams = models.ManyToManyField(Team, blank=True, related_name="members")
+    # Who this is at the single sign-on provider. Names change hands there; this pair never does.
+    issuer = models.CharField(max_length=255, blank=True)
+    subject = models.CharField(max_length=255, blank=True)
+    email = models.CharField(max_length=255, blank=True, editable=False)  # only to notice a second account
+    session_round = models.PositiveIntegerField(default=0, editable=False)  # raised to end every session
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
     USERNAME_FIELD = "username"
@@ -55,6 +63,17 @@ class User(AbstractBaseUser):
         constraints = [
             models.UniqueConstraint(
                 Lower("username"), name="username_in_any_case", violation_error_message="That name is taken."
+            ),
+            models.UniqueConstraint(
+                fields=["issuer", "subject"],
+                condition=~models.Q(subject=""),
+                name="one_account_for_an_identity",
+                violation_error_message="Another account is linked to that issuer and subject.",
+            ),
+            models.CheckConstraint(
+                name="issuer_and_subject_together",
+                condition=models.Q(issuer="", subject="") | ~models.Q(issuer="") & ~models.Q(subject=""),
+                violation_error_message="Give both the issuer and the subject, or neither.",
             ),
             models.CheckConstraint(
                 name="system_user_only_proposes",
@@ -69,6 +88,13 @@ class User(AbstractBaseUser):
             ),
         ]
 
+    def clean(self) -> None:
+        super().clean()
+        self.issuer = self.issuer.rstrip("/")  # as the setting is read
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}:{self.session_round}"
+
     @property
     def roles(self) -> list[str]:
         return [role for role in Role.values if self.is_active and getattr(self, f"is_{role}")]
@@ -81,6 +107,11 @@ class User(AbstractBaseUser):
     @property
     def may_read(self) -> bool:
         return bool(set(self.roles) - {Role.SENDER})
+
+    @property
+    def only_sends(self) -> bool:
+        """A program, such as an Alertmanager."""
+        return self.roles == [Role.SENDER]
 
     @property
     def may_read_audit(self) -> bool:
@@ -104,7 +135,34 @@ class Token(models.Model):
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     hash = models.CharField(max_length=64, unique=True)
+    label = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+    presented_at = models.DateTimeField(null=True)  # last sent to us, accepted or not
 
     def __str__(self) -> str:
         return f"token {self.pk} of {self.user}"
+
+    @property
+    def state(self) -> str:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_at and self.expires_at <= timezone.now() else "active"
+
+    @property
+    def is_being_refused(self) -> bool:
+        """Something has sent it since it stopped working."""
+        ended = [time for time in (self.expires_at, self.revoked_at) if time]
+        return bool(ended and self.presented_at and self.presented_at >= min(ended))
+
+
+class Guess(models.Model):
+    """A password that was wrong, or is being checked."""
+
+    name = models.CharField(max_length=64, db_index=True)  # hashed, since people type passwords there
+    source = models.CharField(max_length=80, db_index=True)
+    made_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"guess from {self.source}"

@@ -19,8 +19,7 @@ def people() -> QuerySet[User]:
 
 def user_named(name: str) -> User:
     """For the command line, where the operator may know every name."""
-    active = people().filter(is_active=True)
-    if user := active.filter(username__iexact=storable(name)).first():
+    if user := people().filter(username__iexact=storable(name)).first():
         return user
-    names = active.order_by("username").values_list("username", flat=True)
-    raise NotFound(f"There is no active user {quote(name)}. Users: {listing(names)}.")
+    names = people().order_by("username").values_list("username", flat=True)
+    raise NotFound(f"There is no user {quote(name)}. Users: {listing(names)}.")

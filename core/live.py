@@ -1,7 +1,7 @@
 """Tells open pages that something changed.
 
 A notice carries no content. The page fetches the fragment again, through the view that checks who is asking,
-so a dropped connection or a missed notice loses nothing.
+so a dropped connection or a missed notice loses nothing. A stream lasts only as long as its sign-in.
 """
 
 import asyncio
@@ -9,10 +9,15 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 from asgiref.sync import sync_to_async
+from django.contrib import auth
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.sessions.backends.db import SessionStore
 from django.core import signing
 from django.db import Error, connection
 from django.db.models import Max
@@ -38,6 +43,11 @@ def announce(*topics: str) -> None:
     Notice.objects.bulk_create(Notice(topic=topic) for topic in topics)
 
 
+def topic_of(user: AbstractBaseUser | AnonymousUser) -> str:
+    """Announced when someone's access changes. Their streams check the sign-in, and their pages refresh."""
+    return f"person:{user.pk}"
+
+
 def prune() -> None:
     Notice.objects.filter(created_at__lt=timezone.now() - KEEP_NOTICES).delete()
 
@@ -57,6 +67,15 @@ class Subscription:
         if mine := self.topics & topics:
             self.changed |= mine
             self.ready.set()
+
+
+def _is_signed_in(session_key: str | None) -> bool:
+    again = HttpRequest()
+    again.session = SessionStore(session_key)
+    try:
+        return auth.get_user(again).is_authenticated
+    except Error:
+        return False  # the browser connects again, and is checked then
 
 
 class Listener:
@@ -88,6 +107,10 @@ class Listener:
                 subscription.tell(topics)
             await asyncio.sleep(POLL_S)
 
+    async def is_signed_in(self, session_key: str | None) -> bool:
+        """Asks on the listener's own connection, so that an open page holds none."""
+        return await asyncio.get_running_loop().run_in_executor(self._thread, _is_signed_in, session_key)
+
     def poll(self) -> set[str]:
         """The topics announced since the last poll."""
         if not self._newest:
@@ -103,30 +126,38 @@ class Listener:
 listener = Listener()
 
 
-async def _events(subscription: Subscription) -> AsyncIterator[str]:
+async def _events(subscription: Subscription, own_topic: str, session_key: str | None) -> AsyncIterator[str]:
     listener.add(subscription)
     subscription.tell(set(subscription.topics))  # whatever happened before this connection
     try:
         yield "retry: 1000\n\n"
         while True:
-            try:
+            with suppress(TimeoutError):
                 await asyncio.wait_for(subscription.ready.wait(), KEEPALIVE_S)
-            except TimeoutError:
-                yield ": keep-alive\n\n"
-                continue
             subscription.ready.clear()
             changed, subscription.changed = subscription.changed, set()
-            yield "".join(f"data: {topic}\n\n" for topic in changed)
+            signed_in = await listener.is_signed_in(session_key)
+            if (
+                own_topic in changed or not signed_in
+            ):  # the whole page asks again, and is told where it stands
+                changed = set(subscription.topics) - {own_topic}
+            yield "".join(f"data: {topic}\n\n" for topic in changed) or ": keep-alive\n\n"
+            if not signed_in:
+                return
     finally:
         listener.subscriptions.discard(subscription)
 
 
 async def stream(request: HttpRequest, topics: str) -> StreamingHttpResponse:
+    own_topic = topic_of(await request.auser())
     try:
-        subscription = Subscription(frozenset(signing.Signer(salt="live").unsign_object(topics)))
+        subscription = Subscription(
+            frozenset([own_topic, *signing.Signer(salt="live").unsign_object(topics)])
+        )
     except signing.BadSignature:
         raise NotFound("There is no such stream.") from None
     # Or each open page would hold the database connection that checked its sign-in.
     await sync_to_async(lambda: connection.close())()
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(_events(subscription), content_type="text/event-stream", headers=headers)
+    events = _events(subscription, own_topic, request.session.session_key)
+    return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)

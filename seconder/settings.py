@@ -44,6 +44,17 @@ ALERT_SECRETS = {
     "pagerduty": env.several("SECONDER_PAGERDUTY_SECRET"),
 }
 
+OIDC_ISSUER = env.address("SECONDER_OIDC_ISSUER", "https", "http")
+OIDC_CLIENT_ID = env.text("SECONDER_OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = env.text("SECONDER_OIDC_CLIENT_SECRET")
+OIDC_NAME = env.text("SECONDER_OIDC_NAME", "single sign-on")
+OIDC_SCOPES = env.text("SECONDER_OIDC_SCOPES", "openid profile email")
+OIDC_USERNAME_CLAIM = env.text("SECONDER_OIDC_USERNAME_CLAIM", "preferred_username")
+OIDC_GROUPS_CLAIM = env.text("SECONDER_OIDC_GROUPS_CLAIM", "groups")
+OIDC_ROLES = env.text("SECONDER_OIDC_ROLES")
+OIDC_TEAMS = env.text("SECONDER_OIDC_TEAMS")
+OIDC_SESSION_S = env.whole("SECONDER_OIDC_SESSION_S", 12 * 3600, least=60)
+
 AGENT_MODEL = env.text("AGENT_MODEL", "builtin")
 AGENT_MODEL_URL = env.address("AGENT_MODEL_URL", "https", "http")
 AGENT_MODEL_TIMEOUT_S = env.number("AGENT_MODEL_TIMEOUT_S", 60)

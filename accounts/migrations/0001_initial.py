@@ -12,6 +12,20 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Guess",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(db_index=True, max_length=64)),
+                ("source", models.CharField(db_index=True, max_length=80)),
+                ("made_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Team",
             fields=[
                 (
@@ -62,7 +76,9 @@ class Migration(migrations.Migration):
                 (
                     "is_active",
                     models.BooleanField(
-                        default=True, help_text="Untick to end all access at once.", verbose_name="active"
+                        default=True,
+                        help_text="Untick to end all access at once: sessions, open pages and tokens.",
+                        verbose_name="active",
                     ),
                 ),
                 (
@@ -96,6 +112,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_system", models.BooleanField(default=False, editable=False)),
+                ("issuer", models.CharField(blank=True, max_length=255)),
+                ("subject", models.CharField(blank=True, max_length=255)),
+                ("email", models.CharField(blank=True, editable=False, max_length=255)),
+                ("session_round", models.PositiveIntegerField(default=0, editable=False)),
                 ("teams", models.ManyToManyField(blank=True, related_name="members", to="accounts.team")),
             ],
             options={
@@ -113,7 +133,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("hash", models.CharField(max_length=64, unique=True)),
+                ("label", models.CharField(blank=True, max_length=100)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("revoked_at", models.DateTimeField(null=True)),
+                ("presented_at", models.DateTimeField(null=True)),
                 (
                     "user",
                     models.ForeignKey(
@@ -130,6 +154,29 @@ class Migration(migrations.Migration):
                 django.db.models.functions.text.Lower("username"),
                 name="username_in_any_case",
                 violation_error_message="That name is taken.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="user",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("subject", ""), _negated=True),
+                fields=("issuer", "subject"),
+                name="one_account_for_an_identity",
+                violation_error_message="Another account is linked to that issuer and subject.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="user",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("issuer", ""), ("subject", "")),
+                    models.Q(
+                        models.Q(("issuer", ""), _negated=True), models.Q(("subject", ""), _negated=True)
+                    ),
+                    _connector="OR",
+                ),
+                name="issuer_and_subject_together",
+                violation_error_message="Give both the issuer and the subject, or neither.",
             ),
         ),
         migrations.AddConstraint(

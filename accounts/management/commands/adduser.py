@@ -1,26 +1,23 @@
-import sys
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from accounts.actions import add_user, generate_password
+from accounts.actions import add_user
+from accounts.management.base import PasswordCommand
 from accounts.models import Role
 from audit.recording import COMMAND_LINE
-from core import commands
 
 
-class Command(commands.Command):
+class Command(PasswordCommand):
     help = "Add a person."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")
         parser.add_argument("--role", action="extend", nargs="+", required=True, choices=Role.values)
         parser.add_argument("--team", action="extend", nargs="+", default=[], help="Made if it is new.")
-        parser.add_argument("--password-stdin", action="store_true", help="Otherwise one is generated.")
+        super().add_arguments(parser)
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        given = options["password_stdin"]
-        password = sys.stdin.readline().rstrip("\r\n") if given else generate_password()
+    def use(self, password: str, options: dict[str, Any]) -> None:
         user = add_user(
             options["name"],
             password=password,
@@ -29,5 +26,3 @@ class Command(commands.Command):
             actor=COMMAND_LINE,
         )
         self.stdout.write(f"Added {user} ({', '.join(user.roles)}).")
-        if not given:
-            self.stdout.write(f"Password: {password}")
