@@ -19,7 +19,7 @@ def _pairs(variable: str, text: str) -> list[tuple[str, str]]:
     for row in csv.reader(text.splitlines(), skipinitialspace=True):
         for item in filter(str.strip, row):
             group, _, value = (part.strip() for part in item.rpartition("="))
-            if not group or not 0 < len(value) <= MAX_TEAM:
+            if not group or ";" in group or not 0 < len(value) <= MAX_TEAM:
                 raise ImproperlyConfigured(
                     f"{variable} takes GROUP=NAME, with commas between, not {quote(item)}."
                 )

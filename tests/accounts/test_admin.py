@@ -81,3 +81,12 @@ def test_people_change_their_own_password(engineer, client):
     assert "password is changed" in client.post("/password/", new, follow=True).text
     assert User.objects.get().check_password("a new password")
     assert "user.password_set" in factories.events()
+
+
+def test_an_admin_cannot_lock_themselves_out(site, admin):
+    site.post(f"/admin/accounts/user/{admin.pk}/change/", {"is_engineer": "on"})
+    assert User.objects.get().roles == ["engineer", "admin"]
+
+
+def test_someone_who_is_no_admin_is_told_why(engineer):
+    assert "takes the admin role" in factories.browser(engineer).get("/admin/", follow=True).text

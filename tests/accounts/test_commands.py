@@ -1,11 +1,13 @@
 import io
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError, call_command, execute_from_command_line
 from rest_framework.test import APIClient
 
 from accounts.models import Token, User
 from audit.models import Entry
+from tests.approvals.faults import audit_refusing
+from tests.support import factories
 
 
 def run(*args):
@@ -59,3 +61,66 @@ def test_a_token_is_printed_alone_stored_hashed_and_dies_with_its_user(engineer)
 def test_a_token_for_nobody_lists_who_there_is(engineer):
     with pytest.raises(CommandError, match="Users: erin"):
         run("token", "sam")
+
+
+def test_tokens_are_listed_and_revoked(engineer, approver):
+    assert run("token", "erin", "--list") == "erin has no tokens.\n"
+    token = run("token", "erin", "--label", "ci", "--days", "3").strip()
+    stored = Token.objects.get()
+    assert run("token", "erin", "--list").split() == [
+        *(str(stored.pk), "active", "expires", f"{stored.expires_at:%Y-%m-%d}"),
+        *("last", "sent", "never", "ci"),
+    ]
+    for name, number in [("ada", stored.pk), ("erin", 10**30)]:
+        with pytest.raises(CommandError, match="no token"):
+            run("token", name, "--revoke", str(number))
+    run("token", "erin", "--revoke", str(stored.pk))
+    assert APIClient(headers={"Authorization": f"Bearer {token}"}).get("/api/v1/services/").status_code == 401
+
+
+def test_a_lost_password_is_reset_recorded_and_ends_every_session(admin):
+    session = factories.browser(admin)
+    password = run("password", "root").split("Password: ")[1].strip()
+    assert User.objects.get().check_password(password)
+    assert session.get("/").status_code == 302
+    entry = Entry.objects.get(event="user.password_set")
+    assert (entry.actor, entry.target) == ("system:command-line", "root")
+
+
+def test_a_password_that_is_weak_or_cannot_be_recorded_is_not_set(admin, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("short\n"))
+    with pytest.raises(CommandError, match="too short"):
+        run("password", "root", "--password-stdin")
+    with audit_refusing("user."), pytest.raises(CommandError, match="database failed"):
+        run("password", "root")
+    assert User.objects.get().check_password(factories.PASSWORD)
+
+
+def test_enabling_someone_again_revives_no_session_or_token(engineer, client):
+    session, api = factories.browser(engineer), factories.api(engineer)
+    assert run("disable", "erin") == "erin is disabled.\n"
+    assert client.post("/login/", {"username": "erin", "password": factories.PASSWORD}).status_code == 200
+    run("disable", "erin", "--undo")
+    assert (session.get("/").status_code, api.get("/api/v1/services/").status_code) == (302, 401)
+    assert client.post("/login/", {"username": "erin", "password": factories.PASSWORD}).status_code == 302
+    assert factories.events("user") == ["user.changed"] * 2
+    assert factories.events("token.revoked") == ["token.revoked"]
+
+
+def test_a_new_password_for_a_disabled_account_says_how_to_enable_it(engineer):
+    run("disable", "erin")
+    assert "seconder disable erin --undo" in run("password", "erin")
+
+
+@pytest.mark.parametrize(
+    ("args", "instead"),
+    [
+        (["changepassword", "root"], "seconder password"),
+        (["createsuperuser", "--noinput", "--username", "sam"], "seconder adduser"),
+    ],
+)
+def test_djangos_own_commands_are_no_way_round_the_audit_log(admin, capsys, args, instead):
+    with pytest.raises(SystemExit, match="1"):
+        execute_from_command_line(["seconder", *args])
+    assert instead in capsys.readouterr().err
+    assert User.objects.get().check_password(factories.PASSWORD)
