@@ -88,5 +88,9 @@ Application.objects.create(
     skip_authorization=True,
 )
 basehttp.run(
-    "127.0.0.1", 0, get_wsgi_application(), threading=True, on_bind=lambda port: print(port, flush=True)
+    "127.0.0.1",
+    0,
+    get_wsgi_application(),
+    threading=True,
+    on_bind=lambda port: print(port, flush=True),  # noqa: T201
 )
