@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agent import api, views
+from agent import api, tool_views, views
 from agent.timeline import views as timeline
 
 urlpatterns = [
@@ -19,5 +19,8 @@ urlpatterns = [
     path("api/v1/conversations/<uuid:id_>/messages/", api.messages),
     path("api/v1/conversations/<uuid:id_>/stop/", api.stop),
     path("api/v1/conversations/<uuid:id_>/retry/", api.retry),
+    path("tools/", tool_views.tool_list, name="tools"),
+    path("tools/<name>/on/", tool_views.switch, {"on": True}, name="tool-on"),
+    path("tools/<name>/off/", tool_views.switch, {"on": False}, name="tool-off"),
     path("api/v1/tools/<name>/", api.tool),
 ]

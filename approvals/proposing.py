@@ -81,7 +81,7 @@ def draft(action: str, planned: Plan) -> Proposal:
 
 
 def _lock_key(operation: Operation, planned: Plan) -> str:
-    if isinstance(operation, OutsideOperation) and planned.service:
+    if isinstance(operation, OutsideOperation) and operation.is_write and planned.service:
         return f"service:{planned.service.name}"
     return f"{operation.name}:{digest(planned.arguments)}"
 

@@ -9,6 +9,7 @@ from tests.support import factories
 from tests.support.chat import Chat
 from tests.support.estate import Target
 from tests.support.models import ScriptedModel
+from tests.support.tools import ToolFolder
 from tests.support.workers import InlineWorkers
 
 
@@ -72,3 +73,11 @@ def add_tool(monkeypatch):
         monkeypatch.setitem(registry.tools, made.name, replace(made, source="test.py"))
 
     return add
+
+
+@pytest.fixture
+def tool_folder(tmp_path, settings):
+    """A team's AGENT_TOOLS_DIR and policy file: `tool_folder.load({"mine.py": "..."}, policy={...})`."""
+    folder = ToolFolder(tmp_path, settings)
+    yield folder
+    folder.unload()

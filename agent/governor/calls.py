@@ -23,6 +23,7 @@ MAX_QUEUE_WAIT = timedelta(minutes=2)
 WAIT_FOR_A_WORKER = timedelta(seconds=15)
 # The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
+SHOWED_NOTHING = ("cancelled", "no_worker", "tool_unknown", "tool_disabled", "digest_mismatch")
 TIMEOUT_SETTING = "AGENT_TOOL_TIMEOUT_S, or timeout_s in its manifest"
 MAY_HAVE_RUN = "It may have had its effect, and is not tried again."
 
@@ -93,8 +94,7 @@ def end(
             **fields,
         )
         if ended and call.breaker_round is not None:
-            showed_nothing = code in ("cancelled", "no_worker")
-            breaker.report(call, worked=None if showed_nothing else code not in BREAKER_FAILURES)
+            breaker.report(call, worked=None if code in SHOWED_NOTHING else code not in BREAKER_FAILURES)
     if ended and call.side_effect:  # it was let through, so its name is one of the registry's
         seconds = (timezone.now() - call.created_at).total_seconds()
         metrics.TOOL_SECONDS.observe(call.tool, "failed" if code else "succeeded", seconds=seconds)

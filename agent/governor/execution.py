@@ -1,6 +1,7 @@
 """Step 8: a call runs on a tools worker, under a deadline at which the worker's process is killed."""
 
 import logging
+import re
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,7 @@ from integrations.transports.common import OutOfTime
 
 logger = logging.getLogger(__name__)
 
+CODE = re.compile(r"[a-z_]{1,40}")
 # Trying again cannot mend these. Of any other exception we can't tell, and a read is safe to repeat.
 MISTAKES = (
     *(TypeError, ValueError, LookupError, AttributeError, NameError, ArithmeticError, AssertionError),
@@ -75,7 +77,9 @@ def _context(caller: Caller) -> Context:
 def _describe(error: BaseException, tool: Tool) -> Failure:
     """Our own errors keep their words. Anything else may hold anything, so it is logged and stays opaque."""
     if isinstance(error, ToolError):
-        code = "source_failed" if error.passing else error.code
+        code = (
+            "source_failed" if error.passing else error.code if CODE.fullmatch(error.code) else "tool_error"
+        )
         return Failure(code, error.detail, error.passing)
     if isinstance(error, Refusal):
         return Failure(error.code, error.detail)

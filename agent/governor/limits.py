@@ -28,13 +28,9 @@ def overspent(turn: Turn) -> str:
     return ""
 
 
-def _depth(call: ToolCall | None) -> int:
-    return 1 + _depth(call.parent) if call else 0
-
-
 def check_budget(caller: Caller) -> None:
     if caller.parent:
-        if _depth(caller.parent) > MAX_NESTING or caller.parent.children.count() >= MAX_INNER_CALLS:
+        if len(caller.ancestors) > MAX_NESTING or caller.parent.children.count() >= MAX_INNER_CALLS:
             limit = f"A tool may make {MAX_INNER_CALLS} calls of its own, nested {MAX_NESTING} deep."
             raise Blocked("budget_exceeded", limit)
     elif caller.turn:

@@ -5,19 +5,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-import yaml
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import ValidationError
 
 from accounts.models import Role, User
 from agent.governor.request import Blocked
-from agent.tools import registry
+from agent.tools import definitions, registry
 from agent.tools.manifest import RateLimit
 from agent.tools.tool import BUILT_IN, Tool
 from core.text import explain
 from incidents import queries
 from integrations.config import Config
+from integrations.files.text import FileError
 
 
 class Rule(Config):
@@ -49,12 +49,12 @@ class Policy(Config):
 @cache
 def _read(path: str) -> Policy:
     try:
-        return Policy.model_validate(yaml.safe_load(Path(path).expanduser().read_bytes()) or {})
+        return Policy.model_validate(definitions.read_mapping(Path(path).expanduser()))
     except ValidationError as error:
-        problem = explain(error)
-    except (OSError, yaml.YAMLError) as error:
-        problem = " ".join(str(error).split())
-    raise ImproperlyConfigured(f"AGENT_POLICY_FILE, {path}: {problem}")
+        problem = f"{path}: {explain(error)}"
+    except FileError as error:
+        problem = str(error)
+    raise ImproperlyConfigured(f"AGENT_POLICY_FILE, {problem}")
 
 
 def current() -> Policy:

@@ -22,6 +22,14 @@ class Caller:
     invented: tuple[str, ...] = ()  # words in the arguments that look like stand-ins and stand for nothing
 
     @property
+    def ancestors(self) -> list[ToolCall]:
+        """The calls within which this one is made, the nearest first."""
+        found = [self.parent] if self.parent else []
+        while found and found[-1].parent:
+            found.append(found[-1].parent)
+        return found
+
+    @property
     def viewer(self) -> User:
         """Whose view of services applies."""
         if self.within:

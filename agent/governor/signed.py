@@ -10,7 +10,7 @@ from agent.governor.request import Caller
 from agent.tools import registry
 from agent.tools.tool import Tool
 from approvals import operations
-from approvals.models import Proposal, Status
+from approvals.models import Effect, Proposal, Status
 from approvals.operations.base import Result
 from approvals.operations.tool import ToolOperation
 from core.text import digest
@@ -61,14 +61,17 @@ def _perform(tool: Tool, proposal: Proposal) -> Result:
     """On the actions worker, once."""
     caller = Caller(proposal.requested_by, "tool", within=proposal)
     outcome = execution.attempt(tool, proposal.arguments, caller)
-    if isinstance(outcome, execution.Failure):
-        status, summary, said = Status.FAILED, f"{tool.name} failed.", {"result": outcome.detail}
-        if outcome.uncertain and tool.manifest.side_effect != "read":
-            status, summary = Status.UNKNOWN, f"{tool.name} did not finish. {calls.MAY_HAVE_RUN}"
-    else:
-        status, summary, said = Status.SUCCEEDED, f"{tool.name} ran.", outcome
-    if queries.named_among(queries.hidden_from(caller.viewer), said):
-        return Result(status, summary, LEFT_OUT)
-    shown = output.prepare(said, tool.manifest.max_result_bytes).result
+    if not isinstance(outcome, execution.Failure):
+        return Result(Status.SUCCEEDED, f"{tool.name} ran.", _shown(tool, outcome, caller))
+    said = _shown(tool, {"result": outcome.detail}, caller)
+    if outcome.uncertain and tool.manifest.side_effect != "read":
+        return Result(Status.UNKNOWN, f"{tool.name} did not finish. {calls.MAY_HAVE_RUN}", said)
+    return Result(Status.FAILED, f"{tool.name} failed.", said, effect=Effect.NONE)
+
+
+def _shown(tool: Tool, result: dict[str, Any], caller: Caller) -> str:
+    if queries.named_among(queries.hidden_from(caller.viewer), result):
+        return LEFT_OUT
+    shown = output.prepare(result, tool.manifest.max_result_bytes).result
     alone = next(iter(shown.values())) if shown.keys() in ({"result"}, {"output"}) else shown
-    return Result(status, summary, "" if alone is None else output.text_of(alone))
+    return "" if alone is None else output.text_of(alone)

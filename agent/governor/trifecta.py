@@ -14,7 +14,7 @@ def check(caller: Caller, tool: Tool, *, signed: bool) -> None:
     if caller.turn:
         earlier = ToolCall.objects.filter(turn__conversation=caller.turn.conversation_id)
     elif caller.parent:
-        earlier = caller.parent.children.all()
+        earlier = ToolCall.objects.filter(parent__in=caller.ancestors)
     else:
         return
     # A failure counts as much as a result: its message may quote what was read.

@@ -45,6 +45,7 @@ class Operation(ABC):
     name: str
     description: str
     Args: type[BaseModel]
+    is_write = True  # False for a read that the operator wants signed: it holds up nothing else
     cools_down = False  # whether the service's `cooldown_s` must pass between two runs
 
     @abstractmethod

@@ -27,11 +27,11 @@ class ToolOperation(OutsideOperation):
     name: str
     description: str
     Args: type[BaseModel]
-    is_write: bool
     how: Callable[[Json], str]
     current: Callable[[], Json]  # digests of the tool's definition and code
     limit_s: Callable[[], float]
     perform: Callable[[Proposal], Result]
+    is_write: bool = True
 
     def plan(self, user: User, args: BaseModel) -> Plan:
         arguments = self._frozen(args)
