@@ -22,6 +22,7 @@ class ProposalForm(forms.Form):
     def __init__(self, operation: Operation, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         schema = operation.Args.model_json_schema()
+        self.own = list(schema["properties"])  # a team's tool may take the reason as an argument
         for name, about in schema["properties"].items():
             kind = about.get("anyOf", [about])[0]
             field = FIELDS.get(kind.get("type"), forms.JSONField)
@@ -36,7 +37,7 @@ class ProposalForm(forms.Form):
 
     def arguments(self) -> dict[str, Any]:
         given = self.cleaned_data.items()
-        return {name: value for name, value in given if name != "reason" and value not in (None, "")}
+        return {name: value for name, value in given if name in self.own and value not in (None, "")}
 
 
 class FreezeForm(forms.Form):

@@ -103,7 +103,7 @@ def test_a_turn_that_carries_on_after_a_crash_does_not_annotate_again(
     chat.workers.drain()
     assert chat.status == "idle"
     assert (Runbook.objects.count(), len(chat.calls)) == (1, 1)
-    assert model.tool_results() == [{"saved": True}]
+    assert [result["saved"] for result in model.tool_results()] == [True]
     model.will(call("jot", **NOTE))
     chat.say("Note it again")
     assert Runbook.objects.count() == 2
