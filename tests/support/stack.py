@@ -4,7 +4,7 @@ import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import httpx
 import yaml
@@ -96,6 +96,16 @@ class Stack:
                 base_url=f"{self.url}/api/v1/", headers=headers, trust_env=False, timeout=90
             )
         return self._clients[user]
+
+    @contextmanager
+    def browser(self, user):
+        """A client for pages, signed in."""
+        with httpx.Client(base_url=self.url, trust_env=False, timeout=90) as client:
+            token = client.get("/login/").cookies["seconder_csrf"]
+            client.post(
+                "/login/", data={"username": user, "password": PASSWORD, "csrfmiddlewaretoken": token}
+            )
+            yield client
 
     def sql(self, statement):
         with closing(sqlite3.connect(self.folder / "db.sqlite3", timeout=30)) as database, database:

@@ -43,7 +43,7 @@ def meet(folder: str, name: str) -> dict:
         time.sleep(0.01)
     return {"met": True}
 '''
-NAMES = ("raced", "survivor", "modelless", "interrupted")
+NAMES = ("raced", "survivor", "modelless", "interrupted", "finishing")
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +60,9 @@ def world(tmp_path_factory):
         stack.targets = {name: Target(folder, name) for name in NAMES}
         slow = stack.targets["interrupted"]
         slow.entry["restart"]["command"] = ["sh", "-c", 'echo run >> "$0"; sleep 5', str(slow.runs)]
+        held = stack.targets["finishing"]
+        script = 'echo run >> "$0"; until test -e "$1"; do sleep 0.1; done'
+        held.entry["restart"]["command"] = ["sh", "-c", script, str(held.runs), str(held.healthy)]
         stack.load_services(*({"name": name, **target.entry} for name, target in stack.targets.items()))
         stack.add_user("erin", "engineer")
         yield stack
@@ -188,10 +191,20 @@ def test_a_pending_proposal_survives_a_restart_of_every_process(stack):
     assert stack.run("audit", "verify").returncode == 0
 
 
-def test_ctrl_c_leaves_no_process_behind(stack):
+def test_ctrl_c_lets_an_operation_finish_ends_streams_and_leaves_no_process(stack):
+    _, number = proposed_in_chat(stack, "finishing")
+    approve(stack, number)
+    eventually(lambda: stack.targets["finishing"].restarts, "the restart to begin")
     family = stack.family()
     assert len(family) > 6
-    os.killpg(stack.process.pid, signal.SIGINT)
-    assert stack.process.wait(60) == 0
+    with stack.browser("erin") as browser:
+        address = re.search(r'data-live="([^"]+)"', browser.get("/").text)[1]
+        with browser.stream("GET", address) as stream:
+            assert stream.status_code == 200
+            os.killpg(stack.process.pid, signal.SIGINT)
+            eventually(lambda: not stack.child("web"), "the web process to end")
+    stack.targets["finishing"].healthy.touch()
+    assert stack.process.wait(120) == 0
     assert not still_alive(family)
-    assert "Traceback" not in stack.output
+    assert stack.sql(f"SELECT status FROM approvals_proposal WHERE id = {number}") == [("succeeded",)]
+    assert [line for line in stack.output.splitlines() if " | " in line or "Traceback" in line] == []

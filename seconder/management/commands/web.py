@@ -1,3 +1,4 @@
+import socket
 from typing import Any
 
 import uvicorn
@@ -8,8 +9,16 @@ from audit import triggers
 from core import commands
 from seconder import background, serving
 
-# Open pages never end their streams, so shutdown waits only this long for them.
-FINISH_REQUESTS_WITHIN_S = 2
+FINISH_REQUESTS_WITHIN_S = 8
+
+
+class Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """An open page never ends its stream. Hung up on, it connects again, here or to another process."""
+        for one in list(self.server_state.connections):
+            if (getattr(one, "scope", None) or {}).get("path", "").startswith("/live/"):
+                one.transport.close()
+        await super().shutdown(sockets)
 
 
 class Command(commands.Command):
@@ -31,4 +40,4 @@ class Command(commands.Command):
             server_header=False,
             timeout_graceful_shutdown=FINISH_REQUESTS_WITHIN_S,
         )
-        uvicorn.Server(config).run([serving.listen(options["host"], options["port"])])
+        Server(config).run([serving.listen(options["host"], options["port"])])
