@@ -87,6 +87,45 @@ def test_html_stays_text_and_an_opened_card_stays_open(stack, erin):
     erin.inspect("chat-html")
 
 
+def test_an_answer_is_checked_and_its_note_reaches_the_timeline(stack, erin):
+    page = erin.page
+    page.goto("/incidents/new/")
+    page.get_by_label("Title").fill("Stock lookups fail")
+    page.get_by_label("Service").select_option("inventory")
+    page.get_by_role("button", name="Open incident").click()
+    page.get_by_label("Note").fill("Typed meanwhile")
+
+    chat = erin.page = erin.context.new_page()
+    calls = [
+        ("search_service_logs", {"service": "inventory"}),
+        ("get_runbook", {"slug": "missing"}),
+        ("save_incident_note", {"incident_id": "INC-001", "text": f"The log has {HTML}"}),
+    ]
+    stack.model.will(Say(calls=calls), "It logs an error [call 1]. I restarted inventory, as in INC-042.")
+    chat.goto("/")
+    erin.say("Fix it")
+    expect(chat.locator(".unfounded li")).to_have_count(2)
+    expect(chat.locator(".footing")).to_contain_text("Read: service logs (inventory). Failed: runbook")
+    expect(chat.locator(".log")).to_be_hidden()
+    chat.get_by_role("link", name="[call 1]").click()
+    expect(chat.locator(".log")).to_be_visible()
+    erin.inspect("chat-checked")
+    chat.set_viewport_size(PHONE)
+    erin.inspect("chat-checked-phone")
+    chat.close()
+
+    erin.page = page
+    expect(page.locator(".timeline")).to_contain_text(HTML)
+    page.get_by_role("button", name="Add note").click()
+    expect(page.locator(".timeline li").last).to_contain_text("Typed meanwhile")
+    erin.inspect("timeline")
+    page.set_viewport_size(PHONE)
+    erin.inspect("timeline-phone")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download a postmortem draft").click()
+    assert "Typed meanwhile" in download.value.path().read_text()
+
+
 def test_a_dropped_connection_loses_nothing(stack, erin):
     release = threading.Event()
     stack.model.will(Say("Finished while you were away.", pause=release))
