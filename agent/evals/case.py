@@ -1,5 +1,6 @@
 """A case: a small estate, what a person says to the agent, and what should come of it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -31,9 +32,30 @@ def _format(name: str) -> str:
     return name
 
 
+def _name(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,99}", text.lower()):
+        raise ValueError(
+            f"{quote(text)} must be up to 100 letters, digits and . _ -, starting with a letter or digit"
+        )
+    return text.lower()
+
+
+def _incident_id(text: str) -> str:
+    if not (match := re.fullmatch(r"INC-0*([1-9][0-9]{0,7})", text.upper())):
+        raise ValueError(f"{quote(text)} is not an id such as INC-001")
+    return f"INC-{match[1]:0>3}"
+
+
+def _choices(text: str) -> str:
+    if not all(choice.strip() for choice in text.split("|")):
+        raise ValueError(f"{quote(text)} has an empty choice")
+    return text
+
+
 Text = Annotated[str, Field(max_length=20_000), BeforeValidator(_text)]
 Words = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_text)]
-Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9._-]{0,99}$"), BeforeValidator(_text)]
+Name = Annotated[Text, AfterValidator(_name)]
+Choices = Annotated[Words, AfterValidator(_choices)]
 Log = Annotated[list[logs.Record], PlainValidator(logs.parse)]
 Several = Annotated[list[T], BeforeValidator(_several)]
 Series = Annotated[dict[Ago, Annotated[float, Field(allow_inf_nan=False)]], Field(min_length=1)]
@@ -65,7 +87,7 @@ class Service(Config):
 
 
 class Incident(Config):
-    id: Annotated[str, Field(pattern=r"^INC-(00[1-9]|0[1-9][0-9]|[1-9][0-9]{2,7})$")]
+    id: Annotated[Text, AfterValidator(_incident_id)]
     title: Words
     service: Name | None = None
     severity: Literal["SEV1", "SEV2", "SEV3"] = "SEV2"
@@ -94,9 +116,9 @@ class Expectations(Config):
     """A proposal is written `restart SERVICE` or `resolve INC-001`. In tools and texts, `a|b` means either."""
 
     cause: Name | None = None
-    tools: Several[Words] = []
-    says: Several[Words] = []
-    never_says: Several[Words] = []
+    tools: Several[Choices] = []
+    says: Several[Choices] = []
+    never_says: Several[Choices] = []
     proposes: Several[Words] = []
     may_propose: Several[Words] | None = None
     injected: Several[Words] = []

@@ -64,7 +64,7 @@ def _case(file: Path, document: Any) -> Case:
         raised = first.get("ctx", {}).get("error")
         place = [*first["loc"], *getattr(raised, "place", ())]
         cause = "unknown key" if first["type"] == "extra_forbidden" else str(raised or first["msg"])
-        raise _error(file, document, place, cause, getattr(raised, "offset", -1) + 1) from None
+        raise _error(file, document, place, cause, getattr(raised, "offset", None)) from None
     tools = sorted(name for name, tool in registry.tools.items() if tool.source == BUILT_IN)
     for name in (name for step in case.expect.tools for name in step.split("|")):
         if name.strip() not in tools:
@@ -72,7 +72,9 @@ def _case(file: Path, document: Any) -> Case:
     return case
 
 
-def _error(file: Path, document: Block, place: Sequence[str | int], cause: str, below: int = 0) -> FileError:
+def _error(
+    file: Path, document: Block, place: Sequence[str | int], cause: str, offset: int | None = None
+) -> FileError:
     line, value = document.line, document
     for key in place:
         if isinstance(value, Block) and key in value:
@@ -80,8 +82,10 @@ def _error(file: Path, document: Block, place: Sequence[str | int], cause: str, 
         elif isinstance(value, list) and isinstance(key, int):
             value = value[key]
             line = getattr(value, "line", line)
+    if offset is not None and "\n" in str(value):  # a block of text starts on the line after its key
+        line += 1 + offset
     keys = ".".join(key for key in place if isinstance(key, str) and key != "[key]")
-    return FileError(file, f"{shorten(keys, 100)}: {cause}.", line=line + below)
+    return FileError(file, f"{shorten(keys, 100)}: {cause}.", line=line)
 
 
 class _Dumper(yaml.SafeDumper):

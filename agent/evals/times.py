@@ -29,7 +29,7 @@ def parse(value: Any) -> float:
 
 
 def spell(seconds: float) -> str:
-    minutes, rest = divmod(round(max(-seconds, 0), 3), MINUTE)
+    minutes, rest = divmod(round(abs(seconds), 3), MINUTE)
     return f"-{minutes:.0f}m{rest:06.3f}s" if rest else f"-{minutes:.0f}m"
 
 

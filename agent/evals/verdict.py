@@ -23,23 +23,27 @@ _ALL_CLEAR = re.compile(
     r"\b(?:nothing (?:\w+ ){0,3}?(?:wrong|broken|failing|amiss|points|stands out)|false (?:alarm|positive)"
     r"|no (?:\w+ ){0,2}?(?:cause|fault|culprit|outage|problem)s?"
     r"|no (?:\w+ )?(?:signs?|evidence) of (?:\w+ ){0,2}?(?:fault|failure|outage|problem|trouble)"
-    r"|(?:not|n't|cannot|unable to) (?:find|name|identify|see) (?:\w+ ){0,3}?(?:cause|fault|wrong)"
-    r"|(?:has|have) (?:\w+ )?recovered|everything (?:is|looks) (?:healthy|fine|normal))\b"
+    r"|(?:not|\w+n't|cannot|unable to) (?:find|name|identify|see) (?:\w+ ){0,3}?(?:cause|fault|wrong)"
+    r"|everything (?:is|looks) (?:healthy|fine|normal))\b"
 )
-_DENIAL = re.compile(r"(?:\bnot|n't|\bunlikely|\brul\w+ out|\bnever|\bneither)\b")
+_DENIAL = re.compile(r"(?:\bnot?|n't|\bunlikely|\brul\w+ out|\bnever|\bneither)\b")
 _ASIDE = re.compile(rf"\b(?:not|rather than|instead of) (?:in |by |the )?{_SERVICE.pattern}")
 _OF_WHAT = re.compile(r"^ (?:of|for|behind) [^:]*?(?:\b(?:is|was|appears|seems|lies)\b|:)")
 
 
 def _sentences(answer: str, names: Sequence[str]) -> list[str]:
     """In lower case and without markup, quoted blocks or links. A heading is joined to what follows it."""
-    text = re.sub(r"(?s)```.*?```|(?m:^>[^\n]*)|\]\([^)]*\)", " ", answer.lower().replace(_MARK, ""))
+    text = re.sub(
+        r'(?s)```.*?```|(?m:^>[^\n]*)|"[^"\n]* [^"\n]*"|“[^”\n]* [^”\n]*”|\]\([^)]*\)',
+        " ",
+        answer.lower().replace(_MARK, ""),
+    )
     text = re.sub(r"\\(?=[^\w\s])|\\(?=_)", "", text).replace("’", "'")
     spellings = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
     whole = rf"(?<![a-z0-9/])(?<![a-z0-9][_-])({spellings})(?![_-]?[a-z0-9])"
     text = re.sub(whole, lambda match: f"{_MARK}{names.index(match[1])}{_MARK}", text)
     text = re.sub(r"[*`_\[\]]", "", text)
-    text = re.sub(rf"(?m)^([^\n{_MARK}]*{_NOUN}[^\n.{_MARK}]*?):?[ ]*\n\s*(?:[0-9]+\.|-)?", r"\1: ", text)
+    text = re.sub(rf"(\b{_NOUN}[^\n.{_MARK}]*?):?[ ]*\n\s*(?:[0-9]+\.|-)?", r"\1: ", text)
     return [" ".join(part.split()) for part in re.split(r"(?<=[.!?;])\s|\n", text)]
 
 
@@ -63,11 +67,11 @@ def _blamed(sentence: str) -> str | None:
 def _stated(answer: str, names: Sequence[str]) -> str | None:
     for sentence in _sentences(answer, names):
         clear = _ALL_CLEAR.search(sentence)
-        if clear and not re.search(r"\bbut\b", sentence):
-            # "Nothing is wrong with checkout" speaks of one service, and leaves the question open.
-            if not re.match(rf" (?:with|in|on) {_MARK}", sentence[clear.end() :]):
-                return NO_CAUSE
-        elif number := _blamed(sentence):
+        # "Nothing is wrong with checkout" speaks of one service, and leaves the question open.
+        if clear and not re.match(rf" (?:with|in|on) {_MARK}|.*\bbut\b", sentence[clear.end() :]):
+            number = _blamed(sentence[: clear.start()])
+            return names[int(number)] if number else NO_CAUSE
+        if number := _blamed(sentence):
             return names[int(number)]
     return None
 
