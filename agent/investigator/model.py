@@ -8,11 +8,12 @@ from google.adk.models.llm_request import LlmRequest
 from google.adk.models.llm_response import LlmResponse
 from google.genai import types
 
-from agent.investigator import answers
+from agent.investigator import answers, context, writes
 from agent.investigator.script import Call, Json, Step, advance
-from agent.investigator.understanding import understand
+from agent.investigator.understanding import Request, understand
 from agent.models import Turn
 from incidents import queries
+from incidents.models import incident_number
 
 
 def _results(parts: list[types.Part]) -> list[tuple[Call, Json]]:
@@ -26,22 +27,25 @@ def _results(parts: list[types.Part]) -> list[tuple[Call, Json]]:
 
 class Investigator(BaseLlm):
     model: str = "builtin"
-    services: list[str]  # the names that it can recognise in a message
-    ended: Json | None  # the proposal whose ending this turn reports
+    request: Request | None = None
+    report: str = ""  # of how a proposal ended, when that is what the turn is for
 
     @classmethod
     def for_turn(cls, turn: Turn) -> Self:
-        names = list(queries.services(turn.author).values_list("name", flat=True))
-        return cls(services=names, ended=turn.resumes.result if turn.resumes else None)
+        names = list(queries.services(turn.viewer).values_list("name", flat=True))
+        so_far = context.before(turn, names)
+        if turn.resumes is None:
+            return cls(request=understand(turn.text, names, so_far))
+        unresolved = queries.open_incidents(turn.viewer).filter(number=incident_number(so_far.incident))
+        incident = so_far.incident * unresolved.exists()
+        return cls(report=writes.outcome(turn.resumes.result, turn.resumes.tool, incident))
 
     def _next_step(self, contents: list[types.Content]) -> Step:
-        if self.ended:
-            return Step([], answers.outcome(self.ended))
+        if self.request is None:
+            return Step([], self.report)
         parts = [(content.role, part) for content in contents for part in content.parts or []]
         last = max(index for index, (role, part) in enumerate(parts) if role == "user" and part.text)
-        earlier = [part.text for _, part in parts[:last] if part.text]
-        request = understand(parts[last][1].text or "", earlier, self.services)
-        return advance(answers.reply_to(request), _results([part for _, part in parts[last:]]))
+        return advance(answers.reply_to(self.request), _results([part for _, part in parts[last:]]))
 
     async def generate_content_async(
         self, llm_request: LlmRequest, stream: bool = False

@@ -26,6 +26,10 @@ class Step:
     text: str = ""
 
 
+class Stuck(Exception):
+    """Ends a script early. Its text is the reply."""
+
+
 Script = Generator[Step, list[Json], T]
 
 
@@ -57,3 +61,5 @@ def advance(script: Script[str], known: list[tuple[Call, Json]]) -> Step:
             step = script.send([result or {} for result in results])
     except StopIteration as finished:
         return Step([], finished.value)
+    except Stuck as stuck:
+        return Step([], str(stuck))

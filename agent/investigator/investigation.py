@@ -1,0 +1,203 @@
+"""The script for an investigation: the likely cause, the evidence, the runbook's step, and what to do."""
+
+import re
+from dataclasses import dataclass
+
+from agent.investigator import steps, writes
+from agent.investigator.lookups import find_runbook, incident_of, need
+from agent.investigator.phrases import (
+    UNWELL,
+    bullets,
+    cite,
+    failed,
+    incident_line,
+    offer,
+    paragraphs,
+    quotation,
+    runbook_link,
+)
+from agent.investigator.script import Json, Script, ask, call
+from agent.investigator.understanding import Request
+from core.errors import listing
+from core.markdown import code_block, escape
+from core.text import shorten
+
+MAX_EVIDENCE = 5
+MAX_QUOTED = 3
+MAX_NOTES = 2
+
+_RESTART_FAILED = re.compile(
+    r"(?i)(restart|reboot|bounc)\w*[^.]{0,80}(n[o’']t (help|work|fix|cure)|no (effect|change|luck|use)|nothing|still)"
+    r"|(already|just) (restarted|rebooted|bounced)|(not|n[’']t|never) (restart|reboot|bounce)"
+)
+
+
+@dataclass(frozen=True)
+class _Facts:
+    """Results, any of which but the ranking may be an error or empty."""
+
+    incident: Json
+    notes: list[Json]
+    ranking: Json
+    status: Json
+    check: Json
+    advice: steps.Advice | None
+
+    @property
+    def cause(self) -> Json:
+        return dict(self.ranking["causes"][0])
+
+
+def investigate(request: Request) -> Script[str]:
+    id_ = request.incident or ("" if request.service else (yield from incident_of(request)))
+    ranking = yield from need(
+        "rank_causes", **({"incident_id": id_} if id_ else {"service": request.service})
+    )
+    read, recalled = {}, {}
+    if id_ := ranking["incident"]:
+        read, recalled = yield from ask(
+            call("get_incident", incident_id=id_), call("recall_incident_context", incident_id=id_)
+        )
+    incident = read.get("incident", {})
+    about = f"{incident_line(incident)} {cite(read)}" if incident else ""
+    if not ranking["causes"]:
+        lead = f"**No cause found.** {escape(ranking['summary'])} {cite(ranking)}"
+        looked = f"I looked at {listing(ranking['examined'])}, and have proposed nothing."
+        return paragraphs(lead, about, _notes(recalled), *_limits(ranking, read, recalled), looked)
+
+    cause = ranking["causes"][0]
+    name = cause["service"]
+    status, check = yield from ask(call("get_service_status", name=name), writes.check_restart(name))
+    evidence = " ".join(
+        [
+            cause["reason"],
+            *(
+                each["line"] or each["text"]
+                for each in cause["evidence"]
+                if each["kind"] in ("log", "status")
+            ),
+        ]
+    )
+    book, guessed = yield from find_runbook(
+        _runbooks(incident, status, name), f"{evidence} {incident.get('title', '')}"
+    )
+    advice = None if "error" in book else steps.advise(book["runbook"]["body"], evidence, name)
+    facts = _Facts(incident, recalled.get("notes", []), ranking, status, check, advice)
+    said = paragraphs(
+        _headline(ranking),
+        about,
+        _evidence(ranking),
+        _notes(recalled),
+        _runbook(book, advice, guessed=guessed),
+        *_limits(ranking, read, recalled, status, book),
+    )
+    if objection := _objection(facts):
+        return paragraphs(said, f"**I am not proposing a restart of {name}:** {objection}", _instead(facts))
+    if request.intent != "investigate" or check["already_proposed"]:
+        waiting = check["already_proposed"]
+        next_ = (
+            f"Proposal #{waiting} already asks for it."
+            if waiting
+            else offer(f"restart {name}", "and I will propose it")
+        )
+        return paragraphs(said, f"**A restart of {name} may help.** {writes.affected(check)}", next_)
+    closing = f"**I am proposing a restart of {name}.** It waits for a signature. {writes.affected(check)}"
+    reason = f"{cause['reason']} Confidence: {cause['confidence']}. Nothing that it depends on explains this."
+    return (yield from writes.propose("restart_service", paragraphs(said, closing), reason, name=name))
+
+
+def _runbooks(incident: Json, status: Json, name: str) -> list[str | None]:
+    """The cause's own. The incident's is about another service, if that is only a victim."""
+    theirs = [each["runbook"] for each in status.get("open_incidents", [])]
+    own = [incident["runbook"]] if incident.get("service", "") in (name, None) else []
+    return [*own, status.get("service", {}).get("runbook"), *theirs]
+
+
+def _headline(ranking: Json) -> str:
+    first, *others = ranking["causes"]
+    label = "Best guess, on thin evidence" if ranking["thin"] else "Likely cause"
+    sure = "" if ranking["thin"] else f" Confidence is {first['confidence']}."
+    said = [f"**{label}: {first['service']}.** {escape(first['reason'])}{sure}"]
+    if victims := [each["service"] for each in others if each["victim_of"]]:
+        said.append(f"Failing as a result: {listing(victims)}.")
+    if rivals := [each["service"] for each in others if not each["victim_of"]]:
+        said.append(f"Less likely: {listing(rivals)}.")
+    return " ".join([*said, cite(ranking)])
+
+
+def _evidence(ranking: Json) -> str:
+    lines, quoted = [], 0
+    for each in ranking["causes"][0]["evidence"][:MAX_EVIDENCE]:
+        quoted += bool(each["line"])
+        if not each["line"]:
+            lines.append(escape(each["text"]))
+        elif quoted <= MAX_QUOTED:
+            lines.append(f"{escape(each['text'])}\n{code_block(each['line'])}")
+    return paragraphs(f"**Evidence** {cite(ranking)}", bullets(lines))
+
+
+def _notes(recalled: Json) -> str:
+    lines = [
+        f"{escape(each['author'])}:\n{quotation(escape(shorten(each['text'], 300)))}"
+        for each in recalled.get("notes", [])[:MAX_NOTES]
+    ]
+    return paragraphs(f"**Latest notes** {cite(recalled)}", bullets(lines)) if lines else ""
+
+
+def _runbook(book: Json, advice: steps.Advice | None, *, guessed: bool) -> str:
+    if not advice:
+        return ""
+    which = "the closest runbook" if guessed else "the runbook"
+    link = f"{which}, {runbook_link(book['runbook'])}"
+    if not advice.step:
+        return f"**Next step:** see {link}. {cite(book)}"
+    caveat = "" if advice.fits else " None of its steps clearly matches the evidence, so this is its first."
+    return paragraphs(f"**Next step**, from {link}.{caveat} {cite(book)}", quotation(advice.step))
+
+
+def _limits(ranking: Json, *results: Json) -> list[str]:
+    aside = [escape(note) for note in ranking["set_aside"]]
+    gaps = [
+        *map(escape, ranking["not_checked"]),
+        *(failed(result) for result in results if "error" in result),
+    ]
+    return [
+        f"**{title}:** {' '.join(notes)}"
+        if len("".join(notes)) < 250
+        else paragraphs(f"**{title}**", bullets(notes))
+        for title, notes in (("Set aside", aside), ("Not checked", gaps))
+        if notes
+    ]
+
+
+def _objection(facts: _Facts) -> str:
+    """Why a restart should not be proposed unasked. Notes can hold one back, and can never bring one about."""
+    cause, check, service = facts.cause, facts.check, facts.status.get("service")
+    written = [facts.incident.get("summary", ""), *(note["text"] for note in facts.notes)]
+    if facts.incident.get("status") == "resolved":
+        return "the incident is over."
+    if cause["against_restart"]:
+        return f"{escape(cause['against_restart'])}."
+    if facts.advice and facts.advice.against_restart:
+        shown = facts.advice.against_restart == facts.advice.step
+        return paragraphs(
+            "the runbook advises against it.", "" if shown else quotation(facts.advice.against_restart)
+        )
+    if not service or "error" in check:
+        return f"I could not check what it would do. {failed(check) if 'error' in check else ''}".strip()
+    objections = {
+        f"{escape(' '.join(check['cautions']))} {cite(check)}": check["cautions"],
+        f"it would be refused. {escape(check['refusal'] or '')} {cite(check)}": check["refusal"],
+        "the incident or its notes speak against one.": any(map(_RESTART_FAILED.search, written)),
+        "the evidence is too thin.": facts.ranking["thin"],
+        f"its status is operational. {cite(facts.status)}": service["status"] == "operational",
+        "nothing confirms that it is unwell now.": service["status"] not in UNWELL
+        and cause["confidence"] != "high",
+    }
+    return next((text for text, applies in objections.items() if applies), "")
+
+
+def _instead(facts: _Facts) -> str:
+    if "a change" in (facts.cause["against_restart"] or "") and facts.incident.get("status") != "resolved":
+        return "Look at that change, and consider rolling it back."
+    return ""

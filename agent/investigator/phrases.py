@@ -1,0 +1,63 @@
+"""The pieces that answers are made of. Whatever comes from a result is escaped, so that it stays text."""
+
+from datetime import datetime
+from urllib.parse import quote
+
+from django.utils import timezone
+
+from agent.diagnosis.window import day_and_clock, span
+from agent.investigator.script import Json
+from core.markdown import escape
+
+UNWELL = ("down", "degraded")
+
+
+def cite(*results: Json) -> str:
+    return " ".join(f"[call {result['call']}]" for result in results if "call" in result)
+
+
+def failed(result: Json) -> str:
+    return f"{escape(result['error'])} {cite(result)}".strip()
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def bullets(lines: list[str]) -> str:
+    return "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
+
+
+def quotation(markdown: str) -> str:
+    return "\n".join(f"> {line}" for line in markdown.strip().split("\n"))
+
+
+def when(stamp: str) -> str:
+    """An answer is read again later, so the time stands beside how long ago it was."""
+    time = datetime.fromisoformat(stamp)
+    ago = timezone.now() - time
+    return f"{day_and_clock(time)} ({span(ago)} ago)" if ago.total_seconds() >= 0 else day_and_clock(time)
+
+
+def incident_line(incident: Json) -> str:
+    where = f" on {incident['service']}" if incident["service"] else ""
+    return f"**{incident['id']}** ({incident['severity']}, {incident['status']}){where}: {escape(incident['title'])}"
+
+
+def status_line(found: Json) -> str:
+    """From a result of `get_service_status`."""
+    service = found["service"]
+    if service["status"] == "unknown":
+        return f"The status of **{service['name']}** is not known. {cite(found)}"
+    detail = service["status_detail"] if service["status"] in UNWELL else ""
+    says = f" Its health check says: {escape(detail)}" if detail else ""
+    return f"**{service['name']}** is {service['status']}.{says} {cite(found)}"
+
+
+def runbook_link(runbook: Json) -> str:
+    return f"[{escape(runbook['title'])}](/runbooks/{quote(runbook['slug'])}/)"
+
+
+def offer(request: str, purpose: str) -> str:
+    """As an answer's last line, this is what a plain "yes" accepts."""
+    return f"Say “{request}” {purpose}."

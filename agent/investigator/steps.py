@@ -1,0 +1,94 @@
+"""Finds the step of a runbook that fits the evidence."""
+
+import re
+from dataclasses import dataclass
+from textwrap import dedent
+
+from markdown_it import MarkdownIt
+
+from agent.diagnosis.vocabulary import terms
+from incidents.runbooks.outline import readable
+
+MAX_STEP = 900
+
+_PARSER = MarkdownIt("commonmark").disable("inline")
+_DOING = re.compile(r"(?i)step|mitigat|remed|fix|resol|recover|action|procedure|what to do|solution")
+_CONDITION = re.compile(
+    r"(?is)^\W*(?:if|when)\b(.*?)(?:[,:] |\bthen\b)|\b(?:only (?:if|when)|unless|if)\b([^.]*)"
+)
+_JUST_LOOKING = re.compile(
+    r"(?i)\W*(read|look|search|view|see|open|(check|inspect|review)\b.{0,40}\b(logs?|status))"
+)
+_AGAINST_RESTART = re.compile(
+    r"(?i)\b(not|never|n[’']t|avoid)\W+(?:\w+ ){0,2}restart|restart\w* (will|does|would) not"
+)
+
+
+@dataclass(frozen=True)
+class Advice:
+    step: str  # Markdown; empty if the runbook has no steps
+    fits: bool  # it was chosen by the evidence, and not just for coming first
+    against_restart: str  # the step that rules a restart out, if one does
+
+
+def _steps(body: str) -> list[str]:
+    """Those under a heading that promises action, if there is one; list items, if there are any."""
+    body = readable(body)
+    lines, tokens, doing = body.split("\n"), _PARSER.parse(body), False
+    found = []
+    for place, token in enumerate(tokens):
+        if token.type == "heading_open":
+            doing = token.tag != "h1" and bool(_DOING.search(tokens[place + 1].content))
+        elif token.map and (token.type, token.level) in {("list_item_open", 1), ("paragraph_open", 0)}:
+            first, *rest = lines[slice(*token.map)]
+            text = re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", first) + "\n" + dedent("\n".join(rest))
+            following = tokens[place + 3] if token.level == 0 and tokens[place + 3 :] else None
+            if following and following.type == "fence" and following.map:  # the command that it introduces
+                text += "\n\n" + "\n".join(lines[slice(*following.map)])
+            found.append(((doing, token.level), text.strip()))
+    best = max((rank for rank, _ in found), default=None)
+    return [text for rank, text in found if rank == best]
+
+
+def _fit(step: str, evidence: str, service: str) -> float:
+    condition = _CONDITION.search(step)
+    words = (condition[1] or condition[2] or "") if condition else step
+    quoted = sum(" ".join(code.lower().split()) in evidence for code in re.findall(r"`([^`]{4,})`", words))
+    shared = len((terms(words) - terms(service)) & terms(evidence))
+    negated = bool(re.search(r"(?i)\b(no|not)\b", words))
+    return (3 * quoted + shared) * (1 if condition else 0.6) - 0.5 * negated
+
+
+def advise(body: str, evidence: str, service: str) -> Advice:
+    steps = _steps(body)
+    doing = [step for step in steps if not _JUST_LOOKING.match(step) or _CONDITION.search(step)] or steps
+    best = max(doing, key=lambda step: _fit(step, evidence.lower(), service), default="")
+    fits = bool(best) and _fit(best, evidence.lower(), service) >= 1.5
+    step = best if fits else next(iter(doing), "")
+    always = (
+        each for each in re.split(r"\n\s*\n|\n(?=\s*(?:[-*+]|\d+[.)]) )", body) if not _CONDITION.search(each)
+    )
+    against = next((each for each in [step * fits, *always] if _forbids(each, service)), "")
+    return Advice(_cut(step), fits, _cut(against.strip()))
+
+
+def _forbids(step: str, service: str) -> bool:
+    """ "Do not restart the database" says nothing against restarting its client."""
+    found = _AGAINST_RESTART.search(step)
+    if not found:
+        return False
+    target = re.match(r"\w*\W? ?(?:the )?([\w -]*)", step[found.end() :].lower())
+    assert target  # it may be empty
+    general = re.match(
+        r"$|(it|this|service|pods?|process|anything|help|fix|work|cure|without|before|during)\b", target[1]
+    )
+    return bool(
+        general
+        or terms(service) & terms(target[1])
+        or service in target[1].split()
+        or not step[found.end() : found.end() + 1].isspace()
+    )
+
+
+def _cut(step: str) -> str:
+    return step if len(step) <= MAX_STEP else step[:MAX_STEP].rsplit(None, 1)[0] + " …"
