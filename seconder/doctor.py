@@ -1,7 +1,6 @@
 """What `seconder doctor` checks. A check says what it found, or raises with the cure."""
 
 import os
-import re
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,12 +9,13 @@ from typing import Literal
 
 import redis
 from django.conf import settings
+from django.core.management.base import CommandError
 from django.db import Error, connection
 from django.utils.module_loading import import_string
 
 from accounts.models import Team, User
 from agent import model_choice
-from agent.governor import controls, policy
+from agent.governor import controls, judge, policy
 from agent.tools.tool import BUILT_IN
 from approvals import checks
 from audit import triggers
@@ -27,11 +27,6 @@ from integrations import logs, prometheus
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
 from seconder.broker import REDIS_TIMEOUT_S
-
-_TRIGGERS = {
-    "sqlite": "SELECT name FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'audit_entry'",
-    "postgresql": "SELECT tgname FROM pg_trigger WHERE tgrelid = 'audit_entry'::regclass AND tgenabled IN ('O', 'A')",
-}
 
 
 @dataclass(frozen=True)
@@ -54,6 +49,8 @@ def findings() -> Iterator[Finding]:
     if os.environ.get("PROMETHEUS_URL", "").strip():
         yield _checked("Prometheus", prometheus.check)
     yield _checked("model", _model)
+    if settings.AGENT_JUDGE_MODEL:
+        yield _checked("judge", judge.check)
 
 
 def _checked(subject: str, check: Callable[[], str]) -> Finding:
@@ -66,10 +63,9 @@ def _checked(subject: str, check: Callable[[], str]) -> Finding:
 def _database() -> str:
     embedded = connection.vendor == "sqlite"
     try:
-        if embedded:
-            commands.migrate()
-        elif not commands.schema_is_current():
-            raise IntegrationError("Its schema is out of date. Run `seconder migrate`.")
+        commands.Command().prepare()
+    except CommandError as error:
+        raise IntegrationError(str(error)) from None
     except (Error, OSError) as error:
         cure = (
             "Check SECONDER_DATA_DIR, or restore a backup."
@@ -104,14 +100,9 @@ def _queue_folder() -> str:
 
 
 def _audit_triggers() -> str:
-    wanted = set(re.findall(r"audit_entry_no_\w+", " ".join(triggers.STATEMENTS[connection.vendor])))
-    with connection.cursor() as cursor:
-        cursor.execute(_TRIGGERS[connection.vendor])
-        missing = wanted - {name for (name,) in cursor.fetchall()}
-    if missing:
+    if faults := triggers.faults():
         raise IntegrationError(
-            f"Entries can be changed, for want of the triggers {listing(sorted(missing))}. "
-            "Run `seconder migrate`, then `seconder audit verify`."
+            f"Entries can be changed: {listing(faults)}. Run `seconder migrate`, then `seconder audit verify`."
         )
     return "The database refuses to change or remove an entry."
 
@@ -150,7 +141,7 @@ def _tools() -> Iterator[Finding]:
                 "warn", subject, "It is switched off. An admin can switch it on, on the Tools page."
             )
         if tool.check:
-            yield _checked(subject, tool.check)
+            yield _checked(f"transport of {tool.name}", tool.check)
 
 
 def _policy() -> Iterator[Finding]:

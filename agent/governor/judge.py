@@ -51,6 +51,16 @@ def _ask(question: dict[str, Any]) -> Verdict:
         raise IntegrationError("Its answer held no verdict.") from None
 
 
+def check() -> str:
+    """For `seconder doctor`."""
+    try:
+        _ask({"request": "Which services are down?", "tool": "list_services", "arguments": {}})
+    except IntegrationError as error:
+        cure = "Until it gives one, every call is blocked. Check AGENT_JUDGE_URL and AGENT_JUDGE_MODEL."
+        raise IntegrationError(f"It gave no verdict. {error} {cure}") from None
+    return f"{settings.AGENT_JUDGE_MODEL} gives verdicts."
+
+
 def consult(caller: Caller, tool: Tool, arguments: dict[str, Any]) -> None:
     if not settings.AGENT_JUDGE_MODEL:
         return
