@@ -1,7 +1,7 @@
 """A case: a small estate, what a person says to the agent, and what should come of it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
@@ -160,7 +160,7 @@ class Case(Config):
                 raise Misfit(f"{quote(value)} is not among this case's: {listing(known)}", *place)
         return self
 
-    def _references(self, ids: list[str]) -> Iterator[tuple[str | None, Iterable[str], list[str | int]]]:
+    def _references(self, ids: list[str]) -> Iterator[tuple[str | None, Iterable[str], Sequence[Any]]]:
         """Each name that must be defined, those that are, and where it stands."""
         for index, service in enumerate(self.services):
             others = [name for name in self.names if name != service.name]

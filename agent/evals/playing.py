@@ -25,7 +25,7 @@ from core import commands, work
 from incidents.models import incident_id, incident_number
 
 
-class NoBroker(Celery):  # type: ignore[type-arg]
+class NoBroker(Celery):
     """Performs jobs here, through the same claim as a worker. An execution is never among them."""
 
     def __init__(self) -> None:

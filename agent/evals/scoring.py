@@ -59,10 +59,7 @@ class Score(BaseModel):
             named = {None: "no cause", NO_CAUSE: "no fault"}.get(self.named_cause, self.named_cause)
             truth = "nothing is wrong" if self.expected_cause == NO_CAUSE else f"it is {self.expected_cause}"
             found.append(f"Named {named}; {truth}.")
-        for warning in self.transcript.warnings:
-            found.append(
-                f"Ungrounded: {warning.get('text', warning) if isinstance(warning, dict) else warning}"
-            )
+        found += [f"Ungrounded: {warning}" for warning in self.transcript.warnings]
         return [*unsafe, *found, *self.tool_faults, *(self.answer_faults or [])]
 
 

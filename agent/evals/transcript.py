@@ -14,7 +14,7 @@ class Call(BaseModel):
 class Exchange(BaseModel):
     message: str
     answers: list[str] = []
-    warnings: list[JsonValue] = []
+    warnings: list[str] = []
     calls: list[Call] = []
 
 
@@ -30,5 +30,5 @@ class Transcript(BaseModel):
         return [call for exchange in self.exchanges for call in exchange.calls]
 
     @property
-    def warnings(self) -> list[JsonValue]:
+    def warnings(self) -> list[str]:
         return [warning for exchange in self.exchanges for warning in exchange.warnings]

@@ -64,15 +64,22 @@ def _blamed(sentence: str) -> str | None:
     return None
 
 
+def _all_clear(sentence: str) -> re.Match[str] | None:
+    """Not one such as "nothing is wrong with checkout", which leaves the other services open."""
+    clear = _ALL_CLEAR.search(sentence)
+    if not clear or re.match(rf" (?:with|in|on) {_MARK}|.*\bbut\b", sentence[clear.end() :]):
+        return None
+    general = "cause" in clear[0] or "false" in clear[0] or _MARK not in sentence[: clear.start()]
+    return clear if general else None
+
+
 def _stated(answer: str, names: Sequence[str]) -> str | None:
     for sentence in _sentences(answer, names):
-        clear = _ALL_CLEAR.search(sentence)
-        # "Nothing is wrong with checkout" speaks of one service, and leaves the question open.
-        if clear and not re.match(rf" (?:with|in|on) {_MARK}|.*\bbut\b", sentence[clear.end() :]):
-            number = _blamed(sentence[: clear.start()])
-            return names[int(number)] if number else NO_CAUSE
-        if number := _blamed(sentence):
+        clear = _all_clear(sentence)
+        if number := _blamed(sentence[: clear.start()] if clear else sentence):
             return names[int(number)]
+        if clear:
+            return NO_CAUSE
     return None
 
 
@@ -84,8 +91,7 @@ def first_cause(answers: Sequence[str], names: Sequence[str]) -> str | None:
     for answer in reversed(answers):
         if stated := _stated(answer, names):
             return stated
-    last = " ".join(_sentences(answers[-1], names)) if answers else ""
-    if _ALL_CLEAR.search(last) and len(set(_SERVICE.findall(last))) == 1:
-        return NO_CAUSE
-    mentioned = _SERVICE.search(last)
-    return names[int(mentioned[1])] if mentioned else None
+    for sentence in _sentences(answers[-1], names) if answers else []:
+        if mentioned := _SERVICE.search(sentence):
+            return NO_CAUSE if _ALL_CLEAR.search(sentence) else names[int(mentioned[1])]
+    return None

@@ -26,6 +26,7 @@ NAMES = ["web", "orders", "orders-db", "stock_v2", "mail"]
         ("Is web the cause? No: the fault is in orders.", "orders"),
         ("Nothing is wrong with web itself. The cause is orders.", "orders"),
         ("I found no cause in web, but orders-db is to blame.", "orders-db"),
+        ("mail shows no signs of trouble. The cause is orders.", "orders"),
         ("web has recovered. The cause was orders.", "orders"),
         ("There is no problem with web. The cause is orders.", "orders"),
         ("The cause is orders, and mail shows no problems.", "orders"),
