@@ -3,9 +3,10 @@
 Nothing here needs Django, so that a receipt can be checked with no database.
 """
 
+import json
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 GENESIS = "0" * 64
 
@@ -31,7 +32,27 @@ class Link(NamedTuple):
     hash: str
 
     def true_hash(self) -> str:
+        seq, time, event, actor, target, service, incident, proposal, data, previous_hash, _ = self
+        number = "" if proposal is None else f"{proposal:d}"
         # No column holds a NUL, so no text can move from one column to the next unnoticed.
-        proposal = "" if self.proposal is None else str(self.proposal)
-        columns = (str(self.seq), *self[1:7], proposal, self.data_text, self.previous_hash)
+        columns = (str(seq), time, event, actor, target, service, incident, number, data, previous_hash)
         return sha256("\0".join(columns).encode()).hexdigest()
+
+    def matches_hash(self) -> bool:
+        try:
+            return self.hash == self.true_hash()
+        except (TypeError, ValueError):  # SQLite lets any column hold a value of any kind
+            return False
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return read_data(self.data_text)
+
+
+def read_data(text: str) -> dict[str, Any]:
+    """A damaged entry must still be shown, and exported."""
+    try:
+        data = json.loads(text)
+    except ValueError:
+        data = None
+    return data if isinstance(data, dict) else {"unreadable": str(text)}

@@ -7,7 +7,7 @@ from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from audit import checkpoint_file, folder, keys, signing, verification
-from audit.chain import GENESIS, stamp
+from audit.chain import stamp
 from audit.checkpoint_file import Checkpoint
 from audit.recording import audited, record
 from core.errors import Refusal
@@ -31,12 +31,10 @@ def make() -> str:
 def _sign() -> str:
     key = keys.current()
     with _remembering_damage():
-        last = checkpoint_file.latest()
-        marks = {last.seq: last.hash} if last else {}
-        seq, head = 0, GENESIS
-        for link in verification.walk(marks, start=max([1, *marks])):
-            seq, head = link.seq, link.hash
-    checkpoint = Checkpoint(type="seconder-checkpoint-1", seq=seq, hash=head, time=stamp(timezone.now()))
+        end = verify_recent()
+    checkpoint = Checkpoint(
+        type="seconder-checkpoint-1", seq=end.seq, hash=end.hash, time=stamp(timezone.now())
+    )
     line = signing.seal(checkpoint, key)
     checkpoint_file.append(line)
     return line
@@ -69,6 +67,15 @@ def verify_own() -> verification.Verdict:
         verdict = verification.verify(checkpoint_file.read_own(keys.trusted()))
     _remember(Finding(time=timezone.now(), entries=verdict.seq))
     return verdict
+
+
+def verify_recent(*, back_to: int | None = None, proposal: int | None = None) -> verification.Verdict:
+    """Checks the log from the last checkpoint, or from an earlier entry. That one checkpoint signs them all."""
+    last = checkpoint_file.latest()
+    signed = max(last.seq, 1) if last else 1
+    return verification.verify(
+        [last] if last else [], start=min(signed, back_to or signed), proposal=proposal
+    )
 
 
 def last_finding() -> Finding | None:

@@ -15,13 +15,13 @@ from django.utils import timezone
 
 from audit import queries
 from audit.chain import Link
-from audit.models import Entry
+from audit.models import Entry, links
 from audit.recording import audited, record
 from core.errors import NotFound
 from core.paging import filtered
 from core.text import quote
 
-BATCH = 500
+BATCH = 200
 _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff]*[=+\-@＝＋－＠]")
 
 
@@ -36,23 +36,23 @@ def _csv(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
-def _json_lines(entries: list[Entry]) -> str:
+def _json_lines(batch: list[Link]) -> str:
     # ASCII, since some readers end a line at U+2028.
-    return "".join(json.dumps({**entry.link._asdict(), "data": entry.data}) + "\n" for entry in entries)
+    return "".join(json.dumps({**link._asdict(), "data": link.data}, default=repr) + "\n" for link in batch)
 
 
 @dataclass(frozen=True)
 class Format:
     content_type: str
     heading: str
-    write: Callable[[list[Entry]], str]
+    write: Callable[[list[Link]], str]
 
 
 FORMATS = {
     "csv": Format(
         "text/csv; charset=utf-8",
         _csv([[name.removesuffix("_text") for name in Link._fields]]),
-        lambda entries: _csv(entry.link for entry in entries),
+        _csv,
     ),
     "jsonl": Format("application/jsonl", "", _json_lines),
 }
@@ -72,11 +72,11 @@ def export(filters: queries.EntryFilter, kind: str, *, actor: str) -> Iterator[s
 def _pieces(rows: QuerySet[Entry], chosen: Format) -> Iterator[str]:
     """A query for each batch, so that a slow download holds no snapshot open."""
     yield chosen.heading
-    batch = list(rows[:BATCH])
+    batch = list(links(rows[:BATCH], BATCH))
     while batch:
         yield chosen.write(batch)
         # The new bound replaces the filter's own: given two, SQLite seeks by the first and scans the rest.
-        batch = list((Entry.objects.filter(seq__gt=batch[-1].seq) & rows)[:BATCH])
+        batch = list(links((Entry.objects.filter(seq__gt=batch[-1].seq) & rows)[:BATCH], BATCH))
 
 
 def download(request: HttpRequest, reader: queries.Reader, kind: str) -> StreamingHttpResponse:

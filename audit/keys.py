@@ -1,6 +1,7 @@
 """The key that signs checkpoints and receipts, and the public half of every key that ever did."""
 
 from contextlib import suppress
+from typing import Any
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
@@ -12,6 +13,7 @@ from core.errors import Conflict
 
 PRIVATE = "signing-key.pem"
 PUBLIC = "public-keys.pem"
+KEY_CHECK = "system:key-check"
 
 
 def trusted() -> signing.Keys:
@@ -24,20 +26,27 @@ def current() -> Ed25519PrivateKey:
     """Made on first use."""
     with folder.locked("keys"):
         if not folder.path(PRIVATE).exists():
-            _adopt(Ed25519PrivateKey.generate())
+            if trusted():
+                _replace(KEY_CHECK, reason="The signing key was missing.")
+            else:
+                _adopt(Ed25519PrivateKey.generate())
         key = _load()
         _publish(key)
         return key
 
 
-def rotate(*, actor: str) -> str:
-    """Destroys the private key and returns the new one's id. What the old one signed still verifies."""
+def rotate(*, actor: str) -> None:
+    """Destroys the private key. What it signed still verifies."""
+    with folder.locked("keys"):
+        _replace(actor)
+
+
+def _replace(actor: str, **data: Any) -> None:
     key = Ed25519PrivateKey.generate()
     name = signing.key_id(key.public_key())
-    with folder.locked("keys"), audited():
-        record("audit.key_rotated", actor=actor, target=name, earlier=list(trusted()))
+    with audited():
+        record("audit.key_rotated", actor=actor, target=name, earlier=list(trusted()), **data)
         _adopt(key)
-    return name
 
 
 def _load() -> Ed25519PrivateKey:

@@ -1,17 +1,27 @@
-import json
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from django.db import models
+from django.db import connection, models
+from django.db.models.expressions import RawSQL
 
-from audit.chain import Link, stamp
+from audit.chain import Link, read_data, stamp
+
+# `chain.stamp` in SQL, which is several times faster than making a datetime of each row. Any other spelling of
+# a time gives NULL or other text, and so another hash: it would sort, and so filter, differently.
+_STAMP = {
+    "sqlite": """CASE WHEN typeof(time) = 'text' AND substr(time, 11, 1) = ' '
+        THEN replace(time, ' ', 'T') || CASE length(time) WHEN 19 THEN '.000000Z' ELSE 'Z' END END""",
+    "postgresql": """CASE WHEN time >= '0001-01-01 00:00Z'
+        THEN to_char(time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') END""",
+}
 
 
 class Entry(models.Model):
     """One thing that happened. Actor and target are plain values, so removing either removes no history."""
 
     seq = models.BigIntegerField(primary_key=True)
-    time = models.DateTimeField(db_index=True)
+    time = models.DateTimeField()
     event = models.CharField(max_length=60)
     actor = models.CharField(max_length=150)
     target = models.CharField(max_length=300)
@@ -27,7 +37,7 @@ class Entry(models.Model):
         verbose_name_plural = "entries"
         indexes = [
             models.Index(fields=[column, "seq"], name=f"audit_by_{column}")
-            for column in ("event", "actor", "target", "service", "incident", "proposal")
+            for column in ("time", "event", "actor", "target", "service", "incident", "proposal")
         ]
 
     def __str__(self) -> str:
@@ -35,12 +45,7 @@ class Entry(models.Model):
 
     @cached_property
     def data(self) -> dict[str, Any]:
-        """A damaged entry must still be shown, and exported."""
-        try:
-            data = json.loads(self.data_json)
-        except ValueError:
-            data = None
-        return data if isinstance(data, dict) else {"unreadable": self.data_json}
+        return read_data(self.data_json)
 
     @property
     def link(self) -> Link:
@@ -51,7 +56,14 @@ class Entry(models.Model):
 
     @property
     def matches_hash(self) -> bool:
-        return self.hash == self.link.true_hash()
+        return self.time is not None and self.link.matches_hash()  # SQLite gives None for a garbled time
+
+
+def links(rows: models.QuerySet[Entry], chunk: int) -> Iterator[Link]:
+    """These entries as they are stored, read `chunk` at a time."""
+    time = RawSQL(_STAMP[connection.vendor], [], output_field=models.TextField())
+    columns = [time if field.name == "time" else field.name for field in Entry._meta.fields]
+    return map(Link._make, rows.values_list(*columns).iterator(chunk))
 
 
 class Tally(models.Model):

@@ -1,10 +1,12 @@
-from datetime import datetime
+import re
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import ValidationError
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Aggregate, F, Max, Min, Q, QuerySet
 from django.forms import DateTimeInput, TextInput
 from django_filters import CharFilter, DateTimeFilter, FilterSet
 
@@ -16,13 +18,24 @@ from core.text import canonical, storable
 Reader = AbstractBaseUser | AnonymousUser
 MAX_FILTER = 300
 
+# The usual questions, as values of the `event` filter.
+TOPICS = {
+    "Actions that ran": "action.succeeded,action.failed,action.unknown,action.settled",
+    "Decisions": "proposal.signed,proposal.approved,proposal.rejected,proposal.reviewed",
+    "Turned away": "access.denied,access.refused,access.sign_in_failed",
+    "People and tokens": "user,team,token,access.signed_in,access.signed_out",
+    "Configuration": "service.created,service.changed,runbooks,shifts,tool,freeze",
+}
+
 # Hops along the index from one name to the next, where DISTINCT would read every entry.
-_EVENTS = """
+_NAMES = """
     WITH RECURSIVE seen(name) AS (
-        SELECT MIN(event) FROM audit_entry
-        UNION ALL SELECT (SELECT MIN(event) FROM audit_entry WHERE event > name) FROM seen WHERE name IS NOT NULL
+        SELECT MIN({0}) FROM audit_entry WHERE {0} > ''
+        UNION ALL SELECT (SELECT MIN({0}) FROM audit_entry WHERE {0} > name) FROM seen WHERE name IS NOT NULL
     ) SELECT name FROM seen WHERE name IS NOT NULL
 """
+_NAME_QUERIES = {column: _NAMES.format(column) for column in ("event", "actor", "service")}
+_INCIDENT = re.compile(r"(?:inc[- ]?|#)?0*([0-9]+)", re.IGNORECASE)
 
 
 def entries(reader: Reader) -> QuerySet[Entry]:
@@ -37,10 +50,15 @@ def entry(reader: Reader, seq: int) -> Entry:
     raise NotFound(f"There is no audit entry {seq}.")
 
 
-def events() -> list[str]:
+def _names(column: str) -> list[str]:
     with connection.cursor() as cursor:
-        cursor.execute(_EVENTS)
-        return [name for (name,) in cursor.fetchall()]
+        cursor.execute(_NAME_QUERIES[column])
+        return [str(name) for (name,) in cursor.fetchall()]
+
+
+def suggestions() -> dict[str, list[str]]:
+    """Every event, actor and service in the log."""
+    return {column: _names(column) for column in _NAME_QUERIES}
 
 
 class _Text(CharFilter):
@@ -48,16 +66,26 @@ class _Text(CharFilter):
         super().__init__(max_length=MAX_FILTER, **options)
 
 
+def _suggested(label: str, column: str, method: str) -> _Text:
+    return _Text(label=label, method=method, widget=TextInput({"list": f"{column}-names"}))
+
+
+def _check_year(time: datetime) -> None:
+    if not MINYEAR < time.year < MAXYEAR:  # in UTC it might fall off the calendar
+        raise ValidationError("That year is out of range.")
+
+
 def _time(label: str, method: str) -> DateTimeFilter:
-    return DateTimeFilter(label=label, method=method, widget=DateTimeInput({"type": "datetime-local"}))
+    widget = DateTimeInput({"type": "datetime-local"})
+    return DateTimeFilter(label=label, method=method, widget=widget, validators=[_check_year])
 
 
 class EntryFilter(FilterSet):
     q = _Text(label="Search", method="search")
-    actor = _Text(label="Person")
-    event = _Text(label="Event", method="by_event", widget=TextInput({"list": "events"}))
-    service = _Text(label="Service")
-    incident = _Text(label="Incident")
+    service = _suggested("Service", "service", "in_any_case")
+    actor = _suggested("Person", "actor", "in_any_case")
+    event = _suggested("Event", "event", "by_event")
+    incident = _Text(label="Incident", method="by_incident")
     target = _Text(label="Target")
     proposal = WholeNumber(label="Proposal")
     since = _time("From (UTC)", "from_time")
@@ -72,14 +100,30 @@ class EntryFilter(FilterSet):
             rows = rows.filter(found)
         return rows
 
+    def in_any_case(self, rows: QuerySet[Entry], name: str, value: str) -> QuerySet[Entry]:
+        """By the names as they are spelt in the log, since `iexact` would leave the index."""
+        return rows.filter(**{f"{name}__in": [one for one in _names(name) if one.lower() == value.lower()]})
+
     def by_event(self, rows: QuerySet[Entry], name: str, value: str) -> QuerySet[Entry]:
-        """`proposal.approved` is one event; `proposal` is the whole family."""
-        if "." in value:
-            return rows.filter(event=value)
-        return rows.filter(event__in=[event for event in events() if event.partition(".")[0] == value])
+        """`proposal.approved` is one event, `proposal` is the whole family, and commas join several."""
+        wanted = set(value.lower().replace(",", " ").split())
+        return rows.filter(event__in=[one for one in _names(name) if wanted & {one, one.partition(".")[0]}])
+
+    def by_incident(self, rows: QuerySet[Entry], name: str, value: str) -> QuerySet[Entry]:
+        number = _INCIDENT.fullmatch(value)
+        return rows.filter(incident=f"INC-{number[1]:0>3}" if number else value)
+
+    # Lists go by `seq`, so a time also becomes a bound on that. The time stays: clocks can step back.
 
     def from_time(self, rows: QuerySet[Entry], name: str, value: datetime) -> QuerySet[Entry]:
-        return rows.filter(time__gte=value)
+        return rows.filter(time__gte=value, seq__gte=_edge(Min, time__gte=value))
 
     def to_time(self, rows: QuerySet[Entry], name: str, value: datetime) -> QuerySet[Entry]:
-        return rows.filter(time__lte=value)
+        rows = rows.filter(time__lte=value)
+        # A later page has a closer bound of its own, and SQLite would seek by this one.
+        return rows if self.data.get("after") else rows.filter(seq__lte=_edge(Max, time__lte=value))
+
+
+def _edge(which: type[Aggregate], **when: datetime) -> int:
+    # Plus zero, or the database would walk the whole table by `seq` instead of reading the index of times.
+    return Entry.objects.filter(**when).aggregate(edge=which(F("seq") + 0))["edge"] or 0

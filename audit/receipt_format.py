@@ -14,6 +14,20 @@ from audit.chain import Link
 from core.errors import Refusal
 
 
+class Decision(BaseModel):
+    user: str
+    decision: str
+    rationale: str
+    self_approval: bool
+    break_glass: bool
+    time: str
+
+    @property
+    def exception(self) -> str:
+        """How it departs from the rule of a second person, to follow the name."""
+        return " (break-glass)" if self.break_glass else " (self-approval)" if self.self_approval else ""
+
+
 class Receipt(BaseModel):
     type: Literal["seconder-receipt-1"]
     time: str
@@ -21,7 +35,7 @@ class Receipt(BaseModel):
     action: str
     arguments: dict[str, Any]
     requested_by: list[str]
-    decisions: list[dict[str, Any]]
+    decisions: list[Decision]
     status: str
     outcome: str
     digest: str
@@ -34,9 +48,9 @@ def check(sealed: bytes, keys: signing.Keys) -> Receipt:
     if receipt.content is not None and sha256(receipt.content.encode()).hexdigest() != receipt.digest:
         raise signing.Untrusted("The receipt's content is not what its digest covers.")
     for link in (Link(**entry) for entry in receipt.entries):
-        if link.hash != link.true_hash():
+        if not link.matches_hash():
             raise signing.Untrusted(f"Entry {link.seq} of the receipt does not match its hash.")
-        if json.loads(link.data_text).get("digest", receipt.digest) != receipt.digest:
+        if link.data.get("digest", receipt.digest) != receipt.digest:
             raise signing.Untrusted(f"Entry {link.seq} of the receipt is about another digest.")
     return receipt
 
@@ -50,8 +64,7 @@ def summary(receipt: Receipt) -> str:
         f"Proposal {receipt.proposal}: {receipt.action} {json.dumps(receipt.arguments, ensure_ascii=False)}",
         f"Asked for by {', '.join(receipt.requested_by)}",
         *(
-            f"{one['decision'].capitalize()} by {one['user']}{' (self-approval)' * one['self_approval']}: "
-            f"{one['rationale']}"
+            f"{one.decision.capitalize()} by {one.user}{one.exception}: {one.rationale}"
             for one in receipt.decisions
         ),
         f"Status: {receipt.status}. {receipt.outcome}".strip(),

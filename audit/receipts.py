@@ -1,11 +1,10 @@
 """Issues the signed account of one proposal."""
 
-from dataclasses import asdict
 from datetime import datetime
 
 from django.utils import timezone
 
-from audit import checkpoint_file, keys, signing, story, verification
+from audit import checkpoints, keys, signing, story
 from audit.chain import Link, stamp
 from audit.models import Entry
 from audit.receipt_format import Receipt
@@ -26,7 +25,7 @@ def issue(proposal: int, *, actor: str) -> str:
         action=created.data["action"],
         arguments=created.data["arguments"],
         requested_by=told.requesters,
-        decisions=[asdict(decision) for decision in told.decisions],
+        decisions=told.decisions,
         status=told.status,
         outcome=told.outcome,
         digest=created.data["digest"],
@@ -43,13 +42,10 @@ def _proven_steps(proposal: int) -> list[Link]:
     """Read from the chain itself, up to its end, so that no forged entry is signed and none is left out."""
     start = story.beginning(proposal).seq
     try:
-        marks = verification.marks_of(checkpoint_file.read_own(keys.trusted()))
-        links = verification.walk(marks, start)
-        return [
-            link for link in links if link.proposal == proposal and link.event.startswith(story.STEP_FAMILIES)
-        ]
+        proven = checkpoints.verify_recent(back_to=start, proposal=proposal).kept
     except signing.Untrusted as damage:
         raise signing.Untrusted(f"No receipt is signed over a damaged log. {damage}") from None
+    return [link for link in proven if link.event.startswith(story.STEP_FAMILIES)]
 
 
 def _entry(link: Link) -> Entry:

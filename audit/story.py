@@ -4,26 +4,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from audit.models import Entry
+from audit.receipt_format import Decision
 from core.errors import NotFound
 
 CREATED = "proposal.created"
+APPROVED = "proposal.approved"
 STEP_FAMILIES = ("proposal.", "action.")
-# Other entries repeat the signers' rationales; in these, the rationale is the actor's own.
+# Other entries repeat the signers' rationales; in these, the rationale or review is the actor's own.
 DECISIONS = {
     "proposal.signed": "signed",
-    "proposal.approved": "signed",
+    APPROVED: "signed",
     "proposal.rejected": "refused",
+    "proposal.reviewed": "reviewed",
     "action.settled": "settled",
 }
-
-
-@dataclass(frozen=True)
-class Decision:
-    user: str
-    decision: str
-    rationale: str
-    self_approval: bool
-    time: str
 
 
 @dataclass(frozen=True)
@@ -42,13 +36,19 @@ class Story:
         return list(self.latest("requested_by", []))
 
     @property
+    def joined(self) -> list[Entry]:
+        """Where others asked for the same, with reasons of their own."""
+        return [step for step in self.steps if step.event == "proposal.joined" and step.data.get("reason")]
+
+    @property
     def decisions(self) -> list[Decision]:
         return [
             Decision(
                 user=step.actor,
                 decision=DECISIONS[step.event],
-                rationale=step.data.get("rationale", ""),
+                rationale=step.data.get("review") or step.data.get("rationale", ""),
                 self_approval=bool(step.data.get("self_approval")),
+                break_glass=step.event == APPROVED and bool(step.data.get("break_glass")),
                 time=step.link.time,
             )
             for step in self.steps
@@ -68,13 +68,7 @@ class Story:
         if ending := self._ending:
             return str(ending.data.get("settled_as") or ending.event.partition(".")[2])
         events = {step.event for step in self.steps}
-        return (
-            "running"
-            if "action.started" in events
-            else "approved"
-            if "proposal.approved" in events
-            else "pending"
-        )
+        return "running" if "action.started" in events else "approved" if APPROVED in events else "pending"
 
     @property
     def outcome(self) -> str:

@@ -1,18 +1,18 @@
-"""Walks the chain, and holds it against checkpoints."""
+"""Walks the chain, and holds it against checkpoints, in the same memory however long either is."""
 
+import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
-from django.db import OperationalError, connection
-from django.db.models import QuerySet
+from django.db import OperationalError
 
-from audit.chain import GENESIS, Link, stamp
+from audit.chain import GENESIS, Link
 from audit.checkpoint_file import Checkpoint
-from audit.models import Entry
+from audit.models import Entry, links
 from audit.signing import Untrusted
 
-CHUNK = 500
-COLUMNS = [field.name for field in Entry._meta.fields]  # in the order of `Link`
+CHUNK = 200
 
 
 @dataclass(frozen=True)
@@ -20,48 +20,53 @@ class Verdict:
     seq: int  # the last entry
     hash: str
     signed: int | None  # the last entry that a checkpoint covers; None without checkpoints
+    kept: list[Link]  # the entries of the proposal that was asked for
 
 
-def verify(checkpoints: Iterable[Checkpoint]) -> Verdict:
-    """Checks the whole log. Raises Untrusted, naming the first bad entry."""
-    marks = marks_of(checkpoints)
-    seq, head = 0, GENESIS
-    for link in walk(marks):
-        seq, head = link.seq, link.hash
-    return Verdict(seq, head, max(marks, default=None))
-
-
-def marks_of(checkpoints: Iterable[Checkpoint]) -> dict[int, str]:
-    """The hash that each entry must have. Read them before the log, which only grows."""
-    marks: dict[int, str] = {}
-    for checkpoint in checkpoints:
-        if marks.setdefault(checkpoint.seq, checkpoint.hash) != checkpoint.hash:
-            marks[checkpoint.seq] = "two checkpoints disagree"  # which no entry's hash equals
-    return marks
-
-
-def walk(marks: dict[int, str], start: int = 1) -> Iterator[Link]:
-    """The entries from `start` on. None of them is proven until the walk has ended without Untrusted."""
-    seq, head, matched = start - 1, GENESIS if start == 1 else None, start - 1
-    for link, true_hash in _read(start):
-        if link.seq > seq + 1:
-            raise Untrusted(f"Entry {seq + 1} is missing: the next one is {link.seq}.")
-        if link.seq <= seq:
-            raise Untrusted(f"Entry {link.seq} was inserted: it has no place in the sequence.")
-        if link.hash != true_hash:
-            raise Untrusted(f"Entry {link.seq} does not match its hash: it was edited, moved or inserted.")
-        if link.previous_hash != head and head is not None:
-            raise Untrusted(_unlinked(link.seq))
-        seq, head = link.seq, link.hash
-        if seq in marks:
-            if marks[seq] != head:
-                raise Untrusted(_rewritten(matched + 1, seq))
-            matched = seq
-        yield link
-    if (signed := max(marks, default=0)) > seq:
+def verify(checkpoints: Iterable[Checkpoint], *, start: int = 1, proposal: int | None = None) -> Verdict:
+    """Checks the log from entry `start` to its end. Raises Untrusted, naming the first bad entry."""
+    # Sorted on disk: copies come repeated and in any order, and a year makes 100,000 of them.
+    with closing(sqlite3.connect("")) as scratch:
+        scratch.execute("CREATE TABLE mark (seq, hash, PRIMARY KEY (seq, hash)) WITHOUT ROWID")
+        # Before the log is read, since it only grows.
+        scratch.executemany("REPLACE INTO mark VALUES (?, ?)", ((one.seq, one.hash) for one in checkpoints))
+        [signed] = scratch.execute("SELECT MAX(seq) FROM mark").fetchone()
+        marks = scratch.execute("SELECT seq, hash FROM mark WHERE seq >= ? ORDER BY seq", [start])
+        seq, head, kept = _walk(marks, start, proposal)
+    if signed and signed > seq:
         raise Untrusted(
             f"Entry {seq + 1} is missing: the log was cut, as a checkpoint covers entry {signed}."
         )
+    return Verdict(seq, head, signed, kept)
+
+
+def _walk(marks: Iterator[tuple[int, str]], start: int, proposal: int | None) -> tuple[int, str, list[Link]]:
+    seq = matched = start - 1
+    head, kept = GENESIS, []
+    mark = next(marks, None)
+    for link in _read(start):
+        if link.seq != seq + 1:
+            raise Untrusted(_misplaced(link.seq, after=seq))
+        seq = link.seq
+        if not link.matches_hash():
+            raise Untrusted(f"Entry {seq} does not match its hash: it was edited, moved or inserted.")
+        if link.previous_hash != head and (seq == 1 or seq > start):
+            raise Untrusted(_unlinked(seq))
+        head = link.hash
+        while mark and mark[0] == seq:
+            if mark[1] != head:
+                raise Untrusted(_rewritten(matched + 1, seq))
+            if (mark := next(marks, None)) is None or mark[0] > seq:
+                matched = seq
+        if proposal is not None and link.proposal == proposal:
+            kept.append(link)
+    return seq, head, kept
+
+
+def _misplaced(seq: int, *, after: int) -> str:
+    if seq > after:
+        return f"Entry {after + 1} is missing: the next one is {seq}."
+    return f"Entry {seq} was inserted: it has no place in the sequence."
 
 
 def _unlinked(seq: int) -> str:
@@ -78,21 +83,18 @@ def _rewritten(first: int, last: int) -> str:
     )
 
 
-def _read(start: int, chunk: int = CHUNK) -> Iterator[tuple[Link, str]]:
+def _read(start: int, chunk: int = CHUNK) -> Iterator[Link]:
     """One query, and so one snapshot. From entry 1 it has no lower bound, for a forged entry 0 or -1."""
-    rows: QuerySet[Entry] = Entry.objects.order_by("seq")
-    rows = rows.filter(seq__gte=start) if start > 1 else rows
+    rows = Entry.objects.filter(seq__gte=start) if start > 1 else Entry.objects.all()
+    link = None
     try:
-        for seq, time, *rest in rows.values_list(*COLUMNS).iterator(chunk):
-            link = Link(seq, stamp(time), *rest)
-            yield link, link.true_hash()
-            start = seq + 1
-    except (AttributeError, TypeError, ValueError, OperationalError) as error:
-        # SQLite lets any column hold anything, and one such value spoils its whole chunk.
-        if isinstance(error, OperationalError) and (
-            connection.vendor != "sqlite" or "UTF-8" not in str(error)
-        ):
+        for link in links(rows.order_by("seq"), chunk):
+            yield link
+    except OperationalError as error:
+        # SQLite stores any bytes as text, and one such value spoils its whole chunk.
+        if "decode to UTF-8" not in str(error):
             raise
+        following = link.seq + 1 if link else start
         if chunk == 1:
-            raise Untrusted(f"Entry {start} cannot be read: it holds a value of the wrong kind.") from None
-        yield from _read(start, chunk=1)
+            raise Untrusted(f"Entry {following} was edited: it holds bytes that are not text.") from None
+        yield from _read(following, chunk=1)

@@ -13,7 +13,8 @@ def entry_list(request: HttpRequest) -> HttpResponse:
     context = {
         "filters": filters.form,
         "page": paginate(request, filtered(filters), "-seq") if filters.is_valid() else None,
-        "events": queries.events(),
+        "topics": queries.TOPICS,
+        "suggestions": queries.suggestions(),
         "chain": chain_state(),
     }
     return render(request, "audit/list.html", context)

@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
             name="Entry",
             fields=[
                 ("seq", models.BigIntegerField(primary_key=True, serialize=False)),
-                ("time", models.DateTimeField(db_index=True)),
+                ("time", models.DateTimeField()),
                 ("event", models.CharField(max_length=60)),
                 ("actor", models.CharField(max_length=150)),
                 ("target", models.CharField(max_length=300)),
@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "entries",
                 "indexes": [
+                    models.Index(fields=["time", "seq"], name="audit_by_time"),
                     models.Index(fields=["event", "seq"], name="audit_by_event"),
                     models.Index(fields=["actor", "seq"], name="audit_by_actor"),
                     models.Index(fields=["target", "seq"], name="audit_by_target"),

@@ -1,0 +1,103 @@
+"""The real processes, and Chromium."""
+
+import json
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.audit import outsider
+from tests.support.browser import DESKTOP, PHONE, Visitor, chromium
+from tests.support.estate import RATIONALE, Target
+from tests.support.http import Reply, Server
+from tests.support.programs import eventually
+from tests.support.stack import PASSWORD, Remote, Stack
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    """Started with a trigger missing. Then checkout was restarted."""
+    folder = tmp_path_factory.mktemp("audit")
+    with Server() as hook:
+        env = {
+            "SECONDER_CHECKPOINT_INTERVAL_S": "1",
+            "SECONDER_CHECKPOINT_FILE": str(folder / "copy.jsonl"),
+            "SECONDER_CHECKPOINT_URL": hook.on("/hook", Reply()),
+        }
+        with Stack(folder, **env) as stack:
+            stack.hook = hook
+            stack.load_services({"name": "checkout", **Target(folder, "checkout").entry})
+            stack.add_user("erin", "engineer")
+            stack.add_user("ada", "approver", "admin")
+            stack.sql("DROP TRIGGER audit_entry_no_update")
+            erin, ada = stack.start().api("erin"), stack.api("ada")
+            Remote(erin).send("Restart checkout").until("waiting_approval")
+            signature = {"rationale": RATIONALE, "digest": ada.get("proposals/1/").json()["digest"]}
+            assert erin.post("proposals/1/approve/", json=signature).status_code == 403
+            assert ada.post("proposals/1/approve/", json=signature).status_code == 200
+            eventually(lambda: ada.get("proposals/1/").json()["status"] == "succeeded")
+            yield stack
+
+
+def test_start_up_restores_the_triggers_once(stack):
+    [entry] = stack.api("ada").get("audit/?event=audit.triggers_restored").json()["results"]
+    assert entry["data"]["faults"] == ["audit_entry_no_update is missing"]
+
+
+def test_who_restarted_checkout_why_and_on_what_evidence_in_three_clicks(stack):
+    with chromium() as browser:
+        visitor = Visitor(browser, stack.url)
+        page = visitor.sign_in("ada", PASSWORD)
+
+        def inspect(name):
+            for size, viewport in {"phone": PHONE, "desktop": DESKTOP}.items():
+                page.set_viewport_size(viewport)
+                visitor.inspect(f"audit-{name}-{size}")
+
+        page.get_by_role("link", name="Audit", exact=True).click()
+        expect(page.locator("main")).to_contain_text("Signed up to entry")
+        inspect("list")
+        page.get_by_role("link", name="Actions that ran").click()
+        page.wait_for_url("**/?event=*")
+        page.get_by_label("Service").fill("checkout")
+        page.keyboard.press("Enter")
+        page.wait_for_url("**service=checkout*")
+        expect(page.locator(".entries li")).to_contain_text([f"asked by erin, signed by ada: “{RATIONALE}”"])
+        page.get_by_role("link", name="Restart service #1").click()
+        for fact in ("erin", "Signed by ada", RATIONALE, "pool exhausted", "access.denied"):
+            expect(page.locator("main")).to_contain_text(fact)
+        inspect("story")
+
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download receipt").click()
+        receipt = outsider.check_receipt(
+            Path(download.value.path()).read_text(), stack.run("audit", "keys").stdout
+        )
+        assert receipt["status"] == "succeeded"
+        page.get_by_role("link", name="action.succeeded").click()
+        expect(page.get_by_role("heading", level=1)).to_contain_text("action.succeeded")
+        inspect("entry")
+
+
+def test_the_export_verifies_as_served(stack):
+    lines = stack.api("ada").get("audit/export/jsonl/").text.splitlines()
+    assert len(lines) > 10
+    outsider.check_chain(map(json.loads, lines))
+
+
+def test_the_scheduler_signs_while_idle_and_its_copies_catch_a_cut(stack):
+    pem, copy = stack.run("audit", "keys").stdout, stack.scratch / "copy.jsonl"
+
+    def signed_twice(lines):
+        seqs = [outsider.open_envelope(line, pem, "seconder-checkpoint-1")["seq"] for line in lines]
+        return len(seqs) > 1 and seqs[-1] == seqs[-2] > 5
+
+    eventually(lambda: signed_twice([request.body for request in stack.hook.requests]))
+    eventually(lambda: copy.exists() and signed_twice(copy.read_text().splitlines()))
+    stack.stop()
+    assert stack.run("audit", "verify").returncode == 0
+    stack.sql("DROP TRIGGER audit_entry_no_delete")
+    stack.sql("DELETE FROM audit_entry WHERE seq > 5")
+    done = stack.run("audit", "verify", "--checkpoints", str(copy))
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Entry 6 is missing" in done.stderr
