@@ -53,17 +53,25 @@ class Destination:
     def place(self) -> str:
         return str(getattr(settings, self.setting))
 
-    @property
-    def _cursor(self) -> Path:
+    def _file(self, kind: str) -> Path:
         """Named after the place, so that a new one gets every checkpoint."""
-        return folder.path(f"sent-{sha256(os.fsencode(self.place)).hexdigest()[:16]}")
+        return folder.path(f"{kind}-{sha256(os.fsencode(self.place)).hexdigest()[:16]}")
 
-    def unsent(self) -> Iterator[tuple[int, bytes]]:
+    def failure(self) -> str:
+        """Why the last attempt failed, if it did."""
+        return self._recall("failed").decode()
+
+    def _recall(self, kind: str) -> bytes:
+        try:
+            return self._file(kind).read_bytes()
+        except FileNotFoundError:
+            return b""
+
+    def _unsent(self) -> Iterator[tuple[int, bytes]]:
         """Each line that is still to go, after its offset."""
         if not checkpoint_file.own().exists():
             return
-        saved = self._cursor.read_bytes() if self._cursor.exists() else b""
-        offset, _, sent = saved.partition(b" ")
+        offset, _, sent = self._recall("sent").partition(b" ")
         with checkpoint_file.own().open("rb") as file:
             file.seek(int(offset) if offset.isdigit() else 0)
             if file.readline() != sent:  # nothing was sent yet, or this is another file now
@@ -74,13 +82,15 @@ class Destination:
     def send(self) -> None:
         """Stops at the first failure, which the next call tries again."""
         with folder.locked(self.setting.lower()):
-            for offset, line in islice(self.unsent(), MAX_BATCH):
+            for offset, line in islice(self._unsent(), MAX_BATCH):
                 try:
                     self.deliver(self.place, line)
                 except NotCopied as error:
                     logger.warning("A checkpoint waits to be copied to %s: %s", self.setting, error)
+                    folder.replace(self._file("failed"), str(error).encode())
                     return
-                folder.replace(self._cursor, b"%d %s" % (offset, line))
+                folder.replace(self._file("sent"), b"%d %s" % (offset, line))
+                self._file("failed").unlink(missing_ok=True)
 
 
 def configured() -> list[Destination]:

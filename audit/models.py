@@ -49,14 +49,15 @@ class Entry(models.Model):
 
     @property
     def link(self) -> Link:
+        time = stamp(self.time) if self.time else ""  # SQLite gives None for a garbled one
         return Link(
-            *(self.seq, stamp(self.time), self.event, self.actor, self.target, self.service, self.incident),
+            *(self.seq, time, self.event, self.actor, self.target, self.service, self.incident),
             *(self.proposal, self.data_json, self.previous_hash, self.hash),
         )
 
     @property
     def matches_hash(self) -> bool:
-        return self.time is not None and self.link.matches_hash()  # SQLite gives None for a garbled time
+        return self.link.matches_hash()
 
 
 def links(rows: models.QuerySet[Entry], chunk: int) -> Iterator[Link]:

@@ -51,7 +51,8 @@ def _warnings(checkpoint: Checkpoint | None) -> list[str]:
     if checkpoint is None or datetime.fromisoformat(checkpoint.time) < late:
         found.append("No recent checkpoint protects the newest entries. Is the scheduler running?")
     for destination in copies.configured():
-        unsent = destination.unsent()
-        if next(unsent, None) and next(unsent, None):  # the newest may simply be on its way
-            found.append(f"Checkpoints are not reaching {destination.setting}. The scheduler's log says why.")
+        if failure := destination.failure():
+            found.append(
+                f"Checkpoints are not reaching {destination.setting}: {failure}. They wait, and are retried."
+            )
     return found

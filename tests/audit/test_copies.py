@@ -28,7 +28,7 @@ def test_a_file_gets_each_checkpoint_once_as_soon_as_it_can_be_written(db, setti
     made = make(2)
     send()
     assert chain_state().warnings == [
-        "Checkpoints are not reaching SECONDER_CHECKPOINT_FILE. The scheduler's log says why."
+        "Checkpoints are not reaching SECONDER_CHECKPOINT_FILE: No such file or directory. They wait, and are retried."
     ]
     copy.parent.mkdir()
     made.append(audit("checkpoint"))

@@ -68,8 +68,8 @@ def test_a_story_with_many_attempts_keeps_every_step(restarted, read):
 
 
 def test_text_stays_text(read):
-    data = {name: HOSTILE for name in ("title", "action", "how", "reason", "rationale", "code", "outcome")}
-    names = {name: HOSTILE for name in ("actor", "target", "service", "incident")}
+    data = dict.fromkeys(("title", "action", "how", "reason", "rationale", "code", "outcome"), HOSTILE)
+    names = dict.fromkeys(("actor", "target", "service", "incident"), HOSTILE)
     entry = write(event="proposal.created", proposal=1, arguments={HOSTILE: HOSTILE}, **data, **names)
     for url in ("/audit/", f"/audit/?q={HOSTILE}", f"/audit/{entry.seq}/", "/audit/actions/1/"):
         page = read(url)

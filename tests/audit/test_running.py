@@ -56,6 +56,8 @@ def test_who_restarted_checkout_why_and_on_what_evidence_in_three_clicks(stack):
 
         page.get_by_role("link", name="Audit", exact=True).click()
         expect(page.locator("main")).to_contain_text("Signed up to entry")
+        expect(page.locator("main .notice.bad")).to_have_count(0)
+        expect(page.locator("main")).not_to_contain_text("not reaching")
         inspect("list")
         page.get_by_role("link", name="Actions that ran").click()
         page.wait_for_url("**/?event=*")
