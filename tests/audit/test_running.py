@@ -66,7 +66,7 @@ def test_who_restarted_checkout_why_and_on_what_evidence_in_three_clicks(stack):
         page.wait_for_url("**service=checkout*")
         expect(page.locator(".entries li")).to_contain_text([f"asked by erin, signed by ada: “{RATIONALE}”"])
         page.get_by_role("link", name="Restart service #1").click()
-        for fact in ("erin", "Signed by ada", RATIONALE, "pool exhausted", "access.denied"):
+        for fact in ("erin", "Signed by ada", RATIONALE, "Get service status", "access.denied"):
             expect(page.locator("main")).to_contain_text(fact)
         inspect("story")
 
