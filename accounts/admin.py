@@ -6,7 +6,8 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
+from django.db.models import ManyToManyField, QuerySet
+from django.forms import CheckboxSelectMultiple
 from django.http import HttpRequest, HttpResponse
 
 from accounts.actions import access_of, settle_change, settle_password
@@ -57,7 +58,8 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
     list_display = ["username", "is_active", *ROLE_FIELDS]
     list_filter = ["is_active", "teams"]
     search_fields = ["username"]
-    filter_horizontal = ["teams"]
+    filter_horizontal = []
+    formfield_overrides = {ManyToManyField: {"widget": CheckboxSelectMultiple}}
     _access: Any = ("Roles and teams", {"fields": [*ROLE_FIELDS, "teams"]})
     _link: Any = (
         "Single sign-on",
@@ -76,6 +78,11 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return people()
+
+    def get_form(self, *args: Any, **kwargs: Any) -> Any:
+        form: Any = super().get_form(*args, **kwargs)
+        form.base_fields["teams"].widget.can_add_related = False  # its pop-up cannot add a checkbox
+        return form
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         # So that the last admin cannot lock everyone out with a slip of the hand.

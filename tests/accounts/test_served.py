@@ -118,18 +118,19 @@ def test_a_token_is_made_used_and_revoked_on_the_page(site, browser):
 def test_the_admins_pages_work_under_the_content_security_policy(site, browser):
     root = Visitor(browser, site.url)
     page = root.sign_in("root", PASSWORD)
+    page.goto("/admin/accounts/team/add/")
+    page.get_by_label("Name").fill("storage")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("was added successfully")).to_be_visible()
     page.goto("/admin/accounts/user/add/")
     page.get_by_label("Username").fill("kim")
     page.get_by_label("Disabled").check()
     expect(page.get_by_label("Password confirmation")).to_be_hidden()
-    with page.expect_popup() as opened:
-        page.locator("#add_id_teams").click()
-    opened.value.get_by_label("Name").fill("storage")
-    opened.value.get_by_role("button", name="Save").click(no_wait_after=True)
-    expect(page.locator("#id_teams_to")).to_contain_text("storage")
+    page.get_by_label("storage").check()
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("was added successfully")).to_be_visible()
-    root.inspect("admin-person")
+    expect(page.get_by_label("storage")).to_be_checked()
+    look(root, "admin-person")
     [(number,)] = site.sql("SELECT id FROM accounts_user WHERE username = 'kim'")
     for path in ["", "user/", "team/", f"user/{number}/password/", f"user/{number}/history/"]:
         assert page.goto(f"/admin/accounts/{path}").ok
