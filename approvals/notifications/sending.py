@@ -73,5 +73,12 @@ def _try_again(job: Notification, error: str) -> None:
 def _give_up(job: Notification, error: str) -> None:
     with audited():
         if work.finish(job, result=Notification.Result.FAILED, error=error):
-            about = {"kind": job.kind, "channel": job.channel, "attempts": job.attempts, "error": error}
-            record("notification.failed", actor=NOTIFIER, **history.columns(job.proposal), **about)
+            record(
+                "notification.failed",
+                actor=NOTIFIER,
+                **history.columns(job.proposal),
+                kind=job.kind,
+                channel=job.channel,
+                attempts=job.attempts,
+                error=error,
+            )

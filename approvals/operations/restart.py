@@ -104,7 +104,7 @@ class RestartService(OutsideOperation):
             verdict = f"{service} has no health check, so whether it is healthy is not known."
             return Result(Status.SUCCEEDED, f"{ran.summary} {verdict}", ran.output)
         found = await_healthy(check, restart.healthy_within_s)
-        if found.status == Service.Status.OPERATIONAL:
+        if found.status == "operational":
             effect = Effect.HELPED if proposal.execution.before["status"] in UNWELL else Effect.RAN
             summary = f"{ran.summary} {service} is operational."
             return Result(Status.SUCCEEDED, summary, ran.output, found, effect)

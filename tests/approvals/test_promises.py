@@ -99,6 +99,7 @@ class Approvals(RuleBasedStateMachine):
             self.propose("ann", name, None)
 
     def teardown(self):
+        lapse_leases()
         for freeze in Freeze.objects.all():
             freezing.remove(freeze, actor="test")
         self.clock.advance(3600)
