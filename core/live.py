@@ -24,6 +24,7 @@ from django.db.models import Max
 from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import reverse
 from django.utils import timezone
+from django.views.decorators.http import require_GET
 
 from core.errors import NotFound
 from core.models import Notice
@@ -148,6 +149,7 @@ async def _events(subscription: Subscription, own_topic: str, session_key: str |
         listener.subscriptions.discard(subscription)
 
 
+@require_GET
 async def stream(request: HttpRequest, topics: str) -> StreamingHttpResponse:
     own_topic = topic_of(await request.auser())
     try:
