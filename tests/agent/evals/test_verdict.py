@@ -20,6 +20,7 @@ NAMES = ["web", "orders", "orders-db", "stock_v2", "mail"]
         ("web alerts. orders is down, causing errors in web.", "orders"),
         ("web alerts. orders, which web calls, is at fault.", "orders"),
         ("web is a victim of orders.", "orders"),
+        ("My best guess: mail. web may be a victim of orders.", "mail"),
         ("web is not the cause. orders is the cause.", "orders"),
         ("It isn’t caused by web. The evidence points to orders.", "orders"),
         ("The cause is not web but orders.", "orders"),
