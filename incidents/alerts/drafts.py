@@ -3,9 +3,9 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, starmap
+from typing import NamedTuple
 
 from django.conf import settings
 from django.utils import timezone
@@ -29,8 +29,7 @@ def key_of(*parts: str) -> str:
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:32]
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Alerts with the same place share an incident."""
 
     service: Service | None
@@ -38,8 +37,7 @@ class Place:
     unknown_service: str = ""
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(NamedTuple):
     report: Report
     place: Place
     alert: Alert  # unsaved
@@ -63,6 +61,7 @@ class Drafter:
         self.source = source
         self.now = timezone.now()
         self.services = Service.objects.in_bulk(field_name="name")
+        self.service_labels = [label.lower() for label in settings.ALERT_SERVICE_LABELS]
         self.masked = cache(_masked)
         self.masked_label = cache(_masked_label)
         self.place = cache(self._place)
@@ -77,8 +76,7 @@ class Drafter:
         return Place(None, key_of("alert", alert))
 
     def _place_of(self, report: Report) -> Place:
-        said = folded(report.labels)
-        labels = (said.get(label.lower(), "") for label in settings.ALERT_SERVICE_LABELS)
+        labels = map(folded(report.labels).get, self.service_labels)
         named = (report.service,) if report.service else tuple(filter(None, labels))
         return self.place(named, "" if named else report.name)
 
@@ -94,7 +92,7 @@ class Drafter:
             name=self.masked(report.name, MAX_TITLE),
             summary=self.masked(report.summary, MAX_TITLE),
             description=self.masked(report.description, MAX_TEXT),
-            labels=dict(self.masked_label(*pair) for pair in islice(report.labels.items(), MAX_LABELS)),
+            labels=dict(starmap(self.masked_label, islice(report.labels.items(), MAX_LABELS))),
             url=self.masked(report.url, MAX_TEXT) if is_link else "",
             started_at=started_at,
             ended_at=None if report.status == "firing" else ended_at,
@@ -119,10 +117,10 @@ class Drafter:
         met: set[Place] = set()
         for key in sorted(by_key, key=rank):
             for report in by_key[key]:
-                if len(chunk) == CHUNK_ALERTS or len(met | {places[key]}) > CHUNK_INCIDENTS:
-                    yield chunk
-                    chunk, met = [], set()
                 met.add(places[key])
+                if len(chunk) == CHUNK_ALERTS or len(met) > CHUNK_INCIDENTS:
+                    yield chunk
+                    chunk, met = [], {places[key]}
                 chunk.append(Draft(report, places[key], self._alert(key, report)))
         if chunk:
             yield chunk

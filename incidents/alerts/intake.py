@@ -1,6 +1,7 @@
 """Stores a delivery in short transactions. Any of them can be repeated, so a sender may always try again."""
 
 import json
+from operator import attrgetter
 
 from audit.recording import audited
 from incidents import signals
@@ -31,10 +32,10 @@ class _Chunk:
         self.stored = dict(self.latest)
 
     def _incident_for(self, draft: Draft) -> Incident:
-        if draft.place not in self.open:
+        if not (found := self.open.get(draft.place)):
             found = grouping.incident_for(draft, actor=self.actor)
-            self.open[draft.place] = self.incidents.setdefault(found.number, found)
-        return self.open[draft.place]
+            found = self.open[draft.place] = self.incidents.setdefault(found.number, found)
+        return found
 
     def take(self, draft: Draft) -> None:
         alert, last = draft.alert, self.latest.get(draft.alert.key)
@@ -78,7 +79,8 @@ class _Chunk:
         Alert.objects.bulk_create(
             changed, update_conflicts=True, unique_fields=["id"], update_fields=CHANGING
         )
-        rows = [[*(getattr(one, name) for name in PLAIN_FIELDS), json.dumps(one.labels)] for one in self.new]
+        plain = attrgetter(*PLAIN_FIELDS)
+        rows = [[*plain(one), json.dumps(one.labels)] for one in self.new]
         bulk.insert(Alert, [*PLAIN_FIELDS, "labels"], rows)
         with_new = {alert.incident_id for alert in self.new}
         touched = with_new | {alert.incident_id for alert in changed} | (set(worst) if left_out else set())

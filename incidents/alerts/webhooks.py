@@ -28,7 +28,7 @@ MAX_BODY_BYTES = 32_000_000
 MAX_SKIPPED_LISTED = 20
 RETRY_AFTER_S = 5
 # More at once would store no faster, and would crowd signatures out of the database's one lock.
-AT_ONCE = 3
+AT_ONCE = 2
 WAIT_S = 20
 
 _places = threading.BoundedSemaphore(AT_ONCE)

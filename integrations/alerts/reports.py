@@ -19,7 +19,7 @@ Status = Literal["firing", "resolved", "vanished"]
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would slow a storm
 class Report:
     """What a monitor says of one alert.
 

@@ -29,6 +29,11 @@ def test_a_change_is_stored_audited_and_shown(ci, engineer):
     assert factories.events("change") == ["change.recorded"]
 
 
+def test_a_value_that_masking_lengthens_still_fits(ci):
+    version = ci.post(URL, {"service": "inventory", "version": "password=ab12cd " * 12}).json()["version"]
+    assert (len(version), version[:17]) == (200, "password=[secret]")
+
+
 def test_a_repeat_with_the_same_id_adds_nothing(ci):
     assert [ci.post(URL, {"service": "inventory", "id": 17}).status_code for _ in range(2)] == [201, 200]
     assert Change.objects.count() == 1
