@@ -12,7 +12,8 @@ MAX_PARAMETERS = 999  # in one statement, on older SQLite
 def insert(model: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Fields not in `names` take their default. `bulk_create` spends most of its time composing SQL."""
     connection = connections[DEFAULT_DB_ALIAS]
-    fields = {field.attname: field for field in model._meta.concrete_fields}
+    # The database numbers the rows. PostgreSQL does so only if the column is left out.
+    fields = {one.attname: one for one in model._meta.concrete_fields if one is not model._meta.auto_field}
     named = [fields.pop(name) for name in names]
     defaults = [field.get_db_prep_save(field.get_default(), connection) for field in fields.values()]
     times = [index for index, field in enumerate(named) if isinstance(field, DateTimeField)]
