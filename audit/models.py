@@ -1,6 +1,7 @@
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from django.db import connection, models
 from django.db.models.expressions import RawSQL
@@ -42,6 +43,11 @@ class Entry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.seq} {self.event}"
+
+    @classmethod
+    def of(cls, link: Link) -> Self:
+        columns = link._asdict() | {"time": datetime.fromisoformat(link.time)}
+        return cls(data_json=columns.pop("data_text"), **columns)
 
     @cached_property
     def data(self) -> dict[str, Any]:

@@ -121,7 +121,11 @@ class EntryFilter(FilterSet):
     def to_time(self, rows: QuerySet[Entry], name: str, value: datetime) -> QuerySet[Entry]:
         rows = rows.filter(time__lte=value)
         # A later page has a closer bound of its own, and SQLite would seek by this one.
-        return rows if self.data.get("after") else rows.filter(seq__lte=_edge(Max, time__lte=value))
+        return (
+            rows
+            if self.data and self.data.get("after")
+            else rows.filter(seq__lte=_edge(Max, time__lte=value))
+        )
 
 
 def _edge(which: type[Aggregate], **when: datetime) -> int:

@@ -1,7 +1,5 @@
 """Issues the signed account of one proposal."""
 
-from datetime import datetime
-
 from django.utils import timezone
 
 from audit import checkpoints, keys, signing, story
@@ -16,7 +14,7 @@ SIGNED_FIELDS = ("action", "arguments", "title", "how", "facts", "evidence", "re
 
 
 def issue(proposal: int, *, actor: str) -> str:
-    told = story.Story([_entry(link) for link in _proven_steps(proposal)])
+    told = story.Story([Entry.of(link) for link in _proven_steps(proposal)])
     created = told.created
     receipt = Receipt(
         type="seconder-receipt-1",
@@ -46,10 +44,6 @@ def _proven_steps(proposal: int) -> list[Link]:
     except signing.Untrusted as damage:
         raise signing.Untrusted(f"No receipt is signed over a damaged log. {damage}") from None
     return [link for link in proven if link.event.startswith(story.STEP_FAMILIES)]
-
-
-def _entry(link: Link) -> Entry:
-    return Entry(link.seq, datetime.fromisoformat(link.time), *link[2:])
 
 
 def _content(created: Entry) -> str | None:

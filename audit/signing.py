@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from core.errors import Refusal
+from core.text import explain
 
 Keys = Mapping[str, Ed25519PublicKey]  # by id
 P = TypeVar("P", bound=BaseModel)
@@ -79,5 +80,5 @@ def unseal(sealed: bytes, kind: type[P], keys: Keys, what: str) -> P:
         return kind.model_validate_json(envelope.payload)
     except InvalidSignature:
         raise Untrusted(f"{what} does not match its signature: it was altered.") from None
-    except ValidationError:
-        raise Untrusted(f"{what} is not a signed {kind.__name__.lower()}.") from None
+    except ValidationError as error:
+        raise Untrusted(f"{what} is not a signed {kind.__name__.lower()}: {explain(error)!r}.") from None

@@ -83,7 +83,7 @@ def fill(count: int, checkpoints: int) -> None:
     key, made = keys.current(), invented(count)
     with checkpoint_file.own().open("w") as file:
         while batch := list(islice(made, 5000)):
-            Entry.objects.bulk_create(Entry(*link) for link in batch)
+            Entry.objects.bulk_create(map(Entry.of, batch))
             for link in batch:
                 if link.seq * checkpoints % count < checkpoints:
                     fields = {"seq": link.seq, "hash": link.hash, "time": link.time}

@@ -106,6 +106,7 @@ def test_pages_hold_every_entry_once_while_the_log_grows(api):
 
 def test_a_longer_list_takes_no_more_queries(api, auditor):
     def count(client, url):
+        client.get(url)  # a token's first use is noted
         with CaptureQueriesContext(connection) as made:
             assert client.get(url).status_code == 200
         return len(made)

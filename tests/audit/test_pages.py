@@ -56,6 +56,7 @@ def test_the_story_is_told_from_the_log_alone(restarted, read):
     ):
         assert fact in page
     assert "Forged" not in page
+    assert ">None<" not in page
     assert "damaged" not in page
 
 

@@ -142,6 +142,7 @@ def test_an_altered_receipt_fails_both_verifiers(restarted, check):
         with pytest.raises(SystemExit, match="it was altered"):
             receipt_format.run_if_asked(["audit", *check(forged)])
     assert "is not a signed receipt" in refusal(*check(checkpoints.make()))
+    assert "Invalid JSON" in refusal(*check(f"```json\n{text}```"))
     assert "is not a signed receipt" in refusal(*check(json.dumps(json.loads(text) | {"status": "failed"})))
 
 
