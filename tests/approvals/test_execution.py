@@ -1,10 +1,10 @@
 import pytest
 from django.db import IntegrityError
 
-from approvals import execution
+from approvals import execution, operations
 from approvals.models import Execution
 from core import work
-from core.errors import Conflict
+from core.errors import Conflict, Forbidden
 from integrations import executors
 from tests.approvals.doors import now, page_of
 from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfigure
@@ -147,3 +147,16 @@ def test_all_is_checked_again_just_before_running(proposal, approver, target, wo
     workers.drain()
     assert (now(proposal).status, target.restarts) == ("stale", 0)
     assert target.healthy.exists() == (change == "recovered")
+
+
+def test_an_unsigned_proposal_cannot_be_started_directly(proposal):
+    with pytest.raises(Forbidden, match="with its signatures"):
+        execution.start(proposal, actor="ada")
+    assert (now(proposal).status, Execution.objects.count()) == ("pending", 0)
+
+
+def test_a_removed_action_that_was_signed_does_not_run(proposal, approver, target, workers, monkeypatch):
+    sign(approver, proposal)
+    monkeypatch.delitem(operations.registry, "restart_service")
+    workers.drain()
+    assert (now(proposal).status, target.restarts) == ("stale", 0)
