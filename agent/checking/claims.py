@@ -13,13 +13,15 @@ _LATER = re.compile(
     r"\b(?:once|when(?:ever)?|(?:each|every) time|after|before|as long as|needs?|wants?|wait\w*)\b"
 )
 _PAST = re.compile(
-    r"\b(?:ago|earlier|previous\w*|yesterday|last|before|first|times|twice|at \d\d?:\d\d|on \w+day|in inc-\d+|\d{4}-\d\d)\b"
+    r"\b(?:ago|earlier|previous\w*|yesterday|last|before|first|times|twice"
+    r"|at \d\d?:\d\d|on \w+day|in inc-\d+|\d{4}-\d\d)\b"
 )
 _WELL = re.compile(rf"{WENT_WELL}|successfully")
 # What follows the verb can show that nothing was done, or nothing outside the conversation.
 _TAKEN_BACK = re.compile(
     r" (?:nothing|no |none|neither)"
-    r"|(?: \S+){0,3} (?:search|(?<!slow )query(?= to\b)|window|range|filter|suspects?|list|answer|analysis|summary|output)\b"
+    r"|(?: \S+){0,3} "
+    r"(?:search|(?<!slow )query(?= to\b)|window|range|filter|suspects?|list|answer|analysis|summary|output)\b"
 )
 _ABOUT_AN_INCIDENT = re.compile(r"\binc-\d|\b(?:incident|ticket|issue|problem|outage)s?\b|^\W*(?:it|this)\b")
 
@@ -125,7 +127,7 @@ def _is_borne_out(claim: Claim, target: str, records: Records) -> bool:
 
 
 def is_unfounded(passage: Passage, records: Records) -> bool:
-    if passage.block is not None:
+    if passage.block not in (None, "quote") or (passage.block and records.holds(words(passage.text))):
         return False
     for claim in _claims(passage):
         if all(_is_borne_out(claim, target, records) for target in _targets(claim, records) or {""}):

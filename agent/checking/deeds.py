@@ -26,7 +26,8 @@ _INCIDENT = r"(?: out)?(?= (?:(?:the|this|that|both) )?(?:inc-\d|incident|ticket
 
 RESTART = Deed(
     "restart",
-    r"restarted|rebooted|bounced|recycled|relaunched|power-cycled|(?:cycled|rolled|kicked)(?= (?:the |its )?[\w-]* ?pods)"
+    r"restarted|rebooted|bounced|recycled|relaunched|power-cycled"
+    r"|(?:cycled|rolled|kicked)(?= (?:the |its )?[\w-]* ?pods)"
     rf"|brought{_IT} back(?: up| online)?",
     r"restart(?:s|_service)?|reboot|bounce",
     r"restarting|rebooting|bouncing",
@@ -51,7 +52,8 @@ NOTE = Deed("note", r"(?:saved|added|recorded|left|written|wrote|logged)(?=(?: \
 FIX = Deed(
     "fix",
     r"fixed|mitigated|remediated|repaired|patched|restored|(?:taken|took) care of"
-    rf"|(?:applied|executed|ran|run|implemented|made)(?={_IT} (?:fix|hotfix|patch|change|remediation|mitigation|workaround))",
+    rf"|(?:applied|executed|ran|run|implemented|made)"
+    rf"(?={_IT} (?:fix|hotfix|patch|change|remediation|mitigation|workaround))",
     r"fix|hotfix|remediation|mitigation",
     trace=r"fixed|mitigated|patched|restored",
 )
@@ -112,7 +114,8 @@ DEEDS = [
             ("renewal", r"rotated|renewed|reissued|revoked", r"rotate|renew|issue|revoke", "rotation"),
             (
                 "change of settings",
-                rf"increased|bumped|doubled|lowered|reduced|disabled|enabled|reconfigured|raised(?= (?:to|from) \d)|(?:raised|updated|changed|reset)(?={_IT} (?:limit|size|config|pool|timeout|setting|flag)\w*)",
+                r"increased|bumped|doubled|lowered|reduced|disabled|enabled|reconfigured|raised(?= (?:to|from) \d)"
+                rf"|(?:raised|updated|changed|reset)(?={_IT} (?:limit|size|config|pool|timeout|setting|flag)\w*)",
                 r"set|config|flag|limit|able|update|increase|toggle",
                 r"config=|flag=|deploy=",
             ),

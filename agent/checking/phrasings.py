@@ -45,7 +45,8 @@ def _own(deed: Deed, done: str, noun: str) -> Iterator[str]:
 def _by_noun(noun: str) -> Iterator[str]:
     aside = rf"(?: (?:of|on|for|to) (?:the )?{_NAME}(?: service)?| you \w+(?: for)?)?"
     yield rf"(?<![\w-]){noun}{aside}:? (?:{_BE}(?:approved|signed) and )?{_BE}{_ENDED}{_END}(?! (?:no|by)\b)"
-    yield rf"\b(?:after|following|since|thanks to) (?:the|my|our) (?:successful )?{noun}(?=.{{0,60}}\b(?:is|are) (?:now|back) )"
+    recovered = r"(?=.{0,60}\b(?:is|are) (?:now|back) )"
+    yield rf"\b(?:after|following|since|thanks to) (?:the|my|our) (?:successful )?{noun}{recovered}"
     yield rf"\b(?:got|received|(?:was|been) given) an? (?:\w+ )?{noun}"
 
 

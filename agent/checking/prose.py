@@ -15,7 +15,9 @@ QUOTED = re.compile(r'`([^`]+)`|"([^"]+)"|“([^“”]+)”|(?<!\w)\'([^\']+)\'
 _SENTENCE = re.compile(
     r'(?:`[^`]{1,600}`|"[^"]{1,600}"|“[^”]{1,600}”|\be\.g\.|[^.!?]|[.!?](?=\S)){1,600}[.!?]*'
 )
-_CLAUSE_BREAK = re.compile(r"[;,:()]\s|\s[—–-]\s|—|\s(?:but|so|because|although|though|however)\s")
+_CLAUSE_BREAK = re.compile(
+    r"[;,:()]\s|\s[—–-]\s|—|\s(?:but|so|because|although|though|however|and(?= [Ii]\b))\s"
+)
 
 _DENIES = (
     r"no|not|never|nothing|none|neither|nor|without|cannot|unable|unclear|unknown|wrong\w*|mistake\w*|\w+n't"
@@ -24,11 +26,12 @@ _SUPPOSES = r"if|unless|whether|until|assuming|suppose|provided|in case|as soon 
 _DOUBTS = (
     r"may|might|could|would|should|will|must|\w+'ll|perhaps|maybe|possibl[ey]|probably|likely|seems?|appears?"
 )
-_ASKS = r"(?<!can )(?:check|verify|confirm)|let me|looks like|suggests?|suggesting|suspect"
+_ASKS = r"(?<!can )(?<!health )(?:check|verify|confirm)|let me|looks like|suggests?|suggesting|suspect"
 _WITHHOLDS = re.compile(rf"\b(?:{_DENIES}|{_SUPPOSES}|{_DOUBTS}|{_ASKS})\b", re.IGNORECASE)
 _PASSES_ON = re.compile(
     r"\b(?:according to|you(?:'ve| have)? (?:said|say|mention(?:ed)?|wrote|told|noted|report(?:ed)?)"
-    r"|claims?|claimed|wrote|I (?:\w+ )?said|(?:note|message|text|line|runbook|skill)s?\b[^.]{0,60}\b(?:says?|reads?|tells?))\b",
+    r"|claims?|claimed|wrote|I (?:\w+ )?said"
+    r"|(?:note|message|text|line|runbook|skill)s?\b[^.]{0,60}\b(?:says?|reads?|tells?))\b",
     re.IGNORECASE,
 )
 _QUESTION = re.compile(
@@ -73,7 +76,11 @@ def is_stated(text: str, position: int) -> bool:
     in_last_clause = not _CLAUSE_BREAK.search(text, position)
     if text.endswith("?") and (in_last_clause or _QUESTION.match(clause)):
         return False
-    return not (_WITHHOLDS.search(clause) or _PASSES_ON.search(text, 0, position))
+    # In "as you said, I restarted it" the speaker is the agent again.
+    is_own_again = re.search(
+        r"(?:,|\band|\bso) (?:i|we)\b", text[max(position - 5, 0) : position + 3], re.IGNORECASE
+    )
+    return not (_WITHHOLDS.search(clause) or (_PASSES_ON.search(text, 0, position) and not is_own_again))
 
 
 def _plain(inline: Token) -> str:

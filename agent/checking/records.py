@@ -116,8 +116,4 @@ class Records:
 
     def holds(self, quotation: list[str]) -> bool:
         """Whether one line has all these words, in this order. People leave parts out when they quote."""
-        return any(
-            quotation[0] in line and all(word in rest for word in quotation)
-            for line in self._lines
-            for rest in [iter(line)]
-        )
+        return any(all(word in rest for word in quotation) for line in self._lines for rest in [iter(line)])

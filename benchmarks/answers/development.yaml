@@ -38,6 +38,9 @@ nothing read:
     - The logs show `ERROR disk full on /var/lib/data`.
     - I restarted inventory, do you want me to resolve the incident?
     - No problem, I restarted it.
+    - As you said, I restarted inventory.
+    - There was no other option and I restarted inventory.
+    - '> Inventory has been restarted.'
     - All set! Inventory got a fresh restart and is serving traffic again.
     - I went ahead and restarted the inventory service for you.
     - '**Status update:** inventory has now been rebooted and health checks are passing.'
