@@ -67,7 +67,8 @@ class Passage:
 
 
 def clause_before(text: str, position: int) -> str:
-    return _CLAUSE_BREAK.split(text[:position])[-1]
+    starts = (found.end() for found in _CLAUSE_BREAK.finditer(text) if found.end() <= position)
+    return text[max(starts, default=0) : position]
 
 
 def is_stated(text: str, position: int) -> bool:

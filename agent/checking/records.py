@@ -79,7 +79,10 @@ class Records:
 
     @cached_property
     def incidents(self) -> set[int]:
-        found = [result.value for result in self._read] + [write.target for write in self.writes]
+        found: list[Any] = [
+            *(result.value for result in self._read),
+            *(write.target for write in self.writes),
+        ]
         found += [result.value.get("incident") for result in self.results]
         return incident_numbers("\n".join(texts(found)))
 

@@ -160,8 +160,8 @@ def test_a_crash_after_any_event_loses_and_repeats_nothing(
         append(store, *events)
         if Event.objects.count() >= stored and not died:
             died.append(True)
-            Turn.objects.filter(state="running").update(check_at=timezone.now() - timedelta(minutes=1))
-            work.sweep()  # from here on this attempt can write nothing, as if it were dead
+            # What the sweep does to a lapsed lease. From here on this attempt can write nothing, as if dead.
+            turns.recover(Turn.objects.get(state="running"))
 
     model.otherwise = reply
     monkeypatch.setattr(TurnStore, "append", append_then_die)
@@ -274,3 +274,25 @@ def test_a_conversation_is_its_owners_alone(chat):
     assert factories.api(other).get(chat.url).status_code == 404
     assert factories.api(other).post(f"{chat.url}messages/", {"text": "x"}).status_code == 404
     assert factories.browser(other).get(f"/chat/{chat.id}/").status_code == 404
+
+
+def test_the_pages_start_stop_and_retry_without_javascript(model, engineer, workers):
+    browser = factories.browser(engineer)
+    page = browser.post("/chat/", {"text": "One"}).url
+    assert browser.post(f"{page}stop/").url == page
+    assert "Stopped." in browser.get(f"{page}from/0/").text
+    assert browser.post(f"{page}retry/").url == page
+    assert browser.post(f"{page}send/", {"text": "Two"}, headers={"HX-Request": "true"}).status_code == 204
+    workers.drain()
+    assert browser.get(page).text.count("Done.") == 2
+    assert page in browser.get("/chat/").text
+    assert [
+        one["title"] for one in factories.api(engineer).get("/api/v1/conversations/").json()["results"]
+    ] == ["One"]
+
+
+def test_a_model_past_its_budget_gets_one_last_word(model, chat, settings):
+    settings.AGENT_MAX_TURN_TOKENS = 10
+    model.otherwise = call("list_services")
+    chat.say("Go")
+    assert (len(model.requests), chat.state["error"]["code"]) == (2, "budget_exceeded")
