@@ -16,7 +16,6 @@ from django.utils.module_loading import import_string
 from accounts.models import Team, User
 from agent import model_choice
 from agent.governor import controls, judge, policy
-from agent.tools.tool import BUILT_IN
 from approvals import checks
 from audit import triggers
 from audit.masking import mask_secrets
@@ -134,7 +133,7 @@ def _tools() -> Iterator[Finding]:
         cure = f"Review it, then run `seconder tools pin {tool.name}`."
         if standing.pin == "changed":
             yield Finding("FAIL", subject, f"It changed after it was pinned, and is blocked. {cure}")
-        elif standing.pin == "unpinned" and tool.source != BUILT_IN:
+        elif standing.wants_a_pin:
             yield Finding("warn", subject, f"It is unpinned, so a change would go unnoticed. {cure}")
         if standing.state.disabled:
             yield Finding(

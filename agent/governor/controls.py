@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agent.models import ToolCall, ToolState
 from agent.tools import registry
-from agent.tools.tool import Tool
+from agent.tools.tool import BUILT_IN, Tool
 from approvals import endings
 from approvals.models import Proposal, Status
 from audit.recording import audited, record
@@ -29,20 +29,24 @@ class Standing:
     tool: Tool
     state: ToolState
     use: Use
+    proposals: int  # by hand too, which makes no call
 
     @property
     def pin(self) -> str:
-        return (
-            "unpinned"
-            if not self.state.pin
-            else "pinned"
-            if self.state.pin == self.tool.digest
-            else "changed"
-        )
+        if not self.state.pin:
+            return "unpinned"
+        return "pinned" if self.state.pin == self.tool.digest else "changed"
+
+    @property
+    def wants_a_pin(self) -> bool:
+        """A built-in tool changes only with Seconder itself."""
+        return not self.state.pin and self.tool.source != BUILT_IN
 
 
 def standings() -> list[Standing]:
-    recent = ToolCall.objects.filter(tool__in=registry.tools, created_at__gt=timezone.now() - USE_WINDOW)
+    """A team's own tools first."""
+    since = timezone.now() - USE_WINDOW
+    recent = ToolCall.objects.filter(tool__in=registry.tools, created_at__gt=since)
     counts = recent.values_list("tool").annotate(
         calls=Count("pk"),
         failed=Count("pk", filter=Q(status=ToolCall.Status.FAILED)),
@@ -50,10 +54,13 @@ def standings() -> list[Standing]:
         last=Max("created_at"),
     )
     uses = {name: Use(*numbers) for name, *numbers in counts.order_by()}
+    proposed = dict(
+        Proposal.objects.filter(created_at__gt=since).values_list("action").annotate(Count("pk")).order_by()
+    )
     states = ToolState.objects.in_bulk()
     return [
-        Standing(tool, states.get(name, ToolState(name=name)), uses.get(name, Use()))
-        for name, tool in sorted(registry.tools.items())
+        Standing(tool, states.get(name, ToolState(name=name)), uses.get(name, Use()), proposed.get(name, 0))
+        for name, tool in sorted(registry.tools.items(), key=lambda one: (one[1].source == BUILT_IN, one[0]))
     ]
 
 

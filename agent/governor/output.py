@@ -1,6 +1,7 @@
 """Step 9: a result is masked, cut to size and checked for instructions. `runtime.boundary` fences it."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,10 +56,11 @@ def cut(result: dict[str, Any], limit: int) -> dict[str, Any]:
         "cut": f"This result was cut to {limit:,} bytes. Ask for less to see the rest.",
     }
     text = canonical(result)[:limit]
-    for smallest, attempt in (
+    attempts: list[tuple[int, Callable[[int], Any]]] = [
         (SHORTEST_TEXT, lambda n: _shrink(result, n, limit) | mark),
         (1, lambda n: _shrink(result, SHORTEST_TEXT, n) | mark),
-    ):
+    ]
+    for smallest, attempt in attempts:
         sizes = range(smallest, limit)
         if fitting := bisect_left(sizes, True, key=lambda n: _size(attempt(n)) > limit):
             return dict(attempt(sizes[fitting - 1]))

@@ -49,7 +49,10 @@ class Policy(Config):
 @cache
 def _read(path: str) -> Policy:
     try:
-        return Policy.model_validate(definitions.read_mapping(Path(path).expanduser()))
+        if stated := definitions.read_mapping(Path(path).expanduser()):
+            return Policy.model_validate(stated)
+        # More likely a failed deployment than a wish to drop every `deny`.
+        problem = f"{path}: it is empty. For no rules, write `rules: []`."
     except ValidationError as error:
         problem = f"{path}: {explain(error)}"
     except FileError as error:

@@ -72,7 +72,7 @@ def from_function(function: Callable[..., Any]) -> Tool:
 def from_anything(found: Any) -> Tool:
     if not _is_tool_object(found):
         return from_function(found)
-    made = found() if inspect.isclass(found) else found
+    made: Any = found() if inspect.isclass(found) else found
     kind = type(made).__name__
     for part in ("name", "description"):
         if not isinstance(getattr(made, part, None), str):

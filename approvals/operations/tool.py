@@ -43,6 +43,8 @@ class ToolOperation(OutsideOperation):
         subject = str(service) if service in services else incident.id if incident else ""
         reads = {one.name: f'get_service_status("{one}")' for one in services}
         reads |= {one.id: f'get_incident("{one.id}")' for one in incidents}
+        if service and not incident:
+            incident = queries.open_incidents(user).filter(service=service).first()
         title = self.name.replace("_", " ").capitalize() + f": {subject}" * bool(subject)
         return Plan(
             arguments=arguments,
@@ -51,7 +53,7 @@ class ToolOperation(OutsideOperation):
             how=self.how(arguments),
             facts=self.current(),
             service=service,
-            incident=incident or (service and queries.open_incidents(user).filter(service=service).first()),
+            incident=incident,
             reads=reads if self.is_write else {},
         )
 
@@ -97,7 +99,7 @@ def concerned(user: User, arguments: Json) -> Concerned:
     """What the values name, read as `queries.named_among` reads them."""
     values = list(arguments.values())
     words = {text.strip().strip(".,'\"").lower() for text in texts(values)}
-    numbers = {incident_number(word) for word in words if word.startswith("inc")} - {None}
+    numbers = {number for word in words if word.startswith("inc") and (number := incident_number(word))}
     visible = queries.services(user)
     return Concerned(
         list(visible.filter(name__in=words & set(visible.values_list("name", flat=True))).order_by("name")),
@@ -108,7 +110,8 @@ def concerned(user: User, arguments: Json) -> Concerned:
 def viewer_of(proposal: Proposal) -> User:
     """The requester, seeing only what all who can read the proposal, and so its output, may see."""
     service = proposal.service
-    teams = Team.objects.filter(pk=service.owner_id if service and service.restricted else None)
+    owners = [service.owner_id] if service and service.restricted and service.owner_id else []
+    teams = Team.objects.filter(pk__in=owners)
     viewer = User.objects.prefetch_related(Prefetch("teams", teams)).get(pk=proposal.requested_by_id)
     viewer.is_admin = viewer.is_admin and bool(service and service.restricted) and not viewer.teams.all()
     return viewer

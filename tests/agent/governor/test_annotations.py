@@ -104,9 +104,9 @@ def test_a_turn_that_carries_on_after_a_crash_does_not_annotate_again(
     assert chat.status == "idle"
     assert (Runbook.objects.count(), len(chat.calls)) == (1, 1)
     assert [result["saved"] for result in model.tool_results()] == [True]
-    model.will(call("jot", **NOTE))
-    chat.say("Note it again")
-    assert Runbook.objects.count() == 2
+    model.will(call("jot", **NOTE), call("jot", **NOTE | {"text": "Another"}))
+    chat.say("Note it again, and another")
+    assert Runbook.objects.count() == 3
 
 
 @either

@@ -168,7 +168,8 @@ def test_trifecta(add_probe, refused, target, engineer, workers, model, ran):
     refused("trifecta", "trifecta")  # and in every later turn
     model.will(call("probe", word="elsewhere"))
     Chat(engineer, workers).say("Go")
-    assert ran == ["early", "early", "elsewhere"]
+    read(engineer, "probe", word="by hand")
+    assert ran == ["early", "early", "elsewhere", "by hand"]
 
 
 @pytest.mark.parametrize("seen", [{"untrusted": False}, {"data_access": "public"}])

@@ -90,6 +90,12 @@ def test_a_large_result_keeps_its_shape_and_is_marked_as_cut(giving, chat, model
     assert model.tool_results()[0]["truncated"] is True
 
 
+def test_a_result_with_no_shape_to_keep_gives_its_beginning():
+    shown = output.cut({f"key{number}": number for number in range(999)}, 500)
+    assert (shown["beginning"][:10], shown["truncated"]) == ('{"key0":0,', True)
+    assert len(canonical(shown)) <= 500
+
+
 texts = st.builds(lambda text, times: text * times, st.text('aé"\n😀', max_size=3), st.integers(0, 400))
 values = st.recursive(texts | st.integers(), lambda v: st.lists(v) | st.dictionaries(texts, v), max_leaves=8)
 

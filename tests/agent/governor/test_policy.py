@@ -47,6 +47,7 @@ def test_a_proposal_by_hand_is_no_way_round_a_rule(tool_folder, engineer, target
         ("rules: [{effect: deny, tools: [restart_servise]}]", "no tool is restart_servise"),
         ("rules: [{effect: deny, tool: [restart_service]}]", "rules.0.tool: unknown key"),
         ("rules: [{effect: deny}]\nrules: []", "line 2"),
+        ("", "it is empty"),
         ("rules: [", "not valid YAML"),
     ],
 )

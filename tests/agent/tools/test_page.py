@@ -6,6 +6,7 @@ from agent.governor import controls
 from agent.models import ToolState
 from audit.models import Entry
 from tests.support import factories
+from tests.support.estate import propose_restart
 from tests.support.tools import read
 
 SOURCE = '@tool(side_effect="read", owner="<b>shop</b>")\ndef source(n: int = {}): raise ConnectionError'
@@ -21,6 +22,11 @@ def test_it_shows_manifest_pin_breaker_and_use(tool_folder, admin, engineer, set
     row = strip_tags(re.search(r'(?s)<li id="source">.*?</li>', page)[0])
     for words in ("&lt;b&gt;shop", "changed since pinned", "breaker open", "3 calls, 2 failed, 1 refused"):
         assert words in row
+
+
+def test_a_proposal_by_hand_counts_as_use(admin, engineer, target):
+    propose_restart(engineer)
+    assert ">1 proposal<" in factories.browser(admin).get("/tools/").text
 
 
 def test_the_switch_is_audited_once_for_each_change(admin, engineer):

@@ -1,0 +1,24 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from integrations.transports import warden
+
+
+@pytest.mark.parametrize(
+    ("argv", "status", "said"),
+    [
+        (["/bin/sh", "-c", "ulimit -n; exit 3"], 3, "64\n"),
+        (["/bin/sh", "-c", "kill -TERM $$"], 143, ""),
+        (["/no/such/program"], 126, ""),
+    ],
+)
+def test_it_ends_as_a_shell_would_report_its_program(argv, status, said):
+    orders = json.dumps([os.getpid(), {"RLIMIT_NOFILE": 64}, []])
+    done = subprocess.run(
+        [sys.executable, "-P", warden.__file__, orders, *argv], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout) == (status, said)
