@@ -85,7 +85,7 @@ def _alerts(rows: QuerySet[Alert], moment: str, verb: str) -> Iterator[Entry]:
 
 def _changes(user: User, incident: Incident) -> Iterator[Entry]:
     """To its service, and to all that the service rests on."""
-    services = reached = {incident.service_id} - {None}
+    services = reached = {incident.service_id} if incident.service_id else set()
     while reached:
         below = incidents.services(user).filter(dependents__in=reached)
         reached = set(below.values_list("pk", flat=True)) - services
