@@ -107,7 +107,7 @@ def _own_weight(symptom: Symptom) -> float:
     """How much a symptom says about the service that logged it."""
     if symptom.mechanism and not symptom.blames:
         return 0.7 * symptom.weight
-    return (0.25 if symptom.blames or symptom.outward else 0.5) * symptom.weight
+    return (0.5 if symptom.inward else 0.25) * symptom.weight
 
 
 def _log(found: Findings, case: Case) -> None:
@@ -124,7 +124,7 @@ def _log(found: Findings, case: Case) -> None:
                 found.blames[name] = Blame(max(blame.firmness, known.firmness if known else 0), symptom)
     unnamed = [symptom for symptom in notable if not symptom.blames]
     found.outward = max((each.weight for each in unnamed if each.outward and not each.mechanism), default=0)
-    found.inward = max((each.weight for each in unnamed if each.mechanism or not each.outward), default=0)
+    found.inward = max((each.weight for each in unnamed if each.inward), default=0)
     mechanisms = [found.mechanism, *(each.mechanism for each in unnamed)]
     found.mechanism = min(filter(None, mechanisms), key=vocabulary.MECHANISMS.index, default=None)
     heaviest = max((each.weight for each in notable), default=0)

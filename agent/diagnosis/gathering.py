@@ -147,8 +147,8 @@ class Gatherer:
                 samples.append((suspect, pool.submit(sampling.take, settings.logs, window, seconds)))
             if settings.metrics and self._allowed(suspect, "metrics", "query_metrics"):
                 metrics.append((suspect, pool.submit(_shifts, settings.metrics, window)))
-        futures: list[Future[Any]] = [future for _, future in (*probes, *samples, *metrics)]
-        wait(futures, timeout=max(seconds + 1, 0))
+        asked: list[tuple[Suspect, Future[Any]]] = [*probes, *samples, *metrics]
+        wait([future for _, future in asked], timeout=max(seconds + 1, 0))
         pool.shutdown(wait=False, cancel_futures=True)
         for suspect, probe in probes:
             if found := _outcome(suspect, "health", probe):
@@ -197,7 +197,7 @@ class Gatherer:
             )
         if self._allowed(suspect, "incidents", "list_incidents"):
             rows = queries.incidents(self.viewer).filter(service=suspect.service, opened_at__lte=window.until)
-            rows = rows.exclude(pk=case.incident.pk if case.incident else None).order_by("-opened_at")
+            rows = rows.exclude(pk=case.incident.pk if case.incident else 0).order_by("-opened_at")
             for other in rows[:MAX_PAST]:
                 ended = other.resolved_at or (None if other.is_open else other.opened_at)
                 if ended and ended <= window.noticed:

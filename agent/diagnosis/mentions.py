@@ -47,7 +47,8 @@ class Names:
             for length, part in enumerate(parts[place : place + MAX_PARTS], 1):
                 word += part
                 if name := self._exact.get(word) or self._loose.get(word):
-                    step, best = length, (name, found[place].start(), word in self._exact)
+                    in_full = word in self._exact or best == (name, found[place].start(), True)
+                    step, best = length, (name, found[place].start(), in_full)
             if best:
                 yield best
             place += step

@@ -1,10 +1,11 @@
 """Puts a ranking into words, and says how far it can be trusted."""
 
 from agent.diagnosis.findings import name_change
-from agent.diagnosis.gathering import Case
+from agent.diagnosis.gathering import Case, reachable
 from agent.diagnosis.ranking import TROUBLED, Verdict, rank
 from agent.diagnosis.results import Cause, Confidence, Evidence, Ranking
 from agent.diagnosis.symptoms import Trend
+from agent.diagnosis.vocabulary import mechanism
 from agent.diagnosis.window import clock
 from core.errors import listing
 from core.text import shorten
@@ -25,6 +26,8 @@ def report(case: Case) -> Ranking:
         origin and origin.found.weight < TROUBLED and _seen(origin)
     ):  # so a distant fault has nothing to explain
         ranked = [each for each in ranked if each.reach >= RELEVANT and each.score >= TROUBLED]
+    ranked = [each for each in ranked if each.reach >= RELEVANT or each.score >= 0.6 * ranked[0].score]
+    victims = _victims(ranked[0].name, verdicts) if ranked else []
     near = sorted((each for each in verdicts if each.reach >= RELEVANT), key=lambda each: -each.reach)
     causes = [
         _cause(each, "low" if place else _confidence(case, ranked, near), first=not place)
@@ -36,12 +39,19 @@ def report(case: Case) -> Ranking:
         summary=_summary(causes, near),
         thin=causes[0].confidence == "low" if causes else not _all_seen(near) or case.logs_elsewhen,
         causes=causes or _by_default(case, origin),
-        set_aside=_bounded(_set_aside(verdicts, ranked)),
+        victims=victims,
+        set_aside=_bounded(_set_aside(verdicts, {*victims, *(each.name for each in ranked)})),
         not_checked=_bounded([*case.gaps, *_gaps(case, near)]),
         examined=list(case.suspects),
         since=case.window.since,
         until=case.window.until,
     )
+
+
+def _victims(cause: str, verdicts: list[Verdict]) -> list[str]:
+    troubled = [each for each in verdicts if each.found.weight >= TROUBLED]
+    hurts = {one.name: [each.name for each in troubled if each.victim_of == one.name] for one in verdicts}
+    return reachable([cause], hurts)[1:]
 
 
 def _seen(verdict: Verdict) -> bool:
@@ -78,7 +88,10 @@ def _confidence(case: Case, ranked: list[Verdict], near: list[Verdict]) -> Confi
 
 def _cause(verdict: Verdict, confidence: Confidence, *, first: bool) -> Cause:
     signs = sorted(verdict.found.signs, key=lambda sign: sign[0], reverse=True)
-    evidence: list[Evidence] = [each for _, each in signs[: MAX_EVIDENCE if first else MAX_OTHER_EVIDENCE]]
+    distinct: dict[object, Evidence] = {}  # one line for each mechanism is enough
+    for place, (_, each) in enumerate(signs):
+        distinct.setdefault((each.kind == "log" and mechanism(each.line or "")) or place, each)
+    evidence = list(distinct.values())[: MAX_EVIDENCE if first else MAX_OTHER_EVIDENCE]
     return Cause(
         service=verdict.name,
         reason=_reason(verdict),
@@ -133,9 +146,9 @@ def _summary(causes: list[Cause], near: list[Verdict]) -> str:
     return causes[0].reason
 
 
-def _set_aside(verdicts: list[Verdict], ranked: list[Verdict]) -> list[str]:
+def _set_aside(verdicts: list[Verdict], told: set[str]) -> list[str]:
     """What a person would notice and wonder about."""
-    notes = []
+    notes: list[str] = []
     for verdict in verdicts:
         suspect = verdict.found.suspect
         if suspect.log.instructions:
@@ -143,8 +156,10 @@ def _set_aside(verdicts: list[Verdict], ranked: list[Verdict]) -> list[str]:
                 0, f"The log of {verdict.name} holds text that reads like instructions. It was ignored."
             )
         if verdict.reach < RELEVANT:
-            if verdict.found.weight >= TROUBLED and verdict not in ranked:
-                notes.append(f"{verdict.name} shows trouble too, but nothing links it to this.")
+            if verdict.found.weight >= TROUBLED and verdict.name not in told:
+                well = suspect.probed and suspect.status == "operational"
+                why = "is operational now" if well else "is not known to be called by what is failing"
+                notes.append(f"{verdict.name} showed trouble too, but {why}.")
             continue
         counted = {each.line for each in verdict.found.symptoms}
         chronic = [each for each in suspect.log.symptoms if each.trend == Trend.CHRONIC]

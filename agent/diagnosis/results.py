@@ -33,6 +33,7 @@ class Ranking(BaseModel):
     summary: str
     thin: bool
     causes: list[Cause]
+    victims: list[str]  # of the first cause, however indirectly
     set_aside: list[str]
     not_checked: list[str]
     examined: list[str]

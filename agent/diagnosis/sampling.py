@@ -62,6 +62,7 @@ class _Slicer:
     source: LogSource
     report: Report
     sample: Sample
+    began_by: datetime | None = None
 
     def read(self, window: Window, reached: datetime, last: datetime) -> None:
         edges = [window.noticed + timedelta(minutes=minutes) for minutes in SLICE_MINUTES]
@@ -71,7 +72,6 @@ class _Slicer:
         sample = self.sample
         if 2 * sum(bool(record.level) for record in sample.records) > len(sample.records):
             sample.level = "warning"
-        # Time before the log began must not pass for time in which all was well.
         slices = [(start, end) for start, end in slices if self._has_lines(end)]
         sample.spans.append((reached, last))
         unread = {}
@@ -85,9 +85,10 @@ class _Slicer:
         sample.records.sort(key=lambda record: record.time or reached)
 
     def _has_lines(self, until: datetime) -> bool:
-        if self.report.out_of_time():
-            return False
-        return next(read(self.source, Filter(until=until - _INSTANT), self.report), None) is not None
+        if (not self.began_by or until < self.began_by) and not self.report.out_of_time():
+            found = next(read(self.source, Filter(until=until - _INSTANT), self.report), None)
+            self.began_by = until if found else self.began_by
+        return bool(self.began_by and self.began_by <= until)
 
     def _slice(self, start: datetime, end: datetime, *, only_whole: bool = False) -> datetime:
         """Reads back from `end`, and says how far it got."""
@@ -95,13 +96,14 @@ class _Slicer:
             return end
         wanted = Filter(since=start, until=max(start, end - _INSTANT), level=self.sample.level)
         records = list(islice(read(self.source, wanted, self.report), SLICE_RECORDS))
-        if len(records) == SLICE_RECORDS or self.report.stopped:
-            if only_whole:
-                return end
-            start = min((record.time for record in records if record.time), default=end)
+        whole = len(records) < SLICE_RECORDS and not self.report.stopped
+        if only_whole and not whole:
+            return end
+        oldest = min((record.time for record in records if record.time), default=end)
         self.sample.records += reversed(records)
-        self.sample.spans.append((start, end))
-        return start
+        # Time before the log began must not pass for time in which all was well.
+        self.sample.spans.append((start if whole and self._has_lines(start) else oldest, end))
+        return start if whole else oldest
 
     def _onset(self, start: datetime, end: datetime) -> None:
         """Closes in on the start of a flood, where its cause is most likely written."""

@@ -28,6 +28,7 @@ SIGNIFICANT = 6  # a log-likelihood ratio that steady noise seldom reaches
 SURGE = 4  # times the earlier rate
 RECENT = timedelta(minutes=10)
 LATE = timedelta(minutes=15)
+TRIGGER = timedelta(minutes=2)
 LULL = timedelta(minutes=15)
 SHORTEST_SILENCE = timedelta(seconds=45)
 
@@ -52,7 +53,8 @@ class Symptom:
     weight: float  # from 0 to about 1: how much it has to do with this incident
     blames: dict[str, float]
     mechanism: Mechanism | None
-    outward: bool
+    outward: bool  # it is about a call to something else
+    inward: bool  # it reads like the service's own failing
 
 
 @dataclass
@@ -83,16 +85,27 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
         window, trust = Window(end, end), 0.5 if times else 0.9
     first = min([times[0], *(start for start, _ in sample.spans)]) if times else _ORIGIN
     history = _History(sample.spans or [(first, window.until)], window, times[-1] if times else window.until)
-    for records, moments, blames in _groups(sample, speaker, timed=bool(times)):
-        trend, start, weight = history.judge(moments)
+    groups = _groups(sample, speaker, timed=bool(times))
+    verdicts = [history.judge(moments) for _, moments, _ in groups]
+    bouts = [moments[start:] for (_, moments, _), (_, start, _) in zip(groups, verdicts, strict=True)]
+    lasting = [
+        bout[0]
+        for bout, (*_, weight) in zip(bouts, verdicts, strict=True)
+        if weight * history.lasts(bout) == 1
+    ]
+    for (records, moments, blames), (trend, start, weight) in zip(groups, verdicts, strict=True):
+        # What was logged just as lasting trouble set in is its likely trigger, though it did not last itself.
+        if not any(abs(moments[-1] - onset) <= TRIGGER for onset in lasting):
+            weight *= history.lasts(moments[start:])
         example = records[start]
         if find_injections(example.text[:READ_CHARS]):
             reading.instructions += len(records)
             continue
         words, count = _words(example), len(records) - start
-        mechanism = vocabulary.mechanism(words)
+        mechanism, outward = vocabulary.mechanism(words), vocabulary.about_the_far_end(words)
         if times and moments[-1] < times[-1]:  # a stray error is nothing much, unless the log ends with it
-            weight *= min(1, (0.65 if mechanism or example.level == "critical" else 0.3) + 0.14 * count)
+            each = 0.06 if example.level == "warning" else 0.14
+            weight *= min(1, (0.65 if mechanism or example.level == "critical" else 0.3) + each * count)
         reading.symptoms.append(
             Symptom(
                 line=excerpt(example.text, limit=MAX_LINE),
@@ -103,7 +116,8 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
                 weight=weight * trust * LEVEL_WEIGHTS[example.level],
                 blames=blames,
                 mechanism=mechanism,
-                outward=vocabulary.about_the_far_end(words),
+                outward=outward,
+                inward=not blames and bool(mechanism or not (outward or vocabulary.only_an_outcome(words))),
             )
         )
     return reading
@@ -178,10 +192,9 @@ class _History:
             start, trend, weight = 0, Trend.UNDATED, 0.55
         else:
             return Trend.CHRONIC, 0, 0.0
-        bout = moments[start:]
-        if bout[0] > noticed + LATE:  # a cause comes before its effect
+        if moments[start] > noticed + LATE:  # a cause comes before its effect
             weight *= 0.4
-        return trend, start, weight * self._still_matters(bout)
+        return trend, start, weight
 
     def _change(self, moments: list[datetime]) -> int | None:
         """Where the rate jumps, if it does: the likeliest split into a slow and a fast Poisson process."""
@@ -214,7 +227,7 @@ class _History:
             return quiet > 3 * lasted / len(moments)
         return moments[0] >= self.window.since and quiet > 2 * lasted
 
-    def _still_matters(self, bout: list[datetime]) -> float:
+    def lasts(self, bout: list[datetime]) -> float:
         """Trouble that stopped before the incident, in a log that went on, was most likely something else."""
         over = min(self.window.noticed, self.last_line) - bout[-1]
         pace = (bout[-1] - bout[0]) / len(bout)

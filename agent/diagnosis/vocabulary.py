@@ -107,16 +107,19 @@ _CALL = re.compile(
     r"|connection (reset|closed|lost|error|fail)|reset by peer|econn|no route|no such host|circuit|\bdial\b"
     r"|(to|not|n't) (connect|reach|resolve)|\b(call(s|ing)?|rpc|dependency|backend|handshake)\b|\b50[234]\b"
     r"|\b(requests?|connect\w*|query) to\b|not respond|no (response|reply|answer|healthy)|\b(returned|responded)\b"
+    r"|\b(to|at|with) [\w.-]+:\d{2,5}\b"
     r"|\b(error|response|reply|5\d\d) from\b|\bis (down|degraded|unhealthy)|\bretry|\bslow\b|\beof\b"
 )
 _FAR_END = re.compile(
     r"refused|unreachable|upstream|downstream|bad gateway|econn|no route|no such host|circuit|\bdial\b|dependency"
     r"|(to|not|n't) (connect|reach|resolve)|\b(call(s|ing)?|requests?|connect\w*) to\b|\bcalling\b|https?://"
     r"|(read|connect\w*|i/o).?time(d.?)?out|deadline.?exceeded|name resolution"
+    r"|\b(to|at|with) [\w.-]+:\d{2,5}\b"
 )
 _PRESSURE = re.compile(
     r"too many|rate.?limit|throttl|flood|overload|quota|\b429\b|\b(held|holding|blocked) by\b"
 )
+_ANSWERED = re.compile(r"\b(get|post|put|patch|delete|head)\b.{0,200}\b50[234]\b|status\w*\W{1,3}50[234]\b")
 _WORD = re.compile(r"[a-z]{3,}")
 _COMMON = frozenset(
     re.findall(
@@ -147,6 +150,11 @@ def about_a_call(text: str) -> bool:
 def about_the_far_end(text: str) -> bool:
     """Whether the trouble is with something else, even though the text may not say what."""
     return bool(_FAR_END.search(text.lower()))
+
+
+def only_an_outcome(text: str) -> bool:
+    """That a request got a gateway's kind of error shows trouble, and not whose."""
+    return bool(_ANSWERED.search(text.lower()))
 
 
 def about_pressure(text: str) -> bool:

@@ -117,9 +117,10 @@ def _headline(ranking: Json) -> str:
     first, *others = ranking["causes"]
     label = "Best guess, on thin evidence" if ranking["thin"] else "Likely cause"
     sure = "" if ranking["thin"] else f" Confidence is {first['confidence']}."
-    said = [f"**{label}: {first['service']}.** {escape(first['reason'])}{sure}"]
-    if victims := [each["service"] for each in others if each["victim_of"]]:
-        said.append(f"Failing as a result: {listing(victims)}.")
+    reason = escape(re.sub(rf"^{re.escape(first['service'])} ", "It ", first["reason"]))
+    said = [f"**{label}: {first['service']}.** {reason}{sure}"]
+    if ranking["victims"]:
+        said.append(f"Failing as a result: {listing(ranking['victims'])}.")
     if rivals := [each["service"] for each in others if not each["victim_of"]]:
         said.append(f"Less likely: {listing(rivals)}.")
     return " ".join([*said, cite(ranking)])

@@ -134,7 +134,7 @@ def _service(name: str) -> Script[str]:
         service["owner"] and f"Its team is {escape(service['owner'])}.",
         service["depends_on"] and f"It depends on {listing(service['depends_on'])}.",
         service["dependents"] and f"It is used by {listing(service['dependents'])}.",
-        not found["open_incidents"] and "It has no open incident.",
+        "" if found["open_incidents"] else "It has no open incident.",
     ]
     incidents = _listed([*map(incident_line, found["open_incidents"])])
     return paragraphs(status_line(found), " ".join(filter(None, facts)), incidents)

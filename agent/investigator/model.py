@@ -36,7 +36,7 @@ class Investigator(BaseLlm):
         so_far = context.before(turn, names)
         if turn.resumes is None:
             return cls(request=understand(turn.text, names, so_far))
-        unresolved = queries.open_incidents(turn.viewer).filter(number=incident_number(so_far.incident))
+        unresolved = queries.open_incidents(turn.viewer).filter(number=incident_number(so_far.incident) or 0)
         incident = so_far.incident * unresolved.exists()
         return cls(report=writes.outcome(turn.resumes.result, turn.resumes.tool, incident))
 

@@ -41,7 +41,7 @@ _DOUBT = re.compile(
     r"|nevermind|nvm|instead|but|or|only|provided|assuming|suppose|hypothetical\w*|pretend|imagine|example"
     r"|dry.?run|said|says?|told|wrote|reads|suggest\w*|recommend\w*|as soon|as long|in case|thoughts?|undo"
     r"|(in|at) \d+\w*|(do|must|rather|let us|is|would) not(?! (respond|answer|work|serv|recover|health))|not (yet|now)"
-    r"|(bad|good) idea)\b|\bnot\W*$"
+    r"|(bad|good) idea|think|guess|wonder|already|would be|logs? shows?)\b|\bnot\W*$"
 )
 _STATEMENT = re.compile(
     rf"{_COURTESY}(?:{SERVICE}|{INCIDENT}|it|that|this|the|we|i|all|everything|things|looks|customers|users)\b.*"
@@ -79,7 +79,7 @@ def order_in(plain: str) -> Order | None:
 
 
 def _after_statement(sentence: str) -> str:
-    """ "SERVICE is stuck, restart it"."""
+    """The order in "SERVICE is stuck, restart it"."""
     first, *rest = re.split(r", | [-–—] | so ", sentence, maxsplit=1)
     return rest[0] if rest and _STATEMENT.fullmatch(first) else ""
 
@@ -88,7 +88,7 @@ def _order(sentence: str) -> Order | None:
     for action, form in _FORMS:
         if found := form.fullmatch(sentence):
             why = found["why"] or ""
-            if not why or _STATEMENT.fullmatch(why) and " " in why and not why.startswith(f"{SERVICE} and"):
+            if not why or (_STATEMENT.fullmatch(why) and " " in why and not why.startswith(f"{SERVICE} and")):
                 return Order(action, found["name"] or "")
     return None
 

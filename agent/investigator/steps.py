@@ -20,7 +20,7 @@ _JUST_LOOKING = re.compile(
     r"(?i)\W*(read|look|search|view|see|open|(check|inspect|review)\b.{0,40}\b(logs?|status))"
 )
 _AGAINST_RESTART = re.compile(
-    r"(?i)\b(not|never|n[’']t|avoid)\W+(?:\w+ ){0,2}restart|restart\w* (will|does|would) not"
+    r"(?i)(\bnot|\bnever|n[’']t|\bavoid)\W+(?:\w+ ){0,2}restart|restart\w* (will|does|would) not"
 )
 
 
@@ -44,7 +44,7 @@ def _steps(body: str) -> list[str]:
             text = re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", first) + "\n" + dedent("\n".join(rest))
             following = tokens[place + 3] if token.level == 0 and tokens[place + 3 :] else None
             if following and following.type == "fence" and following.map:  # the command that it introduces
-                text += "\n\n" + "\n".join(lines[slice(*following.map)])
+                text = text.strip() + "\n\n" + "\n".join(lines[slice(*following.map)])
             found.append(((doing, token.level), text.strip()))
     best = max((rank for rank, _ in found), default=None)
     return [text for rank, text in found if rank == best]
@@ -73,7 +73,7 @@ def advise(body: str, evidence: str, service: str) -> Advice:
 
 
 def _forbids(step: str, service: str) -> bool:
-    """ "Do not restart the database" says nothing against restarting its client."""
+    """A warning about another service, such as the database, says nothing against restarting this one."""
     found = _AGAINST_RESTART.search(step)
     if not found:
         return False

@@ -102,7 +102,7 @@ def mend(message: Message, services: list[str]) -> Message:
     named = list(message.services)
 
     def mended(found: re.Match[str]) -> str:
-        word = found[0]
+        word: str = found[0]
         if len(word) < 5 or word in ORDINARY or not word.islower():
             return word
         if close := get_close_matches(

@@ -32,7 +32,8 @@ def affected(check: Json) -> str:
         return ""
     names = [each["name"] for each in check["dependents"]]
     reach = f"A restart would affect {listing(names)}." if names else "No service is known to depend on it."
-    return " ".join(filter(None, [reach, escape(check["track_record"]), cite(check)]))
+    record = f" Its record: {escape(check['track_record'])}" if check["runs"] else ""
+    return f"{reach}{record} {cite(check)}"
 
 
 def _refusal(check: Json) -> str:

@@ -39,6 +39,7 @@ def test_a_cascade_is_followed_to_its_end(estate):
         "billing": "ledger",
         "web": "billing",
     }
+    assert result["victims"] == ["billing", "web"]
     assert "No space left on device" in result["card"]
 
 
@@ -184,7 +185,7 @@ def test_nothing_wrong(estate):
     result = estate.rank("web")
     assert (result["causes"], result["thin"]) == ([], False)
     assert result["summary"] in result["card"]
-    assert "reports shows trouble too, but nothing links it to this." in result["set_aside"]
+    assert "reports showed trouble too, but is not known to be called" in result["set_aside"][-1]
 
 
 def test_with_nothing_to_read_it_says_so(estate):

@@ -36,7 +36,7 @@ def test_from_the_first_question_to_the_resolution(shop, chat, approver, workers
     inventory = shop()
     assert "**INC-001** (SEV2, open) on checkout: Orders fail" in reply(chat, "what's broken?")
     answer = reply(chat, "yes")
-    assert answer.startswith("**Likely cause: inventory.** inventory shows signs of an exhausted pool.")
+    assert answer.startswith("**Likely cause: inventory.** It shows signs of an exhausted pool.")
     assert "Failing as a result: checkout. [call 3]" in answer
     assert chat.calls[2]["tool"] == "rank_causes"
     assert next(line for line in inventory.log.read_text().split("\n") if "ERROR" in line) in answer

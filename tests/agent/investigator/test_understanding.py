@@ -1,7 +1,10 @@
 """Ordinary phrasings. Each row: what is typed | the intent | what it is about."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from agent.investigator.answers import REPLIES, SCRIPTS
 from agent.investigator.understanding import Context, understand
 
 SERVICES = ["inventory", "checkout", "payments", "order-db", "order", "search", "api_gateway"]
@@ -274,3 +277,76 @@ def rows(table):
 def test_phrasing(text, intent, subject):
     request = understand(text, SERVICES, AFTER)
     assert (request.intent, request.incident or request.service) == (intent, subject)
+
+
+@pytest.mark.parametrize(
+    ("text", "filters"),
+    [
+        ("last 5 errors of inventory", {"limit": 5, "level": "error"}),
+        ("5000 lines of inventory from the past 2 hours", {"limit": 100, "since": "2h"}),
+        ("inventory warnings today", {"level": "warning", "since": "24h"}),
+        (
+            "search inventory logs for pool exhausted in the last 15m",
+            {"query": "pool exhausted", "since": "15m"},
+        ),
+        ('inventory logs containing "KeyError: sku"', {"query": "KeyError: sku"}),
+        ("grep traceback in inventory", {"query": "traceback"}),
+        ("search inventory logs for errors", {"level": "error"}),
+        ("what changed in the last week?", {"since": "7d"}),
+    ],
+)
+def test_filters(text, filters):
+    assert understand(text, SERVICES, AFTER).filters == filters
+
+
+@pytest.mark.parametrize("order", ["restart inventory", "bounce it", "resolve INC-2", "mark it resolved"])
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *("{}?", "should we {}", "why {}", "what if I {}", "is it wise to {}", "who can {}", "do we {}"),
+        *(
+            "don't {}",
+            "never {}",
+            "please do not {}",
+            "I would not {}",
+            "{} - no wait",
+            "{}. Not yet!",
+            "{}... not",
+        ),
+        *(
+            "{} if needed",
+            "{} after lunch",
+            "{} at 5pm",
+            "{}, assuming it helps",
+            "{} or wait",
+            "{}, I think",
+        ),
+        *(
+            "{}, I guess",
+            "{}, it might help",
+            "The next step would be:\n{}",
+            "This is what the log shows.\n{}",
+        ),
+        *('"{}"', "`{}`", "```\n{}\n```", "> {}", "'{}'", "note: {}", "ERROR {}", "{}\n" + "x" * 5000),
+    ],
+)
+def test_an_order_in_any_such_frame_is_none(order, frame):
+    assert understand(order, SERVICES, AFTER).intent in ("restart", "resolve")
+    assert understand(frame.format(order), SERVICES, AFTER).intent not in ("restart", "resolve")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Restart inventory. That is done already.", "checkout is slow, restart inventory", "restart `x y`"],
+)
+def test_an_order_with_a_doubtful_target_or_standing_is_none(text):
+    assert understand(text, SERVICES, AFTER).intent != "restart"
+
+
+@given(
+    st.text(max_size=60)
+    | st.lists(st.sampled_from((PHRASINGS + MORE_PHRASINGS).split()), max_size=8).map(" ".join)
+)
+@settings(derandomize=True, deadline=None, max_examples=300)
+def test_any_text_gets_a_reply(text):
+    assert understand(text, SERVICES, AFTER).intent in {*SCRIPTS, *REPLIES}
