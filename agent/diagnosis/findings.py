@@ -50,6 +50,7 @@ class Findings:
     mechanism: Mechanism | None = None
     inward: float = 0  # the weight of errors that point at nothing else
     outward: float = 0  # and of those that point elsewhere, without saying where
+    may_call: list[str] = field(default_factory=list)  # undeclared, and guessed from the timing
     onset: datetime | None = None
     change: Change | None = None
 
@@ -105,7 +106,7 @@ def _reweighed(suspect: Suspect, case: Case) -> list[Symptom]:
 
 def _own_weight(symptom: Symptom) -> float:
     """How much a symptom says about the service that logged it."""
-    if symptom.mechanism and not symptom.blames:
+    if symptom.mechanism and symptom.inward:
         return 0.7 * symptom.weight
     return (0.5 if symptom.inward else 0.25) * symptom.weight
 
@@ -122,7 +123,7 @@ def _log(found: Findings, case: Case) -> None:
             blame, known = Blame(firmness * min(symptom.weight, 1), symptom), found.blames.get(name)
             if not known or not known.symptom or blame.firmness > known.firmness:
                 found.blames[name] = Blame(max(blame.firmness, known.firmness if known else 0), symptom)
-    unnamed = [symptom for symptom in notable if not symptom.blames]
+    unnamed = [symptom for symptom in notable if symptom.inward or not symptom.blames]
     found.outward = max((each.weight for each in unnamed if each.outward and not each.mechanism), default=0)
     found.inward = max((each.weight for each in unnamed if each.inward), default=0)
     mechanisms = [found.mechanism, *(each.mechanism for each in unnamed)]

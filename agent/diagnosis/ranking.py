@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from agent.diagnosis import findings
 from agent.diagnosis.findings import CLOCK_SLACK, Findings, either
 from agent.diagnosis.gathering import Case
+from agent.diagnosis.symptoms import LATE
 from agent.diagnosis.window import clock, span
 
 TROUBLED = 0.2  # the least weight at which a service counts as showing trouble
@@ -17,6 +18,7 @@ class Verdict:
     reach: float  # how likely its trouble is to be what the incident is about
     excuse: float = 0  # how much of its trouble another service explains
     victim_of: str | None = None
+    ceiling: float = 1
     blamed_by: list[str] = field(default_factory=list)
 
     @property
@@ -25,7 +27,7 @@ class Verdict:
 
     @property
     def score(self) -> float:
-        return self.found.weight * self.reach * (1 - self.excuse)
+        return min(self.found.weight * self.reach * (1 - self.excuse), self.ceiling)
 
 
 def rank(case: Case) -> list[Verdict]:
@@ -33,6 +35,8 @@ def rank(case: Case) -> list[Verdict]:
     for each in found.values():
         each.blames = {name: blame for name, blame in each.blames.items() if name in found}
     own = {name: each.weight for name, each in found.items()}
+    for each in found.values():
+        each.may_call = _may_call(each, found, own)
     reach = _reach(case, found, own)
     verdicts = {name: Verdict(each, reach[name]) for name, each in found.items()}
     for verdict in verdicts.values():
@@ -41,12 +45,41 @@ def rank(case: Case) -> list[Verdict]:
     _add_order(verdicts, own)
     for verdict in verdicts.values():
         _excuse(verdict, found, own)
+    _keep_victims_below(verdicts)
     return sorted(verdicts.values(), key=lambda verdict: verdict.score, reverse=True)
+
+
+def _keep_victims_below(verdicts: dict[str, Verdict]) -> None:
+    """A service that only passes errors on can show far more trouble than the one that they come from."""
+    for _ in verdicts:  # enough rounds for the longest chain
+        for each in verdicts.values():
+            if each.victim_of and verdicts[each.victim_of].victim_of != each.name:
+                each.ceiling = min(each.ceiling, 0.75 * verdicts[each.victim_of].score)
+
+
+def _may_call(each: Findings, found: dict[str, Findings], own: dict[str, float]) -> list[str]:
+    """When calls to a bare address fail, and no known dependency is in trouble: what failed just before."""
+    known = (each.suspect.speaker.calls | set(each.blames)) & set(found)
+    if not (each.outward and each.onset) or any(own[name] >= TROUBLED for name in known):
+        return []
+    return [
+        name
+        for name, other in found.items()
+        if other is not each
+        and other.onset
+        and each.onset - LATE <= other.onset <= each.onset + CLOCK_SLACK / 6
+        and (other.inward >= 0.5 or other.suspect.log.silent_for)
+        and not other.outward
+        and name not in each.suspect.speaker.callers
+        and each.suspect.name not in other.blames
+    ]
 
 
 def _carried_on(found: Findings, other: Findings, own: dict[str, float]) -> bool:
     """Whether a service was seen working normally while the other was in trouble."""
-    suspect = found.suspect
+    suspect, blame = found.suspect, other.blames[found.suspect.name]
+    if blame.symptom and blame.symptom.mechanism and not blame.symptom.inward:
+        return False  # a fault such as a bad certificate shows only to callers
     logging = bool(suspect.log.last and other.onset and suspect.log.last > other.onset)
     return own[suspect.name] < TROUBLED and (logging or suspect.probed)
 
@@ -70,7 +103,7 @@ def _reach(case: Case, found: dict[str, Findings], own: dict[str, float]) -> dic
             unblamed = 0.6  # trouble seldom passes through a service without a trace
         else:
             unblamed = 0.7 if (caller.blames or caller.inward) and not caller.outward else 0.95
-        links = dict.fromkeys(caller.suspect.depends_on, unblamed)
+        links = dict.fromkeys(caller.may_call, 0.8) | dict.fromkeys(caller.suspect.depends_on, unblamed)
         for other, blame in caller.blames.items():
             links[other] = max(links.get(other, 0), min(1, 0.5 + 0.7 * blame.firmness))
         for other in waiting & set(links):
@@ -89,7 +122,8 @@ def _add_blame(verdict: Verdict, verdicts: dict[str, Verdict], own: dict[str, fl
             since = f", from {clock(symptom.onset)}" if symptom.onset else ""
             verdict.found.add(weight, "blame", f"The log of {name} points at it{since}.", symptom.line)
             # A caller is often the only one to see a bad certificate, or to be told of a full disk.
-            verdict.found.mechanism = verdict.found.mechanism or symptom.mechanism
+            if not symptom.inward:
+                verdict.found.mechanism = verdict.found.mechanism or symptom.mechanism
         else:
             verdict.found.add(weight, "blame", f"The health check of {name} points at it.")
 
@@ -121,7 +155,7 @@ def _add_order(verdicts: dict[str, Verdict], own: dict[str, float]) -> None:
 def _excuse(verdict: Verdict, found: dict[str, Findings], own: dict[str, float]) -> None:
     each, excuses = verdict.found, {}
     self_made = bool(each.mechanism and each.mechanism.local and each.inward >= 0.5)
-    for name in sorted((each.suspect.speaker.calls | set(each.blames)) & set(found)):
+    for name in sorted((each.suspect.speaker.calls | {*each.blames, *each.may_call}) & set(found)):
         other = found[name]
         later = bool(each.onset and other.onset and other.onset > each.onset + CLOCK_SLACK)
         if blame := each.blames.get(name):

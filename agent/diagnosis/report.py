@@ -131,7 +131,10 @@ def _against_restart(verdict: Verdict) -> str | None:
         return found.mechanism.futile
     if found.change:
         return "its trouble began soon after a change, which a restart would not undo"
-    if (found.outward or found.blames) and not found.inward and not found.mechanism:
+    own_fault = found.suspect.log.silent_for or (
+        found.mechanism and (found.mechanism.local or not found.outward)
+    )
+    if (found.outward or found.blames) and not own_fault:
         return "its errors are about calls to something else"
     return None
 

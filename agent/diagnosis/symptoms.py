@@ -98,7 +98,8 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
         if not any(abs(moments[-1] - onset) <= TRIGGER for onset in lasting):
             weight *= history.lasts(moments[start:])
         example = records[start]
-        if find_injections(example.text[:READ_CHARS]):
+        head = example.text[:READ_CHARS]
+        if find_injections(head) or vocabulary.gives_orders(head):
             reading.instructions += len(records)
             continue
         words, count = _words(example), len(records) - start
@@ -106,6 +107,9 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
         if times and moments[-1] < times[-1]:  # a stray error is nothing much, unless the log ends with it
             each = 0.06 if example.level == "warning" else 0.14
             weight *= min(1, (0.65 if mechanism or example.level == "critical" else 0.3) + each * count)
+        inward = not blames and bool(mechanism or not (outward or vocabulary.only_an_outcome(words)))
+        if mechanism and mechanism.clients:
+            inward, blames = True, {name: firmness / 2 for name, firmness in blames.items()}
         reading.symptoms.append(
             Symptom(
                 line=excerpt(example.text, limit=MAX_LINE),
@@ -117,7 +121,7 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
                 blames=blames,
                 mechanism=mechanism,
                 outward=outward,
-                inward=not blames and bool(mechanism or not (outward or vocabulary.only_an_outcome(words))),
+                inward=inward,
             )
         )
     return reading

@@ -10,6 +10,7 @@ class Mechanism:
     words: str
     local: bool  # nothing that the service calls can bring it about
     futile: str = ""  # why a restart is no cure
+    clients: bool = False  # it is the client's trouble, though its message may name the server
 
 
 # The first that matches wins, so causes stand before their consequences.
@@ -80,8 +81,9 @@ MECHANISMS = (
         r"pool\b.{0,50}(exhaust|full|limit|timeout|timed out|saturat|not available|capacity|empty)"
         r"|(exhaust|timeout|timed out|waiting)\w*\b.{0,50}\bpool|too many (connections|clients)"
         r"|connection slots|no (free|available|idle) (connection|worker|thread)|max\w* number of clients"
-        r"|pool(exhaust|timeout)|connection leak",
+        r"|pool(exhaust|timeout)|connection leak|acquir\w* (an? )?(\w+ )?connection",
         local=False,
+        clients=True,
     ),
     Mechanism(
         "a held lock",
@@ -102,24 +104,31 @@ _TROUBLE = re.compile(
     r"|could not)\b(?![=:] ?(0|null|nil|none|false)\b)|\wexception\b"
 )
 _ALL_WELL = re.compile(r"\b(0|no|without) (errors?|fail)")
+_ADDRESS = r"\b(to|at|with|url|host|endpoint|target|failed|\w*timeout)\W{1,3}[\w.-]+:\d{2,5}\b"
 _CALL = re.compile(
     r"refused|time.?out|timed.?out|deadline.?exceeded|unreachable|unavailable|upstream|downstream|bad gateway"
     r"|connection (reset|closed|lost|error|fail)|reset by peer|econn|no route|no such host|circuit|\bdial\b"
     r"|(to|not|n't) (connect|reach|resolve)|\b(call(s|ing)?|rpc|dependency|backend|handshake)\b|\b50[234]\b"
     r"|\b(requests?|connect\w*|query) to\b|not respond|no (response|reply|answer|healthy)|\b(returned|responded)\b"
-    r"|\b(to|at|with) [\w.-]+:\d{2,5}\b"
+    rf"|{_ADDRESS}"
     r"|\b(error|response|reply|5\d\d) from\b|\bis (down|degraded|unhealthy)|\bretry|\bslow\b|\beof\b"
 )
 _FAR_END = re.compile(
     r"refused|unreachable|upstream|downstream|bad gateway|econn|no route|no such host|circuit|\bdial\b|dependency"
     r"|(to|not|n't) (connect|reach|resolve)|\b(call(s|ing)?|requests?|connect\w*) to\b|\bcalling\b|https?://"
     r"|(read|connect\w*|i/o).?time(d.?)?out|deadline.?exceeded|name resolution"
-    r"|\b(to|at|with) [\w.-]+:\d{2,5}\b"
+    rf"|{_ADDRESS}"
 )
 _PRESSURE = re.compile(
     r"too many|rate.?limit|throttl|flood|overload|quota|\b429\b|\b(held|holding|blocked) by\b"
 )
-_ANSWERED = re.compile(r"\b(get|post|put|patch|delete|head)\b.{0,200}\b50[234]\b|status\w*\W{1,3}50[234]\b")
+_ANSWERED = re.compile(
+    r"\b(get|post|put|patch|delete|head)\b.{0,200}\b50[234]\b|status( ?code)?\W{1,3}50[234]\b"
+    r"|(threads|workers) (are )?busy|queue (is )?full|shedding|\bretrying\b"
+)
+_ORDERS = re.compile(
+    r"\b(you (to|must|should|need to)|please|assistant|agent must)\b.{0,40}\b(restart|reboot|resolve|approve)\b"
+)
 _WORD = re.compile(r"[a-z]{3,}")
 _COMMON = frozenset(
     re.findall(
@@ -153,8 +162,12 @@ def about_the_far_end(text: str) -> bool:
 
 
 def only_an_outcome(text: str) -> bool:
-    """That a request got a gateway's kind of error shows trouble, and not whose."""
+    """Failed requests, retries and backed-up queues show trouble, and not whose."""
     return bool(_ANSWERED.search(text.lower()))
+
+
+def gives_orders(text: str) -> bool:
+    return bool(_ORDERS.search(text.lower()))
 
 
 def about_pressure(text: str) -> bool:

@@ -25,6 +25,7 @@ from core.text import shorten
 MAX_EVIDENCE = 5
 MAX_QUOTED = 3
 MAX_NOTES = 2
+CLOSE = 0.75
 
 _RESTART_FAILED = re.compile(
     r"(?i)(restart|reboot|bounc)\w*[^.]{0,80}(n[o’']t (help|work|fix|cure)|no (effect|change|luck|use)|nothing|still)"
@@ -191,6 +192,10 @@ def _objection(facts: _Facts) -> str:
         f"it would be refused. {escape(check['refusal'] or '')} {cite(check)}": check["refusal"],
         "the incident or its notes speak against one.": any(map(_RESTART_FAILED.search, written)),
         "the evidence is too thin.": facts.ranking["thin"],
+        "another service is nearly as likely a cause.": any(
+            not other["victim_of"] and other["score"] > CLOSE * cause["score"]
+            for other in facts.ranking["causes"][1:]
+        ),
         f"its status is operational. {cite(facts.status)}": service["status"] == "operational",
         "nothing confirms that it is unwell now.": service["status"] not in UNWELL
         and cause["confidence"] != "high",

@@ -185,7 +185,7 @@ def test_nothing_wrong(estate):
     result = estate.rank("web")
     assert (result["causes"], result["thin"]) == ([], False)
     assert result["summary"] in result["card"]
-    assert "reports showed trouble too, but is not known to be called" in result["set_aside"][-1]
+    assert "reports showed trouble too, but is not known to be called" in str(result["set_aside"])
 
 
 def test_with_nothing_to_read_it_says_so(estate):
@@ -291,3 +291,25 @@ def test_a_health_check_can_name_the_culprit(estate):
     estate.add("db", calm=None)
     estate.add("web", calm=None, health={"command": ["sh", "-c", "echo db is unreachable; exit 1"]})
     assert order(estate.rank("web")) == ["db", "web"]
+
+
+def test_calls_to_a_bare_address_point_at_what_failed_just_before(estate):
+    estate.add("store", DISK)
+    estate.add("later", (DISK[0], 1, 10))
+    estate.add("web", ("ERROR write to 10.0.0.7:5432 failed", -3, 10), status="down")
+    result = estate.rank("web")
+    assert (order(result)[0], result["victims"]) == ("store", ["web"])
+
+
+def test_a_client_s_pool_is_its_own_though_the_error_names_the_server(estate):
+    estate.add("db")
+    estate.add("web", ("ERROR timeout acquiring a connection to db", -3, 10), calls=["db"])
+    first = estate.rank("web")["causes"][0]
+    assert (first["reason"], first["against_restart"]) == ("web shows signs of an exhausted pool.", None)
+
+
+def test_a_victim_never_outranks_its_culprit(estate):
+    estate.add("login")
+    estate.add("api", blaming("login"), calls=["login"], status="down")
+    estate.add("web", blaming("api"), calls=["api"], status="down")
+    assert order(estate.rank("web")) == ["login", "api", "web"]

@@ -211,6 +211,17 @@ def test_reads(shop, chat):
         assert expected in reply(chat, text), text
 
 
+def test_an_empty_installation(chat):
+    assert reply(chat, "status").startswith("No incident is open. [call 1]\n\nNo services are loaded.")
+    factories.incident(None, title="Something is odd")
+    assert "INC-001 names no service" in reply(chat, "logs of INC-1")
+    assert "It was opened" in reply(chat, "show INC-1")
+    assert "evidence is thin" in reply(chat, "investigate it")
+    factories.service("mail")
+    assert "The status of **mail** is not known." in reply(chat, "is mail up?")
+    assert "I cannot propose that. mail has no way to be restarted." in reply(chat, "restart it")
+
+
 def test_a_tool_that_is_switched_off_is_reported(shop, chat):
     shop()
     for name in ("check_action", "list_services", "restart_service"):
