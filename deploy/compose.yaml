@@ -30,6 +30,8 @@ services:
   web:
     <<: *seconder
     command: [web, --host, 0.0.0.0]
+    # Connections to this port come from the network's gateway. For a proxy on the host, put that address in `.env`
+    # as FORWARDED_ALLOW_IPS.
     ports: ["127.0.0.1:8000:8000"]
   agent:
     <<: *seconder

@@ -17,6 +17,7 @@ from accounts.models import Team, User
 from agent import model_choice
 from agent.governor import controls, judge, policy
 from approvals import checks
+from approvals.notifications import channels, delivery
 from audit import triggers
 from audit.masking import mask_secrets
 from core import commands, presence
@@ -25,6 +26,7 @@ from incidents.models import Service
 from integrations import logs, prometheus
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
+from integrations.files.text import FileError
 from seconder.broker import REDIS_TIMEOUT_S
 
 
@@ -47,6 +49,7 @@ def findings() -> Iterator[Finding]:
         yield from _policy()
     if os.environ.get("PROMETHEUS_URL", "").strip():
         yield _checked("Prometheus", prometheus.check)
+    yield from _channels()
     yield _checked("model", _model)
     if settings.AGENT_JUDGE_MODEL:
         yield _checked("judge", judge.check)
@@ -141,6 +144,23 @@ def _tools() -> Iterator[Finding]:
             )
         if tool.check:
             yield _checked(f"transport of {tool.name}", tool.check)
+
+
+def _channels() -> Iterator[Finding]:
+    try:
+        found = channels.load()
+    except FileError as error:
+        yield Finding("FAIL", "notifications", str(error))
+        return
+    if not found:
+        yield Finding("warn", "notifications", "Nobody is told of a proposal. Set SECONDER_NOTIFY_URLS.")
+    for channel in found:
+        yield _checked(f"channel {channel.name}", partial(_channel, channel))
+
+
+def _channel(channel: channels.Channel) -> str:
+    delivery.service_of(channel)
+    return f"Its URL is understood. `seconder notify test {channel.name}` sends to it."
 
 
 def _policy() -> Iterator[Finding]:

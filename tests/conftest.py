@@ -1,7 +1,10 @@
 from dataclasses import replace
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
+from django.contrib.contenttypes.models import ContentType
 from django.db import connection
+from django.db.models.signals import post_migrate
 
 from agent.tools import registry
 from agent.tools.functions import from_function, tool
@@ -11,6 +14,10 @@ from tests.support.estate import Target
 from tests.support.models import ScriptedModel
 from tests.support.tools import ToolFolder
 from tests.support.workers import InlineWorkers
+
+# Django would fill these two tables again after each test. Permissions are unused, and content types made on demand.
+post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+post_migrate.disconnect(create_contenttypes)
 
 
 @pytest.fixture
@@ -27,6 +34,7 @@ def db(transactional_db, workers):
     yield
     # Emptying the tables afterwards is what the triggers forbid. They are installed again straight after.
     factories.drop_audit_triggers(connection)
+    ContentType.objects.clear_cache()
 
 
 @pytest.fixture

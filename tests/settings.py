@@ -26,5 +26,6 @@ if not os.environ["DATABASE_URL"]:
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+SERVESTATIC_AUTOREFRESH = True  # or each test client would begin by listing every static file
 AGENT_RETRY_BACKOFF_S = 0.0
 AGENT_AUTO_INVESTIGATE = False

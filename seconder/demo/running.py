@@ -28,9 +28,9 @@ The demo is ready at {url} (Ctrl-C stops it)
 
 The shop's inventory service is down. To bring it back:
 
-  1. Sign in as oncall and ask the agent "What is broken?", then "Investigate {incident}".
-  2. Have it propose the restart: "Restart inventory".
-  3. In a private window, sign in as approver, open the proposal and sign it.
+  1. Sign in as oncall. Ask "What is broken?", then "Investigate {incident}". It proposes a restart.
+  2. In a private window, sign in as approver, open the proposal and sign it.
+  3. Sign in as admin to find it in the audit log.
 
 For more trouble, in another terminal: {program} demo break"""
 

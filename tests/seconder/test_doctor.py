@@ -17,8 +17,9 @@ from tests.support.programs import eventually, free_port, need
 
 
 @pytest.fixture
-def doctor(target):
+def doctor(target, settings):
     """Runs it on an installation that is well, and returns its lines by subject."""
+    settings.NOTIFY_URLS = f"json://127.0.0.1:{free_port()}/hook"
 
     def run(running=presence.ROLES):
         for role in running:
@@ -58,6 +59,15 @@ def test_a_missing_worker(doctor):
     says(found["worker tools"], "FAIL", "`seconder worker tools`")
     says(found["scheduler"], "FAIL", "`seconder scheduler`")
     says(found["worker agent"], "ok", "running")
+
+
+def test_channels_that_are_missing_or_wrong(doctor, settings, tmp_path):
+    settings.NOTIFY_URLS = ""
+    says(doctor()["notifications"], "warn", "SECONDER_NOTIFY_URLS")
+    settings.NOTIFY_URLS = "pigeon://loft"
+    says(doctor()["channel default-1"], "FAIL", "does not understand")
+    settings.NOTIFY_FILE = str(tmp_path / "absent.yaml")
+    says(doctor()["notifications"], "FAIL", "absent.yaml")
 
 
 def test_no_services(doctor, target):
