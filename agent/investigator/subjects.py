@@ -108,7 +108,7 @@ def mend(message: Message, services: list[str]) -> Message:
         if close := get_close_matches(
             word, [each for each in KEYWORDS if each[0] == word[0]], n=1, cutoff=0.82
         ):
-            return close[0]
+            return str(close[0])
         close = get_close_matches(word, services, n=2, cutoff=0.85)
         if len(close) != 1 or message.services or re.findall(r"\d", word) != re.findall(r"\d", close[0]):
             return word
