@@ -148,7 +148,7 @@ def test_a_broken_database_is_one_finding_among_others(doctor, monkeypatch, erro
     monkeypatch.setattr("core.commands.Command.prepare", fail)
     found = doctor()
     says(found["database"], "FAIL", str(error))
-    assert list(found) == ["database", "broker", "model"]
+    assert list(found) == ["database", "broker", "channel default-1", "model"]
 
 
 def test_a_queue_folder_that_cannot_be_written(doctor, settings, tmp_path):
