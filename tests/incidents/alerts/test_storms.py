@@ -86,6 +86,7 @@ def test_listing_incidents_takes_the_same_queries_however_many_there_are(monitor
             assert len(incidents()) == count
         return len(queries)
 
+    incidents()  # a token's first use is recorded
     assert queries_with(1) == queries_with(25)
 
 
