@@ -1,4 +1,5 @@
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
@@ -52,6 +53,24 @@ class Conversation(models.Model):
         return [self.topic, Incident(pk=self.incident_id).topic] if self.shared else [self.topic]
 
 
+class Task(models.Model):
+    """What another agent asked for over A2A: some of one conversation's turns. See agent/a2a/tasks.py."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="+")
+    context = models.CharField(max_length=200)  # the client's name for the conversation
+    created_at = models.DateTimeField(default=timezone.now)
+    canceled_at = models.DateTimeField(null=True)
+
+    # Worked out by `tasks.of`:
+    state: str
+    changed_at: datetime
+
+    def __str__(self) -> str:
+        return f"task {self.pk}"
+
+
 class Turn(Job):
     """The agent's work on one message, or on the news that one of its proposals has ended."""
 
@@ -68,6 +87,8 @@ class Turn(Job):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     text = models.TextField(blank=True)
     resumes = models.OneToOneField("ToolCall", models.CASCADE, null=True, related_name="resumed_by")
+    task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="turns")
+    task_message = models.CharField(max_length=200, blank=True)  # the client's id for `text`
     built_in = models.BooleanField(default=False)  # it may not use the language model
     compacted = models.BooleanField(default=False)  # its model was shown only part of the conversation
     draft = models.TextField(blank=True)  # the part of an answer that has arrived so far
@@ -175,7 +196,7 @@ class ToolCall(Job):
     recoverer = "agent.governor.calls.recover"
 
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    door = models.CharField(max_length=10)  # agent, api, cli or tool
+    door = models.CharField(max_length=10)  # agent, api, mcp, cli or tool
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="calls")
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
     call_id = models.CharField(max_length=64, blank=True)  # ADK's name for it

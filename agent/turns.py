@@ -8,7 +8,7 @@ from accounts.models import Role, User
 from agent import queries
 from agent.governor import calls
 from agent.governor.request import step
-from agent.models import Conversation, ToolCall, Turn
+from agent.models import Conversation, Task, ToolCall, Turn
 from approvals.models import Proposal, Status
 from audit.masking import mask_secrets
 from audit.masking.untrusted import find_injections
@@ -81,11 +81,12 @@ def recover(turn: Turn) -> None:
         finish(turn, Turn.Ending.FAILED, code="worker_lost", notice=notice)
 
 
-def stop(conversation: Conversation, *, user: User) -> None:
+def stop(conversation: Conversation, *, user: User, task: Task | None = None) -> None:
     """Takes effect at once: a stopped turn's worker can write nothing more. Proposals stay as they are."""
     user.require(Role.ENGINEER)
     # An outcome that is still waiting is left to reach the model, which would otherwise think it pending.
     stoppable = queries.unfinished(conversation).exclude(resumes__isnull=False, state=Turn.State.QUEUED)
+    stoppable = stoppable.filter(task=task) if task else stoppable
     with audited():
         if Conversation.objects.filter(pk=conversation.pk).exclude(starts_at=None).update(starts_at=None):
             conversation.starts_at = None
@@ -134,6 +135,7 @@ def hear_of_proposal(proposal: Proposal, **signal: Any) -> None:
         call.ended_at = timezone.now()
         call.save()
         turn = Turn(conversation_id=call.turn.conversation_id, author=call.user, resumes=call)
+        turn.task = call.turn.task
         # With nobody there, a model could answer each expiry with another proposal, for ever.
-        turn.built_in = call.user.is_system
+        turn.built_in = call.user.is_system or bool(turn.task and turn.task.canceled_at)
         work.enqueue(turn)

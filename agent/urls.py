@@ -1,6 +1,9 @@
 from django.urls import path
 
 from agent import api, tool_views, views
+from agent.a2a import card
+from agent.a2a import server as a2a
+from agent.mcp import server as mcp
 from agent.timeline import views as timeline
 
 urlpatterns = [
@@ -19,6 +22,9 @@ urlpatterns = [
     path("api/v1/conversations/<uuid:id_>/messages/", api.messages),
     path("api/v1/conversations/<uuid:id_>/stop/", api.stop),
     path("api/v1/conversations/<uuid:id_>/retry/", api.retry),
+    path("api/v1/mcp/", mcp.Server.as_view()),
+    path("api/v1/a2a/", a2a.Server.as_view(), name="a2a"),
+    path(".well-known/agent-card.json", card.card),
     path("tools/", tool_views.tool_list, name="tools"),
     path("tools/<name>/on/", tool_views.switch, {"on": True}, name="tool-on"),
     path("tools/<name>/off/", tool_views.switch, {"on": False}, name="tool-off"),

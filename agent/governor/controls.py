@@ -6,6 +6,9 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Max, Q
 from django.utils import timezone
 
+from accounts.models import User
+from agent.governor import admission, policy
+from agent.governor.request import Blocked
 from agent.models import ToolCall, ToolState
 from agent.tools import registry
 from agent.tools.tool import BUILT_IN, Tool
@@ -62,6 +65,20 @@ def standings() -> list[Standing]:
         Standing(tool, states.get(name, ToolState(name=name)), uses.get(name, Use()), proposed.get(name, 0))
         for name, tool in sorted(registry.tools.items(), key=lambda one: (one[1].source == BUILT_IN, one[0]))
     ]
+
+
+def offered(user: User) -> list[Tool]:
+    """What a model is told of. It may still name any other tool, and the governor says why not."""
+    states = ToolState.objects.in_bulk()
+    usable = []
+    for _, tool in sorted(registry.tools.items()):
+        try:
+            admission.check_state(tool, states.get(tool.name))
+            policy.check_person(user, tool)
+        except Blocked:
+            continue
+        usable.append(tool)
+    return usable
 
 
 def pin(tool: Tool, *, actor: str) -> bool:

@@ -10,28 +10,13 @@ from google.genai import types
 
 from accounts.models import User
 from agent import queries
-from agent.governor import admission, calls, policy, sequence
-from agent.governor.request import Blocked, Caller
-from agent.models import ToolCall, ToolState, Turn
+from agent.governor import calls, controls, sequence
+from agent.governor.request import Caller
+from agent.models import ToolCall, Turn
 from agent.runtime.boundary import INJECTION_WARNING
 from agent.runtime.brain import Brain
-from agent.tools import registry
 from agent.tools.tool import Tool
 from audit.masking.values import keep_all
-
-
-def offered(user: User) -> list[Tool]:
-    """What the model is told of. It may still name any other tool, and the governor says why not."""
-    states = ToolState.objects.in_bulk()
-    usable = []
-    for _, tool in sorted(registry.tools.items()):
-        try:
-            admission.check_state(tool, states.get(tool.name))
-            policy.check_person(user, tool)
-        except Blocked:
-            continue
-        usable.append(tool)
-    return usable
 
 
 def _for_the_model(value: Any) -> Any:
@@ -47,7 +32,7 @@ class Gateway:
         self.brain = brain
 
     def tools(self) -> list[Any]:
-        declared = {tool.name: tool for tool in offered(self.turn.author)}
+        declared = {tool.name: tool for tool in controls.offered(self.turn.author)}
         # ADK resumes only a tool that it has been given, even one that has since been switched off or removed.
         resumed = [self.turn.resumes.tool] if self.turn.resumes else []
         return [_AdkTool(name, declared.get(name)) for name in dict.fromkeys([*declared, *resumed])]

@@ -1,0 +1,1 @@
+"""The Agent2Agent protocol: another agent asks ours, as a person would in a conversation."""
