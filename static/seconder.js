@@ -87,7 +87,7 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 // --- Times
 
 const UNITS = [["year", 31536000], ["month", 2592000], ["day", 86400], ["hour", 3600], ["minute", 60]];
-const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
+const relative = new Intl.RelativeTimeFormat("en", { style: "long" });
 
 function showTimes() {
   for (const element of all("time[datetime]")) {

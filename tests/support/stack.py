@@ -32,6 +32,7 @@ def still_alive(pids):
 class Stack:
     command = "up"
     ready_when = "is ready at"
+    program = SECONDER
 
     def __init__(self, folder, **env):
         self.scratch = folder
@@ -46,7 +47,7 @@ class Stack:
         """Runs `seconder ARGS` on this installation's data, and returns the finished process."""
         env = {**self.env, "SECONDER_DATA_DIR": str(self.folder), **options.pop("env", {})}
         return subprocess.run(
-            [*SECONDER, *args],
+            [*self.program, *args],
             env=env,
             cwd=self.scratch,
             capture_output=True,
@@ -66,7 +67,7 @@ class Stack:
     def start(self):
         with (self.scratch / "output.txt").open("w") as output:
             self.process = subprocess.Popen(
-                [*SECONDER, self.command, "--port", str(self.port)],
+                [*self.program, self.command, "--port", str(self.port)],
                 env=self.env,
                 cwd=self.scratch,
                 stdin=subprocess.DEVNULL,
