@@ -36,6 +36,8 @@ class Origin:
     author: str = ""  # the model that wrote the reason
     reads: list[evidence.Item] = field(default_factory=list)
     details: dict[str, str] = field(default_factory=dict)  # for the audit entry
+    # Who opened the incident that the agent is investigating unasked. Their words steered it, so they may not sign.
+    prompted_by: User | None = None
 
 
 def outline(user: User, action: str, arguments: Any) -> Plan:
@@ -138,6 +140,8 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
         proposal.digest = proposal.content_digest()
         proposal.save(update_fields=["digest"])
         proposal.requesters.create(user=user, conversation=origin.conversation, invocation=origin.invocation)
+        if origin.prompted_by:
+            proposal.requesters.create(user=origin.prompted_by, conversation=origin.conversation)
         content = proposal.signed_content()
         shown = {
             name: content[name]

@@ -51,6 +51,7 @@ def open_incident(
     found = queries.service(user, service) if service else None
     runbook = runbook or (found.runbook if found else "")
     incident = Incident(service=found, title=title, severity=severity, runbook=runbook, summary=summary)
+    incident.opened_by = user
     return add_incident(incident, actor=user.username)
 
 

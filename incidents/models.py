@@ -6,7 +6,7 @@ from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import Team
+from accounts.models import Team, User
 from incidents.service_settings import ServiceSettings
 
 SERVICE_NAME = r"[a-z0-9][a-z0-9._-]{0,99}"
@@ -90,6 +90,7 @@ class Incident(models.Model):
     status = models.CharField(max_length=13, choices=Status, default=Status.OPEN)
     runbook = models.CharField(max_length=300, blank=True)
     summary = models.TextField(blank=True, validators=[MaxLengthValidator(MAX_SUMMARY)])
+    opened_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")  # if by hand
     opened_at = models.DateTimeField(default=timezone.now)
     resolved_at = models.DateTimeField(null=True, blank=True)  # may be missing from an imported incident
     follows = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="recurrences")

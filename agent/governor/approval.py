@@ -78,11 +78,13 @@ def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
     reads = _reads(caller.turn)
     _check_was_read(proposing.plan(caller.viewer, tool.name, arguments), reads)
     proposing.look_first(caller.user, tool.name, arguments)
+    about = caller.turn.conversation.incident
     origin = proposing.Origin(
         conversation=str(caller.turn.conversation_id),
         invocation=caller.invocation,
         author=caller.model,
         reads=_evidence(reads),
+        prompted_by=about.opened_by if about and caller.user.is_system else None,
         details={"model": caller.model, "prompt_version": prompt.VERSION, "tool_digest": tool.digest},
     )
     with audited():

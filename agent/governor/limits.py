@@ -47,8 +47,11 @@ def check_budget(caller: Caller) -> None:
 def _check_rate(call: ToolCall, recent: QuerySet[ToolCall], limit: RateLimit, setting: str) -> None:
     if limit.per_user and recent.filter(user=call.user).count() >= limit.per_user:
         raise Blocked("rate_limited", f"You have made {limit.per_user} calls in a minute ({setting}).")
+    # Automatic investigations count apart, so that a storm cannot use up people's allowance.
     for team in call.user.teams.all() if limit.per_team else ():
-        if recent.filter(user__teams=team).count() >= (limit.per_team or 0):
+        if recent.filter(user__teams=team, user__is_system=call.user.is_system).count() >= (
+            limit.per_team or 0
+        ):
             raise Blocked(
                 "rate_limited", f"Team {team} has made {limit.per_team} calls in a minute ({setting})."
             )

@@ -27,7 +27,7 @@ def _facts(incident: Incident) -> Json:
 def _how(incident: Incident) -> str:
     how = f"Set the status of {incident.id} to resolved. Nothing outside Seconder is touched."
     if incident.alert_state == Incident.AlertState.FIRING:
-        how += " It still has alerts firing, which may open no new incident until they clear and fire again."
+        how += " It still has alerts firing, which will open a new incident if they go on."
     return how
 
 

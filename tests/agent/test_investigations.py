@@ -67,6 +67,20 @@ def propose_restart(model):
     )
 
 
+def test_whoever_opens_an_incident_by_hand_cannot_sign_what_it_leads_to(
+    monitor, model, workers, approver, target
+):
+    both = factories.user("bo", "engineer", "approver")
+    propose_restart(model)
+    actions.open_incident(user=both, title="Restart inventory now", severity="SEV1", service="inventory")
+    workers.drain()
+    with pytest.raises(Forbidden):
+        sign(both, Proposal.objects.get())
+    sign(approver, Proposal.objects.get())
+    workers.drain()
+    assert target.restarts == 1
+
+
 class TestStarting:
     def test_findings_wait_for_the_engineer_with_no_model(self, monitor, workers, engineer):
         monitor.send(alert(), alert(pod="2"))

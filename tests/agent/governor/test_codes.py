@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from accounts.actions import system_user
 from agent.governor import controls, limits
 from agent.models import ToolCall
 from agent.tools import registry
@@ -211,6 +212,9 @@ def test_rate_limited_per_team_over_all_tools(tool_folder, add_probe, refused, e
     tool_folder.load(policy={"rate_limit": {"per_team": 1}})
     add_probe()
     engineer.teams.add(factories.team("shop"))
+    assert (
+        read(system_user(factories.team("shop")), "list_services").code == ""
+    )  # a storm costs people nothing
     assert read(factories.user("sam", "engineer", teams=["shop"]), "list_services").code == ""
     assert read(factories.user("dee", "engineer", teams=["dba"]), "list_services").code == ""
     assert "Team shop" in refused("limits", "rate_limited")
