@@ -1,8 +1,10 @@
 from dataclasses import asdict
-from typing import Any
+from datetime import datetime
+from typing import Any, cast
 from uuid import UUID
 
-from rest_framework import serializers
+from django.db.models import QuerySet
+from django_filters import CharFilter, FilterSet
 from rest_framework.decorators import api_view
 from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
@@ -11,23 +13,53 @@ from rest_framework.response import Response
 from accounts.queries import signed_in
 from agent import queries, turns
 from agent.checking import footing
-from agent.governor import calls, sequence
+from agent.governor import calls, limits, sequence
 from agent.governor.request import Caller
-from agent.models import Conversation, ToolCall, Turn
-from core.api import body, list_response
+from agent.models import MAX_KEY, Conversation, ToolCall, Turn
+from agent.shapes import (
+    AgentMessage,
+    ConversationHeading,
+    ConversationInFull,
+    NewConversation,
+    NewMessage,
+    Progress,
+    ToolCallRecord,
+    ToolResult,
+    UserMessage,
+)
+from core.api import list_response
+from core.bodies import body
+from core.openapi.routes import Parameter, Route
+from core.paging import filtered
+from incidents.models import incident_number
 
 UNPROCESSABLE = 422
+TOOL_ERRORS = {
+    400: "The arguments do not fit the tool.",
+    403: "It is a write, is switched off, or the policy forbids it.",
+    404: "There is no such tool, or it did not find what you named.",
+    UNPROCESSABLE: "The tool could not answer.",
+    502: "The tool, or its source, failed.",
+    503: "Its breaker is open, no worker took it, or the database is away.",
+    504: "It ran out of time.",
+}
+KEY = Parameter(
+    "Idempotency-Key",
+    "header",
+    {"type": "string", "pattern": "^[ -~]*$", "maxLength": MAX_KEY},
+    "Any text that is new for each message, such as a UUID. Sending it again with the same key adds nothing.",
+)
 
 
-class NewConversation(serializers.Serializer[Any]):
-    incident = serializers.CharField(default="", allow_blank=True, allow_null=True)
+class ConversationFilter(FilterSet):
+    incident = CharFilter(method="by_incident", help_text="Such as `INC-001`.")
+
+    def by_incident(self, rows: QuerySet[Conversation], name: str, value: str) -> QuerySet[Conversation]:
+        number = incident_number(value)
+        return rows.none() if number is None else rows.filter(incident=number)
 
 
-class NewMessage(serializers.Serializer[Any]):
-    text = serializers.CharField()
-
-
-def _heading(conversation: Conversation) -> dict[str, Any]:
+def _heading(conversation: Conversation) -> ConversationHeading:
     return {
         "id": conversation.pk,
         "title": conversation.title,
@@ -37,25 +69,26 @@ def _heading(conversation: Conversation) -> dict[str, Any]:
     }
 
 
-def _messages(turn: Turn) -> list[dict[str, Any]]:
-    asked = (
+def _messages(turn: Turn) -> list[UserMessage | AgentMessage]:
+    asked: list[UserMessage] = (
         [{"role": "user", "text": turn.text, "warnings": [], "author": str(turn.author)}] if turn.text else []
     )
-    return asked + [
+    answers: list[AgentMessage] = [
         {
             "role": "agent",
             "text": answer.text,
             "warnings": answer.warnings,
-            "record": asdict(footing.of(answer)),
+            "record": cast(footing.Footing, asdict(footing.of(answer))),
             "author": answer.model,
             "notice": turn.notice,
             "compacted": turn.compacted,
         }
         for answer in turn.answers.all()
     ]
+    return [*asked, *answers]
 
 
-def _call(call: ToolCall, number: int) -> dict[str, Any]:
+def _call(call: ToolCall, number: int) -> ToolCallRecord:
     return {
         "id": call.pk,
         "call": number,
@@ -74,7 +107,7 @@ def _whole(conversation: Conversation, status: int = 200) -> Response:
     state = queries.status(conversation)  # first, so that `idle` is never sent with an answer missing
     rows = list(queries.turns(conversation))
     numbers = queries.call_numbers(conversation.pk)
-    data = {
+    data: ConversationInFull = {
         **_heading(conversation),
         "status": state,
         "error": {"code": rows[-1].code, "detail": rows[-1].notice} if state == "failed" else None,
@@ -84,27 +117,57 @@ def _whole(conversation: Conversation, status: int = 200) -> Response:
     return Response(data, status=status)
 
 
+@Route(
+    "GET",
+    "List conversations",
+    ConversationHeading,
+    "Yours, and those shared with you. Newest first.",
+    paged_by=datetime,
+    filters=ConversationFilter,
+)
+@Route(
+    "POST",
+    "Start a conversation",
+    ConversationInFull,
+    takes=NewConversation,
+    statuses=[201],
+    errors={404: "There is no such incident."},
+)
 @api_view(["GET", "POST"])
 def conversations(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
-        incident = body(request, NewConversation)["incident"] or ""
+        incident = body(request, NewConversation).incident or ""
         return _whole(turns.start_conversation(user=user, incident=incident), status=201)
-    return list_response(request, queries.conversations(user), _heading, "-created_at")
+    rows = filtered(ConversationFilter(request.query_params, queries.conversations(user)))
+    return list_response(request, rows, _heading, "-created_at")
 
 
+@Route("GET", "Get a conversation", ConversationInFull)
 @api_view(["GET"])
 def conversation(request: Request, id_: UUID) -> Response:
     return _whole(queries.conversation(signed_in(request), id_))
 
 
+@Route(
+    "POST",
+    "Send a message",
+    Progress,
+    "The answer comes later: read the conversation until it is no longer `working`.",
+    takes=NewMessage,
+    parameters=[KEY],
+    statuses=[202],
+    errors={409: "The key was used for other text, or too many messages are waiting."},
+)
 @api_view(["POST"])
 def messages(request: Request, id_: UUID) -> Response:
     user = signed_in(request)
-    turns.send(queries.conversation(user, id_), user=user, **body(request, NewMessage))
+    found, key = queries.conversation(user, id_), request.headers.get(KEY.name, "")
+    turns.send(found, user=user, text=body(request, NewMessage).text, key=key)
     return Response({"status": "working"}, status=202)
 
 
+@Route("POST", "Stop the agent", Progress, throttled=False)
 @api_view(["POST"])
 def stop(request: Request, id_: UUID) -> Response:
     user = signed_in(request)
@@ -113,6 +176,13 @@ def stop(request: Request, id_: UUID) -> Response:
     return Response({"status": queries.status(found)})
 
 
+@Route(
+    "POST",
+    "Retry the last turn",
+    Progress,
+    statuses=[202],
+    errors={409: "It neither failed nor was stopped."},
+)
 @api_view(["POST"])
 def retry(request: Request, id_: UUID) -> Response:
     user = signed_in(request)
@@ -120,6 +190,14 @@ def retry(request: Request, id_: UUID) -> Response:
     return Response({"status": "working"}, status=202)
 
 
+@Route(
+    "POST",
+    "Call a tool",
+    ToolResult,
+    "A read, through the governor. The body is its arguments; `seconder tools list` shows them.",
+    takes=dict[str, Any],
+    errors=TOOL_ERRORS,
+)
 @api_view(["POST"])
 def tool(request: Request, name: str) -> Response:
     try:
@@ -129,5 +207,6 @@ def tool(request: Request, name: str) -> Response:
     call = sequence.run(Caller(signed_in(request), "api"), name, arguments)
     if call.code:
         status = calls.HTTP_STATUS.get(call.code, UNPROCESSABLE)
-        return Response({"code": call.code, "detail": call.error}, status=status)
+        wait = {"Retry-After": str(limits.WINDOW.seconds)} if status == 429 else {}
+        return Response({"code": call.code, "detail": call.error}, status=status, headers=wait)
     return Response({"result": call.result, "warnings": call.warnings})

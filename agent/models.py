@@ -12,6 +12,8 @@ from approvals.models import Proposal
 from core.models import Job
 from incidents.models import Incident, Service
 
+MAX_KEY = 255
+
 
 def agent_for(incident: Incident) -> User:
     """The system user who sees what every member of the owning team does; without a team, what everyone does."""
@@ -86,6 +88,7 @@ class Turn(Job):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     text = models.TextField(blank=True)
+    key = models.CharField(max_length=MAX_KEY, blank=True)  # its sender's idempotency key
     resumes = models.OneToOneField("ToolCall", models.CASCADE, null=True, related_name="resumed_by")
     task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="turns")
     task_message = models.CharField(max_length=200, blank=True)  # the client's id for `text`
@@ -105,7 +108,10 @@ class Turn(Job):
         constraints = [
             models.UniqueConstraint(
                 fields=["conversation"], condition=Q(state=Job.State.RUNNING), name="one_turn_at_a_time"
-            )
+            ),
+            models.UniqueConstraint(
+                fields=["conversation", "author", "key"], condition=~Q(key=""), name="one_turn_per_key"
+            ),
         ]
 
     def __str__(self) -> str:

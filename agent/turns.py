@@ -8,7 +8,7 @@ from accounts.models import Role, User
 from agent import queries
 from agent.governor import calls
 from agent.governor.request import step
-from agent.models import Conversation, Task, ToolCall, Turn
+from agent.models import MAX_KEY, Conversation, Task, ToolCall, Turn
 from approvals.models import Proposal, Status
 from audit.masking import mask_secrets
 from audit.masking.untrusted import find_injections
@@ -38,9 +38,24 @@ def clean_message(text: str) -> str:
     return mask_secrets(text)
 
 
-def send(conversation: Conversation, *, user: User, text: str) -> Turn:
+def send(conversation: Conversation, *, user: User, text: str, key: str = "") -> Turn:
+    """With a `key` that this person has used here before, adds nothing, and returns that message's turn."""
     user.require(Role.ENGINEER)
-    turn = Turn(conversation=conversation, author=user, text=clean_message(text))
+    if len(key) > MAX_KEY or not (key.isascii() and key.isprintable()):
+        raise Refusal("invalid", f"An idempotency key is at most {MAX_KEY} printable ASCII characters.")
+    turn = Turn(conversation=conversation, author=user, text=clean_message(text), key=key)
+    with audited():  # for its lock: of several repeats at once, one adds the turn and the others find it
+        earlier = conversation.turns.filter(author=user, key=key).first() if key else None
+        if earlier and earlier.text != turn.text:
+            raise Conflict(
+                "idempotency_key_reused",
+                "This idempotency key came with other text before. Use a new key for each message.",
+            )
+        return earlier or _add(turn)
+
+
+def _add(turn: Turn) -> Turn:
+    conversation = turn.conversation
     if queries.unfinished(conversation).count() >= MAX_WAITING:
         raise Conflict(
             "busy", f"{MAX_WAITING} messages are already waiting here. Wait for them, or stop them."

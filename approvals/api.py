@@ -1,6 +1,7 @@
-from typing import Any
+"""Nothing that signing takes is throttled: finding a proposal, reading it, deciding, and freezes."""
 
-from rest_framework import serializers
+from typing import cast
+
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -8,37 +9,30 @@ from rest_framework.response import Response
 from accounts.queries import signed_in
 from approvals import briefing, decisions, freezing, proposing, queries, standing
 from approvals.models import Freeze, Proposal
-from core.api import body, list_response
+from approvals.shapes import (
+    FreezeRecord,
+    NewFreeze,
+    NewProposal,
+    ProposalInFull,
+    ProposalRecord,
+    Rationale,
+    Settlement,
+    Signature,
+    SignedContent,
+)
+from core.api import list_response
+from core.bodies import Body, body
+from core.openapi.routes import Route
 from core.paging import filtered
 
 
-class NewProposal(serializers.Serializer[Any]):
-    action = serializers.CharField()
-    arguments = serializers.DictField()
-    reason = serializers.CharField(default="", allow_blank=True)
+def _decision(summary: str, takes: type[Body] | None, conflict: str, about: str = "") -> Route:
+    return Route("POST", summary, ProposalInFull, about, takes=takes, errors={409: conflict}, throttled=False)
 
 
-class Rationale(serializers.Serializer[Any]):
-    # Blank passes here, so that one rule judges rationales for the page and the API alike.
-    rationale = serializers.CharField(default="", allow_blank=True)
-
-
-class Signature(Rationale):
-    digest = serializers.CharField(default="", allow_blank=True)
-
-
-class Settlement(Rationale):
-    outcome = serializers.ChoiceField(["succeeded", "failed"])
-
-
-class NewFreeze(serializers.Serializer[Any]):
-    service = serializers.CharField(default="", allow_blank=True, allow_null=True)
-    reason = serializers.CharField(default="", allow_blank=True)
-
-
-def _shape(proposal: Proposal) -> dict[str, Any]:
+def _shape(proposal: Proposal) -> ProposalRecord:
     return {
-        **proposal.signed_content(),
+        **cast(SignedContent, proposal.signed_content()),
         "digest": proposal.digest,
         "status": proposal.status,
         "created_at": proposal.created_at,
@@ -52,7 +46,7 @@ def _shape(proposal: Proposal) -> dict[str, Any]:
                 "rationale": decision.rationale,
                 "time": decision.created_at,
                 "break_glass": decision.break_glass,
-                "reviewed_by": decision.reviewed_by and str(decision.reviewed_by),
+                "reviewed_by": str(decision.reviewed_by) if decision.reviewed_by else None,
                 "review": decision.review,
             }
             for decision in proposal.decisions.all()
@@ -67,98 +61,145 @@ def _one(request: Request, proposal: Proposal, status: int = 200) -> Response:
     user = signed_in(request)
     now, brief = standing.of(user, proposal), briefing.brief(user, proposal)
     told = queries.notifications_of(proposal).values("kind", "channel", "result", "attempts", "error")
-    beside = {
+    data: ProposalInFull = {
+        **_shape(proposal),
         "may": now.may,
         "notice": " ".join(filter(None, [*now.differences, now.hindrance, now.shortage])),
         "signatures_needed": max(now.quorum - now.signatures, 0),
         "briefing": {
             "dependents": [service.name for service in brief.dependents],
             "news": [{"time": item.time, "text": item.text} for item in brief.news],
-            "track_record": brief.record and str(brief.record),
+            "track_record": str(brief.record) if brief.record else None,
             "runbook_steps": brief.steps,
             "warnings": brief.warnings,
             "how_now": brief.how_now,
-            "successor": brief.successor and brief.successor.pk,
+            "successor": brief.successor.pk if brief.successor else None,
         },
         "notifications": list(told),
     }
-    return Response(_shape(proposal) | beside, status=status)
+    return Response(data, status=status)
 
 
-def _freeze(freeze: Freeze) -> dict[str, Any]:
+def _freeze(freeze: Freeze) -> FreezeRecord:
     return {
         "id": freeze.pk,
-        "service": freeze.service and freeze.service.name,
+        "service": freeze.service.name if freeze.service else None,
         "reason": freeze.reason,
         "set_by": freeze.set_by,
         "created_at": freeze.created_at,
     }
 
 
+@Route(
+    "GET",
+    "List proposals",
+    ProposalRecord,
+    "Newest first.",
+    paged_by=int,
+    filters=queries.ProposalFilter,
+    throttled=False,
+)
+@Route(
+    "POST",
+    "Propose an action",
+    ProposalInFull,
+    "Asking for what is already pending joins that proposal.",
+    takes=NewProposal,
+    statuses=[201],
+    errors={404: "There is no such action or target.", 409: "The target's state does not allow it."},
+)
 @api_view(["GET", "POST"])
 def proposals(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
-        return _one(request, proposing.propose(user=user, **body(request, NewProposal)), status=201)
+        return _one(request, proposing.propose(user=user, **dict(body(request, NewProposal))), status=201)
     rows = queries.proposals(user).prefetch_related(
         "requesters__user", "decisions__user", "decisions__reviewed_by"
     )
     return list_response(request, filtered(queries.ProposalFilter(request.query_params, rows)), _shape, "-id")
 
 
+@Route("GET", "Get a proposal", ProposalInFull, throttled=False)
 @api_view(["GET"])
 def proposal(request: Request, pk: int) -> Response:
     return _one(request, queries.proposal(signed_in(request), pk))
 
 
+@_decision(
+    "Approve a proposal", Signature, "It is decided, stale, expired or frozen, or the digest is wrong."
+)
 @api_view(["POST"])
 def approve(request: Request, pk: int) -> Response:
-    return _one(request, decisions.approve(pk, user=signed_in(request), **body(request, Signature)))
+    return _one(request, decisions.approve(pk, user=signed_in(request), **dict(body(request, Signature))))
 
 
+@_decision("Reject a proposal", Rationale, "It is no longer pending.")
 @api_view(["POST"])
 def reject(request: Request, pk: int) -> Response:
-    return _one(request, decisions.reject(pk, user=signed_in(request), **body(request, Rationale)))
+    return _one(request, decisions.reject(pk, user=signed_in(request), **dict(body(request, Rationale))))
 
 
+@_decision("Withdraw a proposal", None, "It is no longer pending.")
 @api_view(["POST"])
 def withdraw(request: Request, pk: int) -> Response:
     return _one(request, proposing.withdraw(pk, user=signed_in(request)))
 
 
+@_decision("Settle a proposal", Settlement, "It is not `unknown`.", "Says how an `unknown` execution ended.")
 @api_view(["POST"])
 def settle(request: Request, pk: int) -> Response:
     given = body(request, Settlement)
-    succeeded = given["outcome"] == "succeeded"
+    succeeded = given.outcome == "succeeded"
     return _one(
         request,
-        decisions.settle(pk, user=signed_in(request), succeeded=succeeded, rationale=given["rationale"]),
+        decisions.settle(pk, user=signed_in(request), succeeded=succeeded, rationale=given.rationale),
     )
 
 
+@Route(
+    "POST",
+    "Propose afresh",
+    ProposalInFull,
+    "The same request, on today's facts.",
+    statuses=[201],
+    errors={409: "It is neither stale nor expired, or the target's state does not allow it."},
+)
 @api_view(["POST"])
 def afresh(request: Request, pk: int) -> Response:
     return _one(request, proposing.propose_afresh(pk, user=signed_in(request)), status=201)
 
 
+@_decision("Break glass", Signature, "As for approving.", "Runs it alone, where the service allows that.")
 @api_view(["POST"])
 def break_glass(request: Request, pk: int) -> Response:
-    return _one(request, decisions.break_glass(pk, user=signed_in(request), **body(request, Signature)))
+    return _one(request, decisions.break_glass(pk, user=signed_in(request), **dict(body(request, Signature))))
 
 
+@_decision("Review a break-glass", Rationale, "There is nothing to review.")
 @api_view(["POST"])
 def review(request: Request, pk: int) -> Response:
-    return _one(request, decisions.review(pk, user=signed_in(request), **body(request, Rationale)))
+    return _one(request, decisions.review(pk, user=signed_in(request), **dict(body(request, Rationale))))
 
 
+@Route("GET", "List freezes", FreezeRecord, paged_by=int, throttled=False)
+@Route(
+    "POST",
+    "Freeze writes",
+    FreezeRecord,
+    takes=NewFreeze,
+    statuses=[201],
+    errors={404: "There is no such service.", 409: "It is frozen already."},
+    throttled=False,
+)
 @api_view(["GET", "POST"])
 def freezes(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
-        return Response(_freeze(freezing.freeze(user=user, **body(request, NewFreeze))), status=201)
+        return Response(_freeze(freezing.freeze(user=user, **dict(body(request, NewFreeze)))), status=201)
     return list_response(request, queries.freezes(user), _freeze, "id")
 
 
+@Route("POST", "Lift a freeze", FreezeRecord, throttled=False)
 @api_view(["POST"])
 def lift(request: Request, pk: int) -> Response:
     return Response(_freeze(freezing.lift(pk, user=signed_in(request))))

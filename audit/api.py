@@ -1,43 +1,65 @@
+from datetime import datetime
+from typing import Any
+
 from django.http import HttpResponseBase
-from rest_framework import serializers
-from rest_framework.decorators import api_view, renderer_classes
-from rest_framework.renderers import JSONRenderer
+from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from audit import exports, queries, views
 from audit.models import Entry
+from audit.signing import Envelope
 from core.api import list_response
+from core.openapi.routes import Download, Parameter, Route
 from core.paging import filtered
 
-
-class EntrySerializer(serializers.ModelSerializer[Entry]):
-    class Meta:
-        model = Entry
-        fields = [
-            *("seq", "time", "event", "actor", "target", "service", "incident", "proposal"),
-            *("data", "previous_hash", "hash"),
-        ]
+FORMAT = Parameter("kind", "path", {"type": "string", "enum": list(exports.FORMATS)})
+FILES = Download([one.content_type.partition(";")[0] for one in exports.FORMATS.values()])
 
 
+class AuditEntry(TypedDict):
+    seq: int
+    time: datetime
+    event: str
+    actor: str
+    target: str
+    service: str
+    incident: str
+    proposal: int | None
+    data: dict[str, Any]
+    previous_hash: str
+    hash: str
+
+
+def _shape(entry: Entry) -> dict[str, Any]:
+    """Unchecked, so that a damaged entry can still be read."""
+    return {name: getattr(entry, name) for name in AuditEntry.__annotations__}
+
+
+@Route(
+    "GET",
+    "List audit entries",
+    AuditEntry,
+    "Newest first. `event` takes one (`proposal.approved`), a family (`proposal`), or several joined by commas.",
+    paged_by=int,
+    filters=queries.EntryFilter,
+)
 @api_view(["GET"])
 def entries(request: Request) -> Response:
     rows = filtered(queries.EntryFilter(request.query_params, queries.entries(request.user)))
-    return list_response(request, rows, lambda entry: EntrySerializer(entry).data, "-seq")
+    return list_response(request, rows, _shape, "-seq")
 
 
-class _WhateverIsAccepted(JSONRenderer):
-    """Lets a client ask for text/csv. Only errors are rendered."""
-
-    media_type = "*/*"
-
-
+@Route(
+    "GET", "Export audit entries", FILES, "Oldest first.", filters=queries.EntryFilter, parameters=[FORMAT]
+)
 @api_view(["GET"])
-@renderer_classes([JSONRenderer, _WhateverIsAccepted])
 def export(request: Request, kind: str) -> HttpResponseBase:
     return exports.download(request._request, request.user, kind)
 
 
+@Route("GET", "Get a signed receipt", Envelope, errors={409: "The audit log is damaged."})
 @api_view(["GET"])
 def receipt(request: Request, proposal: int) -> HttpResponseBase:
     return views.receipt(request._request, proposal)

@@ -1,18 +1,17 @@
 import re
-from datetime import MAXYEAR, MINYEAR, datetime
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
-from django.core.exceptions import ValidationError
 from django.db import connection
 from django.db.models import Aggregate, F, Max, Min, Q, QuerySet
 from django.forms import DateTimeInput, TextInput
-from django_filters import CharFilter, DateTimeFilter, FilterSet
+from django_filters import CharFilter, FilterSet
 
 from audit.models import Entry
 from core.errors import Forbidden, NotFound
-from core.filters import WholeNumber
+from core.filters import Moment, WholeNumber
 from core.text import canonical, storable
 
 Reader = AbstractBaseUser | AnonymousUser
@@ -70,14 +69,8 @@ def _suggested(label: str, column: str, method: str) -> _Text:
     return _Text(label=label, method=method, widget=TextInput({"list": f"{column}-names"}))
 
 
-def _check_year(time: datetime) -> None:
-    if not MINYEAR < time.year < MAXYEAR:  # in UTC it might fall off the calendar
-        raise ValidationError("That year is out of range.")
-
-
-def _time(label: str, method: str) -> DateTimeFilter:
-    widget = DateTimeInput({"type": "datetime-local"})
-    return DateTimeFilter(label=label, method=method, widget=widget, validators=[_check_year])
+def _time(label: str, method: str) -> Moment:
+    return Moment(label=label, method=method, widget=DateTimeInput({"type": "datetime-local"}))
 
 
 class EntryFilter(FilterSet):

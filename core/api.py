@@ -1,6 +1,6 @@
 """What the API's views share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
@@ -10,7 +10,6 @@ from django.urls import resolve
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer
 
 from core.paging import M, paginate
 
@@ -26,13 +25,6 @@ def page_response(
     page = paginate(request._request, rows, order)
     following = page.next and request.build_absolute_uri(page.next)
     return Response({"results": shape(page.rows), "next": following})
-
-
-def body(request: Request, serializer: type[BaseSerializer[Any]]) -> Mapping[str, Any]:
-    parsed = serializer(data=request.data)
-    parsed.is_valid(raise_exception=True)
-    data: Mapping[str, Any] = parsed.validated_data
-    return data
 
 
 @login_not_required

@@ -1,6 +1,8 @@
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
-from django.forms import IntegerField
+from django.core.exceptions import ValidationError
+from django.forms import DateTimeField, IntegerField
 from django_filters import ChoiceFilter, Filter
 
 
@@ -18,3 +20,14 @@ class OneOf(ChoiceFilter):
 
 class WholeNumber(Filter):
     field_class = IntegerField
+
+
+class MomentField(DateTimeField):
+    def validate(self, value: datetime | None) -> None:
+        super().validate(value)
+        if value and not MINYEAR < value.year < MAXYEAR:  # in UTC it might fall off the calendar
+            raise ValidationError("That year is out of range.")
+
+
+class Moment(Filter):
+    field_class = MomentField

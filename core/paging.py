@@ -1,14 +1,17 @@
 """Pages of a list, by key instead of by offset, so that a deep page costs the same as the first."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db.models import Model, QuerySet
+from django.db.models import DateTimeField, Model, QuerySet
 from django.http import HttpRequest
+from django.utils.encoding import escape_uri_path
 from django_filters import FilterSet
 
 from core.errors import Refusal
+from core.filters import MomentField
 from core.text import quote, storable
 
 M = TypeVar("M", bound=Model)
@@ -21,20 +24,26 @@ class Page(Generic[M]):
     next: str | None  # path and query of the following page
 
 
+def _place(rows: QuerySet[M], key: str, after: str) -> object:
+    is_time = isinstance(rows.model._meta.get_field(key), DateTimeField)
+    return MomentField().clean(after) if is_time else storable(after)
+
+
 def paginate(request: HttpRequest, rows: QuerySet[M], order: str) -> Page[M]:
     """`order` is a unique column, with a leading `-` for descending."""
     key = order.removeprefix("-")
     if after := request.GET.get("after"):
         try:
-            rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": storable(after)})
+            rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": _place(rows, key, after)})
         except (ValueError, ValidationError):
             raise Refusal("invalid", f"after: {quote(after)} is not a place in this list.") from None
     found = list(rows.order_by(order)[: PAGE_SIZE + 1])
     if len(found) <= PAGE_SIZE:
         return Page(found, None)
     query = request.GET.copy()
-    query["after"] = str(getattr(found[PAGE_SIZE - 1], key))
-    return Page(found[:PAGE_SIZE], f"{request.path}?{query.urlencode()}")
+    last = getattr(found[PAGE_SIZE - 1], key)
+    query["after"] = last.isoformat() if isinstance(last, datetime) else str(last)
+    return Page(found[:PAGE_SIZE], f"{escape_uri_path(request.path)}?{query.urlencode()}")
 
 
 def filtered(filters: FilterSet) -> QuerySet[Any]:

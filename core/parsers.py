@@ -1,9 +1,12 @@
 import io
-from collections.abc import Mapping
-from typing import IO, Any
+from collections.abc import Iterable, Mapping
+from typing import IO, Any, Self
 
 from rest_framework.exceptions import ParseError
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import JSONParser
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 
 from core.errors import Refusal
 
@@ -14,12 +17,26 @@ MAX_DEPTH = 32
 class TooLarge(Refusal):
     status = 413
 
+    @classmethod
+    def over(cls, limit: int) -> Self:
+        return cls("too_large", f"The request's body is over {limit:,} bytes.")
+
 
 def too_deep(value: Any, levels: int = MAX_DEPTH) -> bool:
     if not isinstance(value, dict | list):
         return False
     items = value.values() if isinstance(value, dict) else value
     return levels == 0 or any(too_deep(item, levels - 1) for item in items)
+
+
+class WhateverIsAccepted(DefaultContentNegotiation):
+    """Each route has one kind of answer and errors are JSON, so `Accept` decides nothing."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type
 
 
 class BoundedJSONParser(JSONParser):
@@ -33,7 +50,7 @@ class BoundedJSONParser(JSONParser):
     ) -> Any:
         raw = stream.read(self.max_bytes + 1)
         if len(raw) > self.max_bytes:
-            raise TooLarge("too_large", f"The request's body is over {self.max_bytes:,} bytes.")
+            raise TooLarge.over(self.max_bytes)
         try:
             value = super().parse(io.BytesIO(raw), media_type, {"encoding": "utf-8-sig"})
             if not too_deep(value):

@@ -1,34 +1,62 @@
-from typing import Any
+from typing import Annotated, Any
 
-from rest_framework import serializers
+from django_filters import CharFilter, FilterSet
+from pydantic import Field
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.queries import signed_in
-from core.api import body, list_response, page_response
+from core.api import list_response, page_response
+from core.bodies import Body, Text, Words, body, stated
+from core.filters import OneOf
+from core.openapi.routes import Parameter, Route
 from core.paging import filtered
 from incidents import actions, queries
+from incidents.alerts.models import Alert
 from incidents.alerts.queries import MAX_IN_FULL
-from incidents.alerts.records import AlertRecord, in_full
-from incidents.models import Incident, Service
+from incidents.alerts.records import AlertRecord, IncidentInFull, in_full
+from incidents.loading.runbooks import MAX_SLUG
+from incidents.models import MAX_SUMMARY, MAX_TITLE, Incident, Service
 from incidents.records import ServiceRecord
 
+INCIDENT = Parameter("id", "path", {"type": "string", "pattern": "^INC-[0-9]{1,9}$"}, "Such as `INC-001`.")
 
-class NewIncident(serializers.Serializer[Any]):
-    title = serializers.CharField()
-    severity = serializers.CharField()
-    service = serializers.CharField(required=False, allow_blank=True)
-    runbook = serializers.CharField(required=False, allow_blank=True)
-    summary = serializers.CharField(required=False, allow_blank=True)
+Title = Annotated[Words, stated(maxLength=MAX_TITLE)]
+Severity = Annotated[Words, stated(enum=Incident.Severity.values)]
+Slug = Annotated[Text | None, stated(maxLength=MAX_SLUG)]
+Summary = Annotated[Text, stated(maxLength=MAX_SUMMARY)]
 
 
-class IncidentChange(serializers.Serializer[Any]):
-    title = serializers.CharField(required=False)
-    severity = serializers.CharField(required=False)
-    status = serializers.CharField(required=False)
-    runbook = serializers.CharField(required=False, allow_blank=True)
-    summary = serializers.CharField(required=False, allow_blank=True)
+class NewIncident(Body, json_schema_extra={"examples": [{"title": "Checkout is slow", "severity": "SEV2"}]}):
+    title: Title
+    severity: Severity
+    service: Text | None = None
+    runbook: Slug = None
+    summary: Summary = ""
+
+
+class IncidentChange(Body, json_schema_extra={"examples": [{"status": "investigating"}]}):
+    # What is left out stays as it is. A factory keeps these stand-ins out of the schema.
+    title: Title = Field(default_factory=str)
+    severity: Severity = Field(default_factory=str)
+    status: Annotated[Words, stated(enum=Incident.Status.values)] = Field(default_factory=str)
+    runbook: Slug = Field(default_factory=str)
+    summary: Summary = Field(default_factory=str)
+
+
+class ServiceFilter(FilterSet):
+    status = OneOf(Service.Status.values)
+    owner = CharFilter("owner__name", "iexact", help_text="A team.")
+
+
+class AlertFilter(FilterSet):
+    status = OneOf(Alert.Status.values)
+
+
+def _given(request: Request, shape: type[Body]) -> dict[str, str]:
+    """An incident shows a missing service or runbook as null, and takes that back."""
+    return {name: value or "" for name, value in body(request, shape).model_dump(exclude_unset=True).items()}
 
 
 def _service(service: Service) -> dict[str, Any]:
@@ -39,34 +67,65 @@ def _incident(incident: Incident) -> dict[str, Any]:
     return in_full([incident], MAX_IN_FULL)[0].model_dump()
 
 
+@Route("GET", "List services", ServiceRecord, paged_by=str, filters=ServiceFilter)
 @api_view(["GET"])
 def services(request: Request) -> Response:
-    return list_response(request, queries.services_with_neighbours(signed_in(request)), _service, "name")
+    rows = filtered(ServiceFilter(request.query_params, queries.services_with_neighbours(signed_in(request))))
+    return list_response(request, rows, _service, "name")
 
 
+@Route("GET", "Get a service", ServiceRecord)
 @api_view(["GET"])
 def service(request: Request, name: str) -> Response:
     return Response(_service(queries.service(signed_in(request), name)))
 
 
+@Route("GET", "List incidents", IncidentInFull, "Newest first.", paged_by=int, filters=queries.IncidentFilter)
+@Route(
+    "POST",
+    "Open an incident",
+    IncidentInFull,
+    takes=NewIncident,
+    statuses=[201],
+    errors={404: "There is no such service."},
+)
 @api_view(["GET", "POST"])
 def incidents(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
-        return Response(_incident(actions.open_incident(user=user, **body(request, NewIncident))), status=201)
+        opened = actions.open_incident(user=user, **_given(request, NewIncident))
+        return Response(_incident(opened), status=201)
     rows = filtered(queries.IncidentFilter(request.query_params, queries.incidents(user)))
     return page_response(request, rows, lambda page: [one.model_dump() for one in in_full(page)], "-number")
 
 
+@Route("GET", "Get an incident", IncidentInFull, parameters=[INCIDENT])
+@Route(
+    "PATCH",
+    "Change an incident",
+    IncidentInFull,
+    takes=IncidentChange,
+    parameters=[INCIDENT],
+    errors={409: "Resolving needs a signature: propose `resolve_incident`."},
+)
 @api_view(["GET", "PATCH"])
 def incident(request: Request, id_: str) -> Response:
     user = signed_in(request)
     if request.method == "PATCH":
-        return Response(_incident(actions.update_incident(id_, user=user, **body(request, IncidentChange))))
+        return Response(_incident(actions.update_incident(id_, user=user, **_given(request, IncidentChange))))
     return Response(_incident(queries.incident(user, id_)))
 
 
+@Route(
+    "GET",
+    "List alerts",
+    AlertRecord,
+    "Newest first.",
+    paged_by=int,
+    filters=AlertFilter,
+    parameters=[INCIDENT],
+)
 @api_view(["GET"])
 def alerts(request: Request, id_: str) -> Response:
-    rows = queries.incident(signed_in(request), id_).alerts.all()
+    rows = filtered(AlertFilter(request.query_params, queries.incident(signed_in(request), id_).alerts.all()))
     return list_response(request, rows, lambda alert: AlertRecord.model_validate(alert).model_dump(), "-id")

@@ -3,14 +3,18 @@
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
-from pydantic import BaseModel, PlainSerializer
+from pydantic import BaseModel, PlainSerializer, WithJsonSchema
 
 from core.text import shorten
 from incidents.models import Incident, Service
 
 BRIEF_SUMMARY = 300
 
-Time = Annotated[datetime, PlainSerializer(lambda time: f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}", str)]
+Time = Annotated[
+    datetime,
+    PlainSerializer(lambda time: f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}", str),
+    WithJsonSchema({"type": "string", "format": "date-time"}),
+]
 
 
 class ServiceRecord(BaseModel):

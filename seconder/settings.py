@@ -27,6 +27,7 @@ LOG_LEVEL = env.choice("SECONDER_LOG_LEVEL", "warning", "info", "error")
 METRICS_TOKEN = env.text("SECONDER_METRICS_TOKEN")
 TRACES_URL = env.address("OTEL_EXPORTER_OTLP_ENDPOINT", "https", "http")
 KEEP_CONVERSATIONS_DAYS = env.whole("SECONDER_KEEP_CONVERSATIONS_DAYS", 0, least=0)
+API_REQUESTS_PER_MINUTE = env.whole("SECONDER_API_REQUESTS_PER_MINUTE", 3000, least=0)
 HEALTH_INTERVAL_S = env.number("SECONDER_HEALTH_INTERVAL_S", 10)
 CHECKPOINT_INTERVAL_S = env.number("SECONDER_CHECKPOINT_INTERVAL_S", 300)
 SECONDER_CHECKPOINT_FILE = env.text("SECONDER_CHECKPOINT_FILE")
@@ -190,8 +191,9 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["core.parsers.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "core.parsers.WhateverIsAccepted",
+    "DEFAULT_THROTTLE_CLASSES": ["core.throttle.PerPerson"],
     "EXCEPTION_HANDLER": "core.api_errors.handle",
-    "URL_FORMAT_OVERRIDE": None,
 }
 
 LOGGING = {

@@ -1,6 +1,7 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from core import api, live
+from core.openapi import views as reference
 from seconder import health, home, metrics
 
 urlpatterns = [
@@ -14,7 +15,10 @@ urlpatterns = [
     path("", include("approvals.urls")),
     path("", include("agent.urls")),
     path("", include("audit.urls")),
-    path("api/<path:rest>", api.fallback),
+    path("docs/api/", reference.page, name="api-reference"),
+    path("docs/api/openapi.json", reference.download, name="api-document"),
+    path("api/v1/openapi.json", reference.openapi),
+    re_path(r"^api/(?P<rest>[\s\S]*)", api.fallback),  # `<path:>` would let a line break past
 ]
 
 handler400 = "core.pages.bad_request"

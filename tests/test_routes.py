@@ -41,6 +41,9 @@ WHO_MAY = [
     ("GET /readyz", ANYONE),
     ("GET /metrics", ADMIN),
     ("GET {stream}", SIGNED_IN),
+    ("GET /docs/api/", SIGNED_IN),
+    ("GET /docs/api/openapi.json", SIGNED_IN),
+    ("GET /api/v1/openapi.json", SIGNED_IN),
     # Accounts
     ("GET POST /login/", ANYONE, {"username": "admin", "password": factories.PASSWORD}),
     ("GET /login/sso/", NO_ONE),  # these three are off without a provider, and tests/accounts has one
@@ -269,11 +272,13 @@ def turned_away(response):
 
 
 def test_the_table_knows_every_route_and_method(scene):
-    listed = {(resolve(scene.fill(path)).route, method): path for method, path, *_ in requests()}
+    listed = {
+        (resolve(scene.fill(path)).route.removeprefix("^"), method): path for method, path, *_ in requests()
+    }
     examples = {route: path for (route, _), path in listed.items()}
     unknown = [f"/{route}" for route in dict.fromkeys(routes()) if route not in examples]
     for route, path in examples.items():
-        if route.startswith(("admin/", "api/<path")):  # these views take any method
+        if route.startswith(("admin/", "api/(?P<rest>")):  # these views take any method
             continue
         for method in (
             ["GET", "POST", "PUT", "PATCH", "DELETE"] if route.startswith("api/") else ["GET", "POST"]

@@ -3,16 +3,24 @@ from dataclasses import asdict
 from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
-from rest_framework.decorators import api_view, renderer_classes
-from rest_framework.renderers import JSONRenderer
+from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.models import User
 from accounts.queries import signed_in
 from agent.timeline import postmortem
-from agent.timeline.entries import timeline
+from agent.timeline.entries import Entry, timeline
+from core.openapi.routes import Download, Route
 from incidents import queries
+from incidents.api import INCIDENT
+
+
+class Timeline(TypedDict):
+    results: list[Entry]
+    next: None
+    truncated: bool
 
 
 def _download(user: User, id_: str) -> HttpResponse:
@@ -30,18 +38,13 @@ def postmortem_page(request: HttpRequest, id_: str) -> HttpResponse:
     return _download(signed_in(request), id_)
 
 
-class _Markdown(JSONRenderer):
-    """Only so that a client may ask for Markdown. An error is JSON all the same."""
-
-    media_type = "text/markdown"
-
-
+@Route("GET", "Draft a postmortem", Download(["text/markdown"]), parameters=[INCIDENT])
 @api_view(["GET"])
-@renderer_classes([JSONRenderer, _Markdown])
 def postmortem_api(request: Request, id_: str) -> HttpResponse:
     return _download(signed_in(request), id_)
 
 
+@Route("GET", "Get a timeline", Timeline, "Oldest first, on one page.", parameters=[INCIDENT])
 @api_view(["GET"])
 def timeline_api(request: Request, id_: str) -> Response:
     user = signed_in(request)

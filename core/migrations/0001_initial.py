@@ -36,4 +36,12 @@ class Migration(migrations.Migration):
                 ("value", models.FloatField()),
             ],
         ),
+        migrations.CreateModel(
+            name="Usage",
+            fields=[
+                ("person", models.CharField(max_length=150, primary_key=True, serialize=False)),
+                ("minute", models.BigIntegerField()),
+                ("requests", models.BigIntegerField()),
+            ],
+        ),
     ]

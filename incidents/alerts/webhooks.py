@@ -13,10 +13,12 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import AuthenticationFailed
+from typing_extensions import TypedDict
 
 from accounts.models import Role
 from accounts.tokens import BearerAuthentication
 from core.errors import Refusal
+from core.openapi.routes import Route
 from core.parsers import TooLarge
 from incidents.alerts import intake
 from integrations.alerts import alertmanager, generic, grafana, pagerduty, reports, signatures
@@ -46,6 +48,12 @@ FORMATS = {
     "pagerduty": Format(pagerduty.read, signatures.pagerduty),
     "generic": Format(generic.read),
 }
+
+
+class Delivered(TypedDict):
+    accepted: int
+    skipped: int
+    reasons: list[str]
 
 
 class Unauthenticated(Refusal):
@@ -82,7 +90,7 @@ def _sender(request: HttpRequest, source: str, body: bytes) -> str:
 def _accept(request: HttpRequest, source: str) -> JsonResponse:
     body = request.read(MAX_BODY_BYTES + 1)
     if len(body) > MAX_BODY_BYTES:
-        raise TooLarge("too_large", f"The request's body is over {MAX_BODY_BYTES:,} bytes.")
+        raise TooLarge.over(MAX_BODY_BYTES)
     actor = _sender(request, source, body)
     if not _places.acquire(timeout=WAIT_S):
         raise TimeoutError("too many deliveries are waiting")
@@ -97,7 +105,7 @@ def _accept(request: HttpRequest, source: str) -> JsonResponse:
         logger.warning("Skipped %d of the alerts from %s. %s", len(skipped), actor, skipped[0])
     # Only what follows from the body itself, so that a sender learns nothing of services or incidents.
     return JsonResponse(
-        {"accepted": len(delivery.reports), "skipped": len(skipped), "reasons": skipped[:MAX_SKIPPED_LISTED]}
+        Delivered(accepted=len(delivery.reports), skipped=len(skipped), reasons=skipped[:MAX_SKIPPED_LISTED])
     )
 
 
@@ -105,6 +113,15 @@ def _error(status: int, code: str, detail: str, headers: Mapping[str, str]) -> J
     return JsonResponse({"code": code, "detail": detail}, status=status, headers=headers)
 
 
+@Route(
+    "POST",
+    "Post {source} alerts",
+    Delivered,
+    "The body is the monitor's own, as `docs/alerts.md` describes. That page also covers signatures and basic "
+    "authentication, which this takes in place of a sender's bearer token.",
+    takes=Any,
+    throttled=False,
+)
 @login_not_required
 @csrf_exempt
 def receive(request: HttpRequest, source: str) -> JsonResponse:

@@ -1,62 +1,106 @@
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
 
+from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
-from rest_framework import serializers
+from django.utils.dateparse import parse_datetime
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.queries import signed_in
-from core.api import body, list_response
+from core.api import list_response
+from core.bodies import Body, Text, Words, body
+from core.openapi.routes import Route
 from core.paging import filtered
 from incidents.changes import actions, queries
 from incidents.changes.models import Change
 
 # What CI systems and other trackers call our fields.
 ALIASES = {"description": "summary", "title": "summary", "type": "kind", "at": "time", "timestamp": "time"}
+EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-class Moment(serializers.DateTimeField):
-    def to_internal_value(self, value: Any) -> datetime:
-        if str(value).isdecimal() and len(str(value)) == 10:  # what `date +%s` prints
-            return datetime.fromtimestamp(int(value), UTC)
-        return super().to_internal_value(value)
+def _moment(value: Any) -> datetime:
+    text = str(value).strip()
+    if text.isdecimal() and len(text) == 10:  # what `date +%s` prints
+        return datetime.fromtimestamp(int(text), UTC)
+    found = parse_datetime(text) if isinstance(value, str) else None
+    if found is None:
+        raise ValueError("Use a time like 2025-03-31T14:05:00Z, or seconds since 1970")
+    found = found.replace(tzinfo=found.tzinfo or UTC)
+    if found < EPOCH:
+        raise ValueError("That is before 1970")
+    return found
 
 
-def _optional(limit: int, **options: Any) -> serializers.CharField:
-    return serializers.CharField(max_length=limit, required=False, allow_blank=True, **options)
+def _link(url: str) -> str:
+    try:
+        URLValidator(["http", "https"])(url)
+    except ValidationError:
+        raise ValueError("Use an http or https address") from None
+    return url
 
 
-class NewChange(serializers.Serializer[Any]):
-    service = serializers.CharField(max_length=100)
-    kind = serializers.CharField(max_length=30, default="deploy")
-    summary = _optional(2000)
-    version = _optional(200)
-    author = _optional(200)
-    url = _optional(1000, validators=[URLValidator(["http", "https"])])
-    time = Moment(required=False)
-    id = _optional(200, source="key")
+def _loose(limit: int, *, optional: bool = True) -> tuple[Any, ...]:
+    """A pipeline's version or run number is often a number, and its unset variable null."""
+    kinds = [{"type": "string", "maxLength": limit}, {"type": "number"}, *[{"type": "null"}] * optional]
+    return Field(max_length=limit), WithJsonSchema({"anyOf": kinds})
 
-    def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict):  # a pipeline's unset variable arrives as "" or null
-            given = {name.strip().lower(): value for name, value in data.items() if value not in ("", None)}
-            data = {ALIASES[name]: given[name] for name in ALIASES if name in given} | given
-        return super().to_internal_value(data)
 
-    def validate_kind(self, kind: str) -> str:
-        return kind.lower()
+class NewChange(
+    Body,
+    strict=False,
+    coerce_numbers_to_str=True,
+    json_schema_extra={"examples": [{"service": "inventory", "version": "1.4.2", "id": "run-981"}]},
+):
+    service: Annotated[Words, *_loose(100, optional=False)]
+    kind: Annotated[Words, *_loose(30), AfterValidator(str.lower)] = "deploy"
+    summary: Annotated[Text, *_loose(2000)] = ""
+    version: Annotated[Text, *_loose(200)] = ""
+    author: Annotated[Text, *_loose(200)] = ""
+    url: Annotated[Text, *_loose(1000), AfterValidator(_link)] = ""
+    time: Annotated[datetime | None, PlainValidator(_moment, str | int | None)] = Field(
+        None, description="ISO 8601, in UTC unless it says otherwise, or seconds since 1970. Default: now."
+    )
+    id: Annotated[Text, *_loose(200)] = Field("", description="A repeat with the same one adds nothing.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respelt(cls, data: dict[str, Any]) -> dict[str, Any]:
+        given = {name.strip().lower(): value for name, value in data.items() if value not in ("", None)}
+        return {ALIASES[name]: given[name] for name in ALIASES if name in given} | given
 
 
 def _shape(change: Change) -> dict[str, Any]:
     return queries.ChangeRecord.of(change).model_dump()
 
 
+@Route(
+    "GET",
+    "List changes",
+    queries.ChangeRecord,
+    "The last recorded first.",
+    paged_by=int,
+    filters=queries.ChangeFilter,
+)
+@Route(
+    "POST",
+    "Record a change",
+    queries.ChangeRecord,
+    "201 for a new one, 200 for a repeat.",
+    takes=NewChange,
+    statuses=[200, 201],
+    errors={404: "There is no such service."},
+    throttled=False,
+)
 @api_view(["GET", "POST"])
 def changes(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
-        change, is_new = actions.record_change(user=user, **body(request, NewChange))
+        given = dict(body(request, NewChange))
+        change, is_new = actions.record_change(user=user, key=given.pop("id"), **given)
         return Response(_shape(change), status=201 if is_new else 200)
     rows = filtered(queries.ChangeFilter(request.query_params, queries.changes(user)))
     return list_response(request, rows, _shape, "-id")

@@ -1,10 +1,11 @@
 from typing import Self
 
 from django.db.models import QuerySet
-from django_filters import CharFilter, DateTimeFilter, FilterSet
+from django_filters import CharFilter, FilterSet
 from pydantic import BaseModel
 
 from accounts.models import User
+from core.filters import Moment
 from incidents.changes.models import Change
 from incidents.queries import visible_to
 from incidents.records import Time
@@ -32,4 +33,6 @@ def changes(user: User) -> QuerySet[Change]:
 
 class ChangeFilter(FilterSet):
     service = CharFilter("service__name", "iexact")
-    since = DateTimeFilter("time", "gte")
+    since = Moment("time", "gte")
+    until = Moment("time", "lte")
+    kind = CharFilter(lookup_expr="iexact")

@@ -1,28 +1,30 @@
-from typing import Any
+from typing import Annotated, Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Role
 from accounts.queries import signed_in
-from core.api import body, list_response
+from core.api import list_response
+from core.bodies import Body, Words, body, stated
+from core.openapi.routes import Route
 from core.pages import posted, refusal_on
 from incidents import queries as incidents
+from incidents.api import INCIDENT
 from incidents.notes import actions, queries
-from incidents.notes.models import Note
+from incidents.notes.models import MAX_NOTE, Note
 
 
 class NoteForm(forms.Form):
     text = forms.CharField(label="Note", widget=forms.Textarea)
 
 
-class NewNote(serializers.Serializer[Any]):
-    text = serializers.CharField()
+class NewNote(Body, json_schema_extra={"examples": [{"text": "The pool filled up after the deploy."}]}):
+    text: Annotated[Words, stated(maxLength=MAX_NOTE)]
 
 
 def add(request: HttpRequest, id_: str) -> HttpResponse:
@@ -42,10 +44,13 @@ def _shape(note: Note) -> dict[str, Any]:
     return queries.NoteRecord.of(note).model_dump()
 
 
+@Route("GET", "List notes", queries.NoteRecord, "Newest first.", paged_by=int, parameters=[INCIDENT])
+@Route("POST", "Add a note", queries.NoteRecord, takes=NewNote, parameters=[INCIDENT], statuses=[201])
 @api_view(["GET", "POST"])
 def api(request: Request, id_: str) -> Response:
     user = signed_in(request)
     incident = incidents.incident(user, id_)
     if request.method == "POST":
-        return Response(_shape(actions.add_note(incident, user=user, **body(request, NewNote))), status=201)
+        note = actions.add_note(incident, user=user, text=body(request, NewNote).text)
+        return Response(_shape(note), status=201)
     return list_response(request, queries.notes(user).filter(incident=incident), _shape, "-id")

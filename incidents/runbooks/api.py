@@ -1,18 +1,35 @@
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.queries import signed_in
 from core.api import list_response
+from core.openapi.routes import Parameter, Route
 from incidents.models import Runbook
 from incidents.queries import require_reader
 from incidents.runbooks import queries
 
+QUERY = Parameter(
+    "q",
+    "query",
+    {"type": "string"},
+    f"Words to search for. Gives the best {queries.MAX_MATCHES}, with excerpts.",
+)
+SECTION = Parameter("section", "query", {"type": "string"}, "One of `sections`, to read that alone.")
 
-def _listed(runbook: Runbook) -> dict[str, str]:
+
+class RunbookHeading(TypedDict):
+    slug: str
+    title: str
+    path: str
+
+
+def _listed(runbook: Runbook) -> RunbookHeading:
     return {"slug": runbook.slug, "title": runbook.title, "path": runbook.path}
 
 
+@Route("GET", "List runbooks", RunbookHeading | queries.Match, paged_by=str, parameters=[QUERY])
 @api_view(["GET"])
 def runbooks(request: Request) -> Response:
     require_reader(signed_in(request))
@@ -22,6 +39,7 @@ def runbooks(request: Request) -> Response:
     return list_response(request, Runbook.objects.defer("body"), _listed, "slug")
 
 
+@Route("GET", "Get a runbook", queries.RunbookRecord, parameters=[SECTION])
 @api_view(["GET"])
 def runbook(request: Request, slug: str) -> Response:
     """Whole, unless a section is asked for: only a model needs it cut."""
