@@ -199,6 +199,7 @@ class Migration(migrations.Migration):
                 ("started_at", models.DateTimeField(null=True)),
                 ("check_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("text", models.TextField(blank=True)),
+                ("key", models.CharField(blank=True, max_length=255)),
                 ("task_message", models.CharField(blank=True, max_length=200)),
                 ("built_in", models.BooleanField(default=False)),
                 ("compacted", models.BooleanField(default=False)),
@@ -360,6 +361,14 @@ class Migration(migrations.Migration):
             model_name="turn",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("state", "running")), fields=("conversation",), name="one_turn_at_a_time"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="turn",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("key", ""), _negated=True),
+                fields=("conversation", "author", "key"),
+                name="one_turn_per_key",
             ),
         ),
         migrations.AddIndex(
