@@ -1,20 +1,13 @@
-"""JSON-RPC 2.0 over HTTP, as MCP and A2A both use it: one message for each request, behind the API's tokens."""
+"""The parts of JSON-RPC 2.0 that MCP and A2A both use."""
 
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from django.conf import settings
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
-from rest_framework.exceptions import ParseError
-from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from core.errors import Forbidden
-from core.text import explain, quote, storable
+from core.text import explain, quote
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -59,61 +52,3 @@ class Call:
             return shape.model_validate(self.params)
         except ValidationError as error:
             raise RpcError(INVALID_PARAMS, explain(error)) from None
-
-
-class _AlwaysJson(DefaultContentNegotiation):
-    """A client that asks for an event stream must hear "not allowed" (405), and not "not acceptable"."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
-class Door(APIView):
-    http_method_names = ["post"]
-    content_negotiation_class = _AlwaysJson  # type: ignore[assignment]
-    schema = None  # its own protocol describes it
-
-    def admit(self, request: Request) -> None:
-        """Refuses someone who may not use this door at all."""
-        raise NotImplementedError
-
-    def answer(self, request: Request, call: Call) -> Json:
-        raise NotImplementedError
-
-    def post(self, request: Request) -> Response:
-        self.admit(request)
-        _check_origin(request)
-        reply: Json = {"jsonrpc": "2.0", "id": None}
-        try:
-            message = _message(request)
-            if "id" not in message:  # a notification, which asks for nothing that we do
-                return Response(status=202)
-            reply["id"] = message["id"]
-            reply["result"] = self.answer(request, Call(message["method"], message.get("params") or {}))
-        except RpcError as error:
-            return Response(reply | {"error": error.body}, status=error.status)
-        return Response(reply)
-
-
-def _check_origin(request: Request) -> None:
-    own = [f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS]
-    if request.headers.get("Origin", own[0]) not in own:
-        raise Forbidden("forbidden", "A page from another site cannot use this.")
-
-
-def _message(request: Request) -> Json:
-    try:
-        message = storable(request.data)
-    except ParseError as error:
-        raise RpcError(PARSE_ERROR, str(error.detail), status=400) from None
-    if not isinstance(message, dict):
-        problem = "Send one JSON object. Batches are not taken."
-    elif message.get("jsonrpc") != "2.0" or not isinstance(message.get("method"), str):
-        problem = 'A request needs "jsonrpc": "2.0" and a "method".'
-    elif type(id_ := message.get("id", 0)) not in (str, int) or len(str(id_)) > MAX_ID:
-        problem = f'"id" is a whole number or a string, of at most {MAX_ID} characters.'
-    elif not isinstance(message.get("params"), dict | None):
-        problem = '"params" must be an object.'
-    else:
-        return message
-    raise RpcError(INVALID_REQUEST, problem, status=400)

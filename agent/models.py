@@ -1,5 +1,4 @@
 import uuid
-from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
@@ -64,10 +63,6 @@ class Task(models.Model):
     context = models.CharField(max_length=200)  # the client's name for the conversation
     created_at = models.DateTimeField(default=timezone.now)
     canceled_at = models.DateTimeField(null=True)
-
-    # Worked out by `tasks.of`:
-    state: str
-    changed_at: datetime
 
     def __str__(self) -> str:
         return f"task {self.pk}"

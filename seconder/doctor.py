@@ -16,6 +16,7 @@ from django.utils.module_loading import import_string
 from accounts.models import Team, User
 from agent import model_choice
 from agent.governor import controls, judge, policy
+from agent.mcp import allowing
 from approvals import checks
 from approvals.notifications import channels, delivery
 from audit import triggers
@@ -49,6 +50,8 @@ def findings() -> Iterator[Finding]:
         yield from _policy()
     if os.environ.get("PROMETHEUS_URL", "").strip():
         yield _checked("Prometheus", prometheus.check)
+    if settings.AGENT_MCP_URL or allowing.allowed():
+        yield _checked("MCP server", allowing.check)
     yield from _channels()
     yield _checked("model", _model)
     if settings.AGENT_JUDGE_MODEL:

@@ -76,6 +76,8 @@ AGENT_CIRCUIT_RESET_TIMEOUT_S = env.number("AGENT_CIRCUIT_RESET_TIMEOUT_S", 30)
 AGENT_AUTO_INVESTIGATE = env.flag("AGENT_AUTO_INVESTIGATE", True)
 AGENT_AUTO_PER_HOUR = env.whole("AGENT_AUTO_PER_HOUR", 10, least=0)
 AGENT_TOOLS_DIR = env.text("AGENT_TOOLS_DIR")
+# As it was typed: to some servers, a path without its last slash is a redirect.
+AGENT_MCP_URL = env.address("AGENT_MCP_URL", "https", "http") and env.text("AGENT_MCP_URL")
 AGENT_SKILLS_DIR = env.text("AGENT_SKILLS_DIR")
 AGENT_POLICY_FILE = env.text("AGENT_POLICY_FILE")
 AGENT_JUDGE_MODEL = env.text("AGENT_JUDGE_MODEL")

@@ -16,6 +16,7 @@ from agent import jsonrpc
 from agent.a2a import shapes, tasks
 from agent.a2a.card import VERSION, site
 from agent.jsonrpc import INVALID_PARAMS, Call, Json, Params, RpcError
+from agent.jsonrpc_views import Door
 from core.errors import Refusal
 from core.pages import mark_refused
 
@@ -88,7 +89,7 @@ class Listing(Params):
     include_artifacts: bool = False
 
 
-class Server(jsonrpc.Door):
+class Server(Door):
     def admit(self, request: Request) -> None:
         signed_in(request).require(Role.ENGINEER)
 

@@ -56,7 +56,7 @@ def _sentence(proposal: Proposal, url: str) -> str:
     return " ".join(filter(None, [f"Proposal {proposal}: {proposal.status}.", proposal.outcome, url]))
 
 
-def _status(task: Task, last: Turn, site: str) -> Json:
+def _status(task: tasks.Standing, last: Turn, site: str) -> Json:
     lines = [last.notice] if last.notice else []
     listed = []
     for proposal in tasks.proposals(task):
@@ -82,13 +82,13 @@ def _status(task: Task, last: Turn, site: str) -> Json:
     return status
 
 
-def task(task: Task, site: str, *, history: int | None, artifacts: bool = True) -> Json:
-    """`task` comes from `tasks.of`. Its state was read first, so an ended one is never sent without its answer."""
+def task(task: tasks.Standing, site: str, *, history: int | None, artifacts: bool = True) -> Json:
+    """Its state was read first, so an ended one is never sent without its answer."""
     its_turns = list(queries.turns(task.conversation).filter(task=task))
     answers = [answer for turn in its_turns for answer in turn.answers.all()]
     messages = [message for turn in its_turns for message in _history(task, turn)]
     kept = MAX_ANSWERS if history is None else min(history, MAX_ANSWERS)
-    shape = {
+    shape: Json = {
         "id": str(task.pk),
         "contextId": task.context,
         "status": _status(task, its_turns[-1], site),

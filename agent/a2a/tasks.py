@@ -1,12 +1,15 @@
 """A task is some of a conversation's turns. Its state is read from their rows, and stored nowhere else."""
 
 from contextlib import suppress
+from datetime import datetime
 from enum import StrEnum
+from typing import TypedDict
 from uuid import UUID
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
+from django_stubs_ext import WithAnnotations
 
 from accounts.models import User
 from agent import queries, turns
@@ -33,12 +36,20 @@ BUSY = (State.SUBMITTED, State.WORKING)
 OPEN = (*BUSY, State.INPUT_REQUIRED)
 
 
+class Progress(TypedDict):
+    state: str
+    changed_at: datetime
+
+
+Standing = WithAnnotations[Task, Progress]
+
+
 def _latest(rows: QuerySet[Turn] | QuerySet[Answer] | QuerySet[ToolCall], column: str) -> Subquery:
     return Subquery(rows.order_by("-pk").values(column)[:1])
 
 
-def of(user: User) -> QuerySet[Task]:
-    """With `state` and `changed_at`. In one statement, so that nothing is missed as a call becomes a turn."""
+def of(user: User) -> QuerySet[Standing]:
+    """In one statement, so that nothing is missed as a call becomes a turn."""
     its_turns = Turn.objects.filter(task=OuterRef("pk"))
     proposed = ToolCall.objects.filter(turn__task=OuterRef("pk"), proposal__isnull=False)
     waiting = proposed.filter(status=ToolCall.Status.WAITING)
@@ -71,7 +82,7 @@ def of(user: User) -> QuerySet[Task]:
     )
 
 
-def find(user: User, id_: str | UUID) -> Task:
+def find(user: User, id_: str | UUID) -> Standing:
     with suppress(ValueError, Task.DoesNotExist):
         return of(user).get(pk=UUID(str(id_)))
     raise NotFound("There is no such task.")

@@ -10,6 +10,7 @@ from agent import jsonrpc
 from agent.governor import controls, sequence
 from agent.governor.request import Caller
 from agent.jsonrpc import INVALID_PARAMS, Call, Json, Params, RpcError
+from agent.jsonrpc_views import Door
 from agent.mcp import protocol
 from agent.mcp.protocol import ENVELOPE_VERSION, HANDSHAKE_VERSIONS, VERSION_HEADER, VERSION_KEY
 from agent.tools.tool import Tool
@@ -41,7 +42,7 @@ class ToolRequest(Params):
     arguments: Any = None  # the governor judges them, as for any caller
 
 
-class Server(jsonrpc.Door):
+class Server(Door):
     def admit(self, request: Request) -> None:
         require_reader(signed_in(request))
 

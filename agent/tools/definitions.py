@@ -30,6 +30,7 @@ class Heading(BaseModel):
     arguments: dict[ArgumentName, Parameter] | None = None
     native: str | None = Field(None, min_length=1)
     http: str | dict[str, Any] | None = None
+    mcp: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Definition:
 
     @property
     def is_python(self) -> bool:
-        return not (self.program or self.heading.http)
+        return not (self.program or self.heading.http or self.heading.mcp)
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
@@ -60,8 +61,8 @@ def read(path: Path) -> Definition:
     Manifest.model_validate(manifest)
     if program and "command" not in program:
         raise ValueError(f"`{next(iter(program))}` only goes with `command`")
-    if sum(map(bool, (program, heading.http, heading.native))) > 1:
-        raise ValueError("give only one of `native`, `http` and `command`")
+    if sum(map(bool, (program, heading.http, heading.native, heading.mcp))) > 1:
+        raise ValueError("give only one of `native`, `http` and `command`, and none of them beside `mcp`")
     definition = Definition(path, heading, manifest, program)
     if definition.is_python and heading.arguments is not None:
         raise ValueError("`arguments` goes with `http` or `command`; a function's come from its type hints")

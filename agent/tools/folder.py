@@ -15,6 +15,7 @@ from typing import Any
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import ValidationError
 
+from agent.mcp import remote
 from agent.tools import definitions, functions
 from agent.tools.definitions import Definition
 from agent.tools.modules import Modules
@@ -94,6 +95,8 @@ class _Loading:
 
     def _defined(self, definition: Definition) -> Tool:
         name, reference = definition.heading.name, definition.heading.native
+        if definition.heading.mcp:
+            return remote.tool_of(definition)
         if not definition.is_python:
             return definitions.by_transport(definition)
         if reference:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 from integrations.http import NoAnswer
 
@@ -22,6 +23,14 @@ class Identity:
     user: str
     roles: list[str]
     teams: list[str]
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {
+            "x-seconder-user": self.user,
+            "x-seconder-roles": ",".join(self.roles),
+            "x-seconder-teams": ",".join(quote(team, safe="") for team in self.teams),
+        }
 
 
 def placeholders(templates: Iterable[str]) -> set[str]:

@@ -83,11 +83,7 @@ class Endpoint(Config):
         url, body = self.render(arguments)
         headers = {"content-type": "application/json"} if body else {}
         headers |= {name.lower(): value for name, value in variables.fill(self.headers).items()}
-        headers |= {
-            "x-seconder-user": caller.user,
-            "x-seconder-roles": ",".join(caller.roles),
-            "x-seconder-teams": ",".join(quote(team, safe="") for team in caller.teams),
-        }
+        headers |= caller.headers
         deadline = time.monotonic() + timeout_s
         try:
             response = http.request(
