@@ -1,0 +1,1 @@
+"""Keeps Seconder busy while its parts are killed, and checks its promises afterwards."""
