@@ -10,7 +10,7 @@ from approvals.models import Effect, Execution, Proposal, Status
 from approvals.operations.base import Json, LocalOperation, OutsideOperation, Result
 from audit.masking import mask_secrets
 from audit.recording import SCHEDULER, audited
-from core import metrics, presence, work
+from core import metrics, outages, presence, work
 from core.errors import Forbidden
 from core.text import storable
 
@@ -109,7 +109,8 @@ def perform(execution: Execution) -> None:
         )
     assert operation
     # The proposal holds the very configuration that was just checked, whatever is loaded from here on.
-    _conclude(execution, operation, operation.run(proposal))
+    result = operation.run(proposal)
+    outages.wait_out(lambda: _conclude(execution, operation, result))  # nobody else knows how it went
 
 
 def _conclude(execution: Execution, operation: OutsideOperation, result: Result) -> None:

@@ -2,6 +2,8 @@
 
 A notice carries no content. The page fetches the fragment again, through the view that checks who is asking,
 so a dropped connection or a missed notice loses nothing. A stream lasts only as long as its sign-in.
+
+Notices are rows. On one machine a web process polls for them; with Redis it is woken, and polls only in case.
 """
 
 import asyncio
@@ -14,24 +16,28 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from asgiref.sync import sync_to_async
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
 from django.contrib.sessions.backends.db import SessionStore
 from django.core import signing
-from django.db import Error, connection
+from django.db import Error, connection, transaction
 from django.db.models import Max
 from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_GET
 
+from core import bell
 from core.errors import NotFound
 from core.models import Notice
+from core.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
 
 POLL_S = 0.05
+POLL_UNRUNG_S = 1
 KEEPALIVE_S = 15
 KEEP_NOTICES = timedelta(minutes=1)
 # PostgreSQL can commit a lower id after a higher one, so each poll looks this many polls back.
@@ -41,7 +47,11 @@ BANNERS = "banners"
 
 
 def announce(*topics: str) -> None:
-    Notice.objects.bulk_create(Notice(topic=topic) for topic in topics)
+    # Outside a transaction the change is already made, and must not be reported as failed.
+    with suppress(*(() if connection.in_atomic_block else OUTAGE)):
+        Notice.objects.bulk_create(Notice(topic=topic) for topic in topics)
+        if settings.REDIS_URL:
+            transaction.on_commit(bell.ring)
 
 
 def topic_of(user: AbstractBaseUser | AnonymousUser) -> str:
@@ -76,6 +86,7 @@ def _is_signed_in(session_key: str | None) -> bool:
     try:
         return auth.get_user(again).is_authenticated
     except Error:
+        connection.close()
         return False  # the browser connects again, and is checked then
 
 
@@ -96,6 +107,15 @@ class Listener:
             self._task = asyncio.create_task(self._listen())
 
     async def _listen(self) -> None:
+        rung = asyncio.Event()
+        ear = asyncio.create_task(bell.listen(rung)) if settings.REDIS_URL else None
+        try:
+            await self._relay(rung if ear else None)
+        finally:
+            if ear:
+                ear.cancel()
+
+    async def _relay(self, rung: asyncio.Event | None) -> None:
         while self.subscriptions:
             try:
                 topics = await asyncio.get_running_loop().run_in_executor(self._thread, self.poll)
@@ -107,6 +127,10 @@ class Listener:
             for subscription in self.subscriptions if topics else ():
                 subscription.tell(topics)
             await asyncio.sleep(POLL_S)
+            if rung:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(rung.wait(), POLL_UNRUNG_S)
+                rung.clear()
 
     async def is_signed_in(self, session_key: str | None) -> bool:
         """Asks on the listener's own connection, so that an open page holds none."""

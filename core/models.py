@@ -42,11 +42,12 @@ class Job(models.Model):
 
 
 class Heartbeat(models.Model):
-    """A running worker or scheduler."""
+    """A running process."""
 
     process = models.CharField(max_length=300, primary_key=True)
     role = models.CharField(max_length=20)
     seen_at = models.DateTimeField()
+    key_mark = models.CharField(max_length=16, blank=True)  # alike where the secret key is
 
     def __str__(self) -> str:
         return f"{self.role} {self.process}"

@@ -1,5 +1,7 @@
 """How pages show what went wrong."""
 
+import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,7 +12,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
+from core import outages
 from core.errors import Refusal
+
+logger = logging.getLogger(__name__)
 
 _REFUSAL = "seconder.refusal"
 _serving: ContextVar[HttpRequest] = ContextVar("serving")  # a form does not know its request
@@ -58,7 +63,17 @@ class RefusalPages(MiddlewareMixin):
         if isinstance(error, Refusal):
             mark_refused(request, error)
             return error_page(request, error.status, error.code, error.detail)
+        if isinstance(error, outages.OUTAGE):
+            logger.warning("The database failed: %s", " ".join(str(error).split()))
+            return _outage_page(request, error)
         return None
+
+
+def _outage_page(request: HttpRequest, error: BaseException) -> HttpResponse:
+    refusal = outages.explain(error)
+    response = error_page(request, refusal.status, refusal.code, refusal.detail)
+    response["Retry-After"] = "5"
+    return response
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
@@ -80,4 +95,6 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(error := sys.exception(), outages.OUTAGE):  # met outside a view, as in checking a sign-in
+        return _outage_page(request, error)
     return error_page(request, 500, "server_error", "Something broke in Seconder. Its log has the details.")

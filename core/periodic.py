@@ -5,20 +5,44 @@ from collections.abc import Callable
 
 from django.db import connection
 
+from core.outages import OUTAGE
+
 logger = logging.getLogger(__name__)
+
+# A rarer chore would tie up one of PostgreSQL's connections, and might find it dead.
+KEEP_CONNECTION_WITHIN_S = 3
+
+
+class Chore:
+    def __init__(self, action: Callable[[], object], every_s: float) -> None:
+        self.action, self.every_s = action, every_s
+        self.name = f"{action.__module__}.{getattr(action, '__qualname__', action)}"
+        self._in_outage = False
+
+    def run_once(self) -> None:
+        try:
+            self.action()
+        except OUTAGE as error:
+            if not self._in_outage:  # once, or the log would fill while the database is away
+                logger.warning("%s waits for the database: %s", self.name, " ".join(str(error).split()))
+            self._in_outage = True
+        except Exception:
+            logger.exception("%s failed, and will be tried again", self.name)
+        else:
+            self._in_outage = False
+            if self.every_s <= KEEP_CONNECTION_WITHIN_S:
+                return
+        connection.close()
 
 
 def repeat(chore: Callable[[], object], *, every_s: float, wait_first: bool = False) -> threading.Thread:
     """Runs `chore` again and again on a thread of its own, whatever it raises, until the process ends."""
+    kept = Chore(chore, every_s)
 
     def loop() -> None:
         time.sleep(every_s * wait_first)
         while True:
-            try:
-                chore()
-            except Exception:
-                logger.exception("%r failed, and will be tried again", chore)
-                connection.close()  # it may be the connection that broke
+            kept.run_once()
             time.sleep(every_s)
 
     thread = threading.Thread(target=loop, daemon=True)

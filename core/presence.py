@@ -1,4 +1,4 @@
-"""Which workers and schedulers are running."""
+"""Which processes are running."""
 
 import os
 import socket
@@ -6,7 +6,9 @@ from datetime import timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
+from core.errors import listing
 from core.models import Heartbeat
 
 WORKER_ROLES = ("agent", "tools", "actions")
@@ -20,7 +22,8 @@ def process_name() -> str:
 
 
 def beat(role: str) -> None:
-    Heartbeat(process=process_name(), role=role, seen_at=timezone.now()).save()
+    mark = salted_hmac("presence", "", algorithm="sha256").hexdigest()[:16]
+    Heartbeat(process=process_name(), role=role, seen_at=timezone.now(), key_mark=mark).save()
 
 
 def living() -> QuerySet[Heartbeat]:
@@ -29,6 +32,18 @@ def living() -> QuerySet[Heartbeat]:
 
 def live_roles() -> set[str]:
     return set(living().values_list("role", flat=True))
+
+
+def key_trouble() -> str:
+    """What to tell the operator when web processes do not share a secret key; otherwise ""."""
+    one_for_each_key = dict(living().filter(role="web").values_list("key_mark", "process"))
+    if len(one_for_each_key) < 2:
+        return ""
+    return (
+        f"The web processes {listing(sorted(one_for_each_key.values()))} have different secret keys, so people "
+        "are signed out as they move between them. Give each the same SECONDER_SECRET_KEY: without it, every "
+        "data folder makes a key of its own."
+    )
 
 
 def forget_the_gone() -> None:

@@ -7,6 +7,7 @@ publishes again what the broker dropped, and hands a job whose worker died to it
 import logging
 import math
 from datetime import timedelta
+from time import monotonic
 from typing import Any, TypeVar
 
 from celery import current_app, shared_task
@@ -16,7 +17,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from core import leases, presence, tracing
+from core import leases, outages, presence, tracing
 from core.models import Job
 
 logger = logging.getLogger(__name__)
@@ -24,6 +25,7 @@ J = TypeVar("J", bound=Job)
 
 REPUBLISH_AFTER = timedelta(seconds=5)
 SWEEP_BATCH = 200
+GRACE_S = 2 * leases.RENEW_EVERY_S + 1  # a first renewal may be spent on a dead connection
 
 
 def kinds() -> list[type[Job]]:
@@ -118,20 +120,44 @@ def perform(label: str, pk: int) -> None:
         except Exception:
             span.failed = True
             logger.exception("%s %s failed", label, pk)
-            import_string(job.recoverer)(job)
+            outages.wait_out(lambda: import_string(job.recoverer)(job))
 
 
-def sweep() -> None:
+class Sweeper:
+    """While the database is away, no lease can be renewed. So after that, living workers get time to."""
+
+    def __init__(self) -> None:
+        self._doubted_at = monotonic()  # it may have been away before this process began
+
+    def sweep(self) -> None:
+        try:
+            sweep(take_back=monotonic() - self._doubted_at >= GRACE_S)
+        except outages.OUTAGE:
+            self._doubted_at = monotonic()
+            raise
+
+
+def sweep(*, take_back: bool = True) -> None:
     now = timezone.now()
     listening = presence.live_roles()
     for kind in kinds():
         late = kind._default_manager.filter(check_at__lt=now).order_by("check_at")
-        for job in late.filter(state=Job.State.RUNNING)[:SWEEP_BATCH]:
-            logger.warning("%s %s lost its worker, %s", kind._meta.label, job.pk, job.worker)
-            import_string(kind.recoverer)(job)
+        if take_back:
+            _take_back(late.filter(state=Job.State.RUNNING))
         # With nobody listening, publishing again would only pile up messages.
         if kind.queue in listening:
             _republish(late.filter(state=Job.State.QUEUED))
+
+
+def _take_back(lapsed: QuerySet[Job]) -> None:
+    for job in lapsed[:SWEEP_BATCH]:
+        logger.warning("%s %s lost its worker, %s", job._meta.label, job.pk, job.worker)
+        try:
+            import_string(job.recoverer)(job)
+        except outages.OUTAGE:
+            raise
+        except Exception:  # one row's fault must not stop the sweep for all the others
+            logger.exception("%s %s could not be taken back", job._meta.label, job.pk)
 
 
 def _republish(dropped: QuerySet[Job]) -> None:

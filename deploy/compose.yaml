@@ -49,6 +49,7 @@ services:
 
   postgres:
     image: postgres:17
+    command: [postgres, -c, max_connections=200]
     environment:
       POSTGRES_USER: seconder
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}

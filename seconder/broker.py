@@ -1,7 +1,7 @@
 """Celery's configuration: Redis where there is one, otherwise a folder."""
 
 import os
-import tempfile
+import socket
 import time
 import uuid
 from pathlib import Path
@@ -13,8 +13,11 @@ from django.conf import settings
 from kombu.transport import filesystem
 from kombu.utils.json import dumps, loads
 
+from core import bell
+
 FOLDER_POLL_S = 0.02
-REDIS_TIMEOUT_S = 2
+# A waiting worker sends nothing, so only probes can show that Redis's machine is gone.
+_PROBES = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}
 
 
 class FolderChannel(filesystem.Channel):
@@ -22,9 +25,12 @@ class FolderChannel(filesystem.Channel):
 
     def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
         folder = Path(self.data_folder_out)
-        with tempfile.NamedTemporaryFile("w", dir=folder, suffix=".draft", delete=False) as draft:
-            draft.write(dumps(payload))
-        Path(draft.name).rename(folder / f"{time.time_ns()}_{uuid.uuid4().hex}.{queue}.msg")
+        draft = folder / f"{uuid.uuid4().hex}.draft"
+        try:
+            draft.write_text(dumps(payload))
+            draft.rename(folder / f"{time.time_ns()}_{draft.stem}.{queue}.msg")
+        finally:
+            draft.unlink(missing_ok=True)  # what a full disk cut short
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         for name in sorted(entry.name for entry in os.scandir(self.data_folder_in)):
@@ -57,10 +63,12 @@ def connect() -> Celery:
         app.conf.update(
             broker_url=settings.REDIS_URL,
             worker_prefetch_multiplier=1,
-            # Without these, a frozen Redis hangs whoever publishes.
             broker_transport_options={
-                "socket_timeout": REDIS_TIMEOUT_S,
-                "socket_connect_timeout": REDIS_TIMEOUT_S,
+                **bell.TIMEOUTS,
+                "socket_keepalive": True,
+                "socket_keepalive_options": {
+                    getattr(socket, name): value for name, value in _PROBES.items() if hasattr(socket, name)
+                },
                 "max_retries": 0,
             },
         )

@@ -21,14 +21,16 @@ from approvals import checks
 from approvals.notifications import channels, delivery
 from audit import triggers
 from audit.masking import mask_secrets
-from core import commands, presence
+from core import bell, commands, presence
 from core.errors import listing
 from incidents.models import Service
 from integrations import logs, prometheus
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
 from integrations.files.text import FileError
-from seconder.broker import REDIS_TIMEOUT_S
+
+# To PostgreSQL, with each pool at its default size and full, and ten requests in a web process.
+CONNECTIONS = {"web": 13, "agent": 35, "tools": 14, "actions": 8, "scheduler": 16}
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ def findings() -> Iterator[Finding]:
     if database.level == "ok":
         yield _checked("audit log", _audit_triggers)
         yield from _processes()
+        yield from _sharing()
         yield from _services()
         yield from _tools()
         yield from _policy()
@@ -82,9 +85,8 @@ def _database() -> str:
 
 
 def _redis() -> str:
-    timeouts = {"socket_timeout": REDIS_TIMEOUT_S, "socket_connect_timeout": REDIS_TIMEOUT_S}
     try:
-        with redis.Redis.from_url(settings.REDIS_URL, **timeouts) as client:
+        with redis.Redis.from_url(settings.REDIS_URL, **bell.TIMEOUTS) as client:
             client.ping()
     except redis.RedisError as error:
         raise IntegrationError(
@@ -120,6 +122,21 @@ def _processes() -> Iterator[Finding]:
             yield Finding("ok", name, "It is running.")
         else:
             yield Finding("FAIL", name, f"None is running. Start `seconder up`, or `seconder {name}`.")
+
+
+def _sharing() -> Iterator[Finding]:
+    if trouble := presence.key_trouble():
+        yield Finding("FAIL", "secret key", trouble)
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SHOW max_connections")
+            allowed = int(cursor.fetchone()[0])
+        wanted = sum(CONNECTIONS[role] for role in presence.living().values_list("role", flat=True))
+        text = f"With every pool busy, these processes want about {wanted}, and PostgreSQL allows {allowed}."
+        if wanted > allowed:
+            yield Finding("warn", "connections", f"{text} Raise its max_connections.")
+        else:
+            yield Finding("ok", "connections", text)
 
 
 def _services() -> Iterator[Finding]:

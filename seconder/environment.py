@@ -98,7 +98,14 @@ def generated_secret(path: Path) -> str:
 def database(data_dir: Path) -> dict[str, Any]:
     if url := address("DATABASE_URL", "postgresql", "postgres"):
         config: dict[str, Any] = environ.Env.db_url_config(url)
-        config["OPTIONS"] = {"connect_timeout": 5, **config.get("OPTIONS", {})}
+        # So that a server whose machine has vanished is given up in seconds, not in hours.
+        patience = {
+            "connect_timeout": 5,
+            "keepalives_idle": 5,
+            "keepalives_interval": 2,
+            "keepalives_count": 3,
+        }
+        config["OPTIONS"] = {**patience, "tcp_user_timeout": 11_000, **config.get("OPTIONS", {})}
         return config
     return {
         "ENGINE": "django.db.backends.sqlite3",

@@ -2,12 +2,13 @@
 
 import logging
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
-from core import presence
+from core import bell, presence
 from core.commands import schema_is_current
 
 
@@ -26,6 +27,8 @@ def ready(request: HttpRequest) -> JsonResponse:
         checks |= {role: role in running for role in presence.ROLES}
     except Error:
         checks = {"database": False}
+    if settings.REDIS_URL:
+        checks["broker"] = bell.answers()
     ok = all(checks.values())
     state = {"status": "ok" if ok else "unavailable", "checks": checks}
     return JsonResponse(state, status=200 if ok else 503)

@@ -25,6 +25,8 @@ def workers(monkeypatch):
     """Stands in for the broker; `workers.drain()` performs what was queued. tests/system uses real ones."""
     inline = InlineWorkers()
     monkeypatch.setattr("core.work.publish", inline.publish)
+    # The thread that renews leases would race with a test that makes one lapse.
+    monkeypatch.setattr("core.leases._renewer", lambda pid: None)
     return inline
 
 

@@ -14,6 +14,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from agent.model_choice import KEY_VARIABLES, ModelChoice
 from agent.runtime.store import TurnLost
+from core.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ def parts_of(response: LlmResponse) -> list[types.Part]:
 async def _attempt(model: BaseLlm, choice: ModelChoice, request: LlmRequest, on_text: OnText) -> LlmResponse:
     try:
         return await _stream(model, request, on_text)
-    except (ModelFailure, TurnLost):
+    except (ModelFailure, TurnLost, *OUTAGE):
         raise
     except TimeoutError:
         # Not tried again: the person has waited long enough.

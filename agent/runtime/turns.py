@@ -25,6 +25,7 @@ from agent.runtime.store import TurnLost, TurnStore
 from agent.runtime.tools import Gateway
 from agent.standins import StandIns
 from core.errors import Refusal
+from core.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,8 @@ def perform(turn: Turn) -> None:
         return
     except Refusal as refusal:
         turns.finish(turn, Turn.Ending.FAILED, code=refusal.code, notice=refusal.detail)
+    except OUTAGE:
+        raise  # no fault of the turn's, so it carries on when the database is back
     except Exception:
         logger.exception("Turn %s failed", turn.pk)
         notice = "The agent failed unexpectedly. The worker's log has the details."

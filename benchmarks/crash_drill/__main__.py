@@ -6,6 +6,7 @@ It starts an installation of its own, and touches no other. The seed fixes the f
 import argparse
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from collections import Counter
@@ -38,7 +39,9 @@ def _report(site: Installation, result: drill.Result) -> bool:
     }.items():
         print(f"{title}:", _counts(dict(site.sql(statement))))
     times = result.recoveries_s
-    print(f"Work moved again in {median(times):.1f} s (median of {len(times)} waves), at worst {max(times):.1f} s")
+    print(
+        f"Work moved again in {median(times):.1f} s (median of {len(times)} waves), at worst {max(times):.1f} s"
+    )
     slow = [f"Wave {n} took {took:.1f} s." for n, took in enumerate(times, 1) if took > MOVING_WITHIN_S]
     broken = result.broken | {f"Work moving again within {MOVING_WITHIN_S} s": slow}
     for promise, problems in broken.items():
@@ -59,7 +62,7 @@ def _drill(setup: str, seed: int, count: int) -> bool:
         if setup == "postgres":
             servers = Servers(stack.enter_context(Postgres()), stack.enter_context(Redis()))
         site = stack.enter_context(installed(folder, servers))
-        waves = faults.plan(site, seed, count)
+        waves = faults.plan(site.programs, servers=bool(servers), seed=seed, count=count)
         result = drill.run(site, waves, seed, show)
         print("Faults:", _counts(Counter(str(fault) for wave in waves[: len(loads)] for fault in wave)))
         print(f"Load average {mean(loads):.1f}, at most {max(loads):.1f}, on {os.cpu_count()} cores")
@@ -77,6 +80,7 @@ def main() -> None:
     given = parser.parse_args()
     if given.faults < 1:
         parser.error("--faults must be 1 or more")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it started is stopped
     try:
         passed = [_drill(setup, given.seed, given.faults) for setup in SETUPS if given.setup in (None, setup)]
     except ServerError as error:

@@ -48,7 +48,9 @@ def unrecorded(site: Installation, ledger: Ledger) -> Iterator[str]:
     statuses = _statuses(site)
     changes = [("proposal.created", pk) for pk in statuses]
     changes += [("proposal.approved" if yes else "proposal.rejected", pk) for pk, yes in _decisions(site)]
-    changes += [("incident.opened", int(number)) for (number,) in site.sql("SELECT number FROM incidents_incident")]
+    changes += [
+        ("incident.opened", int(number)) for (number,) in site.sql("SELECT number FROM incidents_incident")
+    ]
     entries: Counter[tuple[str, int]] = Counter()
     told: dict[int | str, str] = {}  # the last status that the log gives each proposal and service
     for event, proposal, incident, service, text in site.sql(

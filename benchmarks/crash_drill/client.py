@@ -144,7 +144,10 @@ class Client:
 
     def _see_through(self, service: str, proposal: Any, *, sign: bool) -> None:
         world, id_, begun = self.site.world, proposal["id"], time.monotonic()
-        path, decision = f"proposals/{id_}/", {"rationale": "The drill says so.", "digest": proposal["digest"]}
+        path, decision = (
+            f"proposals/{id_}/",
+            {"rationale": "The drill says so.", "digest": proposal["digest"]},
+        )
         if sign:
             world.signed[service] = id_
         for _ in range(2):  # a double click

@@ -40,9 +40,11 @@ def _recovery_s(site: Installation, client: Client) -> float:
     every job that is held now has ended or been taken back, and the model has shown each of its faults."""
     since, held = time.monotonic(), _held_jobs(site)
     _await(
-        lambda: min(client.begun.values()) > since
-        and site.world.model_faults.empty()
-        and not held & _held_jobs(site)
+        lambda: (
+            min(client.begun.values()) > since
+            and site.world.model_faults.empty()
+            and not held & _held_jobs(site)
+        )
     )
     return time.monotonic() - since
 

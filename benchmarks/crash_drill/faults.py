@@ -4,6 +4,7 @@ import random
 import signal
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from benchmarks.crash_drill.installation import Installation
@@ -23,27 +24,27 @@ class Fault:
     target: str
     kind: str
     at_s: float  # into its wave
-    lasts_s: float  # for a server's outage
+    lasts_s: float = 0  # for a server's outage
 
     def __str__(self) -> str:
         return f"{self.target.partition('-')[0]}: {self.kind}"
 
 
-def _menu(site: Installation) -> list[tuple[str, tuple[str, ...]]]:
+def _menu(programs: Iterable[str], *, servers: bool) -> list[tuple[str, tuple[str, ...]]]:
     """A wave strikes each of these once at most, in one of its ways."""
     pooled = ("tools", "actions")
     menu: list[tuple[str, tuple[str, ...]]] = [
-        (name, ("kill", "kill pool") if name.startswith(pooled) else ("kill",)) for name in site.programs
+        (name, ("kill", "kill pool") if name.startswith(pooled) else ("kill",)) for name in programs
     ]
     menu += [("model", (kind,)) for kind in MODEL_FAULTS]
-    if site.servers:
+    if servers:
         menu += [("redis", ("flush",)), ("redis", ("stop", "freeze")), ("postgres", ("restart", "crash"))]
     return menu
 
 
-def plan(site: Installation, seed: int, count: int) -> list[list[Fault]]:
+def plan(programs: Iterable[str], *, servers: bool, seed: int, count: int) -> list[list[Fault]]:
     """The same waves for the same seed and set-up. No way to strike is used again until all have been."""
-    chance, menu = random.Random(seed), _menu(site)
+    chance, menu = random.Random(seed), _menu(programs, servers=servers)
     waves: list[list[Fault]] = []
     unused: dict[tuple[str, ...], list[str]] = {}
     while (left := count - sum(map(len, waves))) > 0:
@@ -82,6 +83,8 @@ def _strike_server(site: Installation, fault: Fault) -> None:
             server.thaw()
         else:
             # On SIGQUIT, PostgreSQL ends without a checkpoint, and has to replay its log.
-            server.stop({"restart": signal.SIGINT, "crash": signal.SIGQUIT, "stop": signal.SIGKILL}[fault.kind])
+            server.stop(
+                {"restart": signal.SIGINT, "crash": signal.SIGQUIT, "stop": signal.SIGKILL}[fault.kind]
+            )
             time.sleep(fault.lasts_s)
             server.start()

@@ -18,6 +18,7 @@ from benchmarks.crash_drill.world import MODEL_TIMEOUT_S, World
 from benchmarks.servers import Postgres, Redis, free_port
 
 SECONDER = [sys.executable, "-P", "-m", "seconder"]
+STOP_WITHIN_S = 30
 PEOPLE = {"erin": "engineer", "ada": "approver", "monitor": "sender"}
 # In one process, since each `seconder` command takes a second to start.
 _FILL = f"""
@@ -73,11 +74,17 @@ class Program:
                 os.kill(int(child), signal.SIGKILL)
         return bool(listed)
 
-    def stop(self) -> None:
+    def ask_to_stop(self) -> None:
         with self._lock:
             self._stopping.set()
-        self.kill()
-        self.process.wait()
+        self.process.terminate()
+
+    def await_end(self) -> None:
+        try:
+            self.process.wait(STOP_WITHIN_S)
+        except subprocess.TimeoutExpired:
+            self.kill()
+            self.process.wait()
 
 
 @dataclass
@@ -108,8 +115,8 @@ class Installation:
 
     def _env_for(self, name: str) -> dict[str, str]:
         data, keys = self.folder / (name if self.servers else "data"), self.folder / "audit"
-        if not data.exists():
-            data.mkdir()
+        data.mkdir(exist_ok=True)
+        if self.servers and not (data / "audit").exists():
             keys.mkdir(exist_ok=True)
             (data / "audit").symlink_to(keys)
         return self.env | {"SECONDER_DATA_DIR": str(data)}
@@ -139,7 +146,9 @@ class Installation:
 
     def stop(self) -> None:
         for program in self.programs.values():
-            program.stop()
+            program.ask_to_stop()
+        for program in self.programs.values():
+            program.await_end()
 
     def sql(self, statement: str) -> list[Any]:
         """Straight from the database, so that no check takes Seconder's word."""

@@ -9,7 +9,6 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import AuthenticationFailed
@@ -19,6 +18,7 @@ from accounts.models import Role
 from accounts.tokens import BearerAuthentication
 from core.errors import Refusal
 from core.openapi.routes import Route
+from core.outages import OUTAGE, explain
 from core.parsers import TooLarge
 from incidents.alerts import intake
 from integrations.alerts import alertmanager, generic, grafana, pagerduty, reports, signatures
@@ -131,10 +131,10 @@ def receive(request: HttpRequest, source: str) -> JsonResponse:
         return _accept(request, source)
     except Unauthenticated as refusal:
         return _error(refusal.status, refusal.code, refusal.detail, {"WWW-Authenticate": "Bearer"})
-    except (OperationalError, InterfaceError, TimeoutError) as error:
+    except (*OUTAGE, TimeoutError) as error:
         # Senders try again after a 5xx, and give up after any 4xx, 429 included.
         logger.warning("Alerts from %s could not be stored: %s", source, error)
         detail = (
             "Seconder is busy, or its database is full or away. Send this again: nothing is stored twice."
         )
-        return _error(503, "unavailable", detail, {"Retry-After": str(RETRY_AFTER_S)})
+        return _error(503, explain(error).code, detail, {"Retry-After": str(RETRY_AFTER_S)})

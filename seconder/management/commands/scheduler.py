@@ -19,7 +19,7 @@ def chores() -> list[tuple[Callable[[], object], float]]:
     """Each with the seconds between its runs. They run here, not on workers, so they outlive the broker."""
     return [
         (lambda: presence.beat("scheduler"), presence.BEAT_EVERY_S),
-        (work.sweep, 1),
+        (work.Sweeper().sweep, 1),
         (endings.expire_overdue, 1),
         (endings.end_the_stale, 2),
         (execution.cancel_the_barred, 5),

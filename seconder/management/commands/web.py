@@ -1,4 +1,6 @@
+import logging
 import socket
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
@@ -6,8 +8,12 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from audit import triggers
-from core import commands
+from core import commands, presence
+from core.outages import OUTAGE
+from core.periodic import repeat
 from seconder import background, serving
+
+logger = logging.getLogger(__name__)
 
 FINISH_REQUESTS_WITHIN_S = 8
 
@@ -30,6 +36,11 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         background.start()
         triggers.guard()
+        with suppress(*OUTAGE):  # with a full disk, reading must still work
+            presence.beat("web")
+        if trouble := presence.key_trouble():
+            logger.error("%s", trouble)
+        repeat(lambda: presence.beat("web"), every_s=presence.BEAT_EVERY_S, wait_first=True)
         connection.close()
         config = uvicorn.Config(
             "seconder.asgi:application",

@@ -12,10 +12,13 @@ from audit import triggers
 from core import commands, presence, work
 from core.periodic import repeat
 from seconder import background
+from seconder.celery_parts import Consumer, Processes
 
 # A turn mostly waits, so threads serve. Reads and executions get processes, which can be killed at a deadline.
 # Each has a pool of its own: turns that filled the pool of their own reads would wait for ever.
-POOLS = {"agent": ("threads", 64), "tools": ("prefork", 4), "actions": ("prefork", 2)}
+POOLS = {"agent": ("threads", 64), "tools": (Processes, 4), "actions": (Processes, 2)}
+# There each running turn holds a connection, and a new server allows 100 in all.
+TURNS_ON_POSTGRESQL = 32
 
 
 class Command(commands.Command):
@@ -42,10 +45,13 @@ class Command(commands.Command):
         )
         signals.worker_process_init.connect(lambda **_: background.report_counts(), weak=False)
         pool, concurrency = POOLS[role]
+        if role == "agent" and connection.vendor == "postgresql":
+            concurrency = TURNS_ON_POSTGRESQL
         worker = current_app.Worker(
             queues=[role],
             hostname=f"{role}@{presence.process_name()}",
             pool_cls=pool,
+            consumer_cls=Consumer,
             concurrency=options["concurrency"] or concurrency,
             quiet=True,
             redirect_stdouts=False,
