@@ -26,6 +26,9 @@ def twice(site: Installation, ledger: Ledger) -> Iterator[str]:
     for proposal, count in site.world.restarts.items():
         if proposal and count > 1:
             yield f"Proposal {proposal} restarted its service {count} times."
+    for text, count in site.sql("SELECT text, count(*) FROM agent_turn WHERE text != '' GROUP BY 1"):
+        if count > 1:
+            yield f"The message {text!r} was stored {count} times."
 
 
 def unsigned(site: Installation, ledger: Ledger) -> Iterator[str]:

@@ -82,9 +82,11 @@ class Client:
         if self._abandoned.wait(PAUSE_S):
             raise Abandoned
 
-    def _ask(self, person: str, path: str, body: Any = None) -> Any:
+    def _ask(self, person: str, path: str, body: Any = None, key: str = "") -> Any:
         """Tries the web processes until one answers. None for a conflict, which a repeat may well meet."""
         headers = {"Authorization": f"Bearer {self.site.tokens[person]}"}
+        if key:
+            headers["Idempotency-Key"] = key
         while True:
             for url in random.sample(self.site.urls, len(self.site.urls)):
                 try:
@@ -116,7 +118,7 @@ class Client:
         id_ = self._ask("erin", "conversations/", {})["id"]
         self.ledger.conversations.add(id_.replace("-", ""))
         text = f"{order}, please ({next(self._numbers)})"
-        if self._ask("erin", f"conversations/{id_}/messages/", {"text": text}):
+        if self._ask("erin", f"conversations/{id_}/messages/", {"text": text}, key=text):
             self.ledger.messages.add(text)
         while (conversation := self._ask("erin", f"conversations/{id_}/"))["status"] == "working":
             self._pause()
