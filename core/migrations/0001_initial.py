@@ -14,6 +14,7 @@ class Migration(migrations.Migration):
                 ("process", models.CharField(max_length=300, primary_key=True, serialize=False)),
                 ("role", models.CharField(max_length=20)),
                 ("seen_at", models.DateTimeField()),
+                ("key_mark", models.CharField(blank=True, max_length=16)),
             ],
         ),
         migrations.CreateModel(
