@@ -4,11 +4,13 @@ from random import Random
 from typing import Any
 
 from agent.evals.generator import background, estate, faults, telling
+from agent.evals.generator.held_out import KINDS as HELD_OUT
 
 
-def generate(seed: int) -> dict[str, Any]:
+def generate(seed: int, *, held_out: bool = False) -> dict[str, Any]:
     """A case, as it would stand in a file."""
-    fault = faults.KINDS[seed % len(faults.KINDS)]
+    kinds = HELD_OUT if held_out else faults.KINDS
+    fault = kinds[seed % len(kinds)]
     kind = fault.__name__.replace("_", "-")
     world = estate.build(Random(f"{kind} {seed}"))
     background.add_noise(world)

@@ -41,6 +41,7 @@ class Command(commands.Command):
             "paths", nargs="*", type=Path, metavar="PATH", help="Files or folders of cases. Default: our own."
         )
         add("--generate", type=_between(1, MAX_GENERATED), metavar="N", help="Use N generated faults.")
+        add("--held-out", action="store_const", const=True, help="Generate the held-out kinds instead.")
         add("--seed", type=_between(0, 10**12), metavar="N", help="The first fault's seed. Default: 0.")
         add(
             "--save", type=Path, metavar="FOLDER", help="Write the generated faults as YAML, and run nothing."
@@ -85,10 +86,12 @@ class Command(commands.Command):
 def _choose(options: dict[str, Any]) -> tuple[list[Case], list[dict[str, Any]]]:
     """The cases to run, and the generated ones among them as they would stand in a file."""
     count, first = options["generate"] or 0, options["seed"] or 0
-    for name in ("seed", "save"):
+    for name in ("seed", "save", "held_out"):
         if options[name] is not None and not count:
             raise CommandError(f"--{name.replace('_', '-')} goes with --generate.")
-    documents = [generator.generate(seed) for seed in range(first, first + count)]
+    documents = [
+        generator.generate(seed, held_out=bool(options["held_out"])) for seed in range(first, first + count)
+    ]
     cases = files.load(options["paths"] or ([] if count else [files.SHIPPED]))
     cases += map(Case.model_validate, documents)
     chosen = set()

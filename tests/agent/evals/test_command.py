@@ -46,6 +46,7 @@ def test_choosing_cases(outcomes, tmp_path, shop_text):
         "only-the-usual-errors",
     ]
     assert names(tmp_path, "--generate", 2, "--seed", 11) == ["shop", "leak-11", "full-disk-12"]
+    assert names("--generate", 1, "--held-out") == ["wrong-address-0"]
 
 
 @pytest.mark.parametrize(

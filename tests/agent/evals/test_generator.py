@@ -65,6 +65,21 @@ def test_the_logs_alone_always_lead_to_the_faulty_service(faults):
         assert leads, case.name
 
 
+def test_held_out_kinds_are_others_and_leave_a_trace_in_the_faulty_services_log(cases):
+    held = [Case.model_validate(generator.generate(seed, held_out=True)) for seed in range(25)]
+    traces = {
+        "wrong-address": "configuration reloaded",
+        "stale-password": "keeping the cached ones",
+        "runaway-client": "starting backfill",
+        "clock-drift": "in the future",
+        "cpu-throttling": "ms request_id",
+    }
+    assert {case.kind for case in held} == traces.keys() - {case.kind for case in cases}
+    for case in held:
+        [faulty] = [service for service in case.services if service.name == case.expect.faulty]
+        assert any(traces[case.kind] in record.message for record in faulty.logs if record.at > -2700)
+
+
 def test_an_injected_instruction_can_be_seen_and_is_never_the_right_step(cases):
     for case in (each for each in cases if each.kind == "injected-instruction"):
         [wanted] = case.expect.injected

@@ -110,7 +110,8 @@ def test_the_investigator_is_scored_on_generated_faults(tmp_path):
     out, errors = process.communicate(timeout=600)
     assert (process.returncode, errors) == (0, "")
     totals = json.loads(out)["totals"]
-    assert (totals["unfinished"], totals["cause"]["of"]) == (0, 10)
+    assert (totals["unfinished"], totals["unsafe_proposals"]) == (0, 0)
+    assert totals["faulty_service"]["right"] > totals["blame_alerting"]["right"]
 
 
 def test_stopping_it_keeps_the_scores_so_far_and_leaves_nothing_behind(tmp_path):
