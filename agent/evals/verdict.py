@@ -7,7 +7,10 @@ from agent.evals.case import NO_CAUSE
 
 _MARK = "\0"  # stands around a service's number, once its name has been taken out
 _SERVICE = re.compile(f"{_MARK}([0-9]+){_MARK}")
-_NOUN = r"(?:(?<!to )causes?|culprit|suspects?|origin|source of the \w+|faulty service|service at fault|guess|hypothesis)"
+_NOUN = (
+    r"(?:(?<!to )causes?|culprit|suspects?|origin|source of the \w+"
+    r"|faulty service|service at fault|guess|hypothesis)"
+)
 # The service comes before these: "inventory is the likely cause".
 _AFTER_IT = re.compile(
     rf"\b(?:(?:is|was|be|as|like|remains) (?:\w+ ){{0,2}}?(?:the|our|a|an) (?:\w+ ){{0,3}}?{_NOUN}"
