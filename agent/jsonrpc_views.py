@@ -1,11 +1,9 @@
 """JSON-RPC 2.0 over HTTP, as MCP and A2A both use it: one message for each request, behind the API's tokens."""
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 from django.conf import settings
 from rest_framework.exceptions import ParseError
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -15,16 +13,8 @@ from core.errors import Forbidden
 from core.text import storable
 
 
-class _AlwaysJson(DefaultContentNegotiation):
-    """A client that asks for an event stream must hear "not allowed" (405), and not "not acceptable"."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
-        return renderers[0], renderers[0].media_type
-
-
 class Door(APIView, ABC):
     http_method_names = ["post"]
-    content_negotiation_class = _AlwaysJson
     schema = None  # its own protocol describes it
 
     @abstractmethod

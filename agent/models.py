@@ -86,7 +86,6 @@ class Turn(Job):
     key = models.CharField(max_length=MAX_KEY, blank=True)  # its sender's idempotency key
     resumes = models.OneToOneField("ToolCall", models.CASCADE, null=True, related_name="resumed_by")
     task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="turns")
-    task_message = models.CharField(max_length=200, blank=True)  # the client's id for `text`
     built_in = models.BooleanField(default=False)  # it may not use the language model
     compacted = models.BooleanField(default=False)  # its model was shown only part of the conversation
     draft = models.TextField(blank=True)  # the part of an answer that has arrived so far

@@ -41,7 +41,7 @@ def _artifact(answer: Answer) -> Json:
 
 
 def _history(task: Task, turn: Turn) -> list[Json]:
-    asked = [_message(task, turn.task_message, "ROLE_USER", [{"text": turn.text}])] if turn.text else []
+    asked = [_message(task, turn.key, "ROLE_USER", [{"text": turn.text}])] if turn.text else []
     return asked + [
         _message(task, f"answer-{answer.pk}", "ROLE_AGENT", [{"text": _answer_text(answer)}])
         for answer in turn.answers.all()

@@ -117,7 +117,7 @@ def send(user: User, *, message_id: str, text: str, task_id: str, context: str) 
     """Starts a task or adds to one, and returns its id. A message that is sent again changes nothing."""
     with audited():
         theirs = Turn.objects.filter(task__user=user, resumes=None)
-        if sent := theirs.filter(task_message=message_id).first():
+        if sent := theirs.filter(key=message_id).first():
             if sent.text != turns.clean_message(text):
                 raise Refusal("invalid", "This messageId was already used, for another text.")
             assert sent.task_id
@@ -130,8 +130,8 @@ def send(user: User, *, message_id: str, text: str, task_id: str, context: str) 
             conversation = _conversation(user, context)
             context = context or str(conversation.pk)
             task = Task.objects.create(user=user, conversation=conversation, context=context)
-        turn = turns.send(task.conversation, user=user, text=text)
-        Turn.objects.filter(pk=turn.pk).update(task=task, task_message=message_id)
+        turn = turns.send(task.conversation, user=user, text=text, key=message_id)
+        Turn.objects.filter(pk=turn.pk).update(task=task)
     return task.pk
 
 

@@ -200,7 +200,6 @@ class Migration(migrations.Migration):
                 ("check_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("text", models.TextField(blank=True)),
                 ("key", models.CharField(blank=True, max_length=255)),
-                ("task_message", models.CharField(blank=True, max_length=200)),
                 ("built_in", models.BooleanField(default=False)),
                 ("compacted", models.BooleanField(default=False)),
                 ("draft", models.TextField(blank=True)),

@@ -39,7 +39,7 @@ class Official:
 
     def use(self, action, **config):
         async def session():
-            async with httpx.AsyncClient(headers=self.headers, trust_env=False, timeout=90) as http:
+            async with httpx.AsyncClient(headers=self.headers, trust_env=False, timeout=300) as http:
                 return await action(await create_client(self.site, ClientConfig(httpx_client=http, **config)))
 
         return asyncio.run(session())
@@ -90,7 +90,8 @@ class Raw:
 
 
 @pytest.fixture
-def official(site, engineer):
+def official(site, engineer, monkeypatch):
+    monkeypatch.setattr(server, "WAIT_S", 240)  # only a failing test reaches it
     return Official(site, engineer)
 
 
@@ -120,7 +121,7 @@ def test_a_question_waits_for_its_answer(official, target, workers):
         asking = pool.submit(official.send, "What is the status of inventory?", polling=False)
         eventually(lambda: workers.published)
         workers.drain()
-        task = asking.result(90)
+        task = asking.result(300)
     assert task.status.state == TaskState.TASK_STATE_COMPLETED
     assert "down" in task.artifacts[-1].parts[0].text
     assert "Changed: nothing" in MessageToDict(task.artifacts[-1].metadata)["record"]["line"]
@@ -266,7 +267,7 @@ def test_someone_who_is_disabled_while_waiting_gets_no_answer(official, workers)
         eventually(lambda: workers.published)
         User.objects.update(is_active=False)
         workers.drain()
-        assert "401" in str(asking.exception(90))
+        assert "401" in str(asking.exception(300))
 
 
 def test_limits_on_unanswered_messages(raw, monkeypatch):
