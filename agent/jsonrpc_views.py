@@ -15,7 +15,6 @@ from core.text import storable
 
 class Door(APIView, ABC):
     http_method_names = ["post"]
-    schema = None  # its own protocol describes it
 
     @abstractmethod
     def admit(self, request: Request) -> None:
