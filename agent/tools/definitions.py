@@ -55,6 +55,10 @@ def read_mapping(path: Path) -> dict[str, Any]:
 
 def read(path: Path) -> Definition:
     data = read_mapping(path)
+    if "transport" in data:
+        raise ValueError(
+            "transport: give it by its own key: `native: module:name`, `http: URL` or `command: [program, …]`"
+        )
     heading = Heading.model_validate({"name": path.name.rsplit(".", 2)[0], **data})
     program = {key: value for key, value in data.items() if key in Program.model_fields}
     manifest = {key: data[key] for key in data if key not in program and key not in Heading.model_fields}

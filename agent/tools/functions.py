@@ -13,8 +13,12 @@ from agent.tools.tool import Context, Tool
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def tool(**manifest: Any) -> Callable[[F], F]:
+def tool(bare: None = None, /, **manifest: Any) -> Callable[[F], F]:
     """States a function's manifest, as in `@tool(side_effect="read")`. The function stays as it is."""
+    if bare is not None:
+        raise TypeError(
+            '`@tool` needs a manifest, as in `@tool(side_effect="read")`. A write needs no `@tool`.'
+        )
 
     def declare(function: F) -> F:
         function.manifest = manifest  # type: ignore[attr-defined]
@@ -83,6 +87,10 @@ def from_anything(found: Any) -> Tool:
         inspect.signature(made.run).bind("args", "ctx")
     except TypeError:
         raise TypeError(f"{kind}: `run` must take `args` and `ctx`.") from None
+    if hasattr(made, "side_effect") and not hasattr(
+        made, "manifest"
+    ):  # passed over, it would leave a read to wait for signatures
+        raise TypeError(f'{kind}: state it as `manifest = {{"side_effect": "{made.side_effect}"}}`.')
     return Tool(
         name=made.name,
         description=made.description,

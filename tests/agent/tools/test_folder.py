@@ -194,3 +194,27 @@ def test_a_missing_folder_stops_start_up(settings, tmp_path):
     settings.AGENT_TOOLS_DIR = str(tmp_path / "absent")
     with pytest.raises(ImproperlyConfigured, match=r"AGENT_TOOLS_DIR: cannot read .*absent"):
         startup.add_the_operators_tools()
+
+
+DECLARED_BESIDE_ITS_PARTS = """
+import pydantic
+class Depth:
+    name, description, side_effect = "depth", "Depth.", "read"
+    class Args(pydantic.BaseModel): ...
+    def run(self, args, ctx): ...
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cure"),
+    [
+        ("a.py", "from seconder.tools import tool\n@tool\ndef depth(): ...", '@tool(side_effect="read")'),
+        ("a.py", DECLARED_BESIDE_ITS_PARTS, 'manifest = {"side_effect": "read"}'),
+        ("a.tool.yaml", "transport: http", "`http: URL`"),
+    ],
+    ids=["decorator", "attribute", "transport"],
+)
+def test_a_likely_first_try_is_answered_with_the_right_spelling(tool_folder, name, text, cure):
+    with pytest.raises(ImproperlyConfigured) as raised:
+        tool_folder.load({name: text})
+    assert cure in str(raised.value)
