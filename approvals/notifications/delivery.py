@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
 from apprise.conversion import text_to_markdown
 
+from approvals.notifications import pauses
 from approvals.notifications.channels import Channel
 from approvals.notifications.messages import Message
 from audit.masking import mask_secrets
@@ -24,6 +25,12 @@ _MENTIONLESS = {"JSON", "XML", "Form", "E-Mail", "ntfy", "Pager Duty"}
 _MENTION = re.compile(r"((?<![^\W_])@|<)(?=\S)")
 
 
+class Undelivered(IntegrationError):
+    def __init__(self, message: str, *, pause_s: int) -> None:
+        super().__init__(message)
+        self.pause_s = pause_s  # that the channel asked for, or 0
+
+
 def _url(channel: Channel) -> str:
     return variables.fill({"url": channel.url})["url"]
 
@@ -39,12 +46,15 @@ def service_of(channel: Channel) -> NotifyBase:
 def deliver(channel: Channel, message: Message) -> None:
     service = service_of(channel)
     body, markup = _body(service, message)
-    result = Apprise(service, asset=_ASSET).notify(
-        title=message.title, body=body, body_format=markup, notify_type=message.tone, timeout=TIMEOUT_S
-    )
+    with pauses.listening() as asked:
+        result = Apprise(service, asset=_ASSET).notify(
+            title=message.title, body=body, body_format=markup, notify_type=message.tone, timeout=TIMEOUT_S
+        )
     if not result:
         said = " ".join(dict.fromkeys(entry.message for entry in result.logs())) or "It was not accepted."
-        raise IntegrationError(shorten(_without_address(storable(said), channel), MAX_ERROR))
+        raise Undelivered(
+            shorten(_without_address(storable(said), channel), MAX_ERROR), pause_s=max(asked, default=0)
+        )
 
 
 def _body(service: NotifyBase, message: Message) -> tuple[str, NotifyFormat]:

@@ -1,6 +1,7 @@
 """A worker's side: splits a notification into a row for each channel, sends those, and tries again."""
 
 import logging
+from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -27,6 +28,9 @@ def perform(job: Notification) -> None:
             _send(job)
         else:
             _split(job)
+    except delivery.Undelivered as error:
+        _try_again(job, str(error))
+        _pause(job.channel, min(error.pause_s, max(PAUSES_S)))
     except IntegrationError as error:
         _try_again(job, str(error))
     live.announce("notifications")
@@ -68,6 +72,16 @@ def _try_again(job: Notification, error: str) -> None:
         _give_up(job, error)
     else:
         work.requeue(job, delay_s=PAUSES_S[job.attempts - 1], error=error)
+
+
+def _pause(channel: str, seconds: int) -> None:
+    """For all that wait for the channel. The sweep publishes them afterwards."""
+    if seconds:
+        until = timezone.now() + timedelta(seconds=seconds)
+        waiting = Notification.objects.filter(
+            channel=channel, state=Notification.State.QUEUED, due_at__lt=until
+        )
+        waiting.update(due_at=until, check_at=until)
 
 
 def _give_up(job: Notification, error: str) -> None:

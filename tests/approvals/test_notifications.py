@@ -177,6 +177,31 @@ def test_a_failure_is_retried_and_others_are_not_sent_twice(set_channels, server
     ]
 
 
+@pytest.mark.parametrize(("asked", "pause_s"), [("120", 120), ("9" * 30, 1800), ("soon", 5)])
+def test_a_channel_that_asks_for_a_pause_gets_it(
+    set_channels, server, engineer, target, wait, asked, pause_s
+):
+    set_channels(busy={"events": ["proposal"]})
+    server.on("/busy", Reply(429, headers={"Retry-After": asked}), Reply(200))
+    propose_restart(engineer)
+    wait(0)
+    waiting = Notification.objects.get(channel="busy")
+    assert pause_s <= (waiting.due_at - waiting.started_at).total_seconds() < pause_s + 60
+
+
+def test_a_pause_holds_for_all_that_wait_for_the_channel(set_channels, server, engineer, target, wait):
+    set_channels(busy={"events": ["proposal"]})
+    server.on("/busy", Reply(429, headers={"Retry-After": "120"}), Reply(200))
+    factories.incident(target.service)
+    propose_restart(engineer)
+    propose_resolving(engineer)
+    wait(0)
+    wait(60)
+    assert len(server.requests) == 1
+    wait(70)
+    assert len(server.requests) == 3
+
+
 def test_a_dead_channel_is_given_up_without_its_address_shown(
     proposal, set_channels, server, approver, wait, monkeypatch, caplog
 ):
