@@ -32,7 +32,7 @@ def _address(request: HttpRequest | None) -> str:
         given = request.META.get("REMOTE_ADDR", "") if request else ""
         return str(ipaddress.ip_address(given.partition("%")[0]))
     except ValueError:
-        return "unknown"
+        return attempts.NO_ADDRESS
 
 
 def signed_in(request: HttpRequest, user: AbstractBaseUser, **signal: Any) -> None:

@@ -1,8 +1,11 @@
 """Records sign-ins and denied attempts, in a bounded number of entries however many come."""
 
+import threading
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from django.db import Error
 from django.utils import timezone
 
 from audit.chain import stamp
@@ -17,29 +20,83 @@ ANONYMOUS_ENTRIES = 1
 MAX_BREAKDOWN = 20
 MAX_TARGET = 100
 OTHERS = "(others)"
+NO_ADDRESS = "unknown"
 CLOSE_EVERY_S = 30
+FLUSH_EVERY_S = 5
+
+
+@dataclass
+class _Counts:
+    counted: int
+    targets: dict[str, int]
+    addresses: dict[str, int]
+
+    def add_to(self, total: "_Counts | Tally") -> None:
+        total.counted += self.counted
+        for ours, theirs in ((self.targets, total.targets), (self.addresses, total.addresses)):
+            for name, count in ours.items():
+                key = name if name in theirs or len(theirs) < MAX_BREAKDOWN else OTHERS
+                theirs[key] = theirs.get(key, 0) + count
+
+
+# Strangers' attempts, by event and kind, wait here: a flood must not queue for the lock that every decision needs.
+_held: dict[tuple[str, str], _Counts] = {}
+_holding = threading.Lock()
 
 
 def note(event: str, *, actor: str, kind: str, target: str, address: str, **data: Any) -> None:
     """`kind` comes from a set that the sender cannot enlarge, such as our error codes or user names."""
+    counted = _Counts(1, {shorten(storable(target), MAX_TARGET): 1}, {address: 1})
+    if actor == ANONYMOUS and _has_had_its_entries(event, kind):
+        _hold((event, kind), counted)
+        return
     with audited():
-        close_windows()
-        tally, _ = Tally.objects.get_or_create(
-            event=event, actor=actor, kind=kind, defaults={"since": timezone.now()}
-        )
+        tally = _open_tally(event, actor, kind)
         if tally.recorded < (ANONYMOUS_ENTRIES if actor == ANONYMOUS else SIGNED_IN_ENTRIES):
             tally.recorded += 1
             record(event, actor=actor, target=target, address=address, **data)
         else:
-            tally.counted += 1
-            _count(tally.targets, shorten(storable(target), MAX_TARGET))
-            _count(tally.addresses, address)
+            counted.add_to(tally)
         tally.save()
 
 
-def _count(counts: dict[str, int], name: str) -> None:
-    name = name if name in counts or len(counts) < MAX_BREAKDOWN else OTHERS
-    counts[name] = counts.get(name, 0) + 1
+def _has_had_its_entries(event: str, kind: str) -> bool:
+    current = Tally.objects.filter(event=event, actor=ANONYMOUS, kind=kind, since__gt=timezone.now() - WINDOW)
+    return current.filter(recorded__gte=ANONYMOUS_ENTRIES).exists()
+
+
+def _open_tally(event: str, actor: str, kind: str) -> Tally:
+    close_windows()
+    return Tally.objects.get_or_create(
+        event=event, actor=actor, kind=kind, defaults={"since": timezone.now()}
+    )[0]
+
+
+def _hold(key: tuple[str, str], counts: _Counts) -> None:
+    with _holding:
+        counts.add_to(_held.setdefault(key, _Counts(0, {}, {})))
+
+
+def flush() -> None:
+    """Stores what this process has counted."""
+    with _holding:
+        taken = dict(_held)
+        _held.clear()
+    try:
+        if taken:
+            _store(taken)
+    except Error:
+        for key, counts in taken.items():
+            _hold(key, counts)
+        raise
+
+
+def _store(held: dict[tuple[str, str], _Counts]) -> None:
+    with audited():
+        for (event, kind), counts in held.items():
+            tally = _open_tally(event, ANONYMOUS, kind)
+            counts.add_to(tally)
+            tally.save()
 
 
 def _listed(counts: dict[str, int]) -> list[str]:

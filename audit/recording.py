@@ -10,7 +10,7 @@ from django.utils import timezone
 from pydantic_core import to_jsonable_python
 
 from audit import chain
-from audit.masking import mask_secrets
+from audit.masking import map_text, mask_personal, mask_secrets
 from audit.models import Entry
 from core.text import canonical, shorten, storable
 
@@ -18,6 +18,9 @@ from core.text import canonical, shorten, storable
 COMMAND_LINE = "system:command-line"
 SCHEDULER = "system:scheduler"
 ANONYMOUS = "system:anonymous"
+
+# Fields that hold a person's or a program's own words, in which personal data is masked as well as secrets.
+_FREE_TEXT = ("output", "outcome", "error", "reason", "label", "filters")
 
 _LOCK_ID = 0x5EC0_0DE2
 _BEFORE_FIRST = (0, chain.GENESIS)
@@ -60,13 +63,14 @@ def record(
         raise RuntimeError("record() belongs inside `with audited()`, beside the change that it records.")
     seq, previous_hash = Entry.objects.order_by("-seq").values_list("seq", "hash").first() or _BEFORE_FIRST
     # Storable twice: pydantic refuses half a surrogate pair, and its models may hold NaN.
-    plain = storable(to_jsonable_python(storable(data)))
+    plain = mask_secrets(storable(to_jsonable_python(storable(data))))
+    plain |= {name: map_text(plain[name], mask_personal) for name in _FREE_TEXT if name in plain}
     entry = Entry(
         seq=seq + 1,
         time=timezone.now(),
         **_fitted(event=event, actor=actor, target=target, service=service, incident=incident),
         proposal=proposal,
-        data_json=canonical(mask_secrets(plain)),
+        data_json=canonical(plain),
         previous_hash=previous_hash,
     )
     entry.hash = entry.link.true_hash()

@@ -5,6 +5,7 @@ import atexit
 from django.conf import settings
 from django.utils.module_loading import import_string
 
+from audit import attempts
 from core import metrics
 from core.periodic import repeat
 from seconder.supervision import stop_with_supervisor
@@ -13,6 +14,7 @@ from seconder.supervision import stop_with_supervisor
 def start() -> None:
     stop_with_supervisor()
     report_counts()
+    repeat(attempts.flush, every_s=attempts.FLUSH_EVERY_S, wait_first=True)
     if settings.TRACES_URL:  # imported only then, as it is slow to
         atexit.register(import_string("seconder.traces.export")().shutdown)
 

@@ -8,6 +8,7 @@ from django.db.models.signals import post_migrate
 
 from agent.tools import registry
 from agent.tools.functions import from_function, tool
+from audit import attempts
 from tests.support import factories
 from tests.support.chat import Chat
 from tests.support.estate import Target
@@ -37,6 +38,7 @@ def db(transactional_db, workers):
     # Emptying the tables afterwards is what the triggers forbid. They are installed again straight after.
     factories.drop_audit_triggers(connection)
     ContentType.objects.clear_cache()
+    attempts._held.clear()
 
 
 @pytest.fixture

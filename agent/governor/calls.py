@@ -12,6 +12,7 @@ from agent.governor import breaker
 from agent.governor.admission import MAX_ARGUMENT_BYTES, UNREADABLE
 from agent.governor.request import Caller, step
 from agent.models import ToolCall
+from audit import attempts
 from audit.masking import mask_secrets
 from audit.recording import audited
 from core import leases, live, metrics, presence
@@ -27,6 +28,15 @@ SHOWED_NOTHING = ("cancelled", "no_worker", "tool_unknown", "tool_disabled", "di
 TIMEOUT_SETTING = "AGENT_TOOL_TIMEOUT_S, or timeout_s in its manifest"
 MAY_HAVE_RUN = "It may have had its effect, and is not tried again."
 
+# Attempts at what is not allowed. A malformed call, or one too many, is a mistake and is not audited.
+DENIALS = (
+    "tool_disabled",
+    "tool_not_offered",
+    "digest_mismatch",
+    "policy_denied",
+    "trifecta",
+    "judge_blocked",
+)
 HTTP_STATUS = {
     **dict.fromkeys(["schema_invalid", "invalid"], 400),
     **dict.fromkeys(["tool_disabled", "tool_not_offered", "digest_mismatch", "policy_denied"], 403),
@@ -75,6 +85,17 @@ def refuse(call: ToolCall, refusal: Refusal) -> None:
     call.result = failure(refusal.code, refusal.detail)
     call.ended_at = timezone.now()
     call.save()
+    if refusal.code in DENIALS:
+        attempts.note(
+            "access.denied",
+            actor=call.user.username,
+            kind=refusal.code,
+            target=call.tool,
+            address=attempts.NO_ADDRESS,
+            code=refusal.code,
+            door=call.door,
+            conversation=str(call.turn.conversation_id) if call.turn else "",
+        )
     metrics.REFUSALS.add(refusal.code)
     announce(call)
 

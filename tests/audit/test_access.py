@@ -8,11 +8,13 @@ from django.db import OperationalError
 from django.db.models import F
 from django.test import Client
 
+from accounts import tokens
 from accounts.models import Team
 from audit import attempts
 from audit.models import Entry, Tally
 from tests.support import factories
 from tests.support.estate import RATIONALE, propose_restart
+from tests.support.models import call
 
 
 def recorded(event):
@@ -93,6 +95,7 @@ def test_a_flood_from_strangers_makes_two_entries_without_their_words(db, client
     for number in range(30):
         answer = client.get(f"/api/v1/services/rude-{number}/", REMOTE_ADDR=f"192.0.2.{number}")
         assert answer.status_code == 401
+    attempts.flush()
     attempts.close_windows()
     assert Entry.objects.count() == 1
     end_the_window()
@@ -150,3 +153,45 @@ def test_people_teams_tokens_and_the_catalog(admin, engineer, tmp_path, capsys):
     }
     assert recorded("service.changed")[0].data["before"]["approval"]["quorum"] == 2
     assert capsys.readouterr().out.split()[0] not in str([entry.link for entry in Entry.objects.all()])
+
+
+def test_a_stranger_who_is_only_counted_takes_no_lock(db, client, monkeypatch):
+    client.get("/api/v1/services/")
+    with monkeypatch.context() as patch:
+        patch.setattr(attempts, "audited", None)
+        assert [client.get("/api/v1/services/").status_code for _ in range(3)] == [401] * 3
+    end_the_window()  # as the scheduler does, knowing nothing of what a web process holds
+    attempts.flush()
+    end_the_window()
+    assert [entry.data.get("count") for entry in recorded("access.denied")] == [None, 3]
+
+
+def test_counts_that_cannot_be_stored_are_kept_for_later(db, client, monkeypatch):
+    def fail(*arguments, **named):
+        raise OperationalError("disk full")
+
+    for _ in range(3):
+        client.get("/api/v1/services/")
+    with monkeypatch.context() as patch:
+        patch.setattr(Tally, "save", fail)
+        with pytest.raises(OperationalError):
+            attempts.flush()
+    attempts.flush()
+    assert Tally.objects.get().counted == 2
+
+
+def test_a_call_that_the_governor_denies_is_recorded_by_any_door(tool_folder, target, chat, model):
+    tool_folder.load(policy={"rules": [{"effect": "deny", "tools": ["restart_service", "list_services"]}]})
+    model.will(call("restart_service", name="inventory"), call("no_such_tool"))
+    chat.say("Go").api.post("/api/v1/tools/list_services/", {})
+    assert [(entry.actor, entry.target, entry.data["code"]) for entry in recorded("access.denied")[:2]] == [
+        ("erin", "restart_service", "policy_denied"),
+        ("erin", "list_services", "policy_denied"),
+    ]
+
+
+def test_what_people_type_keeps_no_personal_data(auditor):
+    tokens.issue(auditor, label="for jo@example.com", actor="root")
+    factories.api(auditor).get("/api/v1/audit/export/csv/?q=jo@example.com")
+    assert "audit.exported" in factories.events()
+    assert "jo@" not in str([entry.data for entry in Entry.objects.all()])
