@@ -6,7 +6,7 @@ from agent import clearances, investigations, model_choice, turns
 from agent.governor import approval, judge, policy, signed
 from agent.skills import library
 from agent.tools import folder, registry
-from approvals import history, proposing
+from approvals import endings, history, proposing
 from incidents import signals
 
 
@@ -17,6 +17,7 @@ def run() -> None:
     registry.load()
     add_the_operators_tools()
     proposing.gates.append(approval.gate)
+    endings.bars.append(approval.bar)
     history.proposal_changed.connect(turns.hear_of_proposal)
     signals.incident_opened.connect(investigations.hear_of_incident)
     signals.delivery_stored.connect(investigations.hear_of_delivery)

@@ -14,7 +14,7 @@ from audit.masking import mask_secrets
 from audit.masking.untrusted import find_injections
 from audit.recording import audited
 from core import live, metrics, work
-from core.errors import Conflict, Refusal
+from core.errors import Conflict, Forbidden, Refusal
 from core.text import shorten, storable
 from incidents import queries as incidents
 
@@ -113,6 +113,11 @@ def stop(conversation: Conversation, *, user: User, task: Task | None = None) ->
             _after(turn)
 
 
+def may_retry(turn: Turn, user: User) -> bool:
+    """Not another person's message: what it asks for would be proposed in this one's name, and they could sign it."""
+    return turn.author.is_system or turn.author == user
+
+
 def retry(conversation: Conversation, *, user: User) -> None:
     """Carries on with the last turn, from where it failed or was stopped."""
     user.require(Role.ENGINEER)
@@ -120,6 +125,8 @@ def retry(conversation: Conversation, *, user: User) -> None:
         turn = conversation.turns.last()
         if turn is None or turn.ending not in (Turn.Ending.FAILED, Turn.Ending.STOPPED):
             raise Conflict("nothing_to_retry", "The last turn neither failed nor was stopped.")
+        if not may_retry(turn, user):
+            raise Forbidden("forbidden", f"That message is {turn.author}'s to retry. Send one of your own.")
         turn.ending = turn.code = turn.notice = turn.draft = ""
         turn.author, turn.built_in = user, False
         turn.model_calls = turn.input_tokens = turn.output_tokens = 0

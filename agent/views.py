@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from accounts.models import User
 from accounts.queries import signed_in
 from agent import queries, turns
 from agent.models import Conversation, ToolCall, Turn
@@ -36,8 +37,9 @@ def _may_change(turn: Turn) -> bool:
     )
 
 
-def _thread(conversation: Conversation, start: int = 0) -> dict[str, Any]:
+def _thread(user: User, id_: UUID, start: int = 0) -> dict[str, Any]:
     """The turns from `start` on, split where they may still change. Only that tail is ever fetched again."""
+    conversation = queries.conversation(user, id_)
     status = queries.status(conversation)
     rows = list(queries.turns(conversation).filter(pk__gte=start))
     split = next((index for index, turn in enumerate(rows) if _may_change(turn)), max(len(rows) - 1, 0))
@@ -52,20 +54,20 @@ def _thread(conversation: Conversation, start: int = 0) -> dict[str, Any]:
         "tail": shown[split:],
         "start": rows[split].pk if rows else start,
         "status": status,
-        "may_retry": bool(rows) and rows[-1].ending in (Turn.Ending.FAILED, Turn.Ending.STOPPED),
+        "may_retry": bool(rows)
+        and rows[-1].ending in (Turn.Ending.FAILED, Turn.Ending.STOPPED)
+        and turns.may_retry(rows[-1], user),
     }
 
 
 @require_safe
 def conversation_detail(request: HttpRequest, id_: UUID) -> HttpResponse:
-    return render(request, "agent/conversation.html", _thread(queries.conversation(signed_in(request), id_)))
+    return render(request, "agent/conversation.html", _thread(signed_in(request), id_))
 
 
 @require_safe
 def tail(request: HttpRequest, id_: UUID, start: int) -> HttpResponse:
-    return render(
-        request, "agent/parts/thread.html", _thread(queries.conversation(signed_in(request), id_), start)
-    )
+    return render(request, "agent/parts/thread.html", _thread(signed_in(request), id_, start))
 
 
 @require_POST

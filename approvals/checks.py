@@ -41,7 +41,7 @@ def forecast(user: User, action: str, arguments: Any) -> Forecast:
     signers = rules.signers(pending) if pending else rules.approvers(draft)
     if not rules.rules_for(draft).self_approval:
         signers = signers.exclude(pk=user.pk)
-    blockage = rules.blockage(draft.lock_key)
+    blockage = rules.blockage(draft)
     obstacles = [] if blockage else [rules.hindrance(draft), rules.shortage_among(signers, draft)]
     return Forecast(
         refusal=blockage,

@@ -1,6 +1,7 @@
 """How a proposal ends, and the two ways in which it ends with nobody's decision."""
 
 import logging
+from collections.abc import Callable
 from typing import Any
 
 from django.utils import timezone
@@ -17,6 +18,9 @@ from core.text import storable
 logger = logging.getLogger(__name__)
 
 RAN = (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN)
+
+# Each says why a proposal is no longer allowed, or "". The agent adds its off switch and policy at start-up.
+bars: list[Callable[[Proposal], str]] = []
 
 
 def end(
@@ -38,6 +42,8 @@ def staleness(proposal: Proposal, seen: Json | None = None) -> list[str]:
         return ["The stored proposal no longer matches its digest."]
     if proposal.action not in operations.registry:
         return [f"The action {proposal.action} no longer exists."]
+    if barred := [why for bar in bars if (why := bar(proposal))]:
+        return barred
     operation = operations.named(proposal.action)
     return operation.differences(proposal.facts, operation.facts(proposal) | (seen or {}))
 

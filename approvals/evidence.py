@@ -17,6 +17,7 @@ from incidents.records import IncidentRecord, ServiceRecord, Time
 from incidents.runbooks import queries as runbooks
 
 MAX_OPEN_INCIDENTS = 10
+LEFT_OUT = "Left out: it concerns a service that not every reader of this page may see."
 
 
 class Item(BaseModel):
@@ -76,6 +77,18 @@ def _hidden_from_readers(plan: Plan) -> set[str]:
     return set(restricted.values_list("name", flat=True))
 
 
+def gives_away(user: User, plan: Plan, value: object) -> bool:
+    """Whether words from this person's conversation speak of a service that some readers may not see."""
+    theirs = queries.services(user).filter(name__in=_hidden_from_readers(plan))
+    return bool(queries.spoken_of(set(theirs.values_list("name", flat=True)), value))
+
+
+def left_out(read: Item, why: str) -> Item:
+    """What is kept of a read that cannot be shown: that it was made, and whether it was flagged."""
+    flags = ["(in a read that is left out)"] if read.warnings else []
+    return Item(tool=read.tool, time=read.time, error=why, warnings=flags)
+
+
 def gather(user: User, plan: Plan, reads: list[Item]) -> list[dict[str, Any]]:
     """The baseline, then what the conversation read.
 
@@ -85,10 +98,9 @@ def gather(user: User, plan: Plan, reads: list[Item]) -> list[dict[str, Any]]:
     items = _baseline(user, plan, hidden)
     attached = [(item.tool, item.arguments) for item in items]
     for read in reads:
-        if hidden and queries.named_among(hidden, [read.arguments, read.result, read.error.split()]):
-            flags = ["(in a read that is left out)"] if read.warnings else []
-            why = "Left out: it concerns a service that not every reader of this page may see."
-            items.append(Item(tool=read.tool, time=read.time, error=why, warnings=flags))
+        said = [read.arguments, read.result, read.error.split()]
+        if hidden and (queries.named_among(hidden, said) or gives_away(user, plan, said)):
+            items.append(left_out(read, LEFT_OUT))
         elif (read.tool, read.arguments) not in attached or read.warnings:
             items.append(read)
     shown: list[dict[str, Any]] = storable([item.model_dump(mode="json") for item in items])

@@ -60,7 +60,7 @@ def outline(user: User, action: str, arguments: Any) -> Plan:
 def plan(user: User, action: str, arguments: Any) -> Plan:
     """The outline, unless another execution stands in its way."""
     planned = outline(user, action, arguments)
-    if blockage := rules.blockage(_lock_key(operations.named(action), planned)):
+    if blockage := rules.blockage(draft(action, planned)):
         raise blockage
     return planned
 
@@ -84,7 +84,7 @@ def draft(action: str, planned: Plan) -> Proposal:
 
 def _lock_key(operation: Operation, planned: Plan) -> str:
     if isinstance(operation, OutsideOperation) and operation.is_write and planned.service:
-        return f"service:{planned.service.name}"
+        return f"{rules.SERVICE_LOCK}{planned.service.name}"
     return f"{operation.name}:{digest(planned.arguments)}"
 
 
@@ -133,6 +133,8 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
                 _join(pending, user, reason, origin)
                 return pending
         proposal.evidence = evidence.gather(user, planned, origin.reads)
+        if origin.conversation and evidence.gives_away(user, planned, reason):
+            reason = evidence.LEFT_OUT
         proposal.reason, proposal.author, proposal.requested_by = reason, origin.author, user
         proposal.save()
         # From the row as stored, since a database may respell JSON, and it is the row that will be checked.

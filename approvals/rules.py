@@ -14,9 +14,11 @@ from approvals.models import HOLDING, REPEATABLE, Effect, Execution, Freeze, Pro
 from audit.masking import mask_personal, mask_secrets
 from core.errors import Conflict, Forbidden, Refusal
 from core.text import storable
+from incidents.models import Service
 from incidents.queries import named_among
 from incidents.service_settings import ApprovalRules
 
+SERVICE_LOCK = "service:"
 MIN_RATIONALE = 8
 MAX_RATIONALE = 2000
 # Python calls these printable, and the fillers even letters, but they draw nothing.
@@ -42,17 +44,37 @@ def clean_rationale(text: str) -> str:
     return for_the_record(typed)
 
 
+def _services(proposal: Proposal) -> list[Service]:
+    if operation := operations.registry.get(proposal.action):
+        return operation.services(proposal)
+    return [proposal.service] if proposal.service else []
+
+
+def _may_be_waived(proposal: Proposal) -> bool:
+    operation = operations.registry.get(proposal.action)
+    return bool(operation and operation.has_clear_target(proposal))
+
+
 def rules_for(proposal: Proposal) -> ApprovalRules:
-    return proposal.service.settings.approval if proposal.service else ApprovalRules()
+    """The strictest of all its services' rules. `teams` lists every team that signs for one of them."""
+    each = [service.settings.approval for service in _services(proposal)] or [ApprovalRules()]
+    return ApprovalRules(
+        quorum=max(rules.quorum for rules in each),
+        teams=list(dict.fromkeys(team for rules in each for team in rules.teams)),
+        cooldown_s=max(rules.cooldown_s for rules in each),
+        self_approval=all(rules.self_approval for rules in each) and _may_be_waived(proposal),
+        break_glass=all(rules.break_glass for rules in each) and _may_be_waived(proposal),
+    )
 
 
 def _entrusted(proposal: Proposal) -> QuerySet[User]:
-    """The people, of any role, who see the target and are in one of its signing teams, as of now."""
+    """The people, of any role, who see each of its services and are in one of its signing teams, as of now."""
     people = User.objects.filter(is_active=True, is_system=False)
-    if proposal.service and proposal.service.restricted:
-        people = people.filter(Q(is_admin=True) | Q(teams=proposal.service.owner_id))
-    if teams := rules_for(proposal).teams:
-        people = people.filter(Q(*(Q(teams__name__iexact=team) for team in teams), _connector=Q.OR))
+    for service in _services(proposal):
+        if service.restricted:
+            people = people.filter(Q(is_admin=True) | Q(teams=service.owner_id))
+        if teams := service.settings.approval.teams:
+            people = people.filter(Q(*(Q(teams__name__iexact=team) for team in teams), _connector=Q.OR))
     return people.distinct().order_by("username")
 
 
@@ -95,8 +117,8 @@ def is_authorised(proposal: Proposal) -> bool:
 
 
 def _in_teams(proposal: Proposal) -> str:
-    teams = rules_for(proposal).teams
-    return f" in the team {' or '.join(teams)}" if teams else ""
+    each = dict.fromkeys(" or ".join(service.settings.approval.teams) for service in _services(proposal))
+    return ", and".join(f" in the team {teams}" for teams in each if teams)
 
 
 def check_approver(user: User, proposal: Proposal) -> None:
@@ -137,12 +159,20 @@ def check_pending(proposal: Proposal) -> None:
         raise not_pending(proposal)
 
 
-def blockage(lock_key: str) -> Conflict | None:
+def _locks(proposal: Proposal) -> set[str]:
+    others = _services(proposal) if proposal.lock_key.startswith(SERVICE_LOCK) else []
+    return {proposal.lock_key, *(f"{SERVICE_LOCK}{service.name}" for service in others)}
+
+
+def blockage(proposal: Proposal) -> Conflict | None:
     """One execution at a time: the refusal for another, while there is one."""
-    if other := Proposal.objects.filter(lock_key=lock_key, status__in=HOLDING).first():
+    locks, holding = _locks(proposal), Proposal.objects.filter(status__in=HOLDING).select_related("service")
+    if other := next((one for one in holding.defer("evidence") if locks & _locks(one)), None):
+        # One that is filed under another service may be hidden from whoever reads this.
+        name = other if other.service_id == proposal.service_id else f"#{other.pk}"
         waits = "ended with an unknown outcome: an approver must settle it first"
         return Conflict(
-            "busy", f"Proposal {other} {waits if other.status == Status.UNKNOWN else 'is under way'}."
+            "busy", f"Proposal {name} {waits if other.status == Status.UNKNOWN else 'is under way'}."
         )
     return None
 
@@ -157,7 +187,7 @@ def freeze_on(proposal: Proposal) -> Freeze | None:
 
 def _check_cooled_down(proposal: Proposal) -> None:
     operation = operations.registry.get(proposal.action)
-    if not (operation and operation.cools_down):
+    if not (operation and operation.cools_down and proposal.service):
         return
     now, pause = timezone.now(), timedelta(seconds=rules_for(proposal).cooldown_s)
     runs = Execution.objects.filter(proposal__request_key=proposal.request_key, ended_at__gt=now - pause)
@@ -175,7 +205,7 @@ def check_may_run_now(proposal: Proposal) -> None:
     """What holds up a signature, whoever gives it, and leaves the proposal pending."""
     if freeze := freeze_on(proposal):
         raise Conflict("frozen", f"{freeze}, by {freeze.set_by}: {freeze.reason}")
-    if busy := blockage(proposal.lock_key):
+    if busy := blockage(proposal):
         raise busy
     _check_cooled_down(proposal)
 
@@ -205,7 +235,7 @@ def shortage_among(people: QuerySet[User], proposal: Proposal) -> str:
         teams += rules.teams[:1]
     team = "".join(f" --team {shlex.quote(name)}" for name in teams)
     cure = f"Add an approver with `seconder adduser NAME --role approver{team}`"
-    if service and not rules.self_approval:
+    if service and not rules.self_approval and _may_be_waived(proposal):
         cure += (
             f", or let an approver sign their own request: set `approval: {{self_approval: true}}` for {service} "
             "in the services file and load it again"

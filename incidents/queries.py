@@ -1,5 +1,6 @@
 """Services and incidents, as one person may see them."""
 
+import re
 from datetime import datetime, timedelta
 
 from django.db.models import Min, Prefetch, Q, QuerySet
@@ -83,6 +84,15 @@ def named_among(names: set[str], value: object) -> set[str]:
     numbers = set(filter(None, map(incident_number, words)))
     theirs = Incident.objects.filter(number__in=numbers, service__name__in=names)
     return (names & words) | set(theirs.values_list("service__name", flat=True))
+
+
+def spoken_of(names: set[str], value: object) -> set[str]:
+    """As `named_among`, but anywhere in a sentence: `vault-0` speaks of `vault`, unless it is itself a service."""
+    if not names:
+        return set()
+    known = sorted(Service.objects.values_list("name", flat=True), key=len, reverse=True)
+    word = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, known))}|inc-?[0-9]+)(?![a-z0-9])")
+    return named_among(names, word.findall("\n".join(texts(value)).lower()))
 
 
 class IncidentFilter(FilterSet):

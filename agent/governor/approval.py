@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from accounts.models import User
+from accounts.models import Role, User
 from agent import prompt
 from agent.governor import admission, calls, policy
 from agent.governor.request import Blocked, Caller, step
@@ -10,11 +10,12 @@ from agent.models import ToolCall, ToolState, Turn
 from agent.tools import registry
 from agent.tools.tool import Tool
 from approvals import evidence, operations, proposing, rules
+from approvals.models import Proposal
 from approvals.operations.base import Plan
 from audit.recording import audited
 from core import work
 from core.errors import Conflict
-from incidents.models import incident_id, incident_number
+from incidents.models import Service, incident_id, incident_number
 
 EVIDENCE_READS = 10
 NAMING_KEYS = ("name", "service", "incident_id")
@@ -29,6 +30,17 @@ def gate(user: User, action: str, arguments: dict[str, Any]) -> None:
     except Blocked as blocked:
         blocked.status = calls.HTTP_STATUS[blocked.code]
         raise
+
+
+def bar(proposal: Proposal) -> str:
+    """Why the operator no longer allows what was proposed, signed or not. Otherwise ""."""
+    tool = registry.tools[proposal.action]
+    try:
+        admission.check_state(tool, ToolState.objects.filter(name=tool.name).first())
+        policy.check_rules(proposal.requested_by, tool, proposal.arguments)
+    except Blocked as blocked:
+        return blocked.reason
+    return ""
 
 
 def _reads(turn: Turn) -> list[ToolCall]:
@@ -49,22 +61,36 @@ def _check_was_read(plan: Plan, reads: list[ToolCall]) -> None:
             raise Blocked("not_read", "The target has not been read in this conversation.", detail)
 
 
+def _is_for_few(read: ToolCall) -> bool:
+    """Its tool is kept from some engineers, or it is free PromQL, which may have read any service's series."""
+    tool = registry.tools.get(read.tool)
+    if tool and (tool.manifest.teams or Role.ENGINEER not in tool.manifest.roles):
+        return True
+    if read.tool != "query_metrics" or not read.arguments.get("query"):
+        return False
+    is_named = any(one["name"] for one in (read.result or {}).get("metrics", []))
+    return not is_named and Service.objects.filter(restricted=True).exists()
+
+
+def _item(read: ToolCall) -> evidence.Item:
+    item = evidence.Item(
+        tool=read.tool,
+        arguments=read.arguments,
+        result=None if read.code else read.result,
+        error=read.error,
+        warnings=read.warnings,
+        time=read.ended_at or read.created_at,
+    )
+    why = "Left out: not every reader of this page may make this call."
+    return evidence.left_out(item, why) if _is_for_few(read) else item
+
+
 def _evidence(reads: list[ToolCall]) -> list[evidence.Item]:
     """The latest reads, and any earlier one that looked like an attempt to steer the model."""
     distinct = list({(read.tool, str(read.arguments), bool(read.warnings)): read for read in reads}.values())
     distinct.sort(key=lambda read: read.pk)
     flagged = [read for read in distinct[:-EVIDENCE_READS] if read.warnings][-EVIDENCE_READS:]
-    return [
-        evidence.Item(
-            tool=read.tool,
-            arguments=read.arguments,
-            result=None if read.code else read.result,
-            error=read.error,
-            warnings=read.warnings,
-            time=read.ended_at or read.created_at,
-        )
-        for read in [*flagged, *distinct[-EVIDENCE_READS:]]
-    ]
+    return [_item(read) for read in [*flagged, *distinct[-EVIDENCE_READS:]]]
 
 
 def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
@@ -76,7 +102,12 @@ def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
     own_reason = "reason" in operations.named(tool.name).Args.model_fields
     reason = str(arguments.get("reason", "") if own_reason else arguments.pop("reason", ""))
     reads = _reads(caller.turn)
-    _check_was_read(proposing.plan(caller.viewer, tool.name, arguments), reads)
+    plan = proposing.plan(caller.viewer, tool.name, arguments)
+    _check_was_read(plan, reads)
+    if evidence.gives_away(caller.viewer, plan, list(plan.arguments.values())):
+        raise Blocked(
+            "policy_denied", "An argument speaks of a service that not every reader of the proposal may see."
+        )
     proposing.look_first(caller.user, tool.name, arguments)
     about = caller.turn.conversation.incident
     origin = proposing.Origin(

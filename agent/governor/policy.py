@@ -93,14 +93,26 @@ def _matches(rule: Rule, user: User, tool: Tool, arguments: dict[str, Any]) -> b
 def decide(user: User, viewer: User, tool: Tool, arguments: dict[str, Any]) -> bool:
     """Refuses, or says whether a signature is needed. No rule can spare a write its signature."""
     check_person(user, tool)
+    if viewer.is_system and viewer != user:  # a whole team reads along
+        try:
+            check_person(viewer, tool)
+        except Blocked as blocked:
+            raise Blocked(
+                blocked.code, f"{blocked.reason} Others read this conversation: use a private one."
+            ) from None
     # The built-in tools scope their own queries, and so answer "not yours" exactly as "does not exist".
     if tool.source != BUILT_IN and queries.named_among(queries.hidden_from(viewer), arguments):
         raise Blocked("policy_denied", f"You may not call {tool.name} with these arguments.")
+    return check_rules(user, tool, arguments) or tool.is_write
+
+
+def check_rules(user: User, tool: Tool, arguments: dict[str, Any]) -> bool:
+    """Refuses what the operator's file denies, or says whether it asks for a signature."""
     for number, rule in enumerate(current().rules, 1):
         if _matches(rule, user, tool, arguments):
             if rule.effect == "deny":
                 raise Blocked(
                     "policy_denied", f"Rule {number} in AGENT_POLICY_FILE denies this. {rule.reason}".strip()
                 )
-            return tool.is_write or rule.effect == "needs_approval"
-    return tool.is_write
+            return rule.effect == "needs_approval"
+    return False

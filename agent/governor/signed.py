@@ -45,6 +45,7 @@ def _operation(tool: Tool) -> ToolOperation:
         description=tool.description,
         Args=tool.Args,
         is_write=tool.is_write,
+        cools_down=tool.is_write,
         how=tool.how or partial(_as_call, tool),
         current=lambda: {"definition": definition, "code": tool.fingerprint()},
         limit_s=lambda: tool.deadline_s,
@@ -70,7 +71,10 @@ def _perform(tool: Tool, proposal: Proposal) -> Result:
 
 
 def _shown(tool: Tool, result: dict[str, Any], caller: Caller) -> str:
-    if queries.named_among(queries.hidden_from(caller.viewer), result):
+    hidden = queries.hidden_from(caller.viewer)
+    # What the requester may not see either was not read in their name, and is a word like any other.
+    theirs = hidden - queries.hidden_from(caller.user)
+    if queries.named_among(hidden, result) or queries.spoken_of(theirs, result):
         return LEFT_OUT
     shown = output.prepare(result, tool.manifest.max_result_bytes).result
     alone = next(iter(shown.values())) if shown.keys() in ({"result"}, {"output"}) else shown

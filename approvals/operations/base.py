@@ -60,6 +60,14 @@ class Operation(ABC):
         """Why a proposal made on the facts `then` must not run on the facts `now`."""
         return [f"Its {name} changed." for name in then if then[name] != now.get(name)]
 
+    def services(self, proposal: Proposal) -> list[Service]:
+        """All that it may touch. The rules of each one hold."""
+        return [proposal.service] if proposal.service else []
+
+    def has_clear_target(self, proposal: Proposal) -> bool:
+        """Whether it surely acts on a service, and so may be spared a second person by that service's rules."""
+        return True
+
     def state(self, proposal: Proposal) -> Json:
         """The target's state, for the audit log's before and after."""
         return {}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from django.db.models import Prefetch
+from django.db.models import Prefetch, QuerySet
 from pydantic import BaseModel, ValidationError
 
 from accounts.models import Team, User
@@ -20,6 +20,8 @@ MAX_TITLE = 300
 MAX_ARGUMENT_BYTES = 64_000
 # On top of the tool's own limit, for the transactions before and after it.
 SLACK_S = 2
+# Under any other key, a service's name may be there by chance, or have been put there for its lenient rules.
+TARGET_KEYS = ("service", "incident_id")
 
 
 @dataclass
@@ -32,6 +34,7 @@ class ToolOperation(OutsideOperation):
     limit_s: Callable[[], float]
     perform: Callable[[Proposal], Result]
     is_write: bool = True
+    cools_down: bool = True
 
     def plan(self, user: User, args: BaseModel) -> Plan:
         arguments = self._frozen(args)
@@ -73,6 +76,12 @@ class ToolOperation(OutsideOperation):
     def facts(self, proposal: Proposal) -> Json:
         return self.current()
 
+    def services(self, proposal: Proposal) -> list[Service]:
+        return list(dict.fromkeys([*super().services(proposal), *_named_by(proposal.arguments)]))
+
+    def has_clear_target(self, proposal: Proposal) -> bool:
+        return bool(_named_by({key: proposal.arguments.get(key) for key in TARGET_KEYS}))
+
     def time_limit(self, proposal: Proposal) -> float:
         return self.limit_s() + SLACK_S
 
@@ -96,14 +105,21 @@ class Concerned:
 
 
 def concerned(user: User, arguments: Json) -> Concerned:
+    return _among(queries.services(user), queries.incidents(user), arguments)
+
+
+def _named_by(arguments: Json) -> list[Service]:
+    return _among(Service.objects.all(), Incident.objects.select_related("service"), arguments).every_service
+
+
+def _among(services: QuerySet[Service], incidents: QuerySet[Incident], arguments: Json) -> Concerned:
     """What the values name, read as `queries.named_among` reads them."""
     values = list(arguments.values())
     words = {text.strip().strip(".,'\"").lower() for text in texts(values)}
     numbers = {number for word in words if word.startswith("inc") and (number := incident_number(word))}
-    visible = queries.services(user)
     return Concerned(
-        list(visible.filter(name__in=words & set(visible.values_list("name", flat=True))).order_by("name")),
-        list(queries.incidents(user).filter(number__in=numbers).order_by("number")),
+        list(services.filter(name__in=words & set(services.values_list("name", flat=True))).order_by("name")),
+        list(incidents.filter(number__in=numbers).order_by("number")),
     )
 
 

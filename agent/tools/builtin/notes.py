@@ -1,4 +1,3 @@
-import re
 from typing import Annotated
 
 from pydantic import BaseModel, Field, WithJsonSchema
@@ -37,8 +36,7 @@ def _check_readers(viewer: User, incident: Incident, text: str) -> None:
     restricted = queries.services(viewer).filter(restricted=True)
     if incident.service and incident.service.restricted:
         restricted = restricted.exclude(owner=incident.service.owner_id)
-    words = re.findall(r"[a-z][\w.-]*", text.lower())
-    if named := queries.named_among(set(restricted.values_list("name", flat=True)), words):
+    if named := queries.spoken_of(set(restricted.values_list("name", flat=True)), text):
         raise ToolError(
             f"Not saved: it speaks of {listing(sorted(named))}, which not all readers of {incident.id} may see. "
             "A person can add it on the incident's page."

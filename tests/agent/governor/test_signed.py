@@ -6,12 +6,13 @@ import pytest
 
 from agent.governor import controls, signed
 from agent.tools import registry
-from approvals import proposing
+from approvals import decisions, proposing
 from approvals.models import Execution, Proposal
+from audit.models import Entry
 from core import work
-from core.errors import Refusal
+from core.errors import Forbidden, Refusal
 from tests.support import factories
-from tests.support.estate import propose_restart, sign
+from tests.support.estate import RATIONALE, propose_restart, sign
 from tests.support.http import HANG_UP, Reply, Server
 from tests.support.models import call
 from tests.support.tools import read
@@ -233,3 +234,73 @@ def test_a_signed_read_holds_up_no_write(tool_folder, target, engineer, approver
     tool_folder.load(policy=GUARDED)
     sign(approver, propose(engineer, "search_service_logs", service="inventory", since="15m"))
     assert propose_restart(engineer).status == "pending"
+
+
+@pytest.mark.parametrize("waiver", ["self_approval", "break_glass"])
+def test_a_lenient_service_named_in_passing_waives_nothing(flush, waiver):
+    flush()
+    factories.service("dev", approval={waiver: True})
+    both = factories.user("bo", "engineer", "approver")
+
+    def alone(**arguments):
+        proposal = propose(both, **arguments)
+        decide = decisions.approve if waiver == "self_approval" else decisions.break_glass
+        return decide(proposal.pk, user=both, rationale=RATIONALE, digest=proposal.digest)
+
+    for service in ("inventory", "not-in-the-catalog"):
+        with pytest.raises(Forbidden):
+            alone(service=service, note="dev")
+    assert alone(service="dev").status == "approved"
+
+
+def test_the_rules_of_every_service_that_it_names_hold(flush, engineer, approver):
+    flush()
+    factories.service("payments", approval={"quorum": 2, "teams": ["money"]})
+    proposal = propose(engineer, service="payments", note="inventory")
+    with pytest.raises(Forbidden, match="in the team money"):
+        sign(approver, proposal)
+    signers = [factories.user(name, "approver", teams=["money"]) for name in ("mo", "max")]
+    assert [sign(one, proposal).status for one in signers] == ["pending", "approved"]
+
+
+def test_it_holds_every_service_that_it_names(flush, keeper, engineer, approver):
+    flush()
+    restart = propose_restart(engineer)
+    sign(
+        factories.user("sue", "approver", teams=["safe"]), propose(keeper, service="inventory", note="vault")
+    )
+    for attempt in (lambda: sign(approver, restart), lambda: propose(engineer, service="inventory")):
+        with pytest.raises(Refusal, match="under way") as raised:
+            attempt()
+        assert "vault" not in raised.value.detail
+
+
+def test_it_cools_down(flush, engineer, carry_out):
+    flush()
+    carry_out(propose(engineer, service="inventory"))
+    with pytest.raises(Refusal, match="cool-down"):
+        carry_out(propose(engineer, service="inventory"))
+
+
+def test_switching_it_off_stops_what_is_signed(flush, engineer, approver, workers):
+    runs = flush()
+    proposal = sign(approver, propose(engineer, service="inventory"))
+    controls.switch(registry.tools["flush"], on=False, actor="root")
+    workers.drain()
+    proposal.refresh_from_db()
+    assert (proposal.status, runs()) == ("stale", [])
+    assert "switched flush off" in proposal.outcome
+
+
+def test_a_new_deny_rule_stops_what_was_proposed_before_it(tool_folder, target, engineer, carry_out):
+    proposal = propose_restart(engineer)
+    tool_folder.load(policy={"rules": [{"effect": "deny", "tools": ["restart_service"]}]})
+    with pytest.raises(Refusal, match="Rule 1"):
+        carry_out(proposal)
+    assert target.restarts == 0
+
+
+def test_the_log_keeps_no_personal_data_from_its_output(flush, engineer, carry_out):
+    flush("return 'Evicted jo@example.com'")
+    assert carry_out(propose(engineer, service="inventory")).output == "Evicted jo@example.com"
+    assert "jo@" not in Entry.objects.get(event="action.succeeded").data_json
