@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.models import User
 from accounts.queries import signed_in
 from agent import queries, turns
-from agent.models import Conversation, ToolCall, Turn
+from agent.models import ToolCall, Turn
 from approvals.models import Status
 from core.errors import Refusal
 from core.paging import paginate
