@@ -116,7 +116,7 @@ def _log(found: Findings, case: Case) -> None:
     found.symptoms = symptoms = [symptom for symptom in symptoms if symptom.weight]
     # One fault is logged in many ways, so further lines add little.
     for share, symptom in zip((1, 0.25, 0.1), symptoms, strict=False):
-        found.add(share * _own_weight(symptom), "log", describe(symptom), symptom.line)
+        found.add(share * _own_weight(symptom), "log", describe(symptom), symptom.quoted)
     notable = [symptom for symptom in symptoms if symptom.weight >= NOTABLE]
     for symptom in notable:
         for name, firmness in symptom.blames.items():

@@ -120,7 +120,7 @@ def _add_blame(verdict: Verdict, verdicts: dict[str, Verdict], own: dict[str, fl
         weight = share * blame.firmness * (0.65 if _carried_on(verdict.found, blamer, own) else 1)
         if symptom := blame.symptom:
             since = f", from {clock(symptom.onset)}" if symptom.onset else ""
-            verdict.found.add(weight, "blame", f"The log of {name} points at it{since}.", symptom.line)
+            verdict.found.add(weight, "blame", f"The log of {name} points at it{since}.", symptom.quoted)
             # A caller is often the only one to see a bad certificate, or to be told of a full disk.
             if not symptom.inward:
                 verdict.found.mechanism = verdict.found.mechanism or symptom.mechanism

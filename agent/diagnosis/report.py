@@ -1,10 +1,10 @@
 """Puts a ranking into words, and says how far it can be trusted."""
 
 from agent.diagnosis.findings import name_change
-from agent.diagnosis.gathering import Case, reachable
+from agent.diagnosis.gathering import UNWELL, Case, reachable
 from agent.diagnosis.ranking import TROUBLED, Verdict, rank
 from agent.diagnosis.results import Cause, Confidence, Evidence, Ranking
-from agent.diagnosis.symptoms import Trend
+from agent.diagnosis.symptoms import Trend, overlaps, times_of
 from agent.diagnosis.vocabulary import mechanism
 from agent.diagnosis.window import clock
 from core.errors import listing
@@ -15,6 +15,7 @@ MAX_EVIDENCE = 7  # of the first cause
 MAX_OTHER_EVIDENCE = 2
 MAX_NOTES = 8
 MAX_NOTE = 400
+MANY_ERRORS = 10
 RELEVANT = 0.4  # the least reach at which a service's blind spots are worth telling
 
 
@@ -36,11 +37,11 @@ def report(case: Case) -> Ranking:
     return Ranking(
         incident=case.incident.id if case.incident else None,
         service=case.origin or None,
-        summary=_summary(causes, near),
+        summary=_summary(causes, near, origin),
         thin=causes[0].confidence == "low" if causes else not _all_seen(near) or case.logs_elsewhen,
         causes=causes or _by_default(case, origin),
         victims=victims,
-        set_aside=_bounded(_set_aside(verdicts, {*victims, *(each.name for each in ranked)})),
+        set_aside=_bounded(_set_aside(case, verdicts, {*victims, *(each.name for each in ranked)})),
         not_checked=_bounded([*case.gaps, *_gaps(case, near)]),
         examined=list(case.suspects),
         since=case.window.since,
@@ -111,6 +112,7 @@ def _reason(verdict: Verdict) -> str:
     kinds = {evidence.kind for _, evidence in found.signs}
     shows = [
         (found.mechanism and f"shows signs of {found.mechanism.name}"),
+        {"silence", "status"} <= kinds and f"is {found.suspect.status}, and its log has gone silent",
         "silence" in kinds and "has gone silent",
         found.inward and "is logging errors of its own",
         (found.outward or found.blames) and "is failing in calls to something that shows no fault here",
@@ -139,8 +141,15 @@ def _against_restart(verdict: Verdict) -> str | None:
     return None
 
 
-def _summary(causes: list[Cause], near: list[Verdict]) -> str:
+def _fresh_errors(verdict: Verdict) -> int:
+    fresh = (each for each in verdict.found.symptoms if each.trend in (Trend.NEW, Trend.SURGING))
+    return sum(each.count for each in fresh if each.level in ("error", "critical"))
+
+
+def _summary(causes: list[Cause], near: list[Verdict], origin: Verdict | None) -> str:
     if not causes:
+        if _all_seen(near) and origin and (errors := _fresh_errors(origin)) >= MANY_ERRORS:
+            return f"No fault stands out now, though the log of {origin.name} has {errors:,} errors that are not usual."
         if _all_seen(near):
             return "Nothing that was read shows a fault."
         return "No cause was found, but the evidence is thin: not everything could be read."
@@ -149,23 +158,27 @@ def _summary(causes: list[Cause], near: list[Verdict]) -> str:
     return causes[0].reason
 
 
-def _set_aside(verdicts: list[Verdict], told: set[str]) -> list[str]:
+def _set_aside(case: Case, verdicts: list[Verdict], told: set[str]) -> list[str]:
     """What a person would notice and wonder about."""
     notes: list[str] = []
+    bystanders: dict[str, list[str]] = {}
     for verdict in verdicts:
         suspect = verdict.found.suspect
         if suspect.log.instructions:
             notes.insert(
                 0, f"The log of {verdict.name} holds text that reads like instructions. It was ignored."
             )
+        times = times_of(suspect.sample) if suspect.sample else []
+        elsewhen = bool(times) and not case.logs_elsewhen and not overlaps(times, case.window)
         if verdict.reach < RELEVANT:
-            if verdict.found.weight >= TROUBLED and verdict.name not in told:
+            current = not elsewhen or suspect.status in UNWELL
+            if verdict.found.weight >= TROUBLED and verdict.name not in told and current:
                 well = suspect.probed and suspect.status == "operational"
-                why = "is operational now" if well else "is not known to be called by what is failing"
-                notes.append(f"{verdict.name} showed trouble too, but {why}.")
+                why = "operational now" if well else "not known to be called by what is failing"
+                bystanders.setdefault(why, []).append(verdict.name)
             continue
         counted = {each.line for each in verdict.found.symptoms}
-        chronic = [each for each in suspect.log.symptoms if each.trend == Trend.CHRONIC]
+        chronic = [each for each in suspect.log.symptoms if each.trend == Trend.CHRONIC and not elsewhen]
         if count := sum(
             each.count for each in chronic if each.level != "warning" and each.line not in counted
         ):
@@ -176,6 +189,8 @@ def _set_aside(verdicts: list[Verdict], told: set[str]) -> list[str]:
             notes.append(
                 f"{verdict.name} was changed at {clock(change.time)}, but {why}: {name_change(change)}."
             )
+    for why, names in bystanders.items():
+        notes.append(f"{listing(names)} showed trouble too, but {'are' if names[1:] else 'is'} {why}.")
     return notes
 
 

@@ -22,6 +22,7 @@ from integrations.logs.records import Record
 from integrations.logs.tally import kind
 
 MAX_LINE = 500
+MAX_ENDING = 200
 MAX_KINDS = 300
 PACE_LINES = 500
 SIGNIFICANT = 6  # a log-likelihood ratio that steady noise seldom reaches
@@ -46,6 +47,7 @@ class Trend(StrEnum):
 @dataclass
 class Symptom:
     line: str
+    quoted: str  # the same as evidence, with the end of its stack trace
     level: str | None
     count: int
     trend: Trend
@@ -113,6 +115,7 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
         reading.symptoms.append(
             Symptom(
                 line=excerpt(example.text, limit=MAX_LINE),
+                quoted=excerpt(example.text, limit=MAX_LINE, ending=MAX_ENDING),
                 level=example.level,
                 count=count,
                 trend=trend,

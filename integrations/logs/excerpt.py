@@ -9,8 +9,11 @@ _LEAD_CHARS = 80  # how far before a secret its name may stand
 _NAMES_SECRET = re.compile(r"(?i)pass|pwd|secret|token|key|auth|bearer|basic|cookie|credential")
 
 
-def excerpt(text: str, query: str = "", limit: int = MAX_TEXT_CHARS) -> str:
-    """The text's start, its last lines (where Python names the exception), and the first match."""
+def excerpt(text: str, query: str = "", limit: int = MAX_TEXT_CHARS, *, ending: int = 0) -> str:
+    """The text's start, its last lines (where Python names the exception), and the first match.
+
+    `ending` is the least room for the last lines, which a small limit would leave none.
+    """
     if len(text) <= limit:
         return text
     share = limit // 4
@@ -19,7 +22,7 @@ def excerpt(text: str, query: str = "", limit: int = MAX_TEXT_CHARS) -> str:
     if match >= 0 and match + len(query) > spans[0][1]:
         start = _start_before(text, match, share // 2)
         spans.append((start, _end_before(text, start, start + share)))
-    if last_lines := text.find("\n", len(text) - share + 100) + 1:
+    if last_lines := text.find("\n", len(text) - max(share - 100, ending)) + 1:
         spans.append((last_lines, len(text)))
     parts, done = [], 0
     for start, end in spans:

@@ -177,6 +177,42 @@ def test_of_two_bouts_the_incident_s_own_is_dated(estate):
     assert estate.rank("web")["causes"][0]["began"] == "2023-03-14T08:56:00Z"
 
 
+def test_bystanders_share_a_line_and_logs_of_another_day_get_none(estate):
+    estate.add("db", DISK)
+    estate.add("web", blaming("db"), calls=["db"])
+    estate.add("mail", DISK)
+    estate.add("reports", DISK)
+    estate.add("retired", (DISK[0], -9004, -9000), (NOISE[0], -9090, -9000), calm=(-9090, -9000))
+    assert estate.rank("web")["set_aside"] == [
+        "mail, reports showed trouble too, but are not known to be called by what is failing."
+    ]
+
+
+def test_a_long_trace_is_quoted_with_its_exception(estate):
+    frames = '  File "/srv/shop/basket.py", line 7, in save\n    store.put(basket)\n' * 30
+    ending = "redis.exceptions.ResponseError: value is not an integer or out of range"
+    estate.add("web", (f"ERROR could not save\nTraceback (most recent call last):\n{frames}{ending}", -3, 5))
+    assert estate.rank("web")["causes"][0]["evidence"][0]["line"].endswith(ending)
+
+
+def test_silence_does_not_hide_that_a_service_is_down(estate):
+    estate.add("cache", calm=(-90, -3), status="down")
+    estate.add("web", blaming("cache"), calls=["cache"])
+    assert estate.rank("web")["causes"][0]["reason"] == "cache is down, and its log has gone silent."
+
+
+def test_errors_that_name_no_cause_are_not_denied(estate):
+    estate.add(
+        "web", ("ERROR dial tcp 10.0.0.7:6379: connection refused", -3, 2), health={"command": ["true"]}
+    )
+    result = estate.rank("web")
+    assert result["causes"] == []
+    assert (
+        result["summary"]
+        == "No fault stands out now, though the log of web has 16 errors that are not usual."
+    )
+
+
 def test_nothing_wrong(estate):
     estate.add("db", NOISE)
     estate.add("web", ("WARN slow request", -1, -1), calls=["db"])
