@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from agent.investigator import lookups, writes
+from agent.investigator import doubts, lookups, writes
 from agent.investigator.investigation import investigate
 from agent.investigator.script import Script
 from agent.investigator.understanding import Request
@@ -23,6 +23,7 @@ SCRIPTS: dict[str, Callable[[Request], Script[str]]] = {
     "history": lookups.history,
     "status": lookups.status,
     "logs": lookups.logs,
+    "patterns": lookups.patterns,
     "metrics": lookups.metrics,
     "runbook": lookups.runbook,
     "changes": lookups.changes,
@@ -31,6 +32,8 @@ SCRIPTS: dict[str, Callable[[Request], Script[str]]] = {
     "note": lookups.note,
     "investigate": investigate,
     "explain": investigate,
+    "doubt": doubts.weigh,
+    "tried": writes.tried,
     "impact": writes.impact,
     "resolvable": writes.resolvable,
     "restart": writes.restart,
@@ -42,6 +45,10 @@ REPLIES = {
     "thanks": "All right. Ask when you need more.",
     "unprompted": "I am not sure what you are agreeing to, so I have done nothing. Tell me in full.",
     "unsupported": f"That is not something I can do, so I have done nothing. {OFFER}",
+    "proposals": "I cannot sign, withdraw or look up a proposal. [Approvals](/approvals/) shows each one, who may "
+    "sign it, and a button to withdraw your own. The outcome of one made here returns here.",
+    "timeline": "An incident's own page, under [Incidents](/incidents/), has its timeline and a postmortem draft "
+    "to download.",
     "refrain": "Understood: I will not propose that unless you tell me to. "
     "A proposal that is already waiting can be withdrawn on its page.",
 }

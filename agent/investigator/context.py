@@ -24,6 +24,10 @@ def before(turn: Turn, services: list[str]) -> Context:
         if message.incidents:  # which says more of "it" than a service from before does
             context = replace(context, service="")
         context = _moved(context, message.services, message.incidents)
+        if orders.tells_of_a_restart(message.plain):
+            context = replace(
+                context, restarted=(*context.restarted, *(message.services or [context.service]))
+            )
         for call in each.calls.all():
             if not call.parent_id:
                 context = _after(context, call)

@@ -11,6 +11,13 @@ _NEGATIVE = (
     r"|rather not|hold off(?: on)?|stop|avoid|no)\b"
 )
 _UNWELL = r"(broken|down|wrong|failing|unhealthy|degraded|on fire|burning|firing|alerting|red|affected)"
+# Its group is who is suspected.
+SUSPECT = (
+    r"\b(?:(?:could|might|can) (?:it|this|that) be|is (?:it|this|that) (?:because of|caused by|due to)|why not"
+    r"|is it(?= the | SERVICE)) (?:the |a |an )?(?!(?:restart|reboot|bounc|resolv|clos|fix))([\w.-]*\w)\W*$"
+)
+# Its group is a word to look for in a log.
+SYMPTOM = r"\b(oom|panic|deadlock|timeout|segfault|crash|5\d\d)(?:e?s)?\b"
 _HOW_TO = (
     r"\bhow (do|can|should|would|to)\b.*\b(fix|mitigate|resolve|recover|repair|remediate|solve|handle"
     r"|deal|get|stop)"
@@ -23,12 +30,28 @@ _INVESTIGATE = (
     r"|metrics|runbook))"
     r"|(figure|find|work) out|get to the bottom|fix|mitigate|remediate|sort out|help( me)? with)\b"
 )
+_DOUBT = (
+    r"\b(are you (sure|certain)|how (sure|confident|do you know)|(the|your|what|any) evidence|what else (could"
+    r"|might|can) (it|be)|other (causes|suspects|explanations)|(what|which \w+) did you (check|look at)"
+    r"|who (else )?is affected|what is the impact\W*$|SERVICE (is not|to blame|related|involved)"
+    r"(?! (?!the (problem|cause|culprit)|to (it|this|that|INCIDENT))\w))"
+    rf"|{SUSPECT}"
+)
 # The first that matches wins. "lines" and "why" are logs and explain again, at another rank.
 _INTENTS = {
+    "timeline": r"\b(timeline|post.?mortem)\b",
+    "proposals": r"\b(pending|waiting|open|any) (approvals?|proposals?)\b|\bwho\b.*\b(approve|sign)s?\b"
+    r"|\b(approved|signed)( yet)?\W*$|^(please )?(withdraw|cancel)\b",
     "runbook": r"\b(runbooks?|playbooks?|procedures?|sop|(?<!next )steps|instructions for)\b(?! (says|said))",
     "explain": _HOW_TO,
     "investigate": _INVESTIGATE,
-    "lines": r"\blogs? (since|around|after|before|mentions?|says?|shows?)\b|^(search|grep|tail|show"
+    "doubt": _DOUBT,
+    "patterns": r"\b(summar\w+|patterns?|top|most (common|frequent)|kinds? of)\b.*\b(logs?|errors)\b"
+    r"|\blogs? (summary|patterns)\b|\bnew errors\b",
+    "tried": r"^(did|has) (the|that|my|our) (restart|reboot)|^did (it|that) (help|work)\b"
+    r"|^(who|has anyone|was SERVICE|when was SERVICE( last)?) restarted\b",
+    "lines": rf"^(any|are there( any)?|show( me)?( the)?) {SYMPTOM}"
+    r"|\blogs? (since|around|after|before|mentions?|says?|shows?)\b|^(search|grep|tail|show"
     r"|find)\b.*\blogs?\b",
     "impact": rf"{_RESTARTING}|\b(blast radius|depend(s|ents?|ing)? (on|of) (SERVICE|it|that|this))"
     r"|\b(what|who) (uses|calls|needs|relies on)\b|\b(goes|went|takes?|took) (SERVICE |it )?down\b",
@@ -40,7 +63,8 @@ _INTENTS = {
     "why": r"\b(why|how come|root.?cause|rca|caus(e|ed|es|ing)|culprit|to blame|what broke|what happened)\b"
     r"|\b(wrong|the matter|going on|happening|up) with\b|\bwent wrong\b"
     rf"|^(the )?SERVICE( service)? (is|seems|looks|keeps) (\w+ )?({_UNWELL}|slow|crashing|stuck|dead"
-    rf"|erroring)\W*$",
+    rf"|erroring)\W*$"
+    r"|^(the )?SERVICE (is |keeps )?(throwing |returning |giving )?(5\d\d|5xx|timing out)|\bpaged (for|about)\b",
     "changes": r"\b(change[sd]?|changelog|deploy\w*|releases?|released|roll ?outs?|rolled out"
     r"|ship(ped)?|pushed|went (out|live))\b",
     "logs": r"\b(logs?|lines|output|logged|logging|errors?|warnings|exceptions?|stack ?traces?"
@@ -48,7 +72,7 @@ _INTENTS = {
     "metrics": r"\b(metrics?|graphs?|charts?|latency|cpu|memory|throughput)\b",
     "history": r"\b(past|previous|earlier|resolved|closed|old|recent|all) (\w+ )?incidents\b"
     r"|\bincident history\b"
-    r"|\bhappened before\b",
+    r"|\bhappened before\b|\bsimilar incidents\b",
     "services": r"\b(list|show|which|what)( me)?( all| the| our)* services( (are there|do we have|exist))?\W*$",
     "overview": rf"\b(incidents|outages?|alerts|issues|problems|fires|overview|sitrep|situation"
     rf"|damage)\b|\b(what|any\w*|which"
@@ -60,7 +84,7 @@ _INTENTS = {
     r"|view|display|get|pull up|update|depend\w*|owns?|owner|severity|doing)\b"
     rf"|\b(is|are|has|did|SERVICE)\b.*\b(up|better|ok|okay|alive|running|working|fine|back|good"
     rf"|resolved|fixed|over|recovered|{_UNWELL})\b"
-    r"|\b(what|when) (is|was|did) (INCIDENT|SERVICE)",
+    r"|\b(what|when) (is|was|did) (INCIDENT|SERVICE)|\bwhen did (it|this|that) (start|begin)|^tl;?dr\W*$",
     "help": r"^help\b|\bwhat (else )?(can|do) you do\b|\b(who|what) are you\b|\bcommands\b"
     r"|\bhow do(es)? (you|this) work"
     r"|^(hi|hello|hey|good (morning|evening|afternoon))( there)?\W*$",
@@ -81,10 +105,12 @@ YES = re.compile(
 
 def intent_of(plain: str, *, hands_off: bool) -> str:
     # What is ruled out is not what is asked for: "investigate, but don't restart anything".
-    wanted = re.sub(rf"(?<!\bwhy )({_NEGATIVE}|\bwithout\b)[^,.;!?\n]*", "", plain)
+    wanted = re.sub(rf"(?<!\bwhy )({_NEGATIVE}|\bwithout\b)(?! errors\b)[^,.;!?\n]*", "", plain)
     intent = next((name for name, pattern in _INTENTS.items() if re.search(pattern, wanted)), "")
     if _UNSUPPORTED.match(plain) and not re.search(rf"{_RESTARTING}|{_INVESTIGATE}|\bdeploy history", plain):
         return "unsupported"
+    if intent in ("", "impact") and orders.tells_of_a_restart(plain):
+        return "tried"
     if (
         not intent
         and wanted != plain

@@ -49,11 +49,13 @@ class _Facts:
         return dict(self.ranking["causes"][0])
 
 
-def investigate(request: Request) -> Script[str]:
+def ranking_of(request: Request) -> Script[Json]:
     id_ = request.incident or ("" if request.service else (yield from incident_of(request)))
-    ranking = yield from need(
-        "rank_causes", **({"incident_id": id_} if id_ else {"service": request.service})
-    )
+    return (yield from need("rank_causes", **({"incident_id": id_} if id_ else {"service": request.service})))
+
+
+def investigate(request: Request) -> Script[str]:
+    ranking = yield from ranking_of(request)
     read, recalled = {}, {}
     if id_ := ranking["incident"]:
         read, recalled = yield from ask(
@@ -62,14 +64,15 @@ def investigate(request: Request) -> Script[str]:
     incident = read.get("incident", {})
     about = f"{incident_line(incident)} {cite(read)}" if incident else ""
     if not ranking["causes"]:
-        lead = f"**No cause found.** {escape(ranking['summary'])} {cite(ranking)}"
         looked = f"I looked at {listing(ranking['examined'])}, and have proposed nothing."
-        return paragraphs(lead, about, _notes(recalled), *_limits(ranking, read, recalled), looked)
+        return paragraphs(
+            headline(ranking), about, _notes(recalled), *limits(ranking, read, recalled), looked
+        )
 
     cause = ranking["causes"][0]
     name = cause["service"]
     status, check = yield from ask(call("get_service_status", name=name), writes.check_restart(name))
-    evidence = " ".join(
+    signs = " ".join(
         [
             cause["reason"],
             *(
@@ -80,20 +83,21 @@ def investigate(request: Request) -> Script[str]:
         ]
     )
     book, guessed = yield from find_runbook(
-        _runbooks(incident, status, name), f"{evidence} {incident.get('title', '')}"
+        _runbooks(incident, status, name), f"{signs} {incident.get('title', '')}"
     )
-    advice = None if "error" in book else steps.advise(book["runbook"]["body"], evidence, name)
+    advice = None if "error" in book else steps.advise(book["runbook"]["body"], signs, name)
     facts = _Facts(incident, recalled.get("notes", []), ranking, status, check, advice)
     said = paragraphs(
-        _headline(ranking),
+        headline(ranking),
         about,
-        _evidence(ranking),
+        evidence(ranking),
         _notes(recalled),
-        _runbook(book, advice, guessed=guessed),
-        *_limits(ranking, read, recalled, status, book),
+        _runbook(book, advice, name, guessed=guessed),
+        *limits(ranking, read, recalled, status, book),
     )
-    if objection := _objection(facts):
+    if objection := _objection(facts, tried=name in request.restarted):
         return paragraphs(said, f"**I am not proposing a restart of {name}:** {objection}", _instead(facts))
+    affected = writes.affected(check, ranking["victims"])
     if request.intent != "investigate" or check["already_proposed"]:
         waiting = check["already_proposed"]
         next_ = (
@@ -101,8 +105,8 @@ def investigate(request: Request) -> Script[str]:
             if waiting
             else offer(f"restart {name}", "and I will propose it")
         )
-        return paragraphs(said, f"**A restart of {name} may help.** {writes.affected(check)}", next_)
-    closing = f"**I am proposing a restart of {name}.** It waits for a signature. {writes.affected(check)}"
+        return paragraphs(said, f"**A restart of {name} may help.** {affected}", next_)
+    closing = f"**I am proposing a restart of {name}.** It waits for a signature. {affected}"
     reason = f"{cause['reason']} Confidence: {cause['confidence']}. Nothing that it depends on explains this."
     return (yield from writes.propose("restart_service", paragraphs(said, closing), reason, name=name))
 
@@ -114,7 +118,9 @@ def _runbooks(incident: Json, status: Json, name: str) -> list[str | None]:
     return [*own, status.get("service", {}).get("runbook"), *theirs]
 
 
-def _headline(ranking: Json) -> str:
+def headline(ranking: Json) -> str:
+    if not ranking["causes"]:
+        return f"**No cause found.** {escape(ranking['summary'])} {cite(ranking)}"
     first, *others = ranking["causes"]
     label = "Best guess, on thin evidence" if ranking["thin"] else "Likely cause"
     sure = "" if ranking["thin"] else f" Confidence is {first['confidence']}."
@@ -127,7 +133,7 @@ def _headline(ranking: Json) -> str:
     return " ".join([*said, cite(ranking)])
 
 
-def _evidence(ranking: Json) -> str:
+def evidence(ranking: Json) -> str:
     lines, quoted = [], 0
     for each in ranking["causes"][0]["evidence"][:MAX_EVIDENCE]:
         quoted += bool(each["line"])
@@ -146,9 +152,14 @@ def _notes(recalled: Json) -> str:
     return paragraphs(f"**Latest notes** {cite(recalled)}", bullets(lines)) if lines else ""
 
 
-def _runbook(book: Json, advice: steps.Advice | None, *, guessed: bool) -> str:
+def _runbook(book: Json, advice: steps.Advice | None, name: str, *, guessed: bool) -> str:
     if not advice:
         return ""
+    if guessed and not advice.fits:  # a step for some other fault could do harm
+        return (
+            f"**No runbook is named for {name}.** The closest in wording is {runbook_link(book['runbook'])}, "
+            f"but none of its steps matches the evidence. {cite(book)}"
+        )
     which = "the closest runbook" if guessed else "the runbook"
     link = f"{which}, {runbook_link(book['runbook'])}"
     if not advice.step:
@@ -157,7 +168,7 @@ def _runbook(book: Json, advice: steps.Advice | None, *, guessed: bool) -> str:
     return paragraphs(f"**Next step**, from {link}.{caveat} {cite(book)}", quotation(advice.step))
 
 
-def _limits(ranking: Json, *results: Json) -> list[str]:
+def limits(ranking: Json, *results: Json) -> list[str]:
     aside = [escape(note) for note in ranking["set_aside"]]
     gaps = [
         *map(escape, ranking["not_checked"]),
@@ -172,7 +183,7 @@ def _limits(ranking: Json, *results: Json) -> list[str]:
     ]
 
 
-def _objection(facts: _Facts) -> str:
+def _objection(facts: _Facts, *, tried: bool) -> str:
     """Why a restart should not be proposed unasked. Notes can hold one back, and can never bring one about."""
     cause, check, service = facts.cause, facts.check, facts.status.get("service")
     written = [facts.incident.get("summary", ""), *(note["text"] for note in facts.notes)]
@@ -190,6 +201,7 @@ def _objection(facts: _Facts) -> str:
     objections = {
         f"{escape(' '.join(check['cautions']))} {cite(check)}": check["cautions"],
         f"it would be refused. {escape(check['refusal'] or '')} {cite(check)}": check["refusal"],
+        "you said that one was tried already.": tried,
         "the incident or its notes speak against one.": any(map(_RESTART_FAILED.search, written)),
         "the evidence is too thin.": facts.ranking["thin"],
         "another service is nearly as likely a cause.": any(

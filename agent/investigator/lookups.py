@@ -1,5 +1,9 @@
 """Scripts for the requests that only read, and for notes."""
 
+from datetime import datetime
+
+from django.utils import timezone
+
 from agent.investigator.phrases import (
     UNWELL,
     bullets,
@@ -35,6 +39,22 @@ def need(tool: str, **arguments: object) -> Script[Json]:
 
 def _listed(lines: list[str], *, more: bool = False) -> str:
     return bullets(lines[:MAX_LISTED] + ["… and more."] * (more or len(lines) > MAX_LISTED))
+
+
+def one_at_a_time(request: Request) -> str:
+    return f"You also named {listing(request.others)}. I take one at a time." if request.others else ""
+
+
+def _filters(request: Request) -> Script[Json]:
+    if not request.period:
+        return request.filters
+    found = (yield from one("get_incident", incident_id=request.backdrop)) if request.backdrop else {}
+    opened = datetime.fromisoformat(found["incident"]["opened_at"]) if "incident" in found else None
+    return request.period.bounds(opened, timezone.now()) | request.filters
+
+
+def _until(filters: Json) -> str:
+    return f", until {when(filters['until'])}" if "until" in filters else ""
 
 
 def service_of(request: Request) -> Script[str]:
@@ -161,20 +181,45 @@ def _incident(id_: str) -> Script[str]:
 
 def logs(request: Request) -> Script[str]:
     name = yield from service_of(request)
-    found = yield from need("search_service_logs", service=name, **{"limit": LOG_LINES, **request.filters})
+    filters = {"limit": LOG_LINES, **(yield from _filters(request))}
+    found = yield from need("search_service_logs", service=name, **filters)
     scope = escape(" ".join([found["searched"], *found["left_out"]]))
     if not found["lines"]:
-        return f"No lines of **{name}** match. {scope} {cite(found)}"
+        return paragraphs(f"No lines of **{name}** match. {scope} {cite(found)}", one_at_a_time(request))
     more = " There are more." * found["truncated"]
     lines = code_block("\n".join(found["lines"]))
-    return paragraphs(f"From the log of **{name}**, the newest first: {cite(found)}", lines, scope + more)
+    lead = f"From the log of **{name}**, the newest first: {cite(found)}"
+    return paragraphs(lead, lines, scope + more, one_at_a_time(request))
+
+
+def patterns(request: Request) -> Script[str]:
+    name = yield from service_of(request)
+    found = yield from need("summarize_service_logs", service=name, **(yield from _filters(request)))
+    scope = escape(" ".join([found["searched"], *found["left_out"]]))
+    if not found["patterns"]:
+        return f"The log of **{name}** has no lines to summarise. {scope} {cite(found)}"
+    lines = _listed([*map(_pattern, found["patterns"])], more=found["truncated"])
+    lead = f"Kinds of line in the log of **{name}**, trouble first, each with an example: {cite(found)}"
+    return paragraphs(lead, lines, scope, one_at_a_time(request))
+
+
+def _pattern(pattern: Json) -> str:
+    facts = [
+        pattern["new"] and "**new**",
+        pattern["level"],
+        pattern["first"] and f"first at {when(pattern['first'])}",
+    ]
+    said = ", ".join([f"{pattern['count']:,} ×", *filter(None, facts)]).replace("×,", "×")
+    return f"{said}\n{code_block(pattern['example'])}"
 
 
 def metrics(request: Request) -> Script[str]:
     name = yield from service_of(request)
-    found = yield from need("query_metrics", service=name, **request.filters)
+    filters = yield from _filters(request)
+    found = yield from need("query_metrics", service=name, **filters)
     lines = [f"{escape(each['name'])}: {_metric(each)}" for each in found["metrics"]]
-    return paragraphs(f"Metrics of **{name}** since {when(found['since'])}: {cite(found)}", bullets(lines))
+    lead = f"Metrics of **{name}** since {when(found['since'])}{_until(filters)}: {cite(found)}"
+    return paragraphs(lead, bullets(lines), one_at_a_time(request))
 
 
 def _metric(metric: Json) -> str:
@@ -227,8 +272,10 @@ def runbook(request: Request) -> Script[str]:
 
 def changes(request: Request) -> Script[str]:
     named = {"service": (yield from service_of(request))} if request.service or request.incident else {}
-    found = yield from need("list_changes", **named, **request.filters)
-    scope = "".join(f" to **{name}**" for name in named.values()) + f" since {when(found['since'])}"
+    filters = yield from _filters(request)
+    found = yield from need("list_changes", **named, **filters)
+    scope = "".join(f" to **{name}**" for name in named.values())
+    scope += f" since {when(found['since'])}{_until(filters)}"
     if not found["changes"]:
         return paragraphs(f"No change was reported{scope}. {cite(found)}", found["note"])
     lines = [

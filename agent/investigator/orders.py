@@ -50,6 +50,11 @@ _FORBIDS = re.compile(
     rf"\b(not|never|no|without|avoid|stop|hold off)\b[^.;!?\n]{{0,30}}\b({RESTART}|propos|touch|chang(e|ing) anything)"
     r"|\bread.?only\b|\b(just|only) (look|read)\b|\bleave \w+ alone\b"
 )
+_TRIED = re.compile(
+    rf"(?:^|[.,;!] )(?:\w+ )?(?:i|we)(?:'ve| have| had)? (?:already |just )?"
+    rf"(?:restarted|rebooted|bounced|tried (?:a )?{RESTART})"
+    rf"|^already (?:restarted|rebooted|bounced)|\b{RESTART}\w* (?:\w+ ){{0,2}}(?:did not (?:help|work|fix)|did nothing)"
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,10 @@ def _order(sentence: str) -> Order | None:
             if not why or (_STATEMENT.fullmatch(why) and " " in why and not why.startswith(f"{SERVICE} and")):
                 return Order(action, found["name"] or "")
     return None
+
+
+def tells_of_a_restart(plain: str) -> bool:
+    return bool(_TRIED.search(plain))
 
 
 def forbids_proposing(plain: str) -> bool:

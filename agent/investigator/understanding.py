@@ -6,7 +6,8 @@ from typing import Any
 
 from agent.investigator import orders, subjects
 from agent.investigator.filters import filters_in
-from agent.investigator.intents import YES, intent_of
+from agent.investigator.intents import SUSPECT, YES, intent_of
+from agent.investigator.periods import Period, period_in
 from agent.investigator.subjects import INCIDENT, QUOTED, SERVICE, Message
 from agent.investigator.words import ORDINARY
 from incidents.models import incident_id
@@ -22,6 +23,17 @@ _NAME_PLACE = re.compile(
     r"|investigate|diagnose|fix|into|(?:wrong|on) with|how is|why is|^is|restart(?:ing)?|tail|depends on)"
     r" (?:the )?(?:service )?([a-z0-9](?:[\w.-]*\w)?)|\b([a-z][\w.-]*\w) (?:logs|status|service)\b"
 )
+_ABOUT_NOTHING = (
+    "",
+    "help",
+    "thanks",
+    "unsupported",
+    "unprompted",
+    "services",
+    "refrain",
+    "proposals",
+    "timeline",
+)
 _TOPIC = re.compile(
     r"\b(?:for|about|on|covering|covers|matching) (?!(?:it|this|that|the (?:service|incident))\b)(.+?)[.?!]*$"
 )
@@ -36,6 +48,7 @@ class Context:
     incident_is_newer: bool = False
     offer: str = ""  # the request that the last answer invited
     hands_off: bool = False  # someone has said not to restart
+    restarted: tuple[str, ...] = ()  # services that someone said they had restarted
 
 
 @dataclass(frozen=True)
@@ -43,9 +56,12 @@ class Request:
     intent: str  # "" when it was not understood
     service: str = ""
     incident: str = ""
-    text: str = ""  # of a note, or what to search runbooks for
+    text: str = ""  # of a note, what to search runbooks for, or whom a doubt suspects
     filters: dict[str, Any] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)  # further services or incidents that were named
+    period: Period | None = None
+    backdrop: str = ""  # the incident that dates the period
+    restarted: tuple[str, ...] = ()
 
 
 def understand(text: str, services: list[str], context: Context) -> Request:
@@ -87,9 +103,18 @@ def _ordered(order: orders.Order, message: Message, context: Context) -> Request
 
 def _asked(message: Message, intent: str, context: Context) -> Request:
     plain, named = message.plain, bool(message.services or message.incidents)
-    request = Request(intent, filters=filters_in(message, intent))
-    if intent in ("", "help", "thanks", "unsupported", "unprompted", "services", "refrain"):
+    told = (message.services or [context.service]) * orders.tells_of_a_restart(plain)
+    request = Request(
+        intent,
+        filters=filters_in(message, intent),
+        period=period_in(plain),
+        backdrop=next(iter(message.incidents), context.incident),
+        restarted=(*context.restarted, *told),
+    )
+    if intent in _ABOUT_NOTHING:
         return request
+    if intent == "doubt":
+        return _doubt(request, message, context)
     places = (first or second for first, second in _NAME_PLACE.findall(plain))
     unknown = "" if named else next(filter(None, map(_name_in, places)), "")
     if unknown in str(request.filters.get("query", "")).lower().split():
@@ -102,7 +127,9 @@ def _asked(message: Message, intent: str, context: Context) -> Request:
         and (slug := _name_in(re.sub(r"\b(open|get|read|find|say)\b", "", plain)))
     ):
         return replace(request, text=slug)
-    refers = re.search(r"\b(it|its|(that|this|the|same) (service|incident|one))\b|\b(that|this)\W*$", plain)
+    refers = re.search(
+        r"\b(it|its|(that|this|the|same) (service|incident|one))\b|\b(that|this)(\W*$| happened)", plain
+    )
     if intent in ("overview", "history", "oncall", "changes") and not (named or unknown or refers):
         return request
     if intent == "overview":
@@ -111,10 +138,21 @@ def _asked(message: Message, intent: str, context: Context) -> Request:
         "notes": INCIDENT,
         "resolvable": INCIDENT,
         "impact": SERVICE,
+        "tried": SERVICE,
         "logs": SERVICE,
+        "patterns": SERVICE,
         "runbook": SERVICE,
     }
     return _about(request, message, context, unknown, prefers.get(intent, ""))
+
+
+def _doubt(request: Request, message: Message, context: Context) -> Request:
+    """The service that it names is a suspect in the case at hand, and not a new case."""
+    found = re.search(SUSPECT, message.plain)
+    suspect = next(iter(message.services), _name_in(found[1]) if found else "")
+    if request.backdrop:
+        return replace(request, incident=request.backdrop, text=suspect)
+    return replace(request, service=context.service or next(iter(message.services), ""), text=suspect)
 
 
 def _about(request: Request, message: Message, context: Context, unknown: str, prefers: str) -> Request:

@@ -1,6 +1,8 @@
 """Scripts about restarting and resolving: what it would do, proposing it, and how it ended."""
 
-from agent.investigator.lookups import incident_of, need, service_of
+from collections.abc import Iterable
+
+from agent.investigator.lookups import incident_of, need, one_at_a_time, service_of
 from agent.investigator.phrases import cite, failed, incident_line, offer, paragraphs, status_line
 from agent.investigator.script import Call, Json, Script, Stuck, ask, call, one
 from agent.investigator.understanding import Request
@@ -27,11 +29,12 @@ def _warnings(check: Json) -> str:
     return f"**Take care:** {escape(found)} {cite(check)}" if found else ""
 
 
-def affected(check: Json) -> str:
+def affected(check: Json, victims: Iterable[str] = ()) -> str:
+    """`victims` need the service, whether or not the services file says so."""
     if "error" in check:
         return ""
-    names = [each["name"] for each in check["dependents"]]
-    reach = f"A restart would affect {listing(names)}." if names else "No service is known to depend on it."
+    names = list(dict.fromkeys([*(each["name"] for each in check["dependents"]), *victims]))
+    reach = f"A restart would affect {listing(names)}." if names else "No service lists it as a dependency."
     record = f" Its record: {escape(check['track_record'])}" if check["runs"] else ""
     return f"{reach}{record} {cite(check)}"
 
@@ -66,22 +69,26 @@ def _look_at_incident(id_: str) -> Script[tuple[str, Json]]:
     return paragraphs(*said, _warnings(check)), check
 
 
-def _one_at_a_time(request: Request) -> str:
-    return f"You also named {listing(request.others)}. I take one at a time." if request.others else ""
+def tried(request: Request) -> Script[str]:
+    """Answers "did the restart work?", and "I restarted it, and it did not help"."""
+    status, check = yield from _look_at_service(request)
+    record = check.get("track_record")
+    known = f"The record of restarting it: {escape(record)} {cite(check)}" if record else ""
+    return paragraphs(status_line(status), known, _warnings(check), one_at_a_time(request))
 
 
 def impact(request: Request) -> Script[str]:
     status, check = yield from _look_at_service(request)
     prospect = _prospect(check, f"restart {status['service']['name']}")
     return paragraphs(
-        status_line(status), affected(check), _warnings(check), _one_at_a_time(request), prospect
+        status_line(status), affected(check), _warnings(check), one_at_a_time(request), prospect
     )
 
 
 def resolvable(request: Request) -> Script[str]:
     id_ = yield from incident_of(request)
     state, check = yield from _look_at_incident(id_)
-    return paragraphs(state, _one_at_a_time(request), _prospect(check, f"resolve {id_}"))
+    return paragraphs(state, one_at_a_time(request), _prospect(check, f"resolve {id_}"))
 
 
 def restart(request: Request) -> Script[str]:

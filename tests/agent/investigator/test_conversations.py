@@ -1,6 +1,6 @@
 """The investigator at work: through the API, the governor and the tools."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from django.utils import timezone
@@ -252,3 +252,66 @@ def test_an_automatic_investigation_sees_what_its_team_sees(shop, workers, setti
     assert ("pool exhausted" in answer, proposed()) == (
         (False, []) if restricted else (True, ["Restart inventory"])
     )
+
+
+def test_doubts_are_answered_from_the_ranking(shop, chat):
+    shop()
+    factories.service("mail")
+    reply(chat, "what caused INC-1?")
+    for text, expected in {
+        "could it be checkout?": "**checkout** is in trouble, but seems to be a victim of inventory.",
+        "is it inventory?": "**inventory** is the first suspect.",
+        "is mail related?": "Nothing that I could read ties **mail** to this.",
+        "could it be the pool?": "so I cannot rule it out. The evidence below does name it.",
+        "are you sure?": "**Also weighed**\n\n- checkout is more likely a victim of inventory.",
+    }.items():
+        assert expected in reply(chat, text), text
+    assert proposed() == []
+
+
+def test_a_restart_by_hand_is_not_proposed_again(shop, chat):
+    shop()
+    assert "Never run through Seconder." in reply(chat, "I already restarted inventory and it didn't help")
+    assert "you said that one was tried already" in reply(chat, "investigate INC-1")
+    assert proposed() == []
+
+
+def test_no_step_is_taken_from_a_runbook_for_something_else(shop, chat):
+    shop(runbook=None)
+    factories.runbook(slug="mail", body="The pool of mail servers.\n\n## Fix\n\n1. Flush the queue.\n")
+    answer = reply(chat, "why is checkout down?")
+    assert "**No runbook is named for inventory.**" in answer
+    assert "Flush the queue" not in answer
+
+
+def test_a_victim_is_affected_though_no_dependency_is_declared(shop, chat):
+    shop()
+    Service.objects.get(name="checkout").depends_on.clear()
+    assert "A restart would affect checkout." in reply(chat, "why is checkout down?")
+
+
+def test_times_are_those_of_an_old_incident(chat, target):
+    opened = datetime.fromisoformat("2021-09-09T11:06:00Z")
+    factories.incident(target.service, opened_at=opened)
+    Change.objects.create(
+        service=target.service, kind="deploy", version="v9", time=opened - timedelta(hours=1)
+    )
+    target.log.write_text("".join(f"2021-09-09T11:0{n}:00Z ERROR charge {n} failed\n" for n in range(10)))
+    assert "deploy v9" in reply(chat, "what changed before INC-1?")
+    reply(chat, "errors between 11:02 and 11:03")
+    assert [line[11:16] for line in chat.calls[-1]["result"]["lines"]] == ["11:03", "11:02"]
+    assert "- 10 × error, first at 2021-09-09 11:00 UTC" in reply(chat, "summarise its logs")
+    assert "has no lines to summarise" in reply(chat, "top errors in the last hour")
+
+
+def test_the_findings_lead_to_their_proposal_while_it_waits(shop, workers, settings, client, approver):
+    shop()
+    settings.AGENT_AUTO_INVESTIGATE = True
+    investigations.hear_of_incident(Incident.objects.get(), more_coming=False)
+    workers.drain()
+    proposal = Proposal.objects.get()
+    link = f'href="{proposal.get_absolute_url()}">Review #{proposal.pk} Restart inventory</a>'
+    client.force_login(approver)
+    assert link in client.get("/incidents/INC-001/").text
+    sign(approver, proposal)
+    assert link not in client.get("/incidents/INC-001/").text

@@ -116,7 +116,7 @@ restart inventory. actually no | impact | inventory
 Restart inventory. Just kidding. | impact | inventory
 The runbook says: restart inventory | impact | inventory
 Bob said restart inventory | impact | inventory
-I restarted inventory | impact | inventory
+I restarted inventory | tried | inventory
 restart of inventory failed | impact | inventory
 restart inventory and checkout | impact | inventory
 restart inventory, checkout | impact | inventory
@@ -268,12 +268,47 @@ asdf |
 good morning | help
 """
 
+FOLLOW_UPS = """
+could it be inventory? | doubt | INC-007
+why not checkout? | doubt | INC-007
+is it the database? | doubt | INC-007
+is checkout related? | doubt | INC-007
+payments is not the problem | doubt | INC-007
+are you sure? | doubt | INC-007
+what's the evidence for INC-2? | doubt | INC-002
+what else could it be? | doubt | INC-007
+who is affected? | doubt | INC-007
+why not restart? | impact | payments
+could it be fixed by a restart? | impact | payments
+did the restart work? | tried | payments
+did that help | tried | payments
+has anyone restarted checkout? | tried | checkout
+I already restarted checkout and it didn't help | tried | checkout
+summarize the checkout logs | patterns | checkout
+top errors in inventory | patterns | inventory
+any new errors? | patterns | payments
+any OOM in inventory? | logs | inventory
+show me the panic | logs | payments
+no errors in checkout? | logs | checkout
+checkout is throwing 502s | explain | checkout
+getting paged for checkout | explain | checkout
+when did it start? | status | INC-007
+has this happened before? | history | INC-007
+any similar incidents? | history
+is the proposal approved yet? | proposals
+who needs to approve? | proposals
+cancel that | proposals
+write a postmortem | timeline
+"""
+
 
 def rows(table):
     return [(*map(str.strip, line.split("|")), "")[:3] for line in table.strip().split("\n")]
 
 
-@pytest.mark.parametrize(("text", "intent", "subject"), rows(PHRASINGS) + rows(MORE_PHRASINGS))
+@pytest.mark.parametrize(
+    ("text", "intent", "subject"), rows(PHRASINGS) + rows(MORE_PHRASINGS) + rows(FOLLOW_UPS)
+)
 def test_phrasing(text, intent, subject):
     request = understand(text, SERVICES, AFTER)
     assert (request.intent, request.incident or request.service) == (intent, subject)
@@ -292,6 +327,10 @@ def test_phrasing(text, intent, subject):
         ('inventory logs containing "KeyError: sku"', {"query": "KeyError: sku"}),
         ("grep traceback in inventory", {"query": "traceback"}),
         ("search inventory logs for errors", {"level": "error"}),
+        ("any deadlocks in order-db", {"query": "deadlock"}),
+        ("any OOM in inventory?", {"query": "memory"}),
+        ("last 500 lines of inventory", {"limit": 100}),
+        ("search inventory logs for pool between 10:00 and 11:00", {"query": "pool"}),
         ("what changed in the last week?", {"since": "7d"}),
     ],
 )
