@@ -88,3 +88,49 @@ def test_pages_by_time_follow_one_another(api, monkeypatch):
 @pytest.mark.parametrize("path", ["incidents/?after=x", "conversations/?after=x", "incidents/?service=%00"])
 def test_a_bad_query_is_refused(api, path):
     assert api.get(f"/api/v1/{path}").status_code == 400
+
+
+@pytest.mark.parametrize("path", ["conversations/?after=", "changes/?since=", "changes/?until="])
+def test_a_time_at_the_calendars_edge_is_refused(api, path):
+    for time in ("0001-01-01T00:00:00%2B10:00", "9999-12-31T23:59:59-10:00"):
+        assert api.get(f"/api/v1/{path}{time}").json()["code"] == "invalid"
+
+
+def test_a_line_break_in_a_path_makes_no_redirect(api):
+    assert api.get("/api/v1/services/a%0Ab").json()["code"] == "not_found"
+
+
+def test_an_error_is_json_whatever_is_accepted(api):
+    answer = api.get("/api/v1/audit/export/csv/", headers={"Accept": "text/csv"})
+    assert (answer.status_code, answer["Content-Type"]) == (403, "application/json")
+
+
+def test_a_value_of_the_wrong_type_is_refused_by_name(api):
+    for title in (5, True, None, ["Down"], " "):
+        answer = api.post("/api/v1/incidents/", {"title": title, "severity": "SEV1"})
+        assert (answer.status_code, answer.json()["detail"][:7]) == (400, "title: ")
+
+
+def test_an_incident_can_be_sent_back_as_it_was_read(api):
+    factories.incident()
+    read = api.get("/api/v1/incidents/INC-001/").json()
+    assert api.patch("/api/v1/incidents/INC-001/", read | {"title": "New"}).json() == read | {"title": "New"}
+
+
+def test_filters_leave_out_the_rest(api):
+    factories.incident(factories.service("orders", owner="shop", status="down"))
+    factories.service("search", status="operational")
+    for incident in ("INC-001", None):
+        api.post("/api/v1/conversations/", {"incident": incident})
+    for kind in ("deploy", "config"):
+        api.post("/api/v1/changes/", {"service": "orders", "kind": kind})
+    expected = {
+        "services/?status=operational": ("name", ["search"]),
+        "services/?owner=Shop": ("name", ["orders"]),
+        "conversations/?incident=INC-001": ("incident", ["INC-001"]),
+        "conversations/?incident=other": ("incident", []),
+        "changes/?kind=config": ("kind", ["config"]),
+        "changes/?until=2020-01-01": ("kind", []),
+    }
+    for path, (field, values) in expected.items():
+        assert [row[field] for row in api.get(f"/api/v1/{path}").json()["results"]] == values, path

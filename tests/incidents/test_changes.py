@@ -48,7 +48,16 @@ def test_other_spellings_are_understood(ci, time):
 
 
 @pytest.mark.parametrize(
-    "bad", [{"time": "01/02/2025"}, {"time": "2999-01-01T00:00"}, {"url": "javascript:x"}, {"service": ""}]
+    "bad",
+    [
+        {"time": "0001-01-01T00:00"},
+        {"time": True},
+        {"version": [1]},
+        {"time": "01/02/2025"},
+        {"time": "2999-01-01T00:00"},
+        {"url": "javascript:x"},
+        {"service": ""},
+    ],
 )
 def test_a_bad_change_names_its_field(ci, bad):
     answer = ci.post(URL, {"service": "inventory", **bad})
