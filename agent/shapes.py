@@ -12,12 +12,13 @@ from agent.models import ToolCall
 from agent.turns import MAX_MESSAGE
 from core.api_errors import Error
 from core.bodies import Body, Text, Words, stated
+from incidents.api import INCIDENT_ID
 
 Status = Annotated[str, stated(enum=["idle", "working", "waiting_approval", "failed"])]
 
 
 class NewConversation(Body, json_schema_extra={"examples": [{"incident": "INC-001"}]}):
-    incident: Text | None = None
+    incident: Annotated[Text, stated(pattern=f"^$|{INCIDENT_ID}", maxLength=50)] | None = None
 
 
 class NewMessage(Body, json_schema_extra={"examples": [{"text": "What is broken?"}]}):

@@ -29,7 +29,7 @@ async def _refuse(send: Send, refusal: TooLarge) -> None:
     await send({"type": "http.response.body", "body": body})
 
 
-def bounded(application: Application, limits: Mapping[str, int]) -> Application:
+def bounded(application: Callable[..., Awaitable[None]], limits: Mapping[str, int]) -> Application:
     """`limits` are bytes, by the first prefix that the path has."""
 
     async def serve(scope: dict[str, Any], receive: Receive, send: Send) -> None:

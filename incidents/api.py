@@ -20,7 +20,13 @@ from incidents.loading.runbooks import MAX_SLUG
 from incidents.models import MAX_SUMMARY, MAX_TITLE, Incident, Service
 from incidents.records import ServiceRecord
 
-INCIDENT = Parameter("id", "path", {"type": "string", "pattern": "^INC-[0-9]{1,9}$"}, "Such as `INC-001`.")
+INCIDENT_ID = r"^ *([Ii][Nn][Cc](ident)?)?[ #_-]*0*[1-9][0-9]{0,8} *$"
+INCIDENT = Parameter(
+    "id",
+    "path",
+    {"type": "string", "pattern": INCIDENT_ID, "maxLength": 50, "examples": ["INC-001"]},
+    "Such as `INC-001`.",
+)
 
 Title = Annotated[Words, stated(maxLength=MAX_TITLE)]
 Severity = Annotated[Words, stated(enum=Incident.Severity.values)]

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
@@ -38,6 +39,15 @@ _CONVERTERS: dict[str, Schema] = {
     "int": {"type": "integer", "minimum": 1},
     "uuid": {"type": "string", "format": "uuid"},
 }
+_EMPTY = {"type": "string", "const": ""}  # the same as leaving the parameter out
+_QUERY: dict[type, Schema] = {
+    str: {"type": "string"},
+    int: {"anyOf": [{"type": "integer"}, _EMPTY]},
+    datetime: {
+        "anyOf": [{"type": "string", "format": "date-time"}, {"type": "string", "format": "date"}, _EMPTY],
+        "not": {"pattern": "^(0001|9999)"},
+    },
+}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -72,9 +82,9 @@ def _filter_schema(field: forms.Field) -> Schema:
     if isinstance(field, forms.ChoiceField):
         return {"type": "string", "enum": [value for value, _ in field.widget.choices]}
     if isinstance(field, forms.DateTimeField):
-        return {"type": "string", "format": "date-time"}
+        return _QUERY[datetime]
     if isinstance(field, forms.IntegerField):
-        return {"type": "integer"}
+        return _QUERY[int]
     longest = getattr(field, "max_length", None)
     return TypeAdapter(Text).json_schema() | ({"maxLength": longest} if longest else {})
 
@@ -89,8 +99,7 @@ def _parameters(path: str, route: Route) -> Iterator[Parameter]:
         yield Parameter(name, "query", _filter_schema(one.field), one.extra.get("help_text", ""))
     yield from own.values()
     if route.paged_by:
-        schema = TypeAdapter[Any](route.paged_by).json_schema()
-        yield Parameter("after", "query", schema, "Where the page begins. `next` holds it.")
+        yield Parameter("after", "query", _QUERY[route.paged_by], "Where the page begins. `next` holds it.")
 
 
 def _success(route: Route, shapes: _Shapes) -> Schema:

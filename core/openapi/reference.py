@@ -50,7 +50,11 @@ def _kind(schema: Schema) -> SafeString:
     if name := _named(schema):
         return format_html('<a href="#{0}">{0}</a>', name)
     if "anyOf" in schema:
-        return format_html_join(" or ", "{}", ([_kind(one)] for one in schema["anyOf"]))
+        return format_html_join(
+            " or ", "{}", ([_kind(one)] for one in schema["anyOf"] if one.get("const") != "")
+        )
+    if "const" in schema:
+        return format_html("<code>{}</code>", schema["const"])
     if "enum" in schema:
         return format_html_join(", ", "<code>{}</code>", ([one] for one in schema["enum"] if one))
     if "items" in schema:

@@ -56,7 +56,7 @@ class NewChange(
     json_schema_extra={"examples": [{"service": "inventory", "version": "1.4.2", "id": "run-981"}]},
 ):
     service: Annotated[Words, *_loose(100, optional=False)]
-    kind: Annotated[Words, *_loose(30), AfterValidator(str.lower)] = "deploy"
+    kind: Annotated[Text, *_loose(30), AfterValidator(str.lower)] = "deploy"
     summary: Annotated[Text, *_loose(2000)] = ""
     version: Annotated[Text, *_loose(200)] = ""
     author: Annotated[Text, *_loose(200)] = ""
@@ -69,7 +69,11 @@ class NewChange(
     @model_validator(mode="before")
     @classmethod
     def _respelt(cls, data: dict[str, Any]) -> dict[str, Any]:
-        given = {name.strip().lower(): value for name, value in data.items() if value not in ("", None)}
+        given = {
+            name.strip().lower(): value
+            for name, value in data.items()
+            if value is not None and str(value).strip()
+        }
         return {ALIASES[name]: given[name] for name in ALIASES if name in given} | given
 
 
