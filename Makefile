@@ -2,15 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo install test check lock
+.PHONY: demo install install-dev test check lock
 
 demo: .venv/.installed
 	@exec $(BIN)/seconder demo $(ARGS)
 
 install: .venv/.installed
 
+install-dev: .venv/.installed-dev
+
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 check: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -21,6 +21,16 @@ post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_perm
 post_migrate.disconnect(create_contenttypes)
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files that start real processes go first, so that the quick ones fill the gaps and every worker ends together."""
+    starters = ("support.stack", "support.demo", "support.postgres", "crash_drill")
+    slow = {
+        path for path in {item.path for item in items} if any(name in path.read_text() for name in starters)
+    }
+    items.sort(key=lambda item: item.path not in slow)
+
+
 @pytest.fixture
 def workers(monkeypatch):
     """Stands in for the broker; `workers.drain()` performs what was queued. tests/system uses real ones."""
