@@ -27,7 +27,7 @@ def storable(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     # PostgreSQL's JSON hands back 1e+16 as a whole number and -0.0 as 0.0, which would change a digest.
-    if isinstance(value, float):
+    if type(value) is float:  # not a file's own kind of float, which remembers how it was written
         return int(value) if abs(value) >= 1e16 else value + 0.0
     return value
 

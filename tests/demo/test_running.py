@@ -96,6 +96,7 @@ def test_a_second_demo_leaves_the_first_alone(demo):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=lambda s: s.name)
 def test_it_opens_afresh_on_a_live_incident_and_leaves_no_process(tmp_path, ending):
     need("ps")
+    (tmp_path / "data").mkdir()
     os.close(folder.claim(tmp_path / "data/demo"))
     (tmp_path / "data/demo/db.sqlite3").write_text("the last run's")
     (tmp_path / ".env").write_text(

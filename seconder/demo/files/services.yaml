@@ -9,7 +9,7 @@ services:
     health: {url: "http://127.0.0.1:$storefront/healthz"}
     restart:
       http: {url: "http://127.0.0.1:$storefront/admin/restart"}
-      healthy_within_s: 8
+      healthy_within_s: 15
 
   - name: checkout
     description: Reserves an order's stock and takes its payment
@@ -20,7 +20,7 @@ services:
     health: {url: "http://127.0.0.1:$checkout/healthz"}
     restart:
       command: [$supervisorctl, -c, supervisord.conf, restart, checkout]
-      healthy_within_s: 8
+      healthy_within_s: 15
 
   - name: inventory
     description: Stock levels and reservations
@@ -31,7 +31,7 @@ services:
     health: {url: "http://127.0.0.1:$inventory/healthz"}
     restart:
       command: [$supervisorctl, -c, supervisord.conf, restart, inventory]
-      healthy_within_s: 8
+      healthy_within_s: 15
     approval: {cooldown_s: 0}  # 60 by default; here you may want to break it and cure it again at once
 
   - name: payments
@@ -42,7 +42,7 @@ services:
     health: {url: "http://127.0.0.1:$payments/healthz"}
     restart:
       command: [$supervisorctl, -c, supervisord.conf, restart, payments]
-      healthy_within_s: 8
+      healthy_within_s: 15
 
   - name: database
     description: Holds the stock table
@@ -52,4 +52,4 @@ services:
     health: {url: "http://127.0.0.1:$database/healthz"}
     restart:
       command: [$supervisorctl, -c, supervisord.conf, restart, database]
-      healthy_within_s: 8
+      healthy_within_s: 15
