@@ -48,6 +48,8 @@ class Findings:
     blames: dict[str, Blame] = field(default_factory=dict)
     symptoms: list[Symptom] = field(default_factory=list)  # the weightiest first
     mechanism: Mechanism | None = None
+    hearsay: bool = False  # only its callers tell of the mechanism
+    provoked_by: str | None = None  # a caller that brings its trouble about
     inward: float = 0  # the weight of errors that point at nothing else
     outward: float = 0  # and of those that point elsewhere, without saying where
     may_call: list[str] = field(default_factory=list)  # undeclared, and guessed from the timing

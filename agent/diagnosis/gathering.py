@@ -99,7 +99,8 @@ class Gatherer:
             self._look(case, batch)
             _interpret(batch, case.window)
             case.suspects |= {suspect.name: suspect for suspect in batch}
-            blamed = [name for each in batch for symptom in each.log.symptoms for name in symptom.blames]
+            shown = [symptom for each in batch for symptom in each.log.symptoms]
+            blamed = [name for symptom in shown for name in (*symptom.blames, *sorted(symptom.accuses))]
             waiting = [name for name in dict.fromkeys([*blamed, *waiting]) if name not in case.suspects]
         if waiting:
             case.gaps.append(f"There was no room or time to look at these services: {listing(waiting)}.")

@@ -13,7 +13,8 @@ MAX_PARTS = 6
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _FILLERS = ("service", "svc", "server", "srv", "api", "app")
 _AS_CALLER = re.compile(
-    r"(?i)((client|caller|source|src|origin|user|consumer|agent)\w*|(requests?|connections?|calls?) from)\W{1,4}$"
+    r"(?i)((client|caller|source|src|origin|user|consumer|agent|role|principal|account)\w*"
+    r"|(requests?|connections?|calls?|traffic|load|%) from|(held|blocked|overloaded|saturated) by)\W{1,4}$"
 )
 _AS_PATH = re.compile(r"(?<!/)/$")
 _AS_TARGET = re.compile(
@@ -72,10 +73,23 @@ class Speaker:
         firmest = max(blamed.values(), default=0)
         return {name: firmness for name, firmness in blamed.items() if firmness == firmest}
 
+    def accuses(self, text: str) -> frozenset[str]:
+        """The callers that the text holds to be at fault."""
+        if not vocabulary.faults_a_caller(text[:READ_CHARS]):
+            return frozenset()
+        return frozenset(
+            name
+            for name, start, in_full in self.names.find(text)
+            if in_full and name != self.name and self._is_caller(name, text[max(0, start - 40) : start])
+        )
+
+    def _is_caller(self, name: str, before: str) -> bool:
+        return name not in self.calls and (name in self.callers or bool(_AS_CALLER.search(before)))
+
     def _firmness(self, name: str, text: str, start: int, *, in_full: bool) -> float:
         before, text = text[max(0, start - 40) : start], text[:READ_CHARS]
-        if name not in self.calls and (name in self.callers or _AS_CALLER.search(before)):
-            return 0.5 * (in_full and vocabulary.about_pressure(text))
+        if self._is_caller(name, before):
+            return 0
         if _AS_TARGET.search(before):
             return 1
         known, call = name in self.calls, vocabulary.about_a_call(text)

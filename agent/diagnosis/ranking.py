@@ -1,15 +1,17 @@
 """Compares the suspects. A cause shows trouble that nothing else explains, and can reach the incident."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 
-from agent.diagnosis import findings
+from agent.diagnosis import callers, findings
 from agent.diagnosis.findings import CLOCK_SLACK, Findings, either
-from agent.diagnosis.gathering import Case
+from agent.diagnosis.gathering import Case, reachable
 from agent.diagnosis.symptoms import LATE
 from agent.diagnosis.window import clock, span
 
 TROUBLED = 0.2  # the least weight at which a service counts as showing trouble
 SERIOUS = 0.65
+TOGETHER = timedelta(minutes=3)
 
 
 @dataclass
@@ -34,7 +36,9 @@ def rank(case: Case) -> list[Verdict]:
     found = {name: findings.examine(suspect, case) for name, suspect in case.suspects.items()}
     for each in found.values():
         each.blames = {name: blame for name, blame in each.blames.items() if name in found}
-    own = {name: each.weight for name, each in found.items()}
+    callers.hold_to_account(found)
+    # A flooded service may log only warnings, yet it explains its callers' errors.
+    own = {name: max(each.weight, SERIOUS if each.provoked_by else 0) for name, each in found.items()}
     for each in found.values():
         each.may_call = _may_call(each, found, own)
     reach = _reach(case, found, own)
@@ -44,7 +48,7 @@ def rank(case: Case) -> list[Verdict]:
         _add_circumstances(verdict, case, found)
     _add_order(verdicts, own)
     for verdict in verdicts.values():
-        _excuse(verdict, found, own)
+        _excuse(verdict, verdicts, own)
     _keep_victims_below(verdicts)
     return sorted(verdicts.values(), key=lambda verdict: verdict.score, reverse=True)
 
@@ -62,17 +66,29 @@ def _may_call(each: Findings, found: dict[str, Findings], own: dict[str, float])
     known = (each.suspect.speaker.calls | set(each.blames)) & set(found)
     if not (each.outward and each.onset) or any(own[name] >= TROUBLED for name in known):
         return []
-    return [
+    blamers = {name: [o for o, other in found.items() if name in other.blames] for name in found}
+    above = {*reachable([each.suspect.name], blamers), *each.suspect.speaker.callers}
+    failed = [
         name
         for name, other in found.items()
-        if other is not each
-        and other.onset
+        if other.onset
         and each.onset - LATE <= other.onset <= each.onset + CLOCK_SLACK / 6
-        and (other.inward >= 0.5 or other.suspect.log.silent_for)
+        and (other.inward >= 0.5 or other.suspect.log.silent_for or other.provoked_by)
         and not other.outward
-        and name not in each.suspect.speaker.callers
-        and each.suspect.name not in other.blames
     ]
+    # Others may have begun to fail at the same moment, and call by name what this one knows by address.
+    named = [
+        name
+        for other in found.values()
+        for name, blame in other.blames.items()
+        if other is not each
+        and blame.firmness >= 0.5
+        and blame.symptom
+        and blame.symptom.onset
+        and each.onset - TOGETHER <= blame.symptom.onset <= each.onset + CLOCK_SLACK
+        and not (found[name].blames or found[name].outward)
+    ]
+    return [name for name in dict.fromkeys([*failed, *named]) if name not in above]
 
 
 def _carried_on(found: Findings, other: Findings, own: dict[str, float]) -> bool:
@@ -106,6 +122,8 @@ def _reach(case: Case, found: dict[str, Findings], own: dict[str, float]) -> dic
         links = dict.fromkeys(caller.may_call, 0.8) | dict.fromkeys(caller.suspect.depends_on, unblamed)
         for other, blame in caller.blames.items():
             links[other] = max(links.get(other, 0), min(1, 0.5 + 0.7 * blame.firmness))
+        if caller.provoked_by:
+            links[caller.provoked_by] = 1
         for other in waiting & set(links):
             reach[other] = max(reach[other], reach[name] * links[other])
     return reach
@@ -122,8 +140,8 @@ def _add_blame(verdict: Verdict, verdicts: dict[str, Verdict], own: dict[str, fl
             since = f", from {clock(symptom.onset)}" if symptom.onset else ""
             verdict.found.add(weight, "blame", f"The log of {name} points at it{since}.", symptom.quoted)
             # A caller is often the only one to see a bad certificate, or to be told of a full disk.
-            if not symptom.inward:
-                verdict.found.mechanism = verdict.found.mechanism or symptom.mechanism
+            if not symptom.inward and not verdict.found.mechanism:
+                verdict.found.mechanism, verdict.found.hearsay = symptom.mechanism, True
         else:
             verdict.found.add(weight, "blame", f"The health check of {name} points at it.")
 
@@ -152,11 +170,15 @@ def _add_order(verdicts: dict[str, Verdict], own: dict[str, float]) -> None:
         verdicts[onsets[0][1]].found.add(0.15, "order", text)
 
 
-def _excuse(verdict: Verdict, found: dict[str, Findings], own: dict[str, float]) -> None:
-    each, excuses = verdict.found, {}
+def _excuse(verdict: Verdict, verdicts: dict[str, Verdict], own: dict[str, float]) -> None:
+    each = verdict.found
+    excuses = {each.provoked_by: 0.8} if each.provoked_by else {}
+    provokes = any(other.found.provoked_by == verdict.name for other in verdicts.values())
     self_made = bool(each.mechanism and each.mechanism.local and each.inward >= 0.5)
-    for name in sorted((each.suspect.speaker.calls | {*each.blames, *each.may_call}) & set(found)):
-        other = found[name]
+    for name in sorted((each.suspect.speaker.calls | {*each.blames, *each.may_call}) & set(verdicts)):
+        other = verdicts[name].found
+        if provokes and (other.provoked_by or other.blames or other.outward):
+            continue  # its own doing, come back to it
         later = bool(each.onset and other.onset and other.onset > each.onset + CLOCK_SLACK)
         if blame := each.blames.get(name):
             excuse = 0.8 * min(1, either([blame.firmness, own[name]]) + 0.1)
@@ -166,6 +188,8 @@ def _excuse(verdict: Verdict, found: dict[str, Findings], own: dict[str, float])
                 excuse *= 0.4
             if verdict.name in other.blames and name not in each.suspect.speaker.calls:
                 excuse *= 0.5  # each points at the other
+        elif name in each.may_call and verdicts[name].blamed_by:
+            excuse = min(1, other.weight + 0.25) * 0.75
         elif later or own[name] < TROUBLED:
             continue
         else:

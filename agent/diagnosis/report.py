@@ -3,6 +3,7 @@
 from agent.diagnosis.findings import name_change
 from agent.diagnosis.gathering import UNWELL, Case, reachable
 from agent.diagnosis.ranking import TROUBLED, Verdict, rank
+from agent.diagnosis.restarting import against_restart
 from agent.diagnosis.results import Cause, Confidence, Evidence, Ranking
 from agent.diagnosis.symptoms import Trend, overlaps, times_of
 from agent.diagnosis.vocabulary import mechanism
@@ -101,7 +102,7 @@ def _cause(verdict: Verdict, confidence: Confidence, *, first: bool) -> Cause:
         confidence=confidence,
         began=verdict.found.onset,
         victim_of=verdict.victim_of,
-        against_restart=_against_restart(verdict),
+        against_restart=against_restart(verdict),
     )
 
 
@@ -123,22 +124,6 @@ def _reason(verdict: Verdict) -> str:
     ]
     after = f", soon after a change: {name_change(found.change)}" if found.change else ""
     return f"{name} {next(filter(None, shows), 'is implicated by its records alone')}{after}."
-
-
-def _against_restart(verdict: Verdict) -> str | None:
-    found = verdict.found
-    if verdict.victim_of:
-        return f"its trouble seems to come from {verdict.victim_of}"
-    if found.mechanism and found.mechanism.futile:
-        return found.mechanism.futile
-    if found.change:
-        return "its trouble began soon after a change, which a restart would not undo"
-    own_fault = found.suspect.log.silent_for or (
-        found.mechanism and (found.mechanism.local or not found.outward)
-    )
-    if (found.outward or found.blames) and not own_fault:
-        return "its errors are about calls to something else"
-    return None
 
 
 def _fresh_errors(verdict: Verdict) -> int:

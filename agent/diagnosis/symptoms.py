@@ -36,6 +36,8 @@ SHORTEST_SILENCE = timedelta(seconds=45)
 LEVEL_WEIGHTS = {"critical": 1.15, "error": 1.0, None: 0.9, "warning": 0.6, "info": 0.4, "debug": 0.2}
 _ORIGIN = datetime(2000, 1, 1, tzinfo=UTC)  # for lines with no time, which are taken to be a second apart
 
+_Group = tuple[str | None, Shape, tuple[tuple[str, float], ...], frozenset[str]]
+
 
 class Trend(StrEnum):
     NEW = "new"
@@ -52,8 +54,10 @@ class Symptom:
     count: int
     trend: Trend
     onset: datetime | None
+    last: datetime  # comparable only within its own log
     weight: float  # from 0 to about 1: how much it has to do with this incident
     blames: dict[str, float]
+    accuses: frozenset[str]  # callers
     mechanism: Mechanism | None
     outward: bool  # it is about a call to something else
     inward: bool  # it reads like the service's own failing
@@ -120,8 +124,10 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
                 count=count,
                 trend=trend,
                 onset=moments[start] if dated and trend != Trend.CHRONIC else None,
+                last=moments[-1],
                 weight=weight * trust * LEVEL_WEIGHTS[example.level],
                 blames=blames,
+                accuses=frozenset() if blames else speaker.accuses(words),
                 mechanism=mechanism,
                 outward=outward,
                 inward=inward,
@@ -153,11 +159,11 @@ def _groups(
         if _is_trouble(record, sample.level):
             found.append((moment, record, kind(record)))
     general = generalize({shape for _, _, (_, shape) in found})
-    groups: dict[tuple[str | None, Shape, tuple[tuple[str, float], ...]], list[tuple[datetime, Record]]]
-    groups = defaultdict(list)
+    groups: dict[_Group, list[tuple[datetime, Record]]] = defaultdict(list)
     for moment, record, (level, shape) in sorted(found, key=lambda each: each[0]):
-        blames = tuple(sorted(speaker.blames(_words(record)).items()))
-        groups[level, general[shape], blames].append((moment, record))
+        words = _words(record)
+        blames = tuple(sorted(speaker.blames(words).items()))
+        groups[level, general[shape], blames, speaker.accuses(words)].append((moment, record))
     kept = sorted(groups, key=lambda key: (severity(key[0]), len(groups[key])), reverse=True)[:MAX_KINDS]
     return [
         ([record for _, record in groups[key]], [at for at, _ in groups[key]], dict(key[2])) for key in kept

@@ -13,6 +13,33 @@ class Mechanism:
     clients: bool = False  # it is the client's trouble, though its message may name the server
 
 
+CREDENTIALS = Mechanism(
+    "refused credentials",
+    r"authentication fail|(credentials?|api.?key|password|secret)\b.{0,30}(expired|invalid|revoked|rejected)"
+    r"|(invalid|expired|revoked) (credentials?|api.?key)|(permission|access) denied|login failed for"
+    r"|\b401 unauthorized|(status|code|http|returned)\W{1,3}401\b|unauthenticated"
+    r"|\b(28p01|wrongpass|noauth|ora-01017)\b|sqlstate\W{1,3}28000",
+    local=False,
+    futile="a restart changes no credentials",
+)
+LOCK = Mechanism(
+    "a held lock",
+    r"deadlock|\bis locked|lock (wait|timeout|contention)|(waiting for|acquire|obtain)\b.{0,30}lock\b",
+    local=False,
+)
+CRASH = Mechanism(
+    "a crash",
+    r"\bpanic|segfault|segmentation fault|sig(segv|abrt|kill)|core dumped|\bcrash|\bkilled\b"
+    r"|exit(ed|ing)?\b.{0,20}(code|status)[ =:]*[1-9]",
+    local=True,
+)
+# No line of the service's own shows this: it is told by the service that it calls.
+OVERLOADING = Mechanism(
+    "overloading a service that it calls",
+    "",
+    local=True,
+    futile="it may take up the same work again, so stop or slow that work instead",
+)
 # The first that matches wins, so causes stand before their consequences.
 MECHANISMS = (
     Mechanism(
@@ -58,13 +85,7 @@ MECHANISMS = (
         local=True,
         futile="a restart changes no schema",
     ),
-    Mechanism(
-        "refused credentials",
-        r"authentication fail|(credentials?|api.?key|password|secret)\b.{0,30}(expired|invalid|revoked|rejected)"
-        r"|(invalid|expired|revoked) (credentials?|api.?key)|(permission|access) denied",
-        local=False,
-        futile="a restart changes no credentials",
-    ),
+    CREDENTIALS,
     Mechanism(
         "running out of file handles or threads",
         r"too many open files|emfile|(unable to|cannot|can't) (create|start) (a )?(new )?(native )?thread",
@@ -79,29 +100,28 @@ MECHANISMS = (
     Mechanism(
         "an exhausted pool",
         r"pool\b.{0,50}(exhaust|full|limit|timeout|timed out|saturat|not available|capacity|empty)"
-        r"|(exhaust|timeout|timed out|waiting)\w*\b.{0,50}\bpool|too many (connections|clients)"
-        r"|connection slots|no (free|available|idle) (connection|worker|thread)|max\w* number of clients"
+        r"|(exhaust|timeout|timed out|waiting)\w*\b.{0,50}\bpool"
+        r"|no (free|available|idle) (connection|worker|thread)"
         r"|pool(exhaust|timeout)|connection leak|acquir\w* (an? )?(\w+ )?connection",
         local=False,
         clients=True,
     ),
     Mechanism(
-        "a held lock",
-        r"deadlock|\bis locked|lock (wait|timeout|contention)|(waiting for|acquire|obtain)\b.{0,30}lock\b",
+        "more connections than it allows",
+        r"too many (connections|clients)|connection slots|max\w* number of clients",
         local=False,
+        futile="its clients would open as many connections again",
     ),
-    Mechanism(
-        "a crash",
-        r"\bpanic|segfault|segmentation fault|sig(segv|abrt|kill)|core dumped|\bcrash|\bkilled\b"
-        r"|exit(ed|ing)?\b.{0,20}(code|status)[ =:]*[1-9]",
-        local=True,
-    ),
+    LOCK,
+    CRASH,
 )
 _MECHANISMS = [(re.compile(each.words), each) for each in MECHANISMS]
 
 _TROUBLE = re.compile(
     r"\b(errors?|fail(ed|ure|ing|s)?|fatal|refused|timed out|unavailable|unreachable|denied|unable to|cannot"
-    r"|could not)\b(?![=:] ?(0|null|nil|none|false)\b)|\wexception\b"
+    r"|could not|invalid|unexpected|malformed|exceeded|rejected|rejecting|not available|reset by peer"
+    r"|broken pipe|bad gateway)\b(?![=:] ?(0|null|nil|none|false)\b)|\w(exception|error)\b(?!=)|\w+timeout:"
+    r"|\b(i/o|read|connect\w*|gateway) timeout\b(?![=:]| (is|of|set))|\b(status|code|returned)\W{1,3}5\d\d\b"
 )
 _ALL_WELL = re.compile(r"\b(0|no|without) (errors?|fail)")
 _ADDRESS = r"\b(to|at|with|url|host|endpoint|target|failed|\w*timeout)\W{1,3}[\w.-]+:\d{2,5}\b"
@@ -116,12 +136,23 @@ _CALL = re.compile(
 _FAR_END = re.compile(
     r"refused|unreachable|upstream|downstream|bad gateway|econn|no route|no such host|circuit|\bdial\b|dependency"
     r"|(to|not|n't) (connect|reach|resolve)|\b(call(s|ing)?|requests?|connect\w*) to\b|\bcalling\b|https?://"
+    r"|\b(5\d\d|error|response|reply|answer) from\b"
     r"|(read|connect\w*|i/o).?time(d.?)?out|deadline.?exceeded|name resolution"
     rf"|{_ADDRESS}"
 )
-_PRESSURE = re.compile(
-    r"too many|rate.?limit|throttl|flood|overload|quota|\b429\b|\b(held|holding|blocked) by\b"
+# That a busy service dropped a caller's request is not enough: the words must lay the load at its door.
+_EXCESS = re.compile(
+    r"too many (requests|\w+ (from|for|by))|rate.?limit|throttl|flood|quota|\b429\b"
+    r"|\b(held|blocked|overloaded|saturated) by\b"
+    r"|\b(top|heaviest|busiest|noisiest).?(client|caller|talker|consumer|user)"
+    r"|(\b([5-9]\d|100)(\.\d+)? ?%|\bmost(ly)?\b)[a-z ]{0,30}\b(from|by)\b"
 )
+_LOAD = re.compile(
+    r"overload|\bshed(ding)?\b|load.?shed|flood|too many requests|rate.?limit|over capacity"
+    r"|(traffic|load) (spike|surge)"
+)
+_LOGIN = re.compile(r"(authentication failed|access denied|login failed) for\b")
+_NOT_RUNNING = re.compile(r"refused|not running|inactive|\b(dead|exited|stopped)\b|no such process")
 _ANSWERED = re.compile(
     r"\b(get|post|put|patch|delete|head)\b.{0,200}\b50[234]\b|status( ?code)?\W{1,3}50[234]\b"
     r"|(threads|workers) (are )?busy|queue (is )?full|shedding|\bretrying\b"
@@ -170,8 +201,23 @@ def gives_orders(text: str) -> bool:
     return bool(_ORDERS.search(text.lower()))
 
 
-def about_pressure(text: str) -> bool:
-    return bool(_PRESSURE.search(text.lower()))
+def faults_a_caller(text: str) -> bool:
+    """Whether a caller that the text names is asking too much, or with credentials that are no good."""
+    return bool(_EXCESS.search(text.lower())) or mechanism(text) is CREDENTIALS
+
+
+def about_load(text: str) -> bool:
+    return bool(_LOAD.search(text.lower()))
+
+
+def turns_a_login_away(text: str) -> bool:
+    """As a server says it. Its clients repeat the words, along with whom they called."""
+    return bool(_LOGIN.search(text.lower())) and not about_the_far_end(text)
+
+
+def not_running(text: str) -> bool:
+    """For what a health check says."""
+    return bool(_NOT_RUNNING.search(text.lower()))
 
 
 def terms(text: str) -> set[str]:

@@ -349,3 +349,25 @@ def test_a_victim_never_outranks_its_culprit(estate):
     estate.add("api", blaming("login"), calls=["login"], status="down")
     estate.add("web", blaming("api"), calls=["api"], status="down")
     assert order(estate.rank("web")) == ["login", "api", "web"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "unexpected status 503 from api",
+        "call to api: context deadline exceeded",
+        "invalid response from api",
+    ],
+)
+def test_a_failed_call_is_seen_in_a_log_without_levels(estate, line):
+    estate.add("api", calm=None)
+    estate.add("web", ("served a page, timeout=5 invalid=0", -90, 10), (line, -3, 10), calm=None)
+    assert order(estate.rank("web")) == ["api", "web"]
+
+
+def test_calls_to_a_bare_address_point_at_what_others_began_to_blame_just_then(estate):
+    estate.add("store", ("WARN compaction is behind", -25, 10, 240))
+    estate.add("mail", blaming("store"))
+    estate.add("web", ("ERROR call to 10.0.0.7:80 timed out", -3, 10), status="degraded")
+    result = estate.rank("web")
+    assert (order(result)[0], set(result["victims"])) == ("store", {"mail", "web"})
