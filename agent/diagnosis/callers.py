@@ -68,6 +68,8 @@ def _turn(server: Findings, caller: Findings, witness: Findings, charge: Symptom
     caller.mechanism = CREDENTIALS if charge.mechanism is CREDENTIALS else caller.mechanism or OVERLOADING
     caller.onset = min(filter(None, [caller.onset, charge.onset]), default=None)
     if witness is server:
-        caller.add(SINGLED_OUT, "blame", f"The log of {name} singles it out among its callers.", charge.quoted)
+        caller.add(
+            SINGLED_OUT, "blame", f"The log of {name} singles it out among its callers.", charge.quoted
+        )
     else:
         caller.add(SINGLED_OUT, "log", f"No other caller shows that {name} turns it away.", charge.quoted)

@@ -48,7 +48,7 @@ class Suspect:
     alongside: list[Incident] = field(default_factory=list)
     past: list[Incident] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
-    failed: bool = False  # a source that it has could not be read
+    failed: bool = False  # a source that it has could not be read, or not to the end
 
     @property
     def name(self) -> str:
@@ -177,6 +177,7 @@ class Gatherer:
         horizon = max((end for end in ends if end <= window.until), default=None)
         for name, sample in samples.items():
             suspect, own = case.suspects[name], times[name]
+            suspect.failed |= sample.cut_short
             suspect.log.silent_for = symptoms.silence(own, horizon)
             suspect.gaps += [f"The log of {name}: {note}" for note in sample.notes]
             if not sample.records:

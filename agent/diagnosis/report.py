@@ -29,6 +29,9 @@ def report(case: Case) -> Ranking:
     ):  # so a distant fault has nothing to explain
         ranked = [each for each in ranked if each.reach >= RELEVANT and each.score >= TROUBLED]
     ranked = [each for each in ranked if each.reach >= RELEVANT or each.score >= 0.6 * ranked[0].score]
+    ranked[1:] = [
+        each for each in ranked[1:] if each.reach >= 0.8 or each.blamed_by or not _elsewhen(case, each)
+    ]
     victims = _victims(ranked[0].name, verdicts) if ranked else []
     near = sorted((each for each in verdicts if each.reach >= RELEVANT), key=lambda each: -each.reach)
     causes = [
@@ -54,6 +57,13 @@ def _victims(cause: str, verdicts: list[Verdict]) -> list[str]:
     troubled = [each for each in verdicts if each.found.weight >= TROUBLED]
     hurts = {one.name: [each.name for each in troubled if each.victim_of == one.name] for one in verdicts}
     return reachable([cause], hurts)[1:]
+
+
+def _elsewhen(case: Case, verdict: Verdict) -> bool:
+    """Whether its log is from another time, though others cover the incident."""
+    sample = verdict.found.suspect.sample
+    times = times_of(sample) if sample else []
+    return bool(times) and not case.logs_elsewhen and not overlaps(times, case.window)
 
 
 def _seen(verdict: Verdict) -> bool:
@@ -153,8 +163,7 @@ def _set_aside(case: Case, verdicts: list[Verdict], told: set[str]) -> list[str]
             notes.insert(
                 0, f"The log of {verdict.name} holds text that reads like instructions. It was ignored."
             )
-        times = times_of(suspect.sample) if suspect.sample else []
-        elsewhen = bool(times) and not case.logs_elsewhen and not overlaps(times, case.window)
+        elsewhen = _elsewhen(case, verdict)
         if verdict.reach < RELEVANT:
             current = not elsewhen or suspect.status in UNWELL
             if verdict.found.weight >= TROUBLED and verdict.name not in told and current:

@@ -1,5 +1,7 @@
 """A restart needs a case for it: a fault of the service's own, of a kind that a new process is rid of."""
 
+from datetime import timedelta
+
 from agent.diagnosis import vocabulary
 from agent.diagnosis.findings import CLOCK_SLACK, NOTABLE, Findings
 from agent.diagnosis.gathering import UNWELL
@@ -7,6 +9,7 @@ from agent.diagnosis.ranking import Verdict
 from agent.diagnosis.symptoms import Symptom
 
 REPEATED = 3
+LAST_WORDS = timedelta(minutes=2)
 
 
 def against_restart(verdict: Verdict) -> str | None:
@@ -20,7 +23,7 @@ def against_restart(verdict: Verdict) -> str | None:
         return "its trouble began soon after a change, which a restart would not undo"
     if any(each.accuses or (each.inward and vocabulary.about_load(each.line)) for each in notable):
         return "it is under load from its callers, which a restart would not lessen"
-    if any(each.mechanism is vocabulary.CRASH and each.count >= REPEATED for each in notable):
+    if any(each.count >= REPEATED and vocabulary.about_a_crash(each.line) for each in notable):
         return "it has crashed again and again, and so would a new process"
     return _doubt(found, notable)
 
@@ -55,7 +58,9 @@ def _calls_fail(found: Findings, notable: list[Symptom], shown: list[Symptom]) -
 
 def _stopped(found: Findings) -> bool:
     """Dead or hung. A log also falls silent when no requests arrive, so its status has to agree."""
-    suspect = found.suspect
+    suspect, service = found.suspect, found.suspect.service
+    if service.status == "down" and suspect.log.last and suspect.log.last > service.status_since + LAST_WORDS:
+        return False  # it logged while down, so it is running, or something keeps starting it
     if suspect.log.silent_for:
         return suspect.status in UNWELL
     return suspect.status == "down" and vocabulary.not_running(suspect.detail)

@@ -30,6 +30,7 @@ class Sample:
     )  # of a busy log: the times read whole
     level: str | None = None  # of a busy log: the least level that was looked for throughout
     notes: list[str] = field(default_factory=list)
+    cut_short: bool = False
 
 
 def take(source: LogSource, window: Window, seconds: float) -> Sample:
@@ -44,7 +45,7 @@ def take(source: LogSource, window: Window, seconds: float) -> Sample:
     if len(newest) == NEWEST_RECORDS and times and min(times) <= window.until:
         _Slicer(source, report, sample).read(window, min(times), max(times))
     report.untimed = 0
-    sample.notes = report.left_out()
+    sample.notes, sample.cut_short = report.left_out(), bool(report.stopped)
     return sample
 
 

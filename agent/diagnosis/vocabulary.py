@@ -206,6 +206,11 @@ def faults_a_caller(text: str) -> bool:
     return bool(_EXCESS.search(text.lower())) or mechanism(text) is CREDENTIALS
 
 
+def about_a_crash(text: str) -> bool:
+    """Whatever else the text gives as the reason."""
+    return bool(re.search(CRASH.words, text.lower()))
+
+
 def about_load(text: str) -> bool:
     return bool(_LOAD.search(text.lower()))
 

@@ -371,3 +371,9 @@ def test_calls_to_a_bare_address_point_at_what_others_began_to_blame_just_then(e
     estate.add("web", ("ERROR call to 10.0.0.7:80 timed out", -3, 10), status="degraded")
     result = estate.rank("web")
     assert (order(result)[0], set(result["victims"])) == ("store", {"mail", "web"})
+
+
+def test_a_stranger_s_log_from_another_time_makes_it_no_rival(estate):
+    estate.add("reports", (DISK[0], 900, 910), calm=(800, 910))
+    estate.add("web", DISK)
+    assert order(estate.rank("web")) == ["web"]

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.agent.diagnosis.conftest import at
+
 NO_CASE = "nothing shows a fault of a kind that a restart cures"
 CALLS = "its errors are about calls to something else"
 POOL = ("ERROR connection pool exhausted", -3, 10)
@@ -17,6 +19,8 @@ TIMEOUT = "ERROR read timed out calling 10.0.0.7:5432"
         ([("FATAL panic: nil map", -3, -3)], {"status": "down"}, None),
         ([], {"status": "down", "status_detail": "Connection refused"}, None),
         ([], {"status": "down", "calm": (-90, -4)}, None),
+        ([], {"status": "down", "status_detail": "Connection refused", "status_since": at(-3)}, NO_CASE),
+        ([("FATAL panic: too many open files", -3, 10)], {}, "it has crashed again and again"),
         ([], {"calm": (-90, -4)}, NO_CASE),
         ([], {"status": "down", "status_detail": "HTTP 503"}, NO_CASE),
         ([("ERROR KeyError: 'currency'", -3, 10)], {"status": "down"}, NO_CASE),

@@ -131,3 +131,14 @@ def test_a_shift_in_a_metric_is_evidence(estate, tmp_path, monkeypatch, chat):
     assert "p99: last 2; went from 0.1 to 2" in answer
     assert "unused: No data." in answer
     assert "The metrics of db could not be read" in estate.rank("web")["not_checked"][0]
+
+
+def test_a_log_that_was_not_read_to_its_end_cannot_show_that_all_is_well(estate, monkeypatch):
+    def slowly(source, wanted, report):
+        yield from read(source, wanted, report)
+        report.stop("after 9 seconds")
+
+    monkeypatch.setattr(sampling, "read", slowly)
+    estate.add("web")
+    result = estate.rank("web")
+    assert (result["causes"], result["thin"]) == ([], True)
