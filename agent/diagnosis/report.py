@@ -54,7 +54,7 @@ def report(case: Case) -> Ranking:
 
 
 def _victims(cause: str, verdicts: list[Verdict]) -> list[str]:
-    troubled = [each for each in verdicts if each.found.weight >= TROUBLED]
+    troubled = [each for each in verdicts if each.found.weight >= TROUBLED or each.found.provoked_by]
     hurts = {one.name: [each.name for each in troubled if each.victim_of == one.name] for one in verdicts}
     return reachable([cause], hurts)[1:]
 
