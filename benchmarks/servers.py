@@ -66,8 +66,9 @@ class Server(ABC):
             # A folder of its own, since the caller's may be closed to the account that it runs as.
             self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="seconder-server-")))
             command = self._command()
+            # In a group of its own, so that Ctrl-C leaves stopping it to its owner.
             self._launch = lambda log: subprocess.Popen(
-                command, cwd=self.folder, stdout=log, stderr=log, **self._account
+                command, cwd=self.folder, stdout=log, stderr=log, process_group=0, **self._account
             )
             cleanup.callback(self.stop)
             self.start()

@@ -63,6 +63,7 @@ def connect() -> Celery:
         app.conf.update(
             broker_url=settings.REDIS_URL,
             worker_prefetch_multiplier=1,
+            worker_proc_alive_timeout=60,  # after the usual 4 s, a busy machine kills children as they start
             broker_transport_options={
                 **bell.TIMEOUTS,
                 "socket_keepalive": True,

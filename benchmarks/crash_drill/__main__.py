@@ -1,6 +1,7 @@
 """Keeps chats, alerts and approvals going while Seconder's parts fail: python -m benchmarks.crash_drill
 
 It starts an installation of its own, and touches no other. The seed fixes the faults and their times.
+Ctrl-C ends the faults on this set-up early, and checks what has been done so far.
 """
 
 import argparse

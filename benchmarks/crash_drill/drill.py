@@ -67,6 +67,9 @@ def run(
             if recoveries_s[-1] >= GIVE_UP_AFTER_S:
                 stalls.append(f"Work did not move again after wave {number}.")
                 break
+    except KeyboardInterrupt:  # what has been done so far is still worth checking
+        if not recoveries_s:
+            raise
     finally:
         if not client.stop(within_s=GIVE_UP_AFTER_S):
             stalls.append("Someone was left waiting for an answer or an outcome.")

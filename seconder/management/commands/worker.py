@@ -3,7 +3,7 @@ import warnings
 from typing import Any
 
 from celery import current_app, signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.core.management.base import CommandParser
 from django.db import connection
 from django.utils.module_loading import import_string
@@ -39,6 +39,8 @@ class Command(commands.Command):
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Five lines from each worker on being root, with advice that names an option we don't have.
         warnings.filterwarnings("ignore", category=SecurityWarning)
+        # And a paragraph, whenever Redis goes away, on a kind of task that we don't have.
+        warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
         signals.setup_logging.connect(lambda **_: None, weak=False)  # Django's logging stays
         signals.worker_ready.connect(
             lambda **_: repeat(lambda: presence.beat(role), every_s=presence.BEAT_EVERY_S), weak=False
