@@ -65,11 +65,7 @@ class Server(ABC):
         with ExitStack() as cleanup:
             # A folder of its own, since the caller's may be closed to the account that it runs as.
             self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="seconder-server-")))
-            command = self._command()
-            # In a group of its own, so that Ctrl-C leaves stopping it to its owner.
-            self._launch = lambda log: subprocess.Popen(
-                command, cwd=self.folder, stdout=log, stderr=log, process_group=0, **self._account
-            )
+            self._argv = self._command()
             cleanup.callback(self.stop)
             self.start()
             self._cleanup = cleanup.pop_all()
@@ -80,7 +76,10 @@ class Server(ABC):
 
     def start(self) -> None:
         with (self.folder / "log").open("a") as log:
-            self.process = self._launch(log)
+            # In a group of its own, so that Ctrl-C leaves stopping it to its owner.
+            self.process = subprocess.Popen(
+                self._argv, cwd=self.folder, stdout=log, stderr=log, process_group=0, **self._account
+            )
         deadline = time.monotonic() + WITHIN_S
         while not self._answers():
             if self.process.poll() is not None or time.monotonic() > deadline:
@@ -173,4 +172,4 @@ class Redis(Server):
 
     def ask(self, *command: str) -> Any:
         with redis.Redis.from_url(self.url(), socket_timeout=WITHIN_S) as client:
-            return client.execute_command(*command)  # type: ignore[no-untyped-call]
+            return client.execute_command(*command)

@@ -27,10 +27,14 @@ class MortalLock:
         fcntl.lockf(self._file, fcntl.LOCK_UN)
 
 
-class _Pool(pool.Pool):  # type: ignore[misc]
+class _Pool(pool.Pool):
+    _ctx: Any
+    _inqueue: Any
+    _outqueue: Any
+
     def _setup_queues(self) -> None:
         """An idle child waits for work holding a lock. Killed with billiard's own, it stops the pool for ever."""
-        super()._setup_queues()
+        super()._setup_queues()  # type: ignore[misc]
         if self._ctx.get_start_method() == "fork":  # no other way passes an open file on
             self._inqueue._rlock, self._outqueue._wlock = MortalLock(), MortalLock()
 
