@@ -23,11 +23,11 @@ _PROBES = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}
 class FolderChannel(filesystem.Channel):
     """kombu's own channel can read a message before it is written. Here a file appears whole, by a rename."""
 
-    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
         folder = Path(self.data_folder_out)
         draft = folder / f"{uuid.uuid4().hex}.draft"
         try:
-            draft.write_text(dumps(payload))
+            draft.write_text(dumps(message))
             draft.rename(folder / f"{time.time_ns()}_{draft.stem}.{queue}.msg")
         finally:
             draft.unlink(missing_ok=True)  # what a full disk cut short

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 
 from benchmarks.crash_drill.client import Ledger
 from benchmarks.crash_drill.installation import Installation
@@ -78,7 +78,7 @@ def unrecorded(site: Installation, ledger: Ledger) -> Iterator[str]:
 
 def lost(site: Installation, ledger: Ledger) -> Iterator[str]:
     conversations = {str(id_).replace("-", "") for id_ in _column(site, "SELECT id FROM agent_conversation")}
-    missing: dict[str, set[object]] = {
+    missing: dict[str, Set[object]] = {
         "conversation": {*ledger.conversations} - conversations,
         "message": {*ledger.messages} - _column(site, "SELECT text FROM agent_turn"),
         "alert": {*ledger.alerts} - _column(site, "SELECT name FROM incidents_alert WHERE incident_id > 0"),
