@@ -27,7 +27,8 @@ class Chore:
                 logger.warning("%s waits for the database: %s", self.name, " ".join(str(error).split()))
             self._in_outage = True
         except Exception:
-            logger.exception("%s failed, and will be tried again", self.name)
+            if threading.main_thread().is_alive():  # otherwise the process is ending, under its feet
+                logger.exception("%s failed, and will be tried again", self.name)
         else:
             self._in_outage = False
             if self.every_s <= KEEP_CONNECTION_WITHIN_S:
