@@ -23,7 +23,8 @@ _PROBES = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}
 class FolderChannel(filesystem.Channel):
     """kombu's own channel can read a message before it is written. Here a file appears whole, by a rename."""
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    # kombu's two base classes name these parameters differently.
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
         folder = Path(self.data_folder_out)
         draft = folder / f"{uuid.uuid4().hex}.draft"
         try:
