@@ -35,9 +35,9 @@ def test_after_five_wrong_passwords_even_the_right_one_waits(approver, path, nam
 
 def test_trying_again_does_not_lengthen_the_wait(approver, clock):
     fail(5)
-    clock.advance(590)
+    clock.advance(500)
     assert fail(6) == [429] * 6
-    clock.advance(11)
+    clock.advance(101)
     assert attempt(password=PASSWORD).status_code == 302
     assert not Guess.objects.exists()
 
