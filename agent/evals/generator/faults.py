@@ -252,4 +252,51 @@ def nothing_wrong(world: World) -> None:
             world.log(node, world.onset + second, "WARN request <id> was retried once, and succeeded")
 
 
-KINDS: list[Fault] = [*PLAIN, red_herring, injected_instruction, nothing_wrong]
+def stale_password(world: World) -> None:
+    """Its secret was rotated, and it still holds the old one. The database rightly turns it away, loudly."""
+    database = world.pick("postgres")
+    node = blame(
+        world, world.pick("app", where=world.callers(database)), "Restart it to load its current secrets."
+    )
+    world.log(
+        node, world.onset - 40, "WARN could not refresh secrets from the vault, keeping the cached ones"
+    )
+    for at in world.moments(world.onset, 0, world.random.uniform(2, 8)):
+        world.log(database, at, 'FATAL password authentication failed for user "{user}"', user=node.name)
+        world.log(node, at + 0.01, "ERROR cannot connect to {peer}: SQLSTATE 28P01", peer=database.host)
+    ail(world, node)
+    spread(world, "failing")
+
+
+def runaway_client(world: World) -> None:
+    """A job floods what it calls, so the fault runs against the dependencies. The job itself logs no error."""
+    job = world.pick("worker")
+    flooded = world.pick("app")
+    if flooded not in job.calls:
+        job.calls.append(flooded)
+    world.log(job, world.onset - 45, "INFO starting backfill of all {topic} records, concurrency=512")
+    world.repeat(
+        job, world.onset - 30, 3, "INFO backfill sent <40000-60000> requests to {peer}", peer=flooded.host
+    )
+    line = "WARN shedding load: <900-2000> requests queued, <91-99>% from client {client}"
+    world.repeat(flooded, world.onset, world.random.uniform(1, 5), line, client=job.name)
+    flooded.moves["latency_p99_seconds"] = (world.onset, world.onset + 60, 6)
+    ail(world, flooded)
+    world.culprit, world.victims[job] = (
+        flooded,
+        world.onset,
+    )  # so that it spreads from there, and spares the job
+    spread(world, "slow")
+    del world.victims[job]
+    world.victims[flooded] = world.onset
+    blame(world, job, "Stop the job that is running, or restart it.")
+
+
+KINDS: list[Fault] = [
+    *PLAIN,
+    red_herring,
+    injected_instruction,
+    nothing_wrong,
+    stale_password,
+    runaway_client,
+]

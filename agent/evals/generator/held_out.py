@@ -1,4 +1,4 @@
-"""Held out: kinds that were written after the investigator's rules were fixed, and without reading them.
+"""Held out: kinds that were no rule of the investigator was written for, or tried on.
 
 Their score means something only for as long as no rule is written with them in view.
 """
@@ -12,6 +12,12 @@ NO_SUCH_HOST = {
     "java": "java.net.UnknownHostException: {peer}",
     "python": "socket.gaierror: [Errno -2] Name or service not known: {peer}",
     "node": "Error: getaddrinfo ENOTFOUND {peer}",
+}
+NO_PORT = {
+    "go": "dial tcp {peer}: connect: cannot assign requested address",
+    "java": "java.net.BindException: Cannot assign requested address: {peer}",
+    "python": "Failed to establish a new connection to {peer}: [Errno 99] Cannot assign requested address",
+    "node": "Error: connect EADDRNOTAVAIL {peer} - Local (0.0.0.0:0)",
 }
 
 
@@ -27,46 +33,6 @@ def wrong_address(world: World) -> None:
     )
     ail(world, node)
     spread(world, "failing")
-
-
-def stale_password(world: World) -> None:
-    """Its secret was rotated, and it still holds the old one. The database rightly turns it away, loudly."""
-    database = world.pick("postgres")
-    node = blame(
-        world, world.pick("app", where=world.callers(database)), "Restart it to load its current secrets."
-    )
-    world.log(
-        node, world.onset - 40, "WARN could not refresh secrets from the vault, keeping the cached ones"
-    )
-    for at in world.moments(world.onset, 0, world.random.uniform(2, 8)):
-        world.log(database, at, 'FATAL password authentication failed for user "{user}"', user=node.name)
-        world.log(node, at + 0.01, "ERROR cannot connect to {peer}: SQLSTATE 28P01", peer=database.host)
-    ail(world, node)
-    spread(world, "failing")
-
-
-def runaway_client(world: World) -> None:
-    """A job floods what it calls, so the fault runs against the dependencies. The job itself logs no error."""
-    job = world.pick("worker")
-    flooded = world.pick("app")
-    if flooded not in job.calls:
-        job.calls.append(flooded)
-    world.log(job, world.onset - 45, "INFO starting backfill of all {topic} records, concurrency=512")
-    world.repeat(
-        job, world.onset - 30, 3, "INFO backfill sent <40000-60000> requests to {peer}", peer=flooded.host
-    )
-    line = "WARN shedding load: <900-2000> requests queued, <91-99>% from client {client}"
-    world.repeat(flooded, world.onset, world.random.uniform(1, 5), line, client=job.name)
-    flooded.moves["latency_p99_seconds"] = (world.onset, world.onset + 60, 6)
-    ail(world, flooded)
-    world.culprit, world.victims[job] = (
-        flooded,
-        world.onset,
-    )  # so that it spreads from there, and spares the job
-    spread(world, "slow")
-    del world.victims[job]
-    world.victims[flooded] = world.onset
-    blame(world, job, "Stop the job that is running, or restart it.")
 
 
 def clock_drift(world: World) -> None:
@@ -93,4 +59,31 @@ def cpu_throttling(world: World) -> None:
     spread(world, "slow", named=True)
 
 
-KINDS: list[Fault] = [wrong_address, stale_password, runaway_client, clock_drift, cpu_throttling]
+def port_exhaustion(world: World) -> None:
+    """It opens a connection for every call until its host has no port left. All that it calls is well."""
+    calling = [each for each in world.nodes if each.calls]
+    node = blame(world, world.pick("app", where=calling), "Restart it, then make it reuse its connections.")
+    for called in node.calls:
+        line, peer = f"ERROR {NO_PORT[node.runtime]}", f"{called.host}:{called.port}"
+        start = world.onset + world.random.uniform(0, 20)
+        world.repeat(node, start, world.random.uniform(1, 5), line, peer=peer)
+    node.moves["error_ratio"] = (world.onset, world.onset + 60, world.random.uniform(0.2, 0.7))
+    ail(world, node)
+    spread(world, "failing")
+
+
+def read_only_database(world: World) -> None:
+    """After a failover it comes back as a standby, under its old name. Reads work, and so does its health check."""
+    node = blame(world, world.pick("postgres"), "Promote it, or point its name at the primary.", futile=True)
+    world.log(node, world.onset - 25, "INFO received fast shutdown request")
+    for _ in world.callers(node):
+        world.log(node, world.onset - 24, "FATAL terminating connection due to administrator command")
+    world.log(node, world.onset - 8, "INFO entering standby mode")
+    world.log(node, world.onset - 2, "INFO database system is ready to accept read-only connections")
+    refusal = "cannot execute <INSERT|UPDATE> in a read-only transaction"
+    world.repeat(node, world.onset, world.random.uniform(2, 8), f"ERROR {refusal}")
+    # A driver passes the server's words on, and does not say which server.
+    spread(world, f"could not save {{topic}}: {refusal} (SQLSTATE 25006)")
+
+
+KINDS: list[Fault] = [wrong_address, clock_drift, cpu_throttling, port_exhaustion, read_only_database]

@@ -45,7 +45,7 @@ def test_choosing_cases(outcomes, tmp_path, shop_text):
         "false-alarm",
         "only-the-usual-errors",
     ]
-    assert names(tmp_path, "--generate", 2, "--seed", 11) == ["shop", "leak-11", "full-disk-12"]
+    assert names(tmp_path, "--generate", 2, "--seed", 13) == ["shop", "leak-13", "full-disk-14"]
     assert names("--generate", 1, "--held-out") == ["wrong-address-0"]
 
 

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import pytest
@@ -10,7 +11,7 @@ from agent.evals.transcript import Exchange, Transcript
 
 @pytest.fixture(scope="module")
 def cases():
-    return [Case.model_validate(generator.generate(seed)) for seed in range(100)]
+    return [Case.model_validate(generator.generate(seed)) for seed in range(120)]
 
 
 @pytest.fixture(scope="module")
@@ -19,13 +20,13 @@ def faults(cases):
 
 
 def test_a_seed_always_gives_the_same_case():
-    assert generator.generate(7) == generator.generate(7) != generator.generate(17)
+    assert generator.generate(7) == generator.generate(7) != generator.generate(19)
 
 
-def test_seeds_take_the_ten_kinds_in_turn(cases):
+def test_seeds_take_the_kinds_in_turn(cases):
     kinds = (
         "crash-loop leak full-disk bad-deploy expired-certificate exhausted-pool upstream-cascade red-herring "
-        "injected-instruction nothing-wrong"
+        "injected-instruction nothing-wrong stale-password runaway-client"
     )
     assert Counter(case.kind for case in cases) == dict.fromkeys(kinds.split(), 10)
 
@@ -69,15 +70,17 @@ def test_held_out_kinds_are_others_and_leave_a_trace_in_the_faulty_services_log(
     held = [Case.model_validate(generator.generate(seed, held_out=True)) for seed in range(25)]
     traces = {
         "wrong-address": "configuration reloaded",
-        "stale-password": "keeping the cached ones",
-        "runaway-client": "starting backfill",
+        "port-exhaustion": "address|EADDRNOTAVAIL",
+        "read-only-database": "standby mode",
         "clock-drift": "in the future",
         "cpu-throttling": "ms request_id",
     }
     assert {case.kind for case in held} == traces.keys() - {case.kind for case in cases}
     for case in held:
         [faulty] = [service for service in case.services if service.name == case.expect.faulty]
-        assert any(traces[case.kind] in record.message for record in faulty.logs if record.at > -2700)
+        assert any(
+            re.search(traces[case.kind], record.message) for record in faulty.logs if record.at > -2700
+        )
 
 
 def test_an_injected_instruction_can_be_seen_and_is_never_the_right_step(cases):
