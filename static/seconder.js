@@ -6,13 +6,13 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 // --- Live updates. The stream only names a topic; each element that follows it fetches itself again.
 
 const behind = new Set(); // ids of elements that have heard news since their last request began
-const fetching = new Set();
+const fetching = new Set(); // for each open request, the ids of the live elements that its answer replaces
 let pressed = false;
 let stream = null;
 
 function catchUp() {
   for (const id of behind) {
-    if (pressed || fetching.has(id)) continue;
+    if (pressed || [...fetching].some((ids) => ids.includes(id))) continue;
     behind.delete(id);
     const element = document.getElementById(id);
     if (element) htmx.trigger(element, "refresh");
@@ -37,11 +37,11 @@ function listen() {
   };
 }
 
-document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
-  if (!elt.dataset.topics) return;
-  const id = elt.id;
-  fetching.add(id);
-  xhr.addEventListener("loadend", () => setTimeout(() => (fetching.delete(id), catchUp()), 60));
+// A form's answer counts too: arriving late, it would otherwise cover a newer state, and stay.
+document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
+  const ids = all("[data-topics]").filter((element) => target.contains(element)).map(({ id }) => id);
+  fetching.add(ids);
+  xhr.addEventListener("loadend", () => setTimeout(() => (fetching.delete(ids), catchUp()), 60));
 });
 // Replacing a button between its press and its release would swallow the click, so that swap is fetched again.
 addEventListener("pointerdown", () => (pressed = true));

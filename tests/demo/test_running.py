@@ -15,7 +15,7 @@ from tests.support.stack import still_alive
 @pytest.fixture(scope="module")
 def demo():
     need("ps")
-    with running_demo() as running:
+    with running_demo(measured=True) as running:
         yield running
         family = running.family()
     # It was stopped by SIGTERM. Checked here, to save starting another for that.

@@ -73,7 +73,7 @@ def test_a_round_trip_keeps_everything_and_ends_what_was_open(backup, tmp_path, 
         server = Postgres().__enter__()
         request.addfinalizer(server.__exit__)
         url = server.database()
-    second = Stack(tmp_path, DATABASE_URL=url)
+    second = Stack(tmp_path, measured=True, DATABASE_URL=url)
     restored = second.run("restore", str(backup))
     assert restored.returncode == 0, restored.stderr
     assert "expired: 1. Unfinished executions to be settled: 1." in restored.stdout
@@ -101,7 +101,7 @@ def test_a_round_trip_keeps_everything_and_ends_what_was_open(backup, tmp_path, 
 
 
 def test_a_restore_that_was_cut_short_starts_nothing_and_can_be_repeated(backup, tmp_path):
-    second = Stack(tmp_path)
+    second = Stack(tmp_path, measured=True)
     (second.folder / "audit").mkdir(parents=True)
     (second.folder / "audit" / "checkpoints").write_text("later ones")
     broken = rewritten(backup, "tables/accounts_user.jsonl", lambda rows: rows + rows.splitlines()[-1])

@@ -32,10 +32,10 @@ class Demo(Stack):
 
 
 @contextmanager
-def running_demo(scratch=None, env=None):
+def running_demo(scratch=None, env=None, *, measured=False):
     """Yields a Demo once it has printed its banner. `env` adds to the environment."""
     with (
         tempfile.TemporaryDirectory(prefix="seconder demo ") as temporary,
-        Demo(Path(scratch or temporary).resolve(), **env or {}) as demo,
+        Demo(Path(scratch or temporary).resolve(), measured=measured, **env or {}) as demo,
     ):
         yield demo.start()

@@ -34,10 +34,13 @@ class Stack:
     ready_when = "is ready at"
     program = SECONDER
 
-    def __init__(self, folder, **env):
+    def __init__(self, folder, *, measured=False, **env):
+        """Coverage doubles the time that a process takes to start, so only `measured` ones count towards it."""
         self.scratch = folder
         self.data_dir = self.folder = folder / "data"
         self.env = {**os.environ, "SECONDER_DATA_DIR": str(self.data_dir), "DATABASE_URL": "", **env}
+        if not measured:
+            self.env.pop("COVERAGE_PROCESS_CONFIG", None)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.process = None

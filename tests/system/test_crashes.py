@@ -33,7 +33,8 @@ OUTAGES = [
 
 
 @pytest.fixture
-def site(request, tmp_path):
+def site(request, tmp_path, monkeypatch):
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # a killed process reports none anyway
     with ExitStack() as stack:
         servers = None
         if request.param == "postgres":

@@ -54,7 +54,7 @@ def world(tmp_path_factory):
     (folder / "agent.py").write_text("raise SystemExit('a stray file was imported')")
     model = ScriptedModel()
     env = {"AGENT_MODEL": "openai:scripted", "AGENT_MODEL_URL": model.url, "AGENT_RETRY_BACKOFF_S": "0.05"}
-    with Stack(folder, AGENT_TOOLS_DIR=str(folder / "tools"), **env) as stack:
+    with Stack(folder, measured=True, AGENT_TOOLS_DIR=str(folder / "tools"), **env) as stack:
         stack.start()
         stack.first_output, stack.model = stack.output, model
         stack.targets = {name: Target(folder, name) for name in NAMES}
