@@ -22,11 +22,15 @@ def night(tmp_path_factory):
             stack.inventory = Target(folder, runbook="service-down")
             stack.orders = Target(folder, "orders", depends_on=["inventory"])
             stack.orders.entry["approval"] = {"quorum": 2, "break_glass": True}
+            stack.slow = Target(folder, "slow")
+            waits = 'until test -e "$0.go"; do sleep 0.1; done; touch "$0"'
+            stack.slow.entry["restart"]["command"] = ["sh", "-c", waits, str(stack.slow.healthy)]
             (folder / "runbooks").mkdir()
             steps = "# Service down\n\n1. Read the logs.\n2. If the pool is exhausted, restart the service.\n"
             (folder / "runbooks/service-down.md").write_text(steps)
             stack.run("load", "runbooks", "runbooks", check=True)
-            stack.load_services(*({"name": one.name, **one.entry} for one in (stack.inventory, stack.orders)))
+            targets = (stack.inventory, stack.orders, stack.slow)
+            stack.load_services(*({"name": one.name, **one.entry} for one in targets))
             stack.add_user("erin", "engineer")
             stack.add_user("ada", "approver")
             yield stack.start()
@@ -116,3 +120,26 @@ def test_freeze_stale_afresh_break_glass_review(night):
     expect(asking.locator(".proposal")).to_contain_text("Reviewed by ada")
     expect(asking.locator(".banners")).not_to_contain_text("review")
     assert (night.orders.restarts, "Traceback" in night.output) == (1, False)
+
+
+def test_a_signatures_answer_that_arrives_late_does_not_hide_the_outcome(night):
+    pk, held = propose(night, "slow"), []
+    page = Visitor(night.browser, night.url).sign_in("ada", PASSWORD, at=f"/approvals/{pk}/")
+
+    def hold(route):
+        if route.request.method == "POST":
+            held.append((route, route.fetch()))
+        else:
+            route.continue_()
+
+    page.route(page.url, hold)
+    page.get_by_label("Your rationale").fill(RATIONALE)
+    page.get_by_role("button", name="Sign:").click()
+    eventually(lambda: page.title() and held, "the answer")  # asking the page lets Playwright call `hold`
+    night.slow.healthy.with_suffix(".healthy.go").touch()
+    expect(page.locator("#told")).to_contain_text("outcome", ignore_case=True)
+    [(route, answer)] = held
+    route.fulfill(response=answer)
+    expect(page.get_by_role("button", name="Sign:")).to_have_count(0)
+    page.wait_for_function("() => !document.querySelector('.htmx-request, .htmx-settling')")
+    expect(page.locator(".proposal")).to_have_attribute("data-state", "succeeded")
