@@ -2,10 +2,13 @@
 
 import os
 import shutil
-import socket
 import time
 
 import pytest
+
+from benchmarks.servers import free_port
+
+__all__ = ["eventually", "free_port", "need"]
 
 
 def need(*names):
@@ -17,12 +20,6 @@ def need(*names):
     if os.environ.get("CI"):
         pytest.fail(message)
     pytest.skip(message)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def eventually(probe, what="the condition", timeout=60):
