@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo install install-dev test check lock
+.PHONY: demo install install-dev test check bench lock
 
 demo: .venv/.installed
 	@exec $(BIN)/seconder demo $(ARGS)
@@ -20,6 +20,9 @@ check: .venv/.installed-dev
 	$(BIN)/lint-imports
 	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && export SECONDER_DATA_DIR="$$folder" DATABASE_URL= \
 		&& $(BIN)/mypy && $(BIN)/seconder makemigrations --check --dry-run
+
+bench: .venv/.installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # Pins what pyproject.toml asks for. Needs uv.
 lock:

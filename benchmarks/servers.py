@@ -1,4 +1,4 @@
-"""A real PostgreSQL and a real Redis, each on a free loopback port, for the crash drill and the tests.
+"""A real PostgreSQL and a real Redis, each on a free loopback port, for the benchmarks and the tests.
 
 with Postgres() as server:
     url = server.database()  # new and empty; for DATABASE_URL
@@ -101,9 +101,15 @@ class Server(ABC):
 
 
 class Postgres(Server):
+    SETTINGS = ("listen_addresses=127.0.0.1", "unix_socket_directories=")
     # Without fsync, commits outlive the server's crash but not the machine's, which nothing here simulates.
-    SETTINGS = ("listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "shared_buffers=32MB")
+    CHEAP = ("fsync=off", "shared_buffers=32MB")
     _numbers = itertools.count(1)
+
+    def __init__(self, *, stock: bool = False) -> None:
+        """`stock` keeps PostgreSQL's own settings, for timing."""
+        super().__init__()
+        self._settings = (*self.SETTINGS, *(() if stock else self.CHEAP))
 
     @staticmethod
     def places() -> list[str]:
@@ -126,7 +132,7 @@ class Postgres(Server):
         )
         if made.returncode:
             raise ServerError(made.stderr)
-        settings = [f"--{setting}" for setting in (*self.SETTINGS, f"port={self.port}")]
+        settings = [f"--{setting}" for setting in (*self._settings, f"port={self.port}")]
         return [str(initdb.with_name("postgres")), "-D", "data", *settings]
 
     def _answers(self) -> bool:
