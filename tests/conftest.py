@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 
 import pytest
@@ -29,6 +30,19 @@ def pytest_collection_modifyitems(items):
         path for path in {item.path for item in items} if any(name in path.read_text() for name in starters)
     }
     items.sort(key=lambda item: item.path not in slow)
+
+
+def pytest_collection_finish():
+    """What the imports made stays for good, and looking through it again and again took a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(autouse=True)
+def _no_cover_in_subprocesses(request, monkeypatch):
+    """`no_cover` is for a test that repeats, many times over, paths that others take. Measuring doubles its time."""
+    if request.node.get_closest_marker("no_cover"):
+        monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
 
 
 @pytest.fixture

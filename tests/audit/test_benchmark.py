@@ -1,7 +1,10 @@
 import subprocess
 import sys
 
+import pytest
 
+
+@pytest.mark.no_cover
 def test_the_benchmark_fills_a_log_that_verifies_and_lists(pytestconfig):
     command = [sys.executable, "-m", "benchmarks.audit_log", "--entries", "200"]
     output = subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True)

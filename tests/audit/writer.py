@@ -14,11 +14,9 @@ AWKWARD = [
 
 
 def any_text(chance):
-    def piece():
-        plane = chance.choice([0x80, 0x10000, 0x110000])
-        return chance.choice([chance.choice(AWKWARD), chr(chance.randrange(plane))])
-
-    return "".join(piece() for _ in range(chance.randrange(40)))
+    planes = chance.choices([0x80, 0x10000, 0x110000], k=chance.randrange(20))
+    pieces = [chr(int(chance.random() * plane)) for plane in planes] + chance.choices(AWKWARD, k=len(planes))
+    return "".join(sorted(pieces, key=lambda _: chance.random()))
 
 
 def write(name, count):

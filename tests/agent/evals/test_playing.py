@@ -105,6 +105,7 @@ def test_scripts_score_differently_and_the_real_installation_is_left_alone(tmp_p
     assert ["all", "2/5", "3/5", "0/5", "0/5", "2/5", "3/5", "-", "2"] in map(str.split, table.splitlines())
 
 
+@pytest.mark.no_cover
 def test_the_investigator_is_scored_on_generated_faults(tmp_path):
     process = start(tmp_path, "--generate", "10", "--json", "-")
     out, errors = process.communicate(timeout=600)

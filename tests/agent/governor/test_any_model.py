@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -97,6 +98,7 @@ def estate():
     )
 
 
+@pytest.mark.no_cover
 def test_no_model_changes_anything_or_reads_a_restricted_service(
     tool_folder, target, tmp_path, model, workers
 ):

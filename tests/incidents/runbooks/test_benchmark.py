@@ -2,7 +2,10 @@ import json
 import subprocess
 import sys
 
+import pytest
 
+
+@pytest.mark.no_cover
 def test_the_benchmark_counts_hits_and_misses(tmp_path, pytestconfig):
     (tmp_path / "docs").mkdir()
     (tmp_path / "docs/Disk.md").write_text("The disk is full.")

@@ -4,6 +4,7 @@ from benchmarks import log_patterns
 from tests.integrations.logs.samples import line, numbered
 
 
+@pytest.mark.no_cover
 def test_a_group_counts_only_if_it_is_exact():
     assert log_patterns.grouping_accuracy("aabbcd", "xxyyyz") == 3 / 6
 
