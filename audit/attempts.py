@@ -9,7 +9,7 @@ from django.db import Error
 from django.utils import timezone
 
 from audit.chain import stamp
-from audit.models import Tally
+from audit.models import AttemptWindow
 from audit.recording import ANONYMOUS, audited, record
 from core.text import shorten, storable
 
@@ -31,7 +31,7 @@ class _Counts:
     targets: dict[str, int]
     addresses: dict[str, int]
 
-    def add_to(self, total: "_Counts | Tally") -> None:
+    def add_to(self, total: "_Counts | AttemptWindow") -> None:
         total.counted += self.counted
         for ours, theirs in ((self.targets, total.targets), (self.addresses, total.addresses)):
             for name, count in ours.items():
@@ -51,23 +51,25 @@ def note(event: str, *, actor: str, kind: str, target: str, address: str, **data
         _hold((event, kind), counted)
         return
     with audited():
-        tally = _open_tally(event, actor, kind)
-        if tally.recorded < (ANONYMOUS_ENTRIES if actor == ANONYMOUS else SIGNED_IN_ENTRIES):
-            tally.recorded += 1
+        window = _open_window(event, actor, kind)
+        if window.recorded < (ANONYMOUS_ENTRIES if actor == ANONYMOUS else SIGNED_IN_ENTRIES):
+            window.recorded += 1
             record(event, actor=actor, target=target, address=address, **data)
         else:
-            counted.add_to(tally)
-        tally.save()
+            counted.add_to(window)
+        window.save()
 
 
 def _has_had_its_entries(event: str, kind: str) -> bool:
-    current = Tally.objects.filter(event=event, actor=ANONYMOUS, kind=kind, since__gt=timezone.now() - WINDOW)
+    current = AttemptWindow.objects.filter(
+        event=event, actor=ANONYMOUS, kind=kind, since__gt=timezone.now() - WINDOW
+    )
     return current.filter(recorded__gte=ANONYMOUS_ENTRIES).exists()
 
 
-def _open_tally(event: str, actor: str, kind: str) -> Tally:
+def _open_window(event: str, actor: str, kind: str) -> AttemptWindow:
     close_windows()
-    return Tally.objects.get_or_create(
+    return AttemptWindow.objects.get_or_create(
         event=event, actor=actor, kind=kind, defaults={"since": timezone.now()}
     )[0]
 
@@ -94,9 +96,9 @@ def flush() -> None:
 def _store(held: dict[tuple[str, str], _Counts]) -> None:
     with audited():
         for (event, kind), counts in held.items():
-            tally = _open_tally(event, ANONYMOUS, kind)
-            counts.add_to(tally)
-            tally.save()
+            window = _open_window(event, ANONYMOUS, kind)
+            counts.add_to(window)
+            window.save()
 
 
 def _listed(counts: dict[str, int]) -> list[str]:
@@ -105,20 +107,20 @@ def _listed(counts: dict[str, int]) -> list[str]:
 
 
 def close_windows() -> None:
-    over = Tally.objects.filter(since__lte=timezone.now() - WINDOW)
+    over = AttemptWindow.objects.filter(since__lte=timezone.now() - WINDOW)
     if not over.exists():
         return
     with audited():
-        for tally in over.all():
-            if tally.counted:
+        for window in over.all():
+            if window.counted:
                 record(
-                    tally.event,
-                    actor=tally.actor,
-                    target=next(iter(tally.targets)) if len(tally.targets) == 1 else "(several)",
-                    kind=tally.kind,
-                    count=tally.counted,
-                    since=stamp(tally.since),
-                    targets=_listed(tally.targets),
-                    addresses=_listed(tally.addresses),
+                    window.event,
+                    actor=window.actor,
+                    target=next(iter(window.targets)) if len(window.targets) == 1 else "(several)",
+                    kind=window.kind,
+                    count=window.counted,
+                    since=stamp(window.since),
+                    targets=_listed(window.targets),
+                    addresses=_listed(window.addresses),
                 )
-            tally.delete()
+            window.delete()

@@ -73,7 +73,7 @@ def links(rows: models.QuerySet[Entry], chunk: int) -> Iterator[Link]:
     return map(Link._make, rows.values_list(*columns).iterator(chunk))
 
 
-class Tally(models.Model):
+class AttemptWindow(models.Model):
     """Counts attempts of one kind for a while, so that a flood of them becomes one entry."""
 
     event = models.CharField(max_length=60)
@@ -86,8 +86,7 @@ class Tally(models.Model):
     addresses = models.JSONField(default=dict)  # and came from each
 
     class Meta:
-        verbose_name_plural = "tallies"
-        constraints = [models.UniqueConstraint(fields=["event", "actor", "kind"], name="one_tally_each")]
+        constraints = [models.UniqueConstraint(fields=["event", "actor", "kind"], name="one_window_each")]
 
     def __str__(self) -> str:
         return f"{self.event} by {self.actor}"

@@ -8,6 +8,30 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="AttemptWindow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("event", models.CharField(max_length=60)),
+                ("actor", models.CharField(max_length=150)),
+                ("kind", models.CharField(max_length=150)),
+                ("since", models.DateTimeField()),
+                ("recorded", models.PositiveIntegerField(default=0)),
+                ("counted", models.PositiveBigIntegerField(default=0)),
+                ("targets", models.JSONField(default=dict)),
+                ("addresses", models.JSONField(default=dict)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("event", "actor", "kind"), name="one_window_each")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Entry",
             fields=[
                 ("seq", models.BigIntegerField(primary_key=True, serialize=False)),
@@ -32,31 +56,6 @@ class Migration(migrations.Migration):
                     models.Index(fields=["service", "seq"], name="audit_by_service"),
                     models.Index(fields=["incident", "seq"], name="audit_by_incident"),
                     models.Index(fields=["proposal", "seq"], name="audit_by_proposal"),
-                ],
-            },
-        ),
-        migrations.CreateModel(
-            name="Tally",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("event", models.CharField(max_length=60)),
-                ("actor", models.CharField(max_length=150)),
-                ("kind", models.CharField(max_length=150)),
-                ("since", models.DateTimeField()),
-                ("recorded", models.PositiveIntegerField(default=0)),
-                ("counted", models.PositiveBigIntegerField(default=0)),
-                ("targets", models.JSONField(default=dict)),
-                ("addresses", models.JSONField(default=dict)),
-            ],
-            options={
-                "verbose_name_plural": "tallies",
-                "constraints": [
-                    models.UniqueConstraint(fields=("event", "actor", "kind"), name="one_tally_each")
                 ],
             },
         ),

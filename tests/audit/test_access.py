@@ -11,7 +11,7 @@ from django.test import Client
 from accounts import tokens
 from accounts.models import Team
 from audit import attempts
-from audit.models import Entry, Tally
+from audit.models import AttemptWindow, Entry
 from tests.support import factories
 from tests.support.estate import RATIONALE, propose_restart
 from tests.support.models import call
@@ -22,7 +22,7 @@ def recorded(event):
 
 
 def end_the_window():
-    Tally.objects.update(since=F("since") - attempts.WINDOW - timedelta(seconds=1))
+    AttemptWindow.objects.update(since=F("since") - attempts.WINDOW - timedelta(seconds=1))
     attempts.close_windows()
 
 
@@ -173,11 +173,11 @@ def test_counts_that_cannot_be_stored_are_kept_for_later(db, client, monkeypatch
     for _ in range(3):
         client.get("/api/v1/services/")
     with monkeypatch.context() as patch:
-        patch.setattr(Tally, "save", fail)
+        patch.setattr(AttemptWindow, "save", fail)
         with pytest.raises(OperationalError):
             attempts.flush()
     attempts.flush()
-    assert Tally.objects.get().counted == 2
+    assert AttemptWindow.objects.get().counted == 2
 
 
 def test_a_call_that_the_governor_denies_is_recorded_by_any_door(tool_folder, target, chat, model):
