@@ -6,8 +6,8 @@ from agent import clearances, investigations, model_choice, turns
 from agent.governor import approval, judge, policy, signed
 from agent.skills import library
 from agent.tools import folder, registry
-from approvals import endings, history, proposing
-from incidents import signals
+from approvals.signals import proposal_asked, proposal_changed, proposal_rechecked
+from incidents.signals import alerts_changed, delivery_stored, incident_opened
 
 
 def run() -> None:
@@ -16,12 +16,12 @@ def run() -> None:
     library.skills()
     registry.load()
     add_the_operators_tools()
-    proposing.gates.append(approval.gate)
-    endings.bars.append(approval.bar)
-    history.proposal_changed.connect(turns.hear_of_proposal)
-    signals.incident_opened.connect(investigations.hear_of_incident)
-    signals.delivery_stored.connect(investigations.hear_of_delivery)
-    signals.alerts_changed.connect(clearances.hear_of_alerts)
+    proposal_asked.connect(approval.gate)
+    proposal_rechecked.connect(approval.bar)
+    proposal_changed.connect(turns.hear_of_proposal)
+    incident_opened.connect(investigations.hear_of_incident)
+    delivery_stored.connect(investigations.hear_of_delivery)
+    alerts_changed.connect(clearances.hear_of_alerts)
 
 
 def add_the_operators_tools() -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from accounts.models import User
-from approvals import briefing, proposing, queries, rules
+from approvals import briefing, hindrances, proposing, queries, rules
 from approvals.models import Proposal, Status
 from core.errors import Refusal
 from incidents.models import Service
@@ -41,8 +41,8 @@ def forecast(user: User, action: str, arguments: Any) -> Forecast:
     signers = rules.signers(pending) if pending else rules.approvers(draft)
     if not rules.rules_for(draft).self_approval:
         signers = signers.exclude(pk=user.pk)
-    blockage = rules.blockage(draft)
-    obstacles = [] if blockage else [rules.hindrance(draft), rules.shortage_among(signers, draft)]
+    blockage = hindrances.blockage(draft)
+    obstacles = [] if blockage else [hindrances.hindrance(draft), rules.shortage_among(signers, draft)]
     return Forecast(
         refusal=blockage,
         title=draft.title,

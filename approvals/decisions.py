@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from accounts.models import User
-from approvals import endings, execution, history, queries, rules
+from approvals import endings, execution, hindrances, history, queries, rationales, rules
 from approvals.models import Notification, Proposal, Status
 from approvals.notifications import queueing
 from audit.recording import audited
@@ -34,7 +34,7 @@ def _decide(
 ) -> Proposal:
     proposal = queries.proposal(user, pk)
     check_right(user, proposal)
-    rationale = rules.clean_rationale(rationale)
+    rationale = rationales.clean(rationale)
     rules.check_pending(proposal)
     if proposal.service:
         health.refresh(proposal.service)
@@ -46,7 +46,7 @@ def _decide(
             if digest != proposal.digest:
                 detail = "That digest is not this proposal's. Read it again, and sign what you see."
                 raise Conflict("wrong_digest", detail)
-            rules.check_may_run_now(proposal)
+            hindrances.check_may_run_now(proposal)
             sign(proposal, user, rationale)
             return proposal
     # Raised out here, so that an ending that was just found stays recorded.
@@ -87,7 +87,7 @@ def review(pk: int, *, user: User, rationale: str) -> Proposal:
                 "may_not_review",
                 "A review takes an admin or one of its approvers, who did not break the glass.",
             )
-        rationale = rules.clean_rationale(rationale)
+        rationale = rationales.clean(rationale)
         unreviewed = proposal.decisions.filter(break_glass=True, reviewed_by=None)
         if not unreviewed.update(reviewed_by=user, review=rationale):
             raise Conflict("decided", "There is no break-glass here that waits for a review.")
@@ -100,7 +100,7 @@ def reject(pk: int, *, user: User, rationale: str) -> Proposal:
     with audited():
         proposal = queries.proposal(user, pk)
         rules.check_signer(user, proposal)
-        rationale = rules.clean_rationale(rationale)
+        rationale = rationales.clean(rationale)
         endings.end_if_out_of_date(proposal)
         if proposal.status == Status.PENDING:
             proposal.decisions.create(user=user, approved=False, rationale=rationale)
@@ -115,7 +115,7 @@ def settle(pk: int, *, user: User, succeeded: bool, rationale: str) -> Proposal:
     with audited():
         proposal = queries.proposal(user, pk)
         rules.check_approver(user, proposal)
-        rationale = rules.clean_rationale(rationale)
+        rationale = rationales.clean(rationale)
         if proposal.status != Status.UNKNOWN:
             raise Conflict(
                 "decided", f"Only an unknown outcome is settled, and this one is {proposal.status}."

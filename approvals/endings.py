@@ -1,12 +1,11 @@
 """How a proposal ends, and the two ways in which it ends with nobody's decision."""
 
 import logging
-from collections.abc import Callable
 from typing import Any
 
 from django.utils import timezone
 
-from approvals import history, operations
+from approvals import history, operations, signals
 from approvals.models import Notification, Proposal, Status
 from approvals.notifications import queueing
 from approvals.operations.base import Json
@@ -18,9 +17,6 @@ from core.text import storable
 logger = logging.getLogger(__name__)
 
 RAN = (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN)
-
-# Each says why a proposal is no longer allowed, or "". The agent adds its off switch and policy at start-up.
-bars: list[Callable[[Proposal], str]] = []
 
 
 def end(
@@ -42,7 +38,7 @@ def staleness(proposal: Proposal, seen: Json | None = None) -> list[str]:
         return ["The stored proposal no longer matches its digest."]
     if proposal.action not in operations.registry:
         return [f"The action {proposal.action} no longer exists."]
-    if barred := [why for bar in bars if (why := bar(proposal))]:
+    if barred := [why for _, why in signals.proposal_rechecked.send(Proposal, proposal=proposal) if why]:
         return barred
     operation = operations.named(proposal.action)
     return operation.differences(proposal.facts, operation.facts(proposal) | (seen or {}))

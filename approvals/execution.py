@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from approvals import endings, history, operations, rules
+from approvals import endings, hindrances, history, operations, rules
 from approvals.models import Effect, Execution, Proposal, Status
 from approvals.operations.base import Json, LocalOperation, OutsideOperation, Result
 from audit.masking import mask_secrets
@@ -72,7 +72,7 @@ def _cancel(execution: Execution, status: Status, why: str, *, actor: str, seen:
 
 def _objections(execution: Execution, proposal: Proposal, seen: Json | None = None) -> list[str]:
     """Why a signed proposal must not begin after all."""
-    if freeze := rules.freeze_on(proposal):
+    if freeze := hindrances.freeze_on(proposal):
         return [f"It was stopped before it began. {freeze}, by {freeze.set_by}."]
     if execution.due_at + LATE_START <= timezone.now():
         return ["No worker started it in time."]
@@ -138,8 +138,18 @@ def give_up(execution: Execution) -> None:
         if proposal.status == Status.APPROVED:
             _cancel(execution, Status.FAILED, "The worker stopped before it began.", actor=EXECUTOR)
             return
-        work.finish(execution, effect=Effect.RAN, ended_at=timezone.now())
-        if operation := _operation(proposal):
-            operation.finish(proposal, None)
-        outcome = "The worker stopped before it reported, so this may or may not have run. It is not retried."
-        endings.end(proposal, Status.UNKNOWN, outcome, actor=EXECUTOR, **_change(execution, proposal))
+        why = "The worker stopped before it reported, so this may or may not have run."
+        abandon(execution, why, actor=EXECUTOR)
+
+
+def abandon(execution: Execution, why: str, *, actor: str) -> None:
+    """Inside `audited()`. Ends an execution that will never report, as `unknown`, for a person to settle."""
+    Execution.objects.filter(pk=execution.pk).update(
+        state=Execution.State.DONE, effect=Effect.RAN, ended_at=timezone.now()
+    )
+    proposal = _load(execution)
+    if operation := _operation(proposal):
+        operation.finish(proposal, None)
+    endings.end(
+        proposal, Status.UNKNOWN, f"{why} It is not retried.", actor=actor, **_change(execution, proposal)
+    )

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 
 from approvals.operations.base import Operation
 from approvals.proposing import MAX_REASON
-from approvals.rules import MAX_RATIONALE
+from approvals.rationales import MAX_RATIONALE
 from incidents.models import Service
 
 FIELDS: dict[str, type[forms.Field]] = {

@@ -1,7 +1,7 @@
 """The write freeze. Any approver or admin may set one; an admin, or whoever set it, lifts it."""
 
 from accounts.models import Role, User
-from approvals import execution, queries, rules
+from approvals import execution, queries, rationales
 from approvals.models import Freeze
 from audit.recording import audited, record
 from core import live
@@ -37,7 +37,7 @@ def lift(pk: int, *, user: User) -> Freeze:
 
 def impose(service: Service | None, reason: str, *, actor: str) -> Freeze:
     """Also ends whatever is signed and has not begun, so that lifting the freeze starts nothing."""
-    reason = rules.clean_rationale(reason)
+    reason = rationales.clean(reason)
     with audited():
         if existing := Freeze.objects.filter(service=service).first():
             raise Conflict("frozen", f"{existing} already, by {existing.set_by}.")

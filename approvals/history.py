@@ -2,14 +2,10 @@
 
 from typing import Any
 
-from django.dispatch import Signal
-
+from approvals import signals
 from approvals.models import Proposal
 from audit.recording import record
 from core import live
-
-# Sent with `proposal`, inside the transaction that changed it. This is how the agent, above us, hears.
-proposal_changed = Signal()
 
 
 def columns(proposal: Proposal) -> dict[str, Any]:
@@ -44,4 +40,4 @@ def note(event: str, proposal: Proposal, *, actor: str, **data: Any) -> None:
         },
     )
     live.announce("proposals")
-    proposal_changed.send(Proposal, proposal=proposal)
+    signals.proposal_changed.send(Proposal, proposal=proposal)

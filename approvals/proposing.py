@@ -1,19 +1,19 @@
 """Making, joining and withdrawing proposals. Nothing here runs anything."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import ValidationError
 
 from accounts.models import Role, User
-from approvals import endings, evidence, history, operations, queries, rules
+from approvals import endings, evidence, hindrances, history, operations, queries, rationales, rules, signals
 from approvals.models import REPEATABLE, Proposal, Status
 from approvals.notifications import queueing
-from approvals.operations.base import Operation, OutsideOperation, Plan
+from approvals.operations.base import Plan
 from audit.masking import mask_secrets
 from audit.recording import audited
 from core.errors import Conflict, Forbidden, Refusal
@@ -21,10 +21,6 @@ from core.text import digest, explain, shorten, storable
 from incidents import health
 
 MAX_REASON = 2000
-
-# Each is called with the person, the action and its checked arguments, and may raise a Refusal. The agent adds
-# its governor's rules at start-up, so that a form or the API is no way round them.
-gates: list[Callable[[User, str, dict[str, Any]], None]] = []
 
 
 @dataclass(frozen=True)
@@ -49,8 +45,7 @@ def outline(user: User, action: str, arguments: Any) -> Plan:
     except ValidationError as error:
         raise Refusal("schema_invalid", f"Bad arguments for {action}: {explain(error)}") from None
     planned = operation.plan(user, args)
-    for gate in gates:
-        gate(user, action, planned.arguments)
+    signals.proposal_asked.send(Proposal, user=user, action=action, arguments=planned.arguments)
     # Masked, the page would show one thing and the operation be given another; unmasked, the log would keep it.
     if mask_secrets(planned.arguments) != planned.arguments:
         raise Refusal("secret_argument", "An argument looks like a secret, which a proposal cannot hold.")
@@ -60,7 +55,7 @@ def outline(user: User, action: str, arguments: Any) -> Plan:
 def plan(user: User, action: str, arguments: Any) -> Plan:
     """The outline, unless another execution stands in its way."""
     planned = outline(user, action, arguments)
-    if blockage := rules.blockage(draft(action, planned)):
+    if blockage := hindrances.blockage(draft(action, planned)):
         raise blockage
     return planned
 
@@ -78,14 +73,8 @@ def draft(action: str, planned: Plan) -> Proposal:
         service=planned.service,
         incident=planned.incident,
         request_key=digest([action, planned.arguments]),
-        lock_key=_lock_key(operations.named(action), planned),
+        lock_key=hindrances.lock_key(operations.named(action), planned),
     )
-
-
-def _lock_key(operation: Operation, planned: Plan) -> str:
-    if isinstance(operation, OutsideOperation) and operation.is_write and planned.service:
-        return f"{rules.SERVICE_LOCK}{planned.service.name}"
-    return f"{operation.name}:{digest(planned.arguments)}"
 
 
 def look_first(user: User, action: str, arguments: Any) -> None:
@@ -122,7 +111,7 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
     """Freezes a new proposal, or joins the pending one for the same action and arguments."""
     if len(reason) > MAX_REASON:
         raise Refusal("invalid", f"A reason is at most {MAX_REASON:,} characters, not {len(reason):,}.")
-    reason = rules.for_the_record(reason)
+    reason = rationales.for_the_record(reason)
     with audited():
         planned = plan(user, action, arguments)
         proposal = draft(action, planned)
@@ -175,7 +164,8 @@ def withdraw(pk: int, *, user: User) -> Proposal:
             raise Forbidden("not_requester", "Only someone who asked for this can withdraw it.")
         rules.check_pending(proposal)
         wanting.filter(user=user).update(withdrawn=True)
-        if wanting.exists():
+        # The agent, having joined unasked, keeps nobody's proposal alive: whoever prompted it could then sign.
+        if wanting.filter(Q(user__is_system=False) | Q(user=proposal.requested_by_id)).exists():
             history.note("proposal.left", proposal, actor=user.username)
         else:
             endings.end(

@@ -1,10 +1,7 @@
 """A restored database does not know what happened after its backup, so nothing that it left open may go on."""
 
-from django.utils import timezone
-
-from approvals import endings, operations
-from approvals.models import Effect, Execution, Notification, Proposal, Status
-from approvals.operations.base import OutsideOperation
+from approvals import endings, execution
+from approvals.models import Execution, Notification, Proposal, Status
 from core.models import Job
 
 
@@ -14,16 +11,10 @@ def end_unfinished(*, actor: str) -> tuple[int, int]:
     for proposal in pending:
         why = "It was pending in the backup that was restored. Propose it afresh if it is still needed."
         endings.end(proposal, Status.EXPIRED, why, actor=actor)
-    signed = Proposal.objects.filter(status__in=(Status.APPROVED, Status.RUNNING))
-    Execution.objects.filter(proposal__in=signed).update(
-        state=Job.State.DONE, effect=Effect.RAN, ended_at=timezone.now()
-    )
-    unfinished = list(signed)
-    for proposal in unfinished:
-        if isinstance(operation := operations.registry.get(proposal.action), OutsideOperation):
-            operation.finish(proposal, None)
-        why = "It was unfinished in the backup that was restored, so it may or may not have run. It is not retried."
-        endings.end(proposal, Status.UNKNOWN, why, actor=actor)
+    unfinished = list(Execution.objects.filter(proposal__status__in=(Status.APPROVED, Status.RUNNING)))
+    for one in unfinished:
+        why = "It was unfinished in the backup that was restored, so it may or may not have run."
+        execution.abandon(one, why, actor=actor)
     # A rehearsed restore must page nobody.
     Notification.objects.exclude(state=Job.State.DONE).delete()
     return len(pending), len(unfinished)

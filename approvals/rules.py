@@ -1,50 +1,18 @@
-"""Who may sign what and when, and what a rationale must be."""
+"""Who may decide on a proposal, and how many signatures it takes."""
 
-import math
-import re
 import shlex
-from datetime import timedelta
 
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from accounts.models import User
 from approvals import operations
-from approvals.models import HOLDING, REPEATABLE, Effect, Execution, Freeze, Proposal, Status
-from audit.masking import mask_personal, mask_secrets
-from core.errors import Conflict, Forbidden, Refusal
-from core.text import storable
+from approvals.models import REPEATABLE, Proposal, Status
+from core.errors import Conflict, Forbidden
 from incidents.models import Service
-from incidents.queries import named_among
 from incidents.service_settings import ApprovalRules
 
-SERVICE_LOCK = "service:"
-MIN_RATIONALE = 8
-MAX_RATIONALE = 2000
-# Python calls these printable, and the fillers even letters, but they draw nothing.
-BLANKS = re.compile("[\u034f\u115f\u1160\u2800\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 
-
-def for_the_record(text: str) -> str:
-    """Someone's words as the audit log, which is for ever, may keep them."""
-    return mask_personal(mask_secrets(storable(text).replace("\r\n", "\n").strip()))
-
-
-def clean_rationale(text: str) -> str:
-    typed = text.replace("\r\n", "\n").strip()
-    # Padding with spaces or invisible characters makes no rationale longer.
-    drawn = (char for char in BLANKS.sub("", typed) if char.isprintable() or char.isspace())
-    visible = " ".join("".join(drawn).split())
-    if len(typed) > MAX_RATIONALE:
-        raise Refusal(
-            "bad_rationale", f"A rationale is at most {MAX_RATIONALE:,} characters, not {len(typed):,}."
-        )
-    if len(visible) < MIN_RATIONALE or not any(char.isalnum() for char in visible):
-        raise Refusal("bad_rationale", f"Say why, in words: at least {MIN_RATIONALE} characters.")
-    return for_the_record(typed)
-
-
-def _services(proposal: Proposal) -> list[Service]:
+def services_of(proposal: Proposal) -> list[Service]:
     if operation := operations.registry.get(proposal.action):
         return operation.services(proposal)
     return [proposal.service] if proposal.service else []
@@ -57,7 +25,7 @@ def _may_be_waived(proposal: Proposal) -> bool:
 
 def rules_for(proposal: Proposal) -> ApprovalRules:
     """The strictest of all its services' rules. `teams` lists every team that signs for one of them."""
-    each = [service.settings.approval for service in _services(proposal)] or [ApprovalRules()]
+    each = [service.settings.approval for service in services_of(proposal)] or [ApprovalRules()]
     return ApprovalRules(
         quorum=max(rules.quorum for rules in each),
         teams=list(dict.fromkeys(team for rules in each for team in rules.teams)),
@@ -70,7 +38,7 @@ def rules_for(proposal: Proposal) -> ApprovalRules:
 def _entrusted(proposal: Proposal) -> QuerySet[User]:
     """The people, of any role, who see each of its services and are in one of its signing teams, as of now."""
     people = User.objects.filter(is_active=True, is_system=False)
-    for service in _services(proposal):
+    for service in services_of(proposal):
         if service.restricted:
             people = people.filter(Q(is_admin=True) | Q(teams=service.owner_id))
         if teams := service.settings.approval.teams:
@@ -117,7 +85,7 @@ def is_authorised(proposal: Proposal) -> bool:
 
 
 def _in_teams(proposal: Proposal) -> str:
-    each = dict.fromkeys(" or ".join(service.settings.approval.teams) for service in _services(proposal))
+    each = dict.fromkeys(" or ".join(service.settings.approval.teams) for service in services_of(proposal))
     return ", and".join(f" in the team {teams}" for teams in each if teams)
 
 
@@ -157,66 +125,6 @@ def not_pending(proposal: Proposal) -> Conflict:
 def check_pending(proposal: Proposal) -> None:
     if proposal.status != Status.PENDING:
         raise not_pending(proposal)
-
-
-def _locks(proposal: Proposal) -> set[str]:
-    others = _services(proposal) if proposal.lock_key.startswith(SERVICE_LOCK) else []
-    return {proposal.lock_key, *(f"{SERVICE_LOCK}{service.name}" for service in others)}
-
-
-def blockage(proposal: Proposal) -> Conflict | None:
-    """One execution at a time: the refusal for another, while there is one."""
-    locks, holding = _locks(proposal), Proposal.objects.filter(status__in=HOLDING).select_related("service")
-    if other := next((one for one in holding.defer("evidence") if locks & _locks(one)), None):
-        # One that is filed under another service may be hidden from whoever reads this.
-        name = other if other.service_id == proposal.service_id else f"#{other.pk}"
-        waits = "ended with an unknown outcome: an approver must settle it first"
-        return Conflict(
-            "busy", f"Proposal {name} {waits if other.status == Status.UNKNOWN else 'is under way'}."
-        )
-    return None
-
-
-def freeze_on(proposal: Proposal) -> Freeze | None:
-    """A team's tool may name several services, of which a proposal is filed under one."""
-    frozen = set(Freeze.objects.exclude(service=None).values_list("service__name", flat=True))
-    named = named_among(frozen, proposal.arguments) if frozen else set()
-    applies = Q(service=None) | Q(service=proposal.service_id) | Q(service__name__in=named)
-    return Freeze.objects.filter(applies).first()
-
-
-def _check_cooled_down(proposal: Proposal) -> None:
-    operation = operations.registry.get(proposal.action)
-    if not (operation and operation.cools_down and proposal.service):
-        return
-    now, pause = timezone.now(), timedelta(seconds=rules_for(proposal).cooldown_s)
-    runs = Execution.objects.filter(proposal__request_key=proposal.request_key, ended_at__gt=now - pause)
-    last = runs.filter(effect__in=[Effect.RAN, Effect.HELPED]).order_by("ended_at").last()
-    if last and last.ended_at:
-        until = last.ended_at + pause
-        raise Conflict(
-            "cooling_down",
-            f"Proposal #{last.proposal_id} has just run. The cool-down ends at {until:%H:%M:%S} UTC, in "
-            f"{math.ceil((until - now).total_seconds())} s; sign then. `approval: {{cooldown_s}}` sets it.",
-        )
-
-
-def check_may_run_now(proposal: Proposal) -> None:
-    """What holds up a signature, whoever gives it, and leaves the proposal pending."""
-    if freeze := freeze_on(proposal):
-        raise Conflict("frozen", f"{freeze}, by {freeze.set_by}: {freeze.reason}")
-    if busy := blockage(proposal):
-        raise busy
-    _check_cooled_down(proposal)
-
-
-def hindrance(proposal: Proposal) -> str:
-    """Why it cannot be signed just now. Otherwise ""."""
-    try:
-        check_may_run_now(proposal)
-    except Conflict as conflict:
-        return conflict.detail
-    return ""
 
 
 def shortage(proposal: Proposal) -> str:

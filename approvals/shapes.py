@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from approvals.evidence import Item
 from approvals.models import Status
 from approvals.proposing import MAX_REASON
-from approvals.rules import MAX_RATIONALE, MIN_RATIONALE
+from approvals.rationales import MAX_RATIONALE, MIN_RATIONALE
 from core.bodies import Body, Text, Words, stated
 
 # Missing or blank passes here, so that one rule judges rationales for the page and the API alike.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from django.db.models import QuerySet
 
 from accounts.models import User
-from approvals import endings, rules
+from approvals import endings, hindrances, rules
 from approvals.models import REPEATABLE, Proposal, Status
 from core.errors import Refusal
 
@@ -51,7 +51,7 @@ def of(user: User, proposal: Proposal) -> Standing:
         quorum=rules.rules_for(proposal).quorum,
         awaited=list(signers.exclude(pk__in=proposal.decisions.values("user"))[:MAX_SIGNERS_NAMED]),
         differences=endings.staleness(proposal),
-        hindrance=rules.hindrance(proposal),
+        hindrance=hindrances.hindrance(proposal),
         shortage=rules.shortage(proposal),
     )
 

@@ -5,7 +5,7 @@ from typing import Any
 from agent.governor.calls import MAY_HAVE_RUN
 from agent.models import ToolCall
 from approvals.operations.tool import concerned
-from approvals.rules import for_the_record
+from approvals.rationales import for_the_record
 from audit import recording
 from audit.masking import map_text
 

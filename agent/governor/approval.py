@@ -15,13 +15,14 @@ from approvals.operations.base import Plan
 from audit.recording import audited
 from core import work
 from core.errors import Conflict
+from incidents import health
 from incidents.models import Service, incident_id, incident_number
 
 EVIDENCE_READS = 10
 NAMING_KEYS = ("name", "service", "incident_id")
 
 
-def gate(user: User, action: str, arguments: dict[str, Any]) -> None:
+def gate(user: User, action: str, arguments: dict[str, Any], **signal: Any) -> None:
     """Holds a proposal from a form or the API to the off switch, the pin and the policy."""
     tool = registry.tools[action]
     try:
@@ -32,7 +33,7 @@ def gate(user: User, action: str, arguments: dict[str, Any]) -> None:
         raise
 
 
-def bar(proposal: Proposal) -> str:
+def bar(proposal: Proposal, **signal: Any) -> str:
     """Why the operator no longer allows what was proposed, signed or not. Otherwise ""."""
     tool = registry.tools[proposal.action]
     try:
@@ -108,7 +109,8 @@ def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
         raise Blocked(
             "policy_denied", "An argument speaks of a service that not every reader of the proposal may see."
         )
-    proposing.look_first(caller.user, tool.name, arguments)
+    if plan.service:
+        health.refresh(plan.service)
     about = caller.turn.conversation.incident
     origin = proposing.Origin(
         conversation=str(caller.turn.conversation_id),

@@ -6,7 +6,7 @@ from typing import Literal
 from django.conf import settings
 from django.urls import reverse
 
-from approvals import rules
+from approvals import rationales, rules
 from approvals.models import Notification, Proposal, Status
 from core.text import shorten
 
@@ -75,7 +75,7 @@ def _request(proposal: Proposal) -> list[str]:
     if proposal.service:
         lines.append(f"{proposal.service} is {proposal.service.status}.")
     if incident := proposal.incident:
-        lines.append(f"{incident.id} ({incident.severity}): {rules.for_the_record(incident.title)}")
+        lines.append(f"{incident.id} ({incident.severity}): {rationales.for_the_record(incident.title)}")
     if proposal.reason:
         lines.append(f"In the words of {proposal.author or proposal.requested_by}: {proposal.reason}")
     return lines

@@ -3,7 +3,7 @@ from django.core.management import CommandError, call_command
 from django.db import IntegrityError
 from django.test import Client
 
-from approvals import freezing, rules
+from approvals import freezing, hindrances
 from approvals.models import Freeze, Proposal
 from audit.models import Entry
 from integrations import executors
@@ -37,7 +37,7 @@ def test_it_holds_resolutions_but_not_refusals(door, engineer, approver):
 def test_another_services_freeze_matters_only_if_an_argument_names_it(door, proposal, approver, target):
     factories.service("orders")
     door.freeze(approver, "orders")
-    assert rules.freeze_on(Proposal(service=target.service, arguments={"to": ["Orders"]}))
+    assert hindrances.freeze_on(Proposal(service=target.service, arguments={"to": ["Orders"]}))
     assert door.sign(approver, proposal).status == 200
 
 

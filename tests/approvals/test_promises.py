@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from unittest.mock import patch
 
+import pytest
 from django.db import IntegrityError
 from django.utils import timezone
 from hypothesis import HealthCheck, settings
@@ -25,7 +26,7 @@ from hypothesis.stateful import (
 )
 
 from accounts.models import User
-from approvals import decisions, endings, execution, freezing, history
+from approvals import decisions, endings, execution, freezing, signals
 from approvals import proposing as asking
 from approvals.models import Decision, Execution, Freeze, Proposal
 from audit.models import Entry
@@ -77,7 +78,7 @@ class Account:
 def failing(fault):
     """The audit entry of whatever is tried cannot be written, or the process dies just after writing it."""
     if fault == "killed":
-        return patch.object(history.proposal_changed, "send", side_effect=Killed)
+        return patch.object(signals.proposal_changed, "send", side_effect=Killed)
     return audit_refusing("") if fault else nullcontext()
 
 
@@ -303,6 +304,7 @@ class Approvals(RuleBasedStateMachine):
         self.seen.update(statuses.values())
 
 
+@pytest.mark.no_cover
 def test_the_promises_hold(db, tmp_path, clock, monkeypatch):
     monkeypatch.setattr("core.leases.renewing", nullcontext)  # a killed process renews nothing
     seen = Counter()

@@ -1,5 +1,6 @@
 import pytest
 
+from accounts.actions import system_user
 from approvals import evidence, proposing
 from approvals.models import Proposal
 from core.errors import Conflict
@@ -106,3 +107,29 @@ def test_evidence_leaves_out_what_its_readers_may_not_see(target, approver):
     assert "Left out" in page
     assert "vault" not in page
     assert "unsealed" not in page
+
+
+def unasked(prompted_by):
+    origin = proposing.Origin(author="some-model", prompted_by=prompted_by)
+    return proposing.submit(
+        user=system_user(None),
+        action="restart_service",
+        arguments={"name": "inventory"},
+        reason="",
+        origin=origin,
+    )
+
+
+def test_the_agent_having_joined_unasked_does_not_keep_a_withdrawn_proposal_alive(engineer, approver, target):
+    proposal = propose_restart(engineer)
+    assert unasked(approver) == proposal
+    assert proposing.withdraw(proposal.pk, user=engineer).status == "withdrawn"
+    with pytest.raises(Conflict):
+        sign(approver, proposal)
+
+
+def test_the_agents_own_proposal_outlasts_those_who_joined_it(engineer, approver, target):
+    proposal = unasked(approver)
+    assert propose_restart(engineer) == proposal
+    proposing.withdraw(proposal.pk, user=engineer)
+    assert proposing.withdraw(proposal.pk, user=approver).status == "pending"
