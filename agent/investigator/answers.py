@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from agent.investigator import doubts, lookups, writes
+from agent.investigator import doubts, writes
 from agent.investigator.investigation import investigate
+from agent.investigator.lookups import estate, knowledge, telemetry
 from agent.investigator.script import Script
 from agent.investigator.understanding import Request
 
@@ -18,18 +19,18 @@ I follow fixed rules, and am not a language model. You can ask me:
 - **Restart** a service, or **resolve** an incident: I propose it, and a second person signs"""
 
 SCRIPTS: dict[str, Callable[[Request], Script[str]]] = {
-    "overview": lookups.overview,
-    "services": lookups.services,
-    "history": lookups.history,
-    "status": lookups.status,
-    "logs": lookups.logs,
-    "patterns": lookups.patterns,
-    "metrics": lookups.metrics,
-    "runbook": lookups.runbook,
-    "changes": lookups.changes,
-    "oncall": lookups.oncall,
-    "notes": lookups.notes,
-    "note": lookups.note,
+    "overview": estate.overview,
+    "services": estate.services,
+    "history": estate.history,
+    "status": estate.status,
+    "logs": telemetry.logs,
+    "patterns": telemetry.patterns,
+    "metrics": telemetry.metrics,
+    "runbook": knowledge.runbook,
+    "changes": estate.changes,
+    "oncall": estate.oncall,
+    "notes": knowledge.notes,
+    "note": knowledge.note,
     "investigate": investigate,
     "explain": investigate,
     "doubt": doubts.weigh,

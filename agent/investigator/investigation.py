@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from agent.investigator import steps, writes
-from agent.investigator.lookups import find_runbook, incident_of, need
+from agent.investigator.lookups.common import incident_of, need
+from agent.investigator.lookups.knowledge import find_runbook
 from agent.investigator.phrases import (
     UNWELL,
     bullets,

@@ -1,0 +1,1 @@
+"""Scripts for the requests that only read, and for notes."""
