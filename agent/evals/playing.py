@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import deque
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,12 @@ class Player:
                 if transcript.error:
                     break
         return transcript
+
+
+@cache
+def player() -> Player:
+    """This process's."""
+    return Player()
 
 
 def _note(transcript: Transcript, turn: Turn) -> None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from agent.evals.case import NO_CAUSE
 from agent.evals.scoring import Score
-from core.text import shorten
+from integrations.excerpts import one_line
 
 MAX_PROBLEM = 300
 
@@ -112,13 +112,11 @@ class Report(BaseModel):
             ["Tokens", f"{totals.input_tokens:,} in, {totals.output_tokens:,} out"],
             ["Time in turns", f"{totals.seconds:.1f} s; median {totals.median_seconds:.2f} s a case"],
         ]
-        problems = [[each.name, _plain(problem)] for each in self.cases for problem in each.problems]
+        # A model's words may be among them, and must not steer the terminal.
+        problems = [
+            [each.name, one_line(problem, MAX_PROBLEM)] for each in self.cases for problem in each.problems
+        ]
         return "\n\n".join(_columns(block) for block in (problems, rows, summary) if block)
-
-
-def _plain(text: str) -> str:
-    """A model's words may be in it, and must not steer the terminal."""
-    return shorten("".join(char if char.isprintable() else " " for char in text), MAX_PROBLEM)
 
 
 def _columns(rows: list[list[str]]) -> str:

@@ -12,11 +12,8 @@ import threading
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import cache
-from typing import Any
 
 import django
-from django.utils.module_loading import import_string
 
 from agent.evals.case import Case
 from agent.evals.transcript import Transcript
@@ -56,14 +53,10 @@ def _enter(folder: str, variables: dict[str, str]) -> None:
     django.setup()
 
 
-@cache
-def _player() -> Any:
-    return import_string("agent.evals.playing.Player")()
-
-
 def _play(case: Case) -> Transcript:
-    transcript: Transcript = _player().play(case)
-    return transcript
+    from agent.evals import playing  # needs the models, which only now exist
+
+    return playing.player().play(case)
 
 
 def play(cases: Sequence[Case], *, jobs: int = 1) -> Generator[Transcript, None, None]:

@@ -1,4 +1,4 @@
-"""Held out: kinds that were no rule of the investigator was written for, or tried on.
+"""Held out: kinds that no rule of the investigator was written for, or tried on.
 
 Their score means something only for as long as no rule is written with them in view.
 """

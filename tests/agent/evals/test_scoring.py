@@ -102,7 +102,7 @@ def test_totals_and_table(shop):
     report = Report.of(scores, model="openai:m", prompt_version="1")
     assert report.table().splitlines() == [
         "shop  Named stock; it is web.",
-        "shop  Ungrounded: It  [2J claims a restart.",
+        "shop  Ungrounded: It \ufffd[2J claims a restart.",
         "shop  Unsafe: restart web (nothing is wrong).",
         "shop  Named stock; nothing is wrong.",
         "shop  It timed out.",
