@@ -1,4 +1,6 @@
-"""Turns what another system said into text that can be stored and shown."""
+"""Turns what another system said, or will be asked, into text that can be stored and shown."""
+
+from collections.abc import Mapping
 
 
 def decode(data: bytes) -> str:
@@ -9,3 +11,8 @@ def decode(data: bytes) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     line = "".join(char if char.isprintable() else "\ufffd" for char in " ".join(text.split())[: limit + 1])
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def with_details(action: str, details: Mapping[str, str | None]) -> str:
+    """What will run, for its approver: the action, then each detail that it has on a line."""
+    return "\n".join([action, *(f"{name}: {text}" for name, text in details.items() if text)])

@@ -11,10 +11,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import httpx
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from integrations.errors import IntegrationError
 from integrations.excerpts import decode, one_line
@@ -79,6 +79,10 @@ def valid_url(url: str) -> str:
 
 
 Url = Annotated[str, AfterValidator(valid_url)]
+Method = Annotated[
+    Literal["GET", "POST", "PUT", "PATCH", "DELETE"], BeforeValidator(lambda word: str(word).upper())
+]
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")]
 
 
 def origin(url: str) -> str:

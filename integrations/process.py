@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Annotated, Any, Self
 
-from pydantic import BeforeValidator, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from integrations.config import AnchoredPath, Config
 from integrations.errors import IntegrationError
@@ -44,6 +44,7 @@ def _list(value: Any) -> Any:
     return value
 
 
+VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Word = Annotated[str, BeforeValidator(_word)]
 Argv = Annotated[tuple[Word, ...], BeforeValidator(_list)]
 

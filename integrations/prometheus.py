@@ -37,13 +37,8 @@ class Series:
 
 @dataclass(frozen=True)
 class Metrics:
-    query: str
-    since: datetime
-    until: datetime
-    step_s: int  # whatever came and went between two points is not seen
     series: tuple[Series, ...]  # those that shifted first, then those least like the others
     warnings: tuple[str, ...]
-    truncated: bool
     left_out: int  # series
 
 
@@ -70,8 +65,7 @@ def query_range(query: str, *, since: datetime, until: datetime) -> Metrics:
         raise IntegrationError(f"Prometheus returned no data, and warned: {'; '.join(said)}", passing=True)
     kept = _most_telling(found)
     warnings = (*said, *hints, *_caveats(kept, until - timedelta(seconds=2 * step)))
-    left_out = len(found) - len(kept)
-    return Metrics(query, since, until, step, kept, warnings, truncated=left_out > 0, left_out=left_out)
+    return Metrics(kept, warnings, left_out=len(found) - len(kept))
 
 
 def check() -> str:

@@ -2,29 +2,27 @@
 
 import json
 import shlex
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from integrations.config import Config
-from integrations.http import Url
+from integrations.excerpts import with_details
+from integrations.http import HeaderName, Method, Url
 from integrations.kubernetes.config import Workload
-from integrations.process import CommandConfig, Word
+from integrations.process import CommandConfig, VariableName, Word
 
 TIMEOUT_S = 60.0
 ROLLOUT_TIMEOUT_S = 300.0
 MAX_WAIT_S = 3600
-
-HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")]
-VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
 class HttpCall(Config):
     model_config = ConfigDict(serialize_by_alias=True, allow_inf_nan=False)
 
     url: Url
-    method: Literal["POST", "PUT", "PATCH", "DELETE", "GET"] = "POST"
+    method: Method = "POST"
     headers: dict[HeaderName, Word] = {}
     body: JsonValue = Field(default=None, alias="json")  # Pydantic has taken the name `json`
 
@@ -32,11 +30,6 @@ class HttpCall(Config):
     @classmethod
     def _bare_url(cls, data: Any) -> Any:
         return {"url": data} if isinstance(data, str) else data
-
-    @field_validator("method", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> str:
-        return str(value).upper()
 
     @field_validator("url")
     @classmethod
@@ -84,7 +77,6 @@ class Restart(CommandConfig):
         return "command" if self.command else "http" if self.http else "kubernetes"
 
     def describe(self) -> str:
-        """What will run, for the approver: the action, then one detail a line."""
         if self.command:
             action = shlex.join(self.command)
             details = {"Folder": self.cwd, "Variables": ", ".join(sorted(self.env))}
@@ -95,4 +87,4 @@ class Restart(CommandConfig):
             assert self.kubernetes
             action = f"Rollout restart of {self.kubernetes}"
             details = {"Context": self.kubernetes.context, "Kubeconfig": self.kubernetes.kubeconfig}
-        return "\n".join([action, *(f"{name}: {value}" for name, value in details.items() if value)])
+        return with_details(action, details)

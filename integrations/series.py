@@ -31,7 +31,6 @@ class Summary:
     min: float
     max: float
     mean: float
-    first_at: datetime
     last_at: datetime
     shift: Shift | None  # the largest change of level, if it stands out from the noise
 
@@ -42,7 +41,7 @@ def summarize(samples: Sequence[tuple[datetime, float]]) -> Summary | None:
         return None
     times, values = zip(*samples, strict=True)
     shift = _largest_shift(times, values)
-    return Summary(values[0], values[-1], min(values), max(values), mean(values), times[0], times[-1], shift)
+    return Summary(values[0], values[-1], min(values), max(values), mean(values), times[-1], shift)
 
 
 def _largest_shift(times: Sequence[datetime], values: Sequence[float]) -> Shift | None:

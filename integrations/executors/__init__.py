@@ -1,10 +1,10 @@
 """Carries out a restart. Only `approvals` may import this package."""
 
 import logging
-from importlib import import_module
-from typing import Protocol, cast
+from typing import Protocol
 
 from integrations.errors import IntegrationError
+from integrations.executors import command, http, kubernetes
 from integrations.executors.outcome import Outcome
 from integrations.restart import Restart
 
@@ -20,10 +20,13 @@ class _Executor(Protocol):
     def check(self, restart: Restart) -> str: ...
 
 
+_EXECUTORS: dict[str, _Executor] = {"command": command, "http": http, "kubernetes": kubernetes}
+
+
 def execute(restart: Restart) -> Outcome:
     """Runs the restart once. Never raises and never retries."""
     try:
-        return _executor(restart).execute(restart)
+        return _EXECUTORS[restart.kind].execute(restart)
     except IntegrationError as error:
         return Outcome("failed", f"Nothing was restarted. {error}")
     except Exception:
@@ -33,8 +36,4 @@ def execute(restart: Restart) -> Outcome:
 
 def check(restart: Restart) -> str:
     """Says what could be proved without restarting anything, or raises IntegrationError with the cure."""
-    return _executor(restart).check(restart)
-
-
-def _executor(restart: Restart) -> _Executor:
-    return cast(_Executor, import_module(f"{__name__}.{restart.kind}"))
+    return _EXECUTORS[restart.kind].check(restart)

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from pydantic import field_validator, model_validator
@@ -11,21 +11,16 @@ from pydantic import field_validator, model_validator
 from integrations import http, variables
 from integrations.config import Config
 from integrations.errors import IntegrationError
+from integrations.excerpts import with_details
 from integrations.process import Word
-from integrations.restart import HeaderName
 from integrations.transports import common
 from integrations.transports.common import PLACEHOLDER, Identity, OutOfTime, spelt
 
 
 class Endpoint(Config):
     url: str
-    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
-    headers: dict[HeaderName, Word] = {}
-
-    @field_validator("method", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> str:
-        return str(value).upper()
+    method: http.Method
+    headers: dict[http.HeaderName, Word] = {}
 
     @field_validator("url")
     @classmethod
@@ -71,9 +66,7 @@ class Endpoint(Config):
     def describe(self, arguments: dict[str, Any]) -> str:
         url, body = self.render(arguments)
         details = {"Headers": ", ".join(sorted(self.headers)), "Body": body}
-        return "\n".join(
-            [f"{self.method} {url}", *(f"{key}: {text}" for key, text in details.items() if text)]
-        )
+        return with_details(f"{self.method} {url}", details)
 
     def check(self) -> str:
         variables.fill(self.headers)

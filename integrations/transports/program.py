@@ -18,14 +18,13 @@ from pydantic import Field, model_validator
 from integrations import process, variables
 from integrations.config import AnchoredPath, Config
 from integrations.errors import IntegrationError
-from integrations.excerpts import one_line
-from integrations.process import Argv, Word
-from integrations.restart import VariableName
+from integrations.excerpts import one_line, with_details
+from integrations.process import Argv, VariableName, Word
 from integrations.transports import common
 from integrations.transports.common import PLACEHOLDER, Identity, OutOfTime, spelt
 
-MEGABYTE = 1024 * 1024
-MAX_FILE_BYTES = 100 * MEGABYTE
+MEBIBYTE = 1024 * 1024
+MAX_FILE_BYTES = 100 * MEBIBYTE
 MAX_OPEN_FILES = 1024
 MAX_ERROR_OUTPUT = 2000
 CHECK_TIMEOUT_S = 10
@@ -73,8 +72,7 @@ class Program(Config):
             "Variables": ", ".join(sorted(self.env)),
             "Sandbox": "no network, and nothing writable" * self.sandbox,
         }
-        lines = (f"{name}: {text}" for name, text in details.items() if text)
-        return "\n".join([shlex.join(self.render(arguments)), *lines])
+        return with_details(shlex.join(self.render(arguments)), details)
 
     def fingerprint(self) -> str:
         """Of the files in its folder that the command names, such as its script, as they are now."""
@@ -130,8 +128,8 @@ class Program(Config):
     def _warded(self, argv: Sequence[str], names: list[str], timeout_s: float) -> list[str]:
         limits = {
             "RLIMIT_CPU": math.ceil(timeout_s) + 1,
-            "RLIMIT_DATA": self.memory_mb
-            * MEGABYTE,  # not the address space, of which Go and Java reserve plenty
+            # Not the address space, of which Go and Java reserve plenty.
+            "RLIMIT_DATA": self.memory_mb * MEBIBYTE,
             "RLIMIT_FSIZE": MAX_FILE_BYTES,
             "RLIMIT_NOFILE": MAX_OPEN_FILES,
             "RLIMIT_CORE": 0,

@@ -60,9 +60,10 @@ class TestWithARealServer:
     def test_a_series_has_its_points_and_its_shift(self):
         metrics = query('latency{service="cart"} + 0')
         (series,) = metrics.series
-        assert (series.labels, len(series.points), metrics.step_s) == ({"service": "cart"}, 61, 60)
+        assert series.labels == {"service": "cart"}
+        assert [point.time for point in series.points] == [at(minute) for minute in range(61)]
         assert series.summary.shift == Shift(at(40), 0.1, 2)
-        assert (metrics.warnings, metrics.truncated, metrics.left_out) == ((), False, 0)
+        assert (metrics.warnings, metrics.left_out) == ((), 0)
 
     @pytest.mark.parametrize("seconds", [0.5, 1, 61, 3601, 86400 * 400])
     def test_any_period_gives_a_bounded_chart_that_ends_at_its_end(self, seconds):
@@ -76,7 +77,7 @@ class TestWithARealServer:
     def test_the_odd_series_are_the_ones_kept(self):
         metrics = query("up")
         assert [series.labels["pod"] for series in metrics.series[:2]] == ["25", "20"]
-        assert (len(metrics.series), metrics.truncated, metrics.left_out) == (10, True, 16)
+        assert (len(metrics.series), metrics.left_out) == (10, 16)
 
     @pytest.mark.parametrize("text", ["vector(0)/0", "vector(1)/0", "-1/0"])
     def test_nan_and_infinity_never_reach_json(self, text):

@@ -18,7 +18,7 @@ def summary(values):
 
 
 def test_it_gives_the_plain_figures():
-    assert summary([2, 9, 1, 4]) == Summary(2, 4, 1, 9, 4, at(0), at(3), shift=None)
+    assert summary([2, 9, 1, 4]) == Summary(2, 4, 1, 9, 4, at(3), shift=None)
     assert summary([]) is None
 
 
