@@ -10,9 +10,8 @@ from approvals.operations.base import Plan
 from audit.masking import map_text, mask_personal, mask_secrets
 from audit.masking.untrusted import find_injections
 from core.text import storable
-from incidents import queries
+from incidents import queries, readers
 from incidents.alerts.records import digest
-from incidents.models import Service
 from incidents.records import IncidentRecord, ServiceRecord, Time
 from incidents.runbooks import queries as runbooks
 
@@ -69,20 +68,6 @@ def _baseline(user: User, plan: Plan, hidden: set[str]) -> list[Item]:
     return items
 
 
-def _hidden_from_readers(plan: Plan) -> set[str]:
-    """The restricted services that someone who may see this proposal may not see."""
-    restricted = Service.objects.filter(restricted=True)
-    if plan.service and plan.service.restricted:
-        restricted = restricted.exclude(owner=plan.service.owner_id)
-    return set(restricted.values_list("name", flat=True))
-
-
-def gives_away(user: User, plan: Plan, value: object) -> bool:
-    """Whether words from this person's conversation speak of a service that some readers may not see."""
-    theirs = queries.services(user).filter(name__in=_hidden_from_readers(plan))
-    return bool(queries.spoken_of(set(theirs.values_list("name", flat=True)), value))
-
-
 def left_out(read: Item, why: str) -> Item:
     """What is kept of a read that cannot be shown: that it was made, and whether it was flagged."""
     flags = ["(in a read that is left out)"] if read.warnings else []
@@ -94,12 +79,12 @@ def gather(user: User, plan: Plan, reads: list[Item]) -> list[dict[str, Any]]:
 
     Masked as for the audit log, so that the page, the digest and the log all hold the same bytes.
     """
-    hidden = _hidden_from_readers(plan)
+    hidden = readers.hidden_from_some(plan.service)
     items = _baseline(user, plan, hidden)
     attached = [(item.tool, item.arguments) for item in items]
     for read in reads:
         said = [read.arguments, read.result, read.error.split()]
-        if hidden and (queries.named_among(hidden, said) or gives_away(user, plan, said)):
+        if hidden and (queries.named_among(hidden, said) or readers.given_away(user, plan.service, said)):
             items.append(left_out(read, LEFT_OUT))
         elif (read.tool, read.arguments) not in attached or read.warnings:
             items.append(read)

@@ -18,7 +18,7 @@ from audit.masking import mask_secrets
 from audit.recording import audited
 from core.errors import Conflict, Forbidden, Refusal
 from core.text import digest, explain, shorten, storable
-from incidents import health
+from incidents import health, readers
 
 MAX_REASON = 2000
 
@@ -122,7 +122,7 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
                 _join(pending, user, reason, origin)
                 return pending
         proposal.evidence = evidence.gather(user, planned, origin.reads)
-        if origin.conversation and evidence.gives_away(user, planned, reason):
+        if origin.conversation and readers.given_away(user, planned.service, reason):
             reason = evidence.LEFT_OUT
         proposal.reason, proposal.author, proposal.requested_by = reason, origin.author, user
         proposal.save()

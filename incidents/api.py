@@ -16,8 +16,7 @@ from incidents import actions, queries
 from incidents.alerts.models import Alert
 from incidents.alerts.queries import MAX_IN_FULL
 from incidents.alerts.records import AlertRecord, IncidentInFull, in_full
-from incidents.loading.runbooks import MAX_SLUG
-from incidents.models import MAX_SUMMARY, MAX_TITLE, Incident, Service
+from incidents.models import MAX_SLUG, MAX_SUMMARY, MAX_TITLE, Incident, Service
 from incidents.records import ServiceRecord
 
 INCIDENT_ID = r"^ *([Ii][Nn][Cc](ident)?)?[ #_-]*0*[1-9][0-9]{0,8} *$"

@@ -4,13 +4,13 @@ from django import forms
 
 from accounts.models import User
 from incidents import queries
-from incidents.models import MAX_SUMMARY, MAX_TITLE, Incident
+from incidents.models import MAX_SLUG, MAX_SUMMARY, MAX_TITLE, Incident
 
 
 class _Description(forms.Form):
     title = forms.CharField(max_length=MAX_TITLE)
     severity = forms.ChoiceField(choices=Incident.Severity.choices, initial=Incident.Severity.SEV2)
-    runbook = forms.CharField(max_length=300, required=False, help_text="A runbook's slug. Optional.")
+    runbook = forms.CharField(max_length=MAX_SLUG, required=False, help_text="A runbook's slug. Optional.")
     summary = forms.CharField(max_length=MAX_SUMMARY, required=False, widget=forms.Textarea({"rows": 5}))
 
     def clean_summary(self) -> str:

@@ -11,6 +11,7 @@ from incidents.service_settings import ServiceSettings
 
 SERVICE_NAME = r"[a-z0-9][a-z0-9._-]{0,99}"
 MAX_TITLE = 300
+MAX_SLUG = 300
 MAX_SUMMARY = 20_000
 
 
@@ -27,7 +28,7 @@ class Service(models.Model):
     owner = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="services")
     restricted = models.BooleanField(default=False)
     depends_on = models.ManyToManyField("self", symmetrical=False, related_name="dependents", blank=True)
-    runbook = models.CharField(max_length=300, blank=True)  # a slug, since runbooks may be loaded later
+    runbook = models.CharField(max_length=MAX_SLUG, blank=True)  # a slug, since runbooks may be loaded later
     config = models.JSONField(default=dict, blank=True)  # ServiceSettings; only `seconder load` writes it
     status = models.CharField(max_length=12, choices=Status, default=Status.UNKNOWN)
     status_detail = models.TextField(blank=True)
@@ -88,7 +89,7 @@ class Incident(models.Model):
     title = models.CharField(max_length=MAX_TITLE)
     severity = models.CharField(max_length=4, choices=Severity)
     status = models.CharField(max_length=13, choices=Status, default=Status.OPEN)
-    runbook = models.CharField(max_length=300, blank=True)
+    runbook = models.CharField(max_length=MAX_SLUG, blank=True)
     summary = models.TextField(blank=True, validators=[MaxLengthValidator(MAX_SUMMARY)])
     opened_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")  # if by hand
     opened_at = models.DateTimeField(default=timezone.now)
@@ -151,7 +152,7 @@ UNRESOLVED = [Incident.Status.OPEN, Incident.Status.INVESTIGATING]
 
 
 class Runbook(models.Model):
-    slug = models.CharField(max_length=300, unique=True)
+    slug = models.CharField(max_length=MAX_SLUG, unique=True)
     title = models.CharField(max_length=MAX_TITLE)
     path = models.CharField(max_length=1000)  # within the folder that was loaded
     body = models.TextField()  # Markdown, without its front matter

@@ -8,10 +8,10 @@ from agent.governor.request import Blocked, Caller
 from agent.models import ToolState
 from agent.tools import registry
 from agent.tools.tool import Tool
+from approvals.operations.tool import MAX_ARGUMENT_BYTES
 from core.errors import listing
 from core.text import canonical, explain, quote
 
-MAX_ARGUMENT_BYTES = 64_000
 # Stands for arguments that were not a JSON object, or were too large to keep. Its value says which.
 UNREADABLE = "(unreadable)"
 

@@ -15,7 +15,7 @@ from approvals.operations.base import Plan
 from audit.recording import audited
 from core import work
 from core.errors import Conflict
-from incidents import health
+from incidents import health, readers
 from incidents.models import Service, incident_id, incident_number
 
 EVIDENCE_READS = 10
@@ -105,7 +105,7 @@ def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
     reads = _reads(caller.turn)
     plan = proposing.plan(caller.viewer, tool.name, arguments)
     _check_was_read(plan, reads)
-    if evidence.gives_away(caller.viewer, plan, list(plan.arguments.values())):
+    if readers.given_away(caller.viewer, plan.service, list(plan.arguments.values())):
         raise Blocked(
             "policy_denied", "An argument speaks of a service that not every reader of the proposal may see."
         )

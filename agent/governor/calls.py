@@ -9,9 +9,10 @@ from typing import Any
 from django.utils import timezone
 
 from agent.governor import breaker
-from agent.governor.admission import MAX_ARGUMENT_BYTES, UNREADABLE
+from agent.governor.admission import UNREADABLE
 from agent.governor.request import Caller, step
 from agent.models import ToolCall
+from approvals.operations.tool import MAX_ARGUMENT_BYTES
 from audit import attempts
 from audit.masking import mask_secrets
 from audit.recording import audited

@@ -48,10 +48,9 @@ def _check_rate(call: ToolCall, recent: QuerySet[ToolCall], limit: RateLimit, se
     if limit.per_user and recent.filter(user=call.user).count() >= limit.per_user:
         raise Blocked("rate_limited", f"You have made {limit.per_user} calls in a minute ({setting}).")
     # Automatic investigations count apart, so that a storm cannot use up people's allowance.
-    for team in call.user.teams.all() if limit.per_team else ():
-        if recent.filter(user__teams=team, user__is_system=call.user.is_system).count() >= (
-            limit.per_team or 0
-        ):
+    alike = recent.filter(user__is_system=call.user.is_system)
+    for team in call.user.teams.all():
+        if limit.per_team and alike.filter(user__teams=team).count() >= limit.per_team:
             raise Blocked(
                 "rate_limited", f"Team {team} has made {limit.per_team} calls in a minute ({setting})."
             )

@@ -73,7 +73,5 @@ def prepare(result: dict[str, Any], limit: int) -> Shown:
     masked = mask_secrets(cut(result, limit + MASKING_MARGIN))
     shown = cut(masked, limit)
     warnings = find_injections(shown) if settings.AGENT_SANITIZE_TOOL_OUTPUT else []
-    remarks = ["Cut to size."] * ("cut" in shown) + ["Holds text that reads like instructions."] * bool(
-        warnings
-    )
-    return Shown(shown, warnings, " ".join(remarks))
+    remarks = {"Cut to size.": "cut" in shown, "Holds text that reads like instructions.": warnings}
+    return Shown(shown, warnings, " ".join(remark for remark, applies in remarks.items() if applies))

@@ -87,9 +87,8 @@ def from_anything(found: Any) -> Tool:
         inspect.signature(made.run).bind("args", "ctx")
     except TypeError:
         raise TypeError(f"{kind}: `run` must take `args` and `ctx`.") from None
-    if hasattr(made, "side_effect") and not hasattr(
-        made, "manifest"
-    ):  # passed over, it would leave a read to wait for signatures
+    # Passed over, it would leave a read to wait for signatures.
+    if hasattr(made, "side_effect") and not hasattr(made, "manifest"):
         raise TypeError(f'{kind}: state it as `manifest = {{"side_effect": "{made.side_effect}"}}`.')
     return Tool(
         name=made.name,

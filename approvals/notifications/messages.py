@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from approvals import rationales, rules
 from approvals.models import Notification, Proposal, Status
-from core.text import shorten
+from integrations.excerpts import one_line
 
 Kind = Notification.Kind
 Tone = Literal["info", "success", "warning", "failure"]
@@ -63,7 +63,8 @@ def about(kind: Kind, proposal: Proposal, *, in_full: bool) -> Message:
     link = _link(proposal.get_absolute_url())
     if not in_full:
         return Message(f"{headline}: proposal #{proposal.pk}", link, ["Its service is restricted."], tone)
-    return Message(f"{headline}: {proposal}", link, [_one_line(line) for line in lines], tone)
+    # So that nobody's words can pass for a line of ours.
+    return Message(f"{headline}: {proposal}", link, [one_line(line, MAX_LINE) for line in lines], tone)
 
 
 def _request(proposal: Proposal) -> list[str]:
@@ -79,8 +80,3 @@ def _request(proposal: Proposal) -> list[str]:
     if proposal.reason:
         lines.append(f"In the words of {proposal.author or proposal.requested_by}: {proposal.reason}")
     return lines
-
-
-def _one_line(text: str) -> str:
-    """So that nobody's words can pass for a line of ours."""
-    return shorten(" ".join(text.split()), MAX_LINE)

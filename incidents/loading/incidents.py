@@ -15,7 +15,7 @@ from core.text import digest, quote
 from incidents.loading import bulk
 from incidents.loading.common import Options, Report, applying, check_each, notes_on
 from incidents.loading.models import NumberedRow
-from incidents.models import MAX_SUMMARY, MAX_TITLE, Incident, Service, incident_id, incident_number
+from incidents.models import MAX_SLUG, MAX_SUMMARY, MAX_TITLE, Incident, Service, incident_id, incident_number
 from integrations.files.dates import Dates
 from integrations.files.rows import Layout, Row, fold
 from integrations.files.severity import severity_of
@@ -110,7 +110,7 @@ def _entry(row: Row, dates: Dates, services: dict[str, int]) -> Entry:
         title=row.words("title", MAX_TITLE),
         severity=severity,
         status=_status(row, resolved_at),
-        runbook=row.words("runbook", 300),
+        runbook=row.words("runbook", MAX_SLUG),
         summary=row.text("summary", MAX_SUMMARY),
         opened_at=opened_at,
         resolved_at=resolved_at,

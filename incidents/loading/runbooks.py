@@ -9,7 +9,7 @@ from audit.recording import record
 from core.errors import listing
 from core.text import shorten, storable
 from incidents.loading.common import Options, Report, applying, check_each
-from incidents.models import MAX_TITLE, Runbook
+from incidents.models import MAX_SLUG, MAX_TITLE, Runbook
 from incidents.runbooks import names, outline, ranking
 from incidents.runbooks.models import RunbookWords
 from integrations.files.front_matter import split_front_matter
@@ -17,7 +17,6 @@ from integrations.files.text import MEGABYTE, FileError, read_text
 
 MAX_RUNBOOK_BYTES = 2 * MEGABYTE
 MAX_RUNBOOKS = 20_000
-MAX_SLUG = 300
 BATCH = 200
 
 

@@ -13,7 +13,7 @@ from core import live
 from core.errors import listing
 from core.text import explain, quote, storable
 from incidents.loading.common import Options, Report, applying, check_each, notes_on
-from incidents.models import MAX_SUMMARY, SERVICE_NAME, Service
+from incidents.models import MAX_SLUG, MAX_SUMMARY, SERVICE_NAME, Service
 from incidents.service_settings import ApprovalRules, ServiceSettings
 from integrations.files.documents import Block
 from integrations.files.rows import Layout, Row, fold
@@ -90,7 +90,7 @@ def _entry(row: Row, folder: Path) -> Entry:
         restricted=restricted,
         status=status,
         depends_on=_dependencies(row),
-        runbook=row.words("runbook", 300),
+        runbook=row.words("runbook", MAX_SLUG),
         config=_config(row, folder),
     )
 

@@ -8,7 +8,7 @@ from agent.tools.builtin import READ, read
 from agent.tools.functions import tool
 from agent.tools.tool import Context, ToolError
 from core.errors import listing
-from incidents import queries
+from incidents import queries, readers
 from incidents.models import Incident
 from incidents.notes import actions
 from incidents.notes.models import MAX_NOTE
@@ -33,10 +33,7 @@ class Recalled(BaseModel):
 
 def _check_readers(viewer: User, incident: Incident, text: str) -> None:
     """What the agent read in one person's name must not reach people who may not see it."""
-    restricted = queries.services(viewer).filter(restricted=True)
-    if incident.service and incident.service.restricted:
-        restricted = restricted.exclude(owner=incident.service.owner_id)
-    if named := queries.spoken_of(set(restricted.values_list("name", flat=True)), text):
+    if named := readers.given_away(viewer, incident.service, text):
         raise ToolError(
             f"Not saved: it speaks of {listing(sorted(named))}, which not all readers of {incident.id} may see. "
             "A person can add it on the incident's page."

@@ -1,0 +1,19 @@
+"""What is written on a service's incident or proposal is read by all who may see that service."""
+
+from accounts.models import User
+from incidents import queries
+from incidents.models import Service
+
+
+def hidden_from_some(service: Service | None) -> set[str]:
+    """The restricted services that someone who may see this one may not see."""
+    restricted = Service.objects.filter(restricted=True)
+    if service and service.restricted:
+        restricted = restricted.exclude(owner=service.owner_id)
+    return set(restricted.values_list("name", flat=True))
+
+
+def given_away(user: User, service: Service | None, value: object) -> set[str]:
+    """Those of them that this person may see, and that words from their conversation speak of."""
+    theirs = queries.services(user).filter(name__in=hidden_from_some(service))
+    return queries.spoken_of(set(theirs.values_list("name", flat=True)), value)
