@@ -140,7 +140,7 @@ def conversations(request: Request) -> Response:
         incident = body(request, NewConversation).incident or ""
         return _whole(turns.start_conversation(user=user, incident=incident), status=201)
     rows = filtered(ConversationFilter(request.query_params, queries.conversations(user)))
-    return list_response(request, rows, _heading, "-created_at")
+    return list_response(request, rows, _heading, "-created_at", queries.parts(user))
 
 
 @Route("GET", "Get a conversation", ConversationInFull)

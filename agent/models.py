@@ -22,7 +22,9 @@ def agent_for(incident: Incident) -> User:
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
-    incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="conversations")
+    incident = models.ForeignKey(
+        Incident, models.PROTECT, null=True, related_name="conversations", db_index=False
+    )
     title = models.CharField(max_length=100, blank=True)
     stand_ins = models.JSONField(default=dict)  # "ip-1" -> the address
     shared = models.BooleanField(default=False)  # with its incident's team: see agent/sharing.py
@@ -31,7 +33,11 @@ class Conversation(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["owner", "created_at"], name="conversation_by_owner")]
+        indexes = [
+            models.Index(fields=["owner", "created_at"], name="conversation_by_owner"),
+            models.Index(fields=["created_at"], condition=Q(shared=True), name="conversation_shared"),
+            models.Index(fields=["incident", "created_at"], name="conversation_by_incident"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["incident"], condition=Q(shared=True), name="one_shared_conversation"

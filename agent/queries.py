@@ -3,18 +3,31 @@
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 
 from accounts.models import Role, User
 from agent import sharing
 from agent.models import Answer, Conversation, ToolCall, Turn
 from core.errors import NotFound
 
+FEW = 500
+
 
 def conversations(user: User) -> QuerySet[Conversation]:
     user.require(Role.ENGINEER)
     theirs = Conversation.objects.filter(owner=user, shared=False) | sharing.readable_by(user)
     return theirs.select_related("incident")
+
+
+def parts(user: User) -> list[Q]:
+    """How to page through `conversations`: the private ones by their owner, and the shared ones by time.
+
+    A quiet team's would be far apart among everyone's, so those are found by their incidents.
+    """
+    shared = Q(shared=True)
+    if not user.is_admin and len(numbers := sharing.incidents_of(user)[: FEW + 1]) <= FEW:
+        shared &= Q(incident__in=list(numbers))
+    return [Q(owner=user, shared=False), shared]
 
 
 def conversation(user: User, id_: UUID) -> Conversation:

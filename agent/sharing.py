@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.models import User
 from agent.models import Conversation, Turn
 from incidents import queries as incidents
-from incidents.models import Service
+from incidents.models import Incident, Service
 
 
 def note_exposure(turn: Turn) -> None:
@@ -19,7 +19,17 @@ def readable_by(user: User) -> QuerySet[Conversation]:
     shared = Conversation.objects.filter(shared=True)
     if user.is_admin:
         return shared
-    teams = user.teams.all()
-    hidden = Service.objects.filter(restricted=True, exposed_to=OuterRef("pk")).exclude(owner__in=teams)
-    theirs = Q(incident__service__owner=None) | Q(incident__service__owner__in=teams)
-    return shared.filter(theirs, ~Exists(hidden))
+    hidden = Service.objects.filter(restricted=True, exposed_to=OuterRef("pk"))
+    hidden = hidden.exclude(owner__in=user.teams.all())
+    return shared.filter(_theirs(user, "incident__service__"), ~Exists(hidden))
+
+
+def incidents_of(user: User) -> QuerySet[Incident, int]:
+    """The numbers of those that are this person's teams' or nobody's, in no order."""
+    services = list(Service.objects.filter(_theirs(user)).values_list("pk", flat=True))
+    found = Incident.objects.filter(Q(service=None) | Q(service__in=services))
+    return found.order_by().values_list("number", flat=True)
+
+
+def _theirs(user: User, path: str = "") -> Q:
+    return Q(**{f"{path}owner": None}) | Q(**{f"{path}owner__in": user.teams.all()})

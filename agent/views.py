@@ -17,7 +17,9 @@ from core.paging import paginate
 @require_http_methods(["GET", "HEAD", "POST"])
 def conversation_list(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    context: dict[str, Any] = {"page": paginate(request, queries.conversations(user), "-created_at")}
+    context: dict[str, Any] = {
+        "page": paginate(request, queries.conversations(user), "-created_at", queries.parts(user))
+    }
     if request.method == "POST":
         typed = request.POST.get("text", "")
         try:

@@ -116,7 +116,9 @@ def proposals(request: Request) -> Response:
     rows = queries.proposals(user).prefetch_related(
         "requesters__user", "decisions__user", "decisions__reviewed_by"
     )
-    return list_response(request, filtered(queries.ProposalFilter(request.query_params, rows)), _shape, "-id")
+    return list_response(
+        request, filtered(queries.ProposalFilter(request.query_params, rows, request=request)), _shape, "-id"
+    )
 
 
 @Route("GET", "Get a proposal", ProposalInFull, throttled=False)

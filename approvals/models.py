@@ -48,7 +48,7 @@ class Proposal(models.Model):
     expires_at = models.DateTimeField()
     digest = models.CharField(max_length=64)
 
-    service = models.ForeignKey(Service, models.PROTECT, null=True, related_name="proposals")
+    service = models.ForeignKey(Service, models.PROTECT, null=True, related_name="proposals", db_index=False)
     incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="proposals")
     request_key = models.CharField(max_length=64)  # the same for the same action and arguments
     lock_key = models.CharField(max_length=300)  # the same for proposals that must not run together
@@ -61,6 +61,8 @@ class Proposal(models.Model):
         ordering = ["-id"]
         indexes = [
             models.Index(fields=["status", "id"], name="proposal_by_status"),
+            models.Index(fields=["service", "id"], name="proposal_by_service"),
+            models.Index(fields=["service", "status", "id"], name="proposal_by_service_status"),
             models.Index(fields=["request_key", "id"], name="proposal_by_request"),
         ]
         constraints = [
@@ -130,15 +132,15 @@ class Decision(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     # One person acted alone. It is on the review list until someone else signs it off.
     break_glass = models.BooleanField(default=False)
-    reviewed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    reviewed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     review = models.TextField(blank=True)
 
     class Meta:
         ordering = ["id"]
-        # Every page asks for these, for its banner.
+        # Every page asks for those that are not reviewed, for its banner.
         indexes = [
             models.Index(
-                fields=["proposal"], condition=Q(break_glass=True, reviewed_by=None), name="to_review"
+                fields=["reviewed_by", "proposal"], condition=Q(break_glass=True), name="by_break_glass"
             )
         ]
         constraints = [
@@ -223,6 +225,10 @@ class Notification(Job):
 
     class Meta(Job.Meta):
         ordering = ["id"]
+        indexes = [
+            *Job.Meta.indexes,
+            models.Index(fields=["result", "started_at"], name="notification_by_result"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["channel"], condition=Q(state="running") & ~Q(channel=""), name="one_send_per_channel"

@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django_filters import CharFilter, ChoiceFilter, FilterSet
+from django_filters import ChoiceFilter, FilterSet
 
 from accounts.models import User
 from approvals.models import Decision, Freeze, Notification, Proposal, Status
 from core.errors import NotFound
 from core.filters import OneOf
-from incidents.queries import visible_to
+from incidents.queries import ServiceName, visible_to
 
 FAILURES_SHOWN_FOR = timedelta(days=1)
 
@@ -30,13 +30,13 @@ def proposal(user: User, pk: int) -> Proposal:
     raise NotFound(f"There is no proposal #{pk}.")
 
 
-def _unreviewed() -> Q:
-    return Q(pk__in=Decision.objects.filter(break_glass=True, reviewed_by=None).values("proposal"))
+def _by_break_glass(**decision: None) -> Q:
+    return Q(pk__in=Decision.objects.filter(break_glass=True, **decision).values("proposal"))
 
 
 def to_review(user: User) -> QuerySet[Proposal]:
     """Those run by break-glass that nobody has signed off."""
-    return proposals(user).filter(_unreviewed())
+    return proposals(user).filter(_by_break_glass(reviewed_by=None))
 
 
 def notifications_of(proposal: Proposal) -> QuerySet[Notification]:
@@ -58,7 +58,7 @@ def freezes(user: User) -> QuerySet[Freeze]:
 
 class ProposalFilter(FilterSet):
     status = OneOf(Status.values, label="Status")
-    service = CharFilter("service__name", "iexact", label="Service")
+    service = ServiceName(label="Service")
     break_glass = ChoiceFilter(
         choices=[("unreviewed", "Waits for a review"), ("used", "Used")],
         method="by_break_glass",
@@ -67,4 +67,4 @@ class ProposalFilter(FilterSet):
     )
 
     def by_break_glass(self, rows: QuerySet[Proposal], name: str, value: str) -> QuerySet[Proposal]:
-        return rows.filter(_unreviewed() if value == "unreviewed" else Q(decisions__break_glass=True))
+        return rows.filter(_by_break_glass(reviewed_by=None) if value == "unreviewed" else _by_break_glass())

@@ -21,7 +21,7 @@ MAX_UNDELIVERED = 5
 @require_safe
 def inbox(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    filters = queries.ProposalFilter(request.GET, queries.proposals(user).defer("evidence"))
+    filters = queries.ProposalFilter(request.GET, queries.proposals(user).defer("evidence"), request=request)
     context = {
         "waiting": queries.waiting(user)[:PAGE_SIZE],
         "to_review": queries.to_review(user).defer("evidence")[:PAGE_SIZE],

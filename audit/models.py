@@ -7,6 +7,7 @@ from django.db import connection, models
 from django.db.models.expressions import RawSQL
 
 from audit.chain import Link, read_data, stamp
+from core.spans import span_index
 
 # `chain.stamp` in SQL, which is several times faster than making a datetime of each row. Any other spelling of
 # a time gives NULL or other text, and so another hash: it would sort, and so filter, differently.
@@ -16,6 +17,11 @@ _STAMP = {
     "postgresql": """CASE WHEN time >= '0001-01-01 00:00Z'
         THEN to_char(time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') END""",
 }
+# Each filter, and each pair of those that can match much of the log. Among equals, SQLite takes the later one.
+_FILTERED_BY = (
+    *("event", "actor", "service", "target", "incident", "proposal"),
+    *("actor event", "service event", "service actor"),
+)
 
 
 class Entry(models.Model):
@@ -37,8 +43,11 @@ class Entry(models.Model):
     class Meta:
         verbose_name_plural = "entries"
         indexes = [
-            models.Index(fields=[column, "seq"], name=f"audit_by_{column}")
-            for column in ("time", "event", "actor", "target", "service", "incident", "proposal")
+            span_index("seq", "audit_by_time"),
+            *(
+                models.Index(fields=[*columns.split(), "seq"], name=f"audit_by_{columns.replace(' ', '_')}")
+                for columns in _FILTERED_BY
+            ),
         ]
 
     def __str__(self) -> str:

@@ -1,17 +1,17 @@
 import re
-from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
 from django.db import connection
-from django.db.models import Aggregate, F, Max, Min, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.forms import DateTimeInput, TextInput
 from django_filters import CharFilter, FilterSet
 
 from audit.models import Entry
 from core.errors import Forbidden, NotFound
-from core.filters import Moment, WholeNumber
+from core.filters import WholeNumber
+from core.spans import Since, Until
 from core.text import canonical, storable
 
 Reader = AbstractBaseUser | AnonymousUser
@@ -34,6 +34,7 @@ _NAMES = """
     ) SELECT name FROM seen WHERE name IS NOT NULL
 """
 _NAME_QUERIES = {column: _NAMES.format(column) for column in ("event", "actor", "service")}
+_TIME = DateTimeInput({"type": "datetime-local"})
 _INCIDENT = re.compile(r"(?:inc[- ]?|#)?0*([0-9]+)", re.IGNORECASE)
 
 
@@ -69,10 +70,6 @@ def _suggested(label: str, column: str, method: str) -> _Text:
     return _Text(label=label, method=method, widget=TextInput({"list": f"{column}-names"}))
 
 
-def _time(label: str, method: str) -> Moment:
-    return Moment(label=label, method=method, widget=DateTimeInput({"type": "datetime-local"}))
-
-
 class EntryFilter(FilterSet):
     q = _Text(label="Search", method="search")
     service = _suggested("Service", "service", "in_any_case")
@@ -81,8 +78,8 @@ class EntryFilter(FilterSet):
     incident = _Text(label="Incident", method="by_incident")
     target = _Text(label="Target")
     proposal = WholeNumber(label="Proposal")
-    since = _time("From (UTC)", "from_time")
-    until = _time("To (UTC)", "to_time")
+    since = Since(label="From (UTC)", widget=_TIME)
+    until = Until(label="To (UTC)", widget=_TIME)
 
     def search(self, rows: QuerySet[Entry], name: str, value: str) -> QuerySet[Entry]:
         """Every word, anywhere in the entry."""
@@ -105,22 +102,3 @@ class EntryFilter(FilterSet):
     def by_incident(self, rows: QuerySet[Entry], name: str, value: str) -> QuerySet[Entry]:
         number = _INCIDENT.fullmatch(value)
         return rows.filter(incident=f"INC-{number[1]:0>3}" if number else value)
-
-    # Lists go by `seq`, so a time also becomes a bound on that. The time stays: clocks can step back.
-
-    def from_time(self, rows: QuerySet[Entry], name: str, value: datetime) -> QuerySet[Entry]:
-        return rows.filter(time__gte=value, seq__gte=_edge(Min, time__gte=value))
-
-    def to_time(self, rows: QuerySet[Entry], name: str, value: datetime) -> QuerySet[Entry]:
-        rows = rows.filter(time__lte=value)
-        # A later page has a closer bound of its own, and SQLite would seek by this one.
-        return (
-            rows
-            if self.data and self.data.get("after")
-            else rows.filter(seq__lte=_edge(Max, time__lte=value))
-        )
-
-
-def _edge(which: type[Aggregate], **when: datetime) -> int:
-    # Plus zero, or the database would walk the whole table by `seq` instead of reading the index of times.
-    return Entry.objects.filter(**when).aggregate(edge=which(F("seq") + 0))["edge"] or 0

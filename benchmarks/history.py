@@ -61,7 +61,10 @@ def _store(model: type[Model], rows: Iterable[Row]) -> None:
     values = ([*row.values(), *defaults] for row in chain([first], rows))
     with transaction.atomic(), connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.connection.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * len(columns))})", values)
+            cursor.execute("PRAGMA cache_size = -100000")
+            cursor.connection.executemany(
+                f"INSERT INTO {table} VALUES ({','.join('?' * len(columns))})", values
+            )
             return
         with cursor.copy(f"COPY {table} FROM STDIN") as copy:
             for row in values:
@@ -70,7 +73,11 @@ def _store(model: type[Model], rows: Iterable[Row]) -> None:
 
 def _links(count: int) -> Iterator[Link]:
     """One entry in five belongs to a proposal, whose first entry holds 4 KB of evidence."""
-    head, evidence, rationale = GENESIS, json.dumps({"evidence": WORDS * 186}), json.dumps({"rationale": WORDS * 6})
+    head, evidence, rationale = (
+        GENESIS,
+        json.dumps({"evidence": WORDS * 186}),
+        json.dumps({"rationale": WORDS * 6}),
+    )
     for seq in range(1, count + 1):
         number, place = divmod(seq, len(EVENTS))
         event, actor = ("freeze.set", "founder") if seq <= RARE else (EVENTS[place], f"person{seq % 7}")
@@ -87,13 +94,17 @@ def fill_audit_log(count: int) -> None:
     columns = [field.column for field in Entry._meta.fields]
     rows = (dict(zip(columns, link, strict=True)) for link in _links(count))
     # As Django spells a time for SQLite.
-    _store(Entry, (row | {"time": row["time"][:-1].replace("T", " ").removesuffix(".000000")} for row in rows))
+    _store(
+        Entry, (row | {"time": row["time"][:-1].replace("T", " ").removesuffix(".000000")} for row in rows)
+    )
 
 
 def fill_estate(count: int) -> None:
     """`count` incidents, each with three alerts, a change, a note, a signed proposal and two conversations."""
     Team.objects.bulk_create(Team(pk=number, name=f"team{number}") for number in range(1, TEAMS + 1))
-    people = (User(pk=n, username=f"person{n}", is_engineer=True, is_admin=n == 1) for n in range(1, PEOPLE + 1))
+    people = (
+        User(pk=n, username=f"person{n}", is_engineer=True, is_admin=n == 1) for n in range(1, PEOPLE + 1)
+    )
     for person in User.objects.bulk_create(people):
         person.teams.add(QUIET if person.pk == PEOPLE else BUSY)
     services = Service.objects.bulk_create(

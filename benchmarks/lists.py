@@ -63,7 +63,11 @@ def _time(database: str, servers: list[ProcessPoolExecutor], question: Question,
 
 
 def _compare(database: str, urls: tuple[str, str]) -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as small, ProcessPoolExecutor(1) as large:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1) as small,
+        ProcessPoolExecutor(1) as large,
+    ):
         servers = [small, large]
         filling = [
             server.submit(_fill, Path(folder, str(size[0])), url, *size)
@@ -73,7 +77,9 @@ def _compare(database: str, urls: tuple[str, str]) -> Iterator[Figure]:
         extra = 0
         for questions in lists.values():
             for question in questions:  # which also warms both up
-                few, many = (job.result() for job in [one.submit(_count_queries, *question) for one in servers])
+                few, many = (
+                    job.result() for job in [one.submit(_count_queries, *question) for one in servers]
+                )
                 extra = max(extra, many - few)
             seeming = sorted(questions, key=lambda question: -_time(database, servers, question, 3).score)
             timed = (_time(database, servers, question, 9) for question in seeming[:RETIMED])

@@ -40,6 +40,12 @@ ENTRIES = [
     *("event=freeze", "event=action", "event=freeze,action,proposal", f"target=service{QUIET}", "q=pool"),
     *(f"event=action&service=service{QUIET}", f"event=freeze&service=service{BUSY}"),
     *("actor=person1&event=freeze", "actor=founder&event=action", f"event=incident&until={DAY_TWO}"),
+    *("actor=founder&event=incident.opened", f"actor=founder&service=service{BUSY}"),
+    *(
+        f"actor=person1&service=service{QUIET}",
+        "incident=9&event=incident.opened",
+        "proposal=9&actor=person1",
+    ),
     f"q=nowhere&service=service{QUIET}",
 ]
 LISTS = {
@@ -71,6 +77,8 @@ def about(path: str) -> list[tuple[str, str]]:
 def client(reader: str) -> Client:
     """It has a session for pages, and a token for the API."""
     person = User.objects.get(pk=READERS[reader])
-    made = Client(headers={"Host": "localhost", "Authorization": f"Bearer {tokens.issue(person, actor='bench')}"})
+    made = Client(
+        headers={"Host": "localhost", "Authorization": f"Bearer {tokens.issue(person, actor='bench')}"}
+    )
     made.force_login(person)
     return made

@@ -1,10 +1,10 @@
 """What the API's views share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.urls import resolve
 from django.views.decorators.csrf import csrf_exempt
@@ -14,15 +14,21 @@ from rest_framework.response import Response
 from core.paging import M, paginate
 
 
-def list_response(request: Request, rows: QuerySet[M], shape: Callable[[M], Any], order: str) -> Response:
-    return page_response(request, rows, lambda page: [shape(row) for row in page], order)
+def list_response(
+    request: Request, rows: QuerySet[M], shape: Callable[[M], Any], order: str, parts: Sequence[Q] = ()
+) -> Response:
+    return page_response(request, rows, lambda page: [shape(row) for row in page], order, parts)
 
 
 def page_response(
-    request: Request, rows: QuerySet[M], shape: Callable[[list[M]], list[Any]], order: str
+    request: Request,
+    rows: QuerySet[M],
+    shape: Callable[[list[M]], list[Any]],
+    order: str,
+    parts: Sequence[Q] = (),
 ) -> Response:
     """`shape` takes the whole page, so that it can fetch what belongs to all its rows at once."""
-    page = paginate(request._request, rows, order)
+    page = paginate(request._request, rows, order, parts)
     following = page.next and request.build_absolute_uri(page.next)
     return Response({"results": shape(page.rows), "next": following})
 

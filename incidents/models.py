@@ -85,7 +85,9 @@ class Incident(models.Model):
         CLEARED = "cleared"
 
     number = models.PositiveIntegerField(primary_key=True)
-    service = models.ForeignKey(Service, models.PROTECT, null=True, blank=True, related_name="incidents")
+    service = models.ForeignKey(
+        Service, models.PROTECT, null=True, blank=True, related_name="incidents", db_index=False
+    )
     title = models.CharField(max_length=MAX_TITLE)
     severity = models.CharField(max_length=4, choices=Severity)
     status = models.CharField(max_length=13, choices=Status, default=Status.OPEN)
@@ -103,7 +105,11 @@ class Incident(models.Model):
         ordering = ["-number"]
         indexes = [
             models.Index(fields=["status", "number"], name="incident_by_status"),
-            models.Index(fields=["service", "status"], name="incident_by_service"),
+            models.Index(fields=["severity", "number"], name="incident_by_severity"),
+            models.Index(fields=["service", "number"], name="incident_by_service"),
+            models.Index(fields=["status", "severity", "number"], name="incident_by_status_severity"),
+            models.Index(fields=["service", "severity", "number"], name="incident_by_service_severity"),
+            models.Index(fields=["service", "status", "number"], name="incident_by_service_status"),
             models.Index(fields=["alert_group", "service", "status"], name="incident_by_alert_group"),
         ]
         constraints = [

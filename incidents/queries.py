@@ -2,11 +2,13 @@
 
 import re
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Min, Prefetch, Q, QuerySet
 from django_filters import CharFilter, FilterSet
 
 from accounts.models import Role, User
+from accounts.queries import signed_in
 from audit.masking import texts
 from core.errors import NotFound, Refusal, listing
 from core.filters import OneOf
@@ -95,7 +97,21 @@ def spoken_of(names: set[str], value: object) -> set[str]:
     return named_among(names, word.findall("\n".join(texts(value)).lower()))
 
 
+class ServiceName(CharFilter):
+    """Its filter set needs the `request`.
+
+    The service is looked up first, so that the database can tell a quiet one from a busy one, and so that a
+    hidden one is answered as quickly as one that does not exist.
+    """
+
+    def filter(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        if not value:
+            return rows
+        named = services(signed_in(self.parent.request)).filter(name=value.lower())
+        return rows.filter(service__in=list(named.values_list("pk", flat=True)))
+
+
 class IncidentFilter(FilterSet):
     status = OneOf(Incident.Status.values, label="Status")
     severity = OneOf(Incident.Severity.values, label="Severity")
-    service = CharFilter("service__name", "iexact", label="Service")
+    service = ServiceName(label="Service")

@@ -34,7 +34,7 @@ def service_detail(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def incident_list(request: HttpRequest) -> HttpResponse:
-    filters = queries.IncidentFilter(request.GET, queries.incidents(signed_in(request)))
+    filters = queries.IncidentFilter(request.GET, queries.incidents(signed_in(request)), request=request)
     page = paginate(request, filtered(filters), "-number") if filters.is_valid() else None
     return render(request, "incidents/incidents.html", {"filters": filters.form, "page": page})
 

@@ -43,6 +43,7 @@ class Migration(migrations.Migration):
                 (
                     "incident",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="conversations",
@@ -345,6 +346,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(fields=["owner", "created_at"], name="conversation_by_owner"),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("shared", True)), fields=["created_at"], name="conversation_shared"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(fields=["incident", "created_at"], name="conversation_by_incident"),
         ),
         migrations.AddConstraint(
             model_name="conversation",

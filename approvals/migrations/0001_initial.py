@@ -106,6 +106,7 @@ class Migration(migrations.Migration):
                 (
                     "service",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="proposals",
@@ -242,6 +243,7 @@ class Migration(migrations.Migration):
                 (
                     "reviewed_by",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -308,6 +310,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="proposal",
+            index=models.Index(fields=["service", "id"], name="proposal_by_service"),
+        ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(fields=["service", "status", "id"], name="proposal_by_service_status"),
+        ),
+        migrations.AddIndex(
+            model_name="proposal",
             index=models.Index(fields=["request_key", "id"], name="proposal_by_request"),
         ),
         migrations.AddConstraint(
@@ -353,6 +363,10 @@ class Migration(migrations.Migration):
             model_name="notification",
             index=models.Index(fields=["state", "check_at"], name="notification_sweep"),
         ),
+        migrations.AddIndex(
+            model_name="notification",
+            index=models.Index(fields=["result", "started_at"], name="notification_by_result"),
+        ),
         migrations.AddConstraint(
             model_name="notification",
             constraint=models.UniqueConstraint(
@@ -368,9 +382,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="decision",
             index=models.Index(
-                condition=models.Q(("break_glass", True), ("reviewed_by", None)),
-                fields=["proposal"],
-                name="to_review",
+                condition=models.Q(("break_glass", True)),
+                fields=["reviewed_by", "proposal"],
+                name="by_break_glass",
             ),
         ),
         migrations.AddConstraint(

@@ -31,7 +31,10 @@ class Alert(models.Model):
     as_of = models.DateTimeField(null=True)  # the time of the last event, by the sender's clock
 
     class Meta:
-        indexes = [models.Index(fields=["incident", "status"], name="alert_by_incident")]
+        indexes = [
+            models.Index(fields=["incident", "id"], name="alert_by_incident"),
+            models.Index(fields=["incident", "status", "id"], name="alert_by_status"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["key"], condition=Q(latest=True), name="one_latest_firing"),
             models.CheckConstraint(

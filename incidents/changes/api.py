@@ -106,5 +106,5 @@ def changes(request: Request) -> Response:
         given = dict(body(request, NewChange))
         change, is_new = actions.record_change(user=user, key=given.pop("id"), **given)
         return Response(_shape(change), status=201 if is_new else 200)
-    rows = filtered(queries.ChangeFilter(request.query_params, queries.changes(user)))
+    rows = filtered(queries.ChangeFilter(request.query_params, queries.changes(user), request=request))
     return list_response(request, rows, _shape, "-id")

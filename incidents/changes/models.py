@@ -1,11 +1,12 @@
 from django.db import models
 from django.db.models import Q
 
+from core.spans import span_index
 from incidents.models import Service
 
 
 class Change(models.Model):
-    service = models.ForeignKey(Service, models.PROTECT, related_name="changes")
+    service = models.ForeignKey(Service, models.PROTECT, related_name="changes", db_index=False)
     kind = models.CharField(max_length=30)  # deploy, config, rollback, or the sender's own word
     summary = models.TextField(blank=True)
     version = models.CharField(max_length=200, blank=True)
@@ -19,6 +20,10 @@ class Change(models.Model):
         indexes = [
             models.Index(fields=["service", "time"], name="change_by_service"),
             models.Index(fields=["time"], name="change_by_time"),
+            # The API lists them as they were recorded.
+            models.Index(fields=["service", "id"], name="change_listed_by_service"),
+            models.Index(fields=["kind", "id"], name="change_listed_by_kind"),
+            span_index("id", "change_listed_by_time"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["service", "key"], condition=~Q(key=""), name="change_once")

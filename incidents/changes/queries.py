@@ -5,9 +5,9 @@ from django_filters import CharFilter, FilterSet
 from pydantic import BaseModel
 
 from accounts.models import User
-from core.filters import Moment
+from core.spans import Since, Until
 from incidents.changes.models import Change
-from incidents.queries import visible_to
+from incidents.queries import ServiceName, visible_to
 from incidents.records import Time
 
 
@@ -32,7 +32,10 @@ def changes(user: User) -> QuerySet[Change]:
 
 
 class ChangeFilter(FilterSet):
-    service = CharFilter("service__name", "iexact")
-    since = Moment("time", "gte")
-    until = Moment("time", "lte")
-    kind = CharFilter(lookup_expr="iexact")
+    service = ServiceName()
+    since = Since()
+    until = Until()
+    kind = CharFilter(method="by_kind")
+
+    def by_kind(self, rows: QuerySet[Change], name: str, value: str) -> QuerySet[Change]:
+        return rows.filter(kind=value.lower())  # as it is stored; `iexact` would leave the index

@@ -1,5 +1,6 @@
 import django.core.validators
 import django.db.models.deletion
+import django.db.models.expressions
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
@@ -310,6 +311,7 @@ class Migration(migrations.Migration):
             name="service",
             field=models.ForeignKey(
                 blank=True,
+                db_index=False,
                 null=True,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="incidents",
@@ -320,7 +322,10 @@ class Migration(migrations.Migration):
             model_name="change",
             name="service",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="changes", to="incidents.service"
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="changes",
+                to="incidents.service",
             ),
         ),
         migrations.AddField(
@@ -347,7 +352,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="alert",
-            index=models.Index(fields=["incident", "status"], name="alert_by_incident"),
+            index=models.Index(fields=["incident", "id"], name="alert_by_incident"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["incident", "status", "id"], name="alert_by_status"),
         ),
         migrations.AddConstraint(
             model_name="alert",
@@ -396,7 +405,23 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="incident",
-            index=models.Index(fields=["service", "status"], name="incident_by_service"),
+            index=models.Index(fields=["severity", "number"], name="incident_by_severity"),
+        ),
+        migrations.AddIndex(
+            model_name="incident",
+            index=models.Index(fields=["service", "number"], name="incident_by_service"),
+        ),
+        migrations.AddIndex(
+            model_name="incident",
+            index=models.Index(fields=["status", "severity", "number"], name="incident_by_status_severity"),
+        ),
+        migrations.AddIndex(
+            model_name="incident",
+            index=models.Index(fields=["service", "severity", "number"], name="incident_by_service_severity"),
+        ),
+        migrations.AddIndex(
+            model_name="incident",
+            index=models.Index(fields=["service", "status", "number"], name="incident_by_service_status"),
         ),
         migrations.AddIndex(
             model_name="incident",
@@ -439,6 +464,23 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="change",
             index=models.Index(fields=["time"], name="change_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["service", "id"], name="change_listed_by_service"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["kind", "id"], name="change_listed_by_kind"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(
+                django.db.models.expressions.CombinedExpression(models.F("id"), "/", models.Value(2048)),
+                models.F("time"),
+                models.F("id"),
+                name="change_listed_by_time",
+            ),
         ),
         migrations.AddConstraint(
             model_name="change",
