@@ -1,3 +1,4 @@
+import django.db.models.expressions
 from django.db import migrations, models
 
 
@@ -49,13 +50,23 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "entries",
                 "indexes": [
-                    models.Index(fields=["time", "seq"], name="audit_by_time"),
+                    models.Index(
+                        django.db.models.expressions.CombinedExpression(
+                            models.F("seq"), "/", models.Value(2048)
+                        ),
+                        models.F("time"),
+                        models.F("seq"),
+                        name="audit_by_time",
+                    ),
                     models.Index(fields=["event", "seq"], name="audit_by_event"),
                     models.Index(fields=["actor", "seq"], name="audit_by_actor"),
-                    models.Index(fields=["target", "seq"], name="audit_by_target"),
                     models.Index(fields=["service", "seq"], name="audit_by_service"),
+                    models.Index(fields=["target", "seq"], name="audit_by_target"),
                     models.Index(fields=["incident", "seq"], name="audit_by_incident"),
                     models.Index(fields=["proposal", "seq"], name="audit_by_proposal"),
+                    models.Index(fields=["actor", "event", "seq"], name="audit_by_actor_event"),
+                    models.Index(fields=["service", "event", "seq"], name="audit_by_service_event"),
+                    models.Index(fields=["service", "actor", "seq"], name="audit_by_service_actor"),
                 ],
             },
         ),
