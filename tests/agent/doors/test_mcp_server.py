@@ -15,6 +15,7 @@ from agent.governor import controls
 from agent.mcp import protocol
 from agent.models import ToolCall
 from agent.tools import registry
+from approvals import operations
 from approvals.models import Proposal
 from tests.support import factories
 
@@ -61,7 +62,7 @@ def called(person, tool, /, **arguments):
 
 def test_it_lists_every_read_and_nothing_else(official):
     tools = {tool.name: tool for tool in official(lambda client: client.list_tools()).tools}
-    assert set(registry.tools) - set(tools) == {"restart_service", "resolve_incident", "save_incident_note"}
+    assert set(registry.tools) - set(tools) == {*operations.registry, "save_incident_note"}
     assert all(tool.annotations.read_only_hint for tool in tools.values())
     assert tools["get_service_status"].input_schema["required"] == ["name"]
 
