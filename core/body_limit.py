@@ -1,9 +1,12 @@
 """Bounds a request's body before Django, which would first store all of it, whoever sent it."""
 
-import json
 from collections.abc import Awaitable, Callable, Mapping
+from io import BytesIO
 from typing import Any
 
+from django.core.handlers.asgi import ASGIRequest
+
+from core.pages import error_page
 from core.parsers import TooLarge
 
 Message = Mapping[str, Any]
@@ -22,11 +25,12 @@ async def _gather(receive: Receive, limit: int) -> Message:
     return message
 
 
-async def _refuse(send: Send, refusal: TooLarge) -> None:
-    body = json.dumps({"code": refusal.code, "detail": refusal.detail}).encode()
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+async def _refuse(scope: dict[str, Any], send: Send, refusal: TooLarge) -> None:
+    response = error_page(ASGIRequest(scope, BytesIO()), refusal.status, refusal.code, refusal.detail)
+    response["Content-Length"] = len(response.content)
+    headers = [(name.lower().encode(), value.encode()) for name, value in response.items()]
     await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})
+    await send({"type": "http.response.body", "body": response.content})
 
 
 def bounded(application: Callable[..., Awaitable[None]], limits: Mapping[str, int]) -> Application:
@@ -47,6 +51,9 @@ def bounded(application: Callable[..., Awaitable[None]], limits: Mapping[str, in
         async def replay() -> Message:
             return gathered.pop() if gathered else await receive()
 
-        await (_refuse(send, TooLarge.over(limit)) if length > limit else application(scope, replay, send))
+        if length > limit:
+            await _refuse(scope, send, TooLarge.over(limit))
+        else:
+            await application(scope, replay, send)
 
     return serve

@@ -3,20 +3,39 @@
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from http import HTTPStatus
 
+from django.conf import settings
+from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseNotAllowed,
+    JsonResponse,
+    QueryDict,
+    UnreadablePostError,
+)
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from core import outages
+from core import outages, tracing
 from core.errors import Refusal
+from core.text import storable
 
 logger = logging.getLogger(__name__)
 
+TITLES = {
+    401: "Sign in again",
+    403: "Not allowed",
+    404: "Not found",
+    413: "Too large",
+    500: "Something broke",
+    503: "Not available just now",
+}
+# Named one by one, so that an error page can never repeat a password.
+PROSE_FIELDS = ("title", "text", "summary", "reason", "rationale")
 _REFUSAL = "seconder.refusal"
 _serving: ContextVar[HttpRequest] = ContextVar("serving")  # a form does not know its request
 
@@ -45,14 +64,30 @@ def refusal_on(form: BaseForm) -> Iterator[None]:
         form.add_error(None, refusal.detail)
 
 
+def _typed(request: HttpRequest) -> str:
+    """The prose in a form of our own. Another site's would get its words shown under our name."""
+    ours = [None, f"{request.scheme}://{request.headers.get('Host')}", *settings.CSRF_TRUSTED_ORIGINS]
+    if request.headers.get("Origin") in ours and request.content_type == "application/x-www-form-urlencoded":
+        with suppress(SuspiciousOperation, BadRequest, UnreadablePostError):
+            return storable("\n\n".join(filter(None, map(request.POST.get, PROSE_FIELDS))))
+    return ""
+
+
 def error_page(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
     """JSON for the API and for htmx, whose page shows `detail` in a banner; otherwise a page."""
     if request.path.startswith("/api/") or request.headers.get("HX-Request"):
         return JsonResponse({"code": code, "detail": detail}, status=status)
-    context = {"title": HTTPStatus(status).phrase.capitalize(), "detail": detail}
+    context = {
+        "status": status,
+        "title": TITLES.get(status, "That could not be done"),
+        "detail": detail,
+        "typed": _typed(request),
+        "came_from": request.headers.get("Referer", "/"),
+        "request_id": tracing.request_id() if status == 500 else "",
+    }
     # Naming the person takes the database, which may be what broke.
     page = render_to_string("error.html", context, request if status < 500 else None)
-    return HttpResponse(page, status=status)
+    return HttpResponse(page, status=status, headers={"Cache-Control": "no-store"})
 
 
 class RefusalPages(MiddlewareMixin):
@@ -67,6 +102,13 @@ class RefusalPages(MiddlewareMixin):
             logger.warning("The database failed: %s", " ".join(str(error).split()))
             return _outage_page(request, error)
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if isinstance(response, HttpResponseNotAllowed):  # Django's own is a blank page
+            allowed = response["Allow"]
+            response = error_page(request, 405, "method_not_allowed", f"This address takes only {allowed}.")
+            response["Allow"] = allowed
+        return response
 
 
 def _outage_page(request: HttpRequest, error: BaseException) -> HttpResponse:
@@ -87,7 +129,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return error_page(request, 403, "forbidden", "Your roles do not allow this.")
+    return error_page(request, 403, "forbidden", "Your roles do not allow this. An admin can change them.")
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

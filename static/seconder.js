@@ -1,7 +1,9 @@
-// Live updates, relative times, error banners and the chat's keyboard. Pages and forms work without it.
+// Live updates, error banners, times and the chat's keyboard. Pages and forms work without it.
 "use strict";
 
 const all = (selector) => [...document.querySelectorAll(selector)];
+const offline = document.getElementById("offline");
+const trouble = document.getElementById("trouble");
 
 // --- Live updates. The stream only names a topic; each element that follows it fetches itself again.
 
@@ -24,18 +26,27 @@ function listen() {
   // A hidden tab lets go: browsers allow six connections to a site, and each stream takes one.
   if (document.hidden || !document.body.dataset.live) return;
   stream = new EventSource(document.body.dataset.live);
-  stream.onopen = () => (document.getElementById("offline").hidden = true);
+  stream.onopen = () => {
+    offline.hidden = true;
+    if (signedOut()) trouble.hidden = true;
+  };
   stream.onmessage = ({ data }) => {
     for (const element of all("[data-topics]")) {
       if (element.dataset.topics.split(" ").includes(data)) behind.add(element.id);
     }
     catchUp();
   };
-  stream.onerror = () => {
-    document.getElementById("offline").hidden = false;
-    if (stream.readyState === EventSource.CLOSED) setTimeout(listen, 3000); // an error status ends retrying
+  stream.onerror = async () => {
+    offline.hidden = signedOut();
+    if (!closed()) return; // the browser tries again by itself, until it gets an error status
+    const { status, body } = await probe();
+    if (status === 401) complain(status, body);
+    else setTimeout(resume, 3000);
   };
 }
+
+const closed = () => stream?.readyState === EventSource.CLOSED;
+const resume = () => closed() && listen();
 
 // A form's answer counts too: arriving late, it would otherwise cover a newer state, and stay.
 document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
@@ -57,37 +68,92 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
 
 document.addEventListener("visibilitychange", listen);
 addEventListener("pageshow", listen);
+addEventListener("focus", resume);
+addEventListener("online", listen);
+addEventListener("offline", () => (offline.hidden = !stream));
 addEventListener("pagehide", () => stream?.close());
 
 // --- Errors. What was typed stays where it is.
 
-document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
-  const banner = document.getElementById("trouble");
-  const byPerson = !elt.dataset.topics;
-  if (xhr.status >= 200 && xhr.status < 400) {
-    if (byPerson || banner.dataset.status === "401") banner.hidden = true;
-    return;
-  }
-  if (!byPerson && xhr.status === 0) return; // the stream's own banner says so
-  let detail = "Seconder did not answer. What you typed is still here; try again.";
+const signedOut = () => !trouble.hidden && trouble.dataset.status === "401";
+
+// `form` is what a person sent. Without one, it was the page that asked.
+function complain(status, body, form) {
+  let detail = "Seconder did not answer. Check your connection, and try again.";
   try {
-    detail = JSON.parse(xhr.responseText).detail;
+    detail = JSON.parse(body).detail ?? detail;
   } catch {
     // not one of our errors
   }
-  Object.assign(banner, { textContent: detail, hidden: false }).dataset.status = xhr.status;
+  const typed = (form ?? document).querySelector("textarea:not([readonly])")?.value;
+  const [words, signIn] = trouble.children;
+  words.textContent = typed ? `${detail} What you typed is still here.` : detail;
+  signIn.hidden = status !== 401;
+  signIn.search = new URLSearchParams({ next: location.pathname });
+  Object.assign(trouble.dataset, { status, by: form ? "person" : "page" });
+  trouble.hidden = false;
+  if (signedOut()) offline.hidden = true;
+}
+
+// Whether a form would get through just now.
+async function probe() {
+  try {
+    const options = { headers: { "HX-Request": "true" }, cache: "no-store", signal: AbortSignal.timeout(20000) };
+    const answer = await fetch(document.body.dataset.probe, options);
+    return { ok: answer.ok, status: answer.status, body: await answer.text() };
+  } catch {
+    return { ok: false, status: 0, body: "" };
+  }
+}
+
+document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig, xhr } }) => {
+  const form = requestConfig.verb === "get" ? null : requestConfig.elt;
+  if (xhr.status >= 200 && xhr.status < 400) {
+    if (form || signedOut() || trouble.dataset.by === "page") trouble.hidden = true;
+    if (form) resume();
+  } else if (form || xhr.status) {
+    complain(xhr.status, xhr.responseText, form); // a page's own lost connection has the stream's banner
+  }
+});
+
+document.addEventListener("htmx:afterSettle", ({ detail }) => {
+  if (detail.requestConfig?.verb !== "post") return;
+  document.querySelector("main [role=alert]")?.scrollIntoView({ block: "nearest" });
 });
 
 // Signing in again changes the CSRF token, and a page left open still holds the old one.
-document.addEventListener("htmx:configRequest", ({ detail }) => {
+function renewToken({ target: form }) {
   const token = document.cookie.match(/(?:^|; )seconder_csrf=([^;]+)/)?.[1];
-  if (token && detail.verb === "post") detail.parameters.csrfmiddlewaretoken = token;
+  if (token && form.elements.csrfmiddlewaretoken) form.elements.csrfmiddlewaretoken.value = token;
+}
+document.addEventListener("submit", renewToken, { capture: true });
+
+// An ordinary form leaves the page, so one that holds prose looks before it leaps.
+let cleared = null;
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (event.defaultPrevented || form === cleared || !form.querySelector("textarea")) return;
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  const { ok, status, body } = await probe();
+  form.ariaBusy = null;
+  if (!ok) return complain(status, body, form);
+  cleared = form;
+  form.requestSubmit(submitter);
+  cleared = null;
 });
+
+const back = document.getElementById("back");
+if (back) Object.assign(back, { hidden: history.length < 2, onclick: () => history.back() });
 
 // --- Times
 
+document.cookie = `seconder_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+
 const UNITS = [["year", 31536000], ["month", 2592000], ["day", 86400], ["hour", 3600], ["minute", 60]];
 const relative = new Intl.RelativeTimeFormat("en", { style: "long" });
+const absolute = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
 
 function showTimes() {
   for (const element of all("time[datetime]")) {
@@ -95,12 +161,18 @@ function showTimes() {
     const seconds = (time - Date.now()) / 1000;
     const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
     const soon = seconds > 5 ? "in under a minute" : "just now";
-    element.textContent = unit ? relative.format(Math.trunc(seconds / size), unit) : soon;
-    element.title = time.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+    const since = unit ? relative.format(Math.trunc(seconds / size), unit) : soon;
+    const exact = element.classList.contains("exact");
+    element.title = exact ? since : absolute.format(time);
+    if (!exact) element.textContent = since;
   }
 }
 showTimes();
 setInterval(showTimes, 20000);
+
+// On a phone the navigation is wider than the screen.
+const here = document.querySelector('.top [aria-current="page"]');
+here?.parentNode.scrollTo(here.offsetLeft - innerWidth / 2, 0);
 
 // --- Chat
 

@@ -11,19 +11,32 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from core import charts, live, markdown
+from core import charts, live, markdown, zones
 
 register = template.Library()
 register.simple_tag(live.stream_url, name="live_url")
+register.filter(zones.beside_utc)
+
+_CODE = re.compile(r"(<code\b.*?</code>)", re.DOTALL)
+
+
+def _time(markup: str, value: datetime | str | None, layout: str) -> str:
+    if not value:
+        return ""
+    time = (datetime.fromisoformat(value) if isinstance(value, str) else value).astimezone(UTC)
+    return format_html(markup, time.isoformat(), zones.local(time).strftime(layout))
 
 
 @register.filter
 def moment(value: datetime | str | None) -> str:
     """A time. The page's script makes it relative, with the exact time and the viewer's zone on hover."""
-    if not value:
-        return ""
-    time = (datetime.fromisoformat(value) if isinstance(value, str) else value).astimezone(UTC)
-    return format_html('<time datetime="{}">{}</time>', time.isoformat(), f"{time:%Y-%m-%d %H:%M:%S} UTC")
+    return _time('<time datetime="{}">{}</time>', value, "%Y-%m-%d %H:%M:%S %Z")
+
+
+@register.filter
+def clock(value: datetime | str | None, layout: str = "%b %d, %H:%M %Z") -> str:
+    """A time that stays exact, in the viewer's zone: for a record, or a chart's axis."""
+    return _time('<time datetime="{}" class="exact">{}</time>', value, layout)
 
 
 @register.filter
@@ -71,14 +84,15 @@ def document(text: str) -> SafeString:
 @register.filter
 def answer(text: str) -> SafeString:
     """Markdown from a model, which a log line may have talked into linking to a stranger."""
-    return markdown.render(text, outside_links=False)
+    pieces = _CODE.split(markdown.render(text, outside_links=False))
+    pieces[::2] = map(zones.beside_utc, pieces[::2])  # a quoted log line stays as it was written
+    return SafeString("".join(pieces))
 
 
 @register.simple_tag(takes_context=True)
-def nav_link(context: template.RequestContext, route: str, label: str) -> SafeString:
-    url = reverse(route)
-    current = "page" if context.request.path.startswith(url) else "false"
-    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, label)
+def nav_link(context: template.RequestContext, route: str, label: str, section: str = "") -> SafeString:
+    current = "page" if context.request.path.startswith(reverse(section or route)) else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', reverse(route), current, label)
 
 
 @register.simple_tag(takes_context=True)

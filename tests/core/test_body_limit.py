@@ -32,7 +32,7 @@ def chunk(body, more=True):
     [("/api/v1/incidents/", 1_000_000), ("/api/v1/alerts/generic/", 32_000_000), ("/login/", 2_621_440)],
 )
 def test_a_stated_length_past_the_limit_is_refused_before_any_of_the_body_arrives(path, limit):
-    status, error = post(path, [(b"content-length", b"%d" % (limit + 1))])
+    status, error = post(path, [(b"content-length", b"%d" % (limit + 1)), (b"hx-request", b"true")])
     assert (status, error["code"]) == (413, "too_large")
     assert f"{limit:,} bytes" in error["detail"]
 
