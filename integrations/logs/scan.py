@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import re2
@@ -16,6 +17,7 @@ from integrations.logs.records import Record
 MAX_QUERY_CHARS = 500
 MAX_SECONDS = 20  # under the default deadline of a tool, so that a slow search returns what it has found
 MAX_NOTES = 10
+MIN_LEAD = 4  # characters; a shorter word is in most blocks
 
 _ESCAPED_IN_JSON = "\"\\/<>&'=+"
 
@@ -95,7 +97,9 @@ class Filter:
         # Looking for one byte is many times faster than for a word, and a rare word often has a rare letter.
         if not all(any(byte in block for byte in choice) for choice in self._first_bytes):
             return False
-        return not self.query or bool(self._query_regex.search(block))
+        return not self.query or (
+            any(lead.search(block) for lead in self._leads) and bool(self._query_regex.search(block))
+        )
 
     def level_may_be_in(self, block: bytes) -> bool:
         return not self._level_regex or bool(self._level_regex.search(block))
@@ -128,6 +132,22 @@ class Filter:
         ]
 
     @cached_property
+    def _leads(self) -> list[Any]:
+        """Every match holds one of these. Each opens with a literal, which RE2 finds five times as fast."""
+        text = self._longest_part
+        runs = ("".join(run) for plain, run in groupby(text, _is_plain) if plain)
+        word = max(runs, key=len, default="")
+        if word == text or len(word) >= MIN_LEAD:
+            # Under (?i), `s` and `k` would be no literals: each has a third form in Unicode.
+            patterns = ["".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else _spellings(c) for c in word)]
+        else:
+            place = next(place for place, char in enumerate(text) if not _is_plain(char))
+            rest = "".join(map(_spellings, text[place + 1 :]))
+            openings = [*map(_literal, _cases(text[place])), rf"\\(?i:{_escapes(text[place])})"]
+            patterns = [f"{opening}(?i:{rest})" for opening in openings]
+        return [re2.compile(pattern.encode()) for pattern in patterns]
+
+    @cached_property
     def _query_regex(self) -> Any:
         return re2.compile(self.query_pattern.encode())
 
@@ -156,11 +176,22 @@ def _spellings(char: str) -> str:
     """The character, or its JSON escape under any number of backslashes: Docker wraps JSON in JSON."""
     if _is_plain(char):
         return char if char.isalnum() or char == " " else f"\\{char}"
-    cases = sorted({char, char.lower()[0], char.upper()[0]})
-    escapes = {json.dumps(case)[2:-1] if not case.isascii() else f"u{ord(case):04x}" for case in cases}
-    escapes |= {{"\t": "t", "\r": "r"}.get(char, f"\\x{{{ord(char):x}}}")}
-    spelt = "|".join(sorted(escape.replace("\\u", "\\\\+u") for escape in escapes))
-    return f"(?:\\x{{{ord(char):x}}}|\\\\+(?:{spelt}))"
+    return rf"(?:{_literal(char)}|\\+(?:{_escapes(char)}))"
+
+
+def _cases(char: str) -> list[str]:
+    return sorted({char, char.lower()[0], char.upper()[0]})
+
+
+def _literal(char: str) -> str:
+    return rf"\x{{{ord(char):x}}}"
+
+
+def _escapes(char: str) -> str:
+    """What may follow the backslash."""
+    escapes = {json.dumps(case)[2:-1] if not case.isascii() else f"u{ord(case):04x}" for case in _cases(char)}
+    escapes |= {{"\t": "t", "\r": "r"}.get(char, _literal(char))}
+    return "|".join(sorted(escape.replace("\\u", "\\\\+u") for escape in escapes))
 
 
 def in_utc(moment: datetime | None) -> datetime | None:
