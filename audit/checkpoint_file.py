@@ -2,36 +2,60 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
 from audit import folder, keys, signing
 
-MAX_LINE = 1024  # bytes; a checkpoint takes under 400
+MAX_LINE = 1024  # bytes; a checkpoint takes under 450
 
 
 class Checkpoint(BaseModel):
     """At `time`, the log ended with entry `seq`, whose hash was `hash`."""
 
     type: Literal["seconder-checkpoint-1"]
-    seq: int
+    seq: int = Field(ge=0, lt=2**63)
     hash: str
     time: str
+    previous: str = ""  # the fingerprint of the checkpoint before it, whose signature was checked
 
 
 def own() -> Path:
     return folder.path("checkpoints.jsonl")
 
 
+def fingerprint(line: bytes) -> str:
+    return sha256(line.strip()).hexdigest()
+
+
 def read(paths: Iterable[Path], trusted: signing.Keys) -> Iterator[Checkpoint]:
+    """Raises Untrusted, perhaps only at the end: believe none of them until all have been read."""
     for path in paths:
         with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if line.strip() and not _is_torn(line):
-                    yield signing.unseal(line, Checkpoint, trusted, f"Line {number} of {path}")
+            yield from _checked(file, str(path), trusted)
+
+
+def _checked(lines: Iterable[bytes], path: str, trusted: signing.Keys) -> Iterator[Checkpoint]:
+    """A line that names the one before it vouches for it, so an unbroken run takes one signature check.
+
+    Checking each of a year's signatures would take twice as long as hashing a million entries.
+    """
+    last, where = b"", ""
+    for number, line in enumerate(lines, 1):
+        if not line.strip() or _is_torn(line):
+            continue
+        here = f"Line {number} of {path}"
+        checkpoint = signing.unseal(line, Checkpoint, trusted, here, vouched_for=True)
+        if last and checkpoint.previous != fingerprint(last):
+            signing.unseal(last, Checkpoint, trusted, where)
+        last, where = line, here
+        yield checkpoint
+    if last:
+        signing.unseal(last, Checkpoint, trusted, where)
 
 
 def read_own(trusted: signing.Keys) -> Iterator[Checkpoint]:
@@ -39,10 +63,19 @@ def read_own(trusted: signing.Keys) -> Iterator[Checkpoint]:
 
 
 def latest() -> Checkpoint | None:
+    return _last()[0]
+
+
+def latest_fingerprint() -> str:
+    return _last()[1]
+
+
+def _last() -> tuple[Checkpoint | None, str]:
     lines = [line for line in _tail() if line.strip() and not _is_torn(line)]
     if not lines:
-        return None
-    return signing.unseal(lines[-1], Checkpoint, keys.trusted(), f"The last line of {own()}")
+        return None, ""
+    checkpoint = signing.unseal(lines[-1], Checkpoint, keys.trusted(), f"The last line of {own()}")
+    return checkpoint, fingerprint(lines[-1])
 
 
 def append(line: str) -> None:

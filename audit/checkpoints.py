@@ -33,7 +33,11 @@ def _sign() -> str:
     with _remembering_damage():
         end = verify_recent()
     checkpoint = Checkpoint(
-        type="seconder-checkpoint-1", seq=end.seq, hash=end.hash, time=stamp(timezone.now())
+        type="seconder-checkpoint-1",
+        seq=end.seq,
+        hash=end.hash,
+        time=stamp(timezone.now()),
+        previous=checkpoint_file.latest_fingerprint(),
     )
     line = signing.seal(checkpoint, key)
     checkpoint_file.append(line)

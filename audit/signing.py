@@ -70,13 +70,17 @@ def seal(payload: BaseModel, key: Ed25519PrivateKey) -> str:
     return envelope.model_dump_json() + "\n"
 
 
-def unseal(sealed: bytes, kind: type[P], keys: Keys, what: str) -> P:
-    """The payload, if one of `keys` signed it. `what` names the thing in an error."""
+def unseal(sealed: bytes, kind: type[P], keys: Keys, what: str, *, vouched_for: bool = False) -> P:
+    """The payload, if one of `keys` signed it. `what` names the thing in an error.
+
+    With `vouched_for`, the caller checks another signature that covers these bytes.
+    """
     try:
         envelope = Envelope.model_validate_json(sealed.removeprefix(b"\xef\xbb\xbf"))
         if envelope.key not in keys:
             raise Untrusted(f"{what} is signed by key {envelope.key}, which is not among the trusted keys.")
-        keys[envelope.key].verify(bytes.fromhex(envelope.signature), envelope.payload.encode())
+        if not vouched_for:
+            keys[envelope.key].verify(bytes.fromhex(envelope.signature), envelope.payload.encode())
         return kind.model_validate_json(envelope.payload)
     except InvalidSignature:
         raise Untrusted(f"{what} does not match its signature: it was altered.") from None

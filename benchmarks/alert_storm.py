@@ -1,28 +1,25 @@
-"""What a storm of alerts costs beside a bulk insert of as many rows: python -m benchmarks.alert_storm
+"""A storm of alerts, from the webhook's bytes to its grouped rows, beside a bulk insert of as many rows."""
 
-It uses a throwaway SQLite database. The storm goes through the webhook's view, from its bytes.
-"""
-
-import argparse
 import json
-import os
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from statistics import median
 from uuid import uuid4
 
-import django
-from django.core.management import call_command
 from django.db import connection, transaction
+from django.test import RequestFactory
+
+from benchmarks import throwaway
+from benchmarks.figures import Figure, seconds
 
 ALERTS = 6000
-RUNS = 5
+ROUNDS = 3
 
 
-def storm(run: str, services: int) -> bytes:
-    alerts = [
+def storm(run: str, services: int, count: int = ALERTS) -> bytes:
+    alerts = (
         {
             "status": "firing",
             "labels": {
@@ -40,78 +37,71 @@ def storm(run: str, services: int) -> bytes:
             "generatorURL": "http://prometheus.example/graph?g0.expr=up",
             "fingerprint": f"{run}-{number}",
         }
-        for number in range(ALERTS)
-    ]
-    return json.dumps({"version": "4", "status": "firing", "alerts": alerts}).encode()
+        for number in range(count)
+    )
+    # One at a time, so that making the body takes less memory than receiving it.
+    return (
+        f'{{"version": "4", "status": "firing", "alerts": [{", ".join(map(json.dumps, alerts))}]}}'.encode()
+    )
 
 
-def seconds(action: Callable[[], object]) -> float:
-    started = time.process_time()
-    action()
-    return time.process_time() - started
-
-
-def insert_bare() -> float:
-    """The same rows again, ready made, through the driver alone."""
-    with transaction.atomic():
-        newest = connection.connection.execute(
-            f"SELECT * FROM incidents_alert ORDER BY id DESC LIMIT {ALERTS}"
-        )
-        names = [column[0] for column in newest.description]
-        rows = [{**dict(zip(names, row, strict=True)), "id": None, "key": uuid4().hex} for row in newest]
-        statement = f"INSERT INTO incidents_alert VALUES ({', '.join('?' * len(names))})"
-        return seconds(
-            partial(connection.connection.executemany, statement, [[*row.values()] for row in rows])
-        )
-
-
-def measure(services: int) -> None:
-    from django.test import RequestFactory
-
-    from accounts import tokens
-    from accounts.models import User
+def _new_storm(token: str, services: int, count: int) -> Callable[[], None]:
+    """What delivers it, for services that have had no alert yet."""
     from incidents.alerts import webhooks
-    from incidents.alerts.models import Alert
     from incidents.models import Service
 
-    token = tokens.issue(User.objects.create(username="monitor", is_sender=True), actor="benchmark")
+    run = f"run{Service.objects.count()}"
+    Service.objects.bulk_create(Service(name=f"{run}-{number}") for number in range(services))
+    body, headers = storm(run, services, count), {"Authorization": f"Bearer {token}"}
+    request = RequestFactory().post("/", body, "application/json", headers=headers)
 
-    def deliver(body: bytes) -> None:
-        headers = {"Authorization": f"Bearer {token}"}
-        request = RequestFactory().post("/", body, "application/json", headers=headers)
-        assert json.loads(webhooks.receive(request, "alertmanager").content)["accepted"] == ALERTS
+    def deliver() -> None:
+        assert json.loads(webhooks.receive(request, "alertmanager").content)["accepted"] == count
 
-    first, again, bulk, bare = [], [], [], []
-    for run in (f"run{number}" for number in range(RUNS)):
-        Service.objects.bulk_create(Service(name=f"{run}-{number}") for number in range(services))
-        body = storm(run, services)
-        first.append(seconds(partial(deliver, body)))
-        again.append(seconds(partial(deliver, body)))
-        copies = list(Alert.objects.order_by("-id")[:ALERTS])
-        for copy in copies:
-            copy.pk, copy.key = None, uuid4().hex
-        bulk.append(seconds(partial(Alert.objects.bulk_create, copies)))
-        bare.append(insert_bare())
-    print(f"Processor time, medians of {RUNS} runs, {ALERTS:,} alerts, {services} incidents:")
-    print(f"Storm {median(first):.2f} s, its repeat {median(again):.2f} s")
-    for name, times in (("The driver's executemany", bare), ("Django's bulk_create", bulk)):
-        print(f"{name} {median(times):.2f} s; the storm over that: {median(first) / median(times):.1f}")
+    return deliver
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--services", type=int, default=1, help="How many the alerts are spread over.")
-    services = parser.parse_args().services
-    if not 1 <= services <= ALERTS:
-        parser.error(f"--services must be from 1 to {ALERTS}")
-    with tempfile.TemporaryDirectory() as data:
-        # Emptied, so that `.env` cannot name a real database or broker.
-        os.environ.update(SECONDER_DATA_DIR=data, DATABASE_URL="", REDIS_URL="")
-        os.environ["DJANGO_SETTINGS_MODULE"] = "seconder.settings"
-        django.setup()
-        call_command("migrate", verbosity=0)
-        measure(services)
+def _bulk_create() -> float:
+    """The newest rows again, ready made."""
+    from incidents.alerts.models import Alert
+
+    copies = list(Alert.objects.order_by("-id")[:ALERTS])
+    for copy in copies:
+        copy.pk, copy.key = None, uuid4().hex
+    return seconds(partial(Alert.objects.bulk_create, copies))
 
 
-if __name__ == "__main__":
-    main()
+def _executemany() -> float:
+    """The same through the driver alone."""
+    newest = connection.connection.execute(f"SELECT * FROM incidents_alert ORDER BY id DESC LIMIT {ALERTS}")
+    names = [column[0] for column in newest.description]
+    rows = [
+        [*(dict(zip(names, row, strict=True)) | {"id": None, "key": uuid4().hex}).values()] for row in newest
+    ]
+    statement = f"INSERT INTO incidents_alert VALUES ({', '.join('?' * len(names))})"
+    return seconds(transaction.atomic(lambda: connection.connection.executemany(statement, rows)))
+
+
+def measure() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        throwaway.set_up(Path(folder))
+        from accounts import tokens
+        from accounts.models import User
+
+        token = tokens.issue(User.objects.create(username="monitor", is_sender=True), actor="benchmark")
+        new = partial(_new_storm, token)
+        new(1, 10)()
+        before = throwaway.peak_megabytes()
+        new(1, ALERTS)()
+        less = throwaway.peak_megabytes() - before
+        longer = seconds(new(1, 10 * ALERTS))
+        more = throwaway.peak_megabytes() - before
+        for services, spread in ((50, "50 services"), (1, "one service")):
+            times = [(seconds(new(services, ALERTS)), _bulk_create(), _executemany()) for _ in range(ROUNDS)]
+            taken, bulk, bare = map(median, zip(*times, strict=True))
+            work = f"Storing and grouping {ALERTS:,} alerts of {spread}"
+            yield Figure(work, taken, "s", bulk, "Django's bulk_create", 10)
+            yield Figure(work, taken, "s", bare, "the driver's executemany")
+        work, usual = f"{10 * ALERTS:,} alerts, for each {ALERTS:,}", f"a storm of {ALERTS:,}"
+        yield Figure(work, longer / 10, "s", taken, usual, 1.2)
+        yield Figure(f"{work}, more memory", more / 10, "MB", less, usual, 1.2)

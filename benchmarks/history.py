@@ -16,6 +16,7 @@ from django.db.models import Model
 from accounts.models import Team, User
 from agent.models import Conversation
 from approvals.models import Decision, Notification, Proposal, Requester
+from audit import checkpoint_file, keys, signing
 from audit.chain import GENESIS, Link, stamp
 from audit.models import Entry
 from incidents.alerts.models import Alert
@@ -97,6 +98,19 @@ def fill_audit_log(count: int) -> None:
     _store(
         Entry, (row | {"time": row["time"][:-1].replace("T", " ").removesuffix(".000000")} for row in rows)
     )
+
+
+def fill_checkpoints(count: int) -> None:
+    """Evenly over the log, and ending with its last entry."""
+    key, previous, entries = keys.current(), "", Entry.objects.count()
+    wanted = {entries * number // count for number in range(1, count + 1)}
+    with checkpoint_file.own().open("w") as file:
+        for seq, hash_ in Entry.objects.order_by("seq").values_list("seq", "hash").iterator():
+            if seq in wanted:
+                said = {"seq": seq, "hash": hash_, "time": stamp(moment(seq, entries)), "previous": previous}
+                line = signing.seal(checkpoint_file.Checkpoint(type="seconder-checkpoint-1", **said), key)
+                file.write(line)
+                previous = checkpoint_file.fingerprint(line.encode())
 
 
 def fill_estate(count: int) -> None:

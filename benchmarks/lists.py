@@ -50,7 +50,7 @@ def _get(reader: str, url: str) -> None:
 def _count_queries(reader: str, url: str) -> int:
     with CaptureQueriesContext(connection) as queries:
         _get(reader, url)
-    return len(queries)
+    return sum("SELECT" in query["sql"] for query in queries)  # now and then, a token's use is written too
 
 
 def _time(database: str, servers: list[ProcessPoolExecutor], question: Question, rounds: int) -> Figure:

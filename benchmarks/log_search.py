@@ -1,7 +1,6 @@
 """Reading 1 GB of logs: for a word that is not there, and for the newest lines."""
 
 import os
-import resource
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -11,9 +10,10 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, alternately
 from benchmarks.invented_log import GB, MB, write
+from benchmarks.throwaway import peak_megabytes
 from integrations import logs
 
-# Every letter of each is in every block of the log, so none is ruled out by a letter alone.
+# Each letter's first byte is all over the log, so that no block is ruled out by a letter alone.
 ABSENT = ("deadlock", "segfault", "é", "délai", "ошибка")
 
 
@@ -30,9 +30,9 @@ def _grep(path: Path, word: str) -> None:
 
 def _more_memory(path: Path) -> float:
     """Megabytes by which searching raises this process's peak."""
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = peak_megabytes()
     _search(path, ABSENT[0])
-    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+    return peak_megabytes() - before
 
 
 def _in_a_new_process(path: Path) -> float:
@@ -46,7 +46,7 @@ def measure() -> Iterator[Figure]:
         # First, while this process has no freed memory for its children to use.
         less, more = map(_in_a_new_process, (tenth, large))
         yield Figure("More memory to search 1 GB", more, "MB", target=100)
-        yield Figure("More memory to search 1 GB", more, "MB", less, "100 MB", 10)
+        yield Figure("More memory to search 100 MB", less, "MB")
         for word in ABSENT:
             ours, grep = alternately(partial(_search, large, word), partial(_grep, large, word), rounds=5)
             yield Figure(f"Searching 1 GB for “{word}”", ours, "s", grep, "grep -ciF", 3)

@@ -1,12 +1,8 @@
 import subprocess
 import sys
 
-import pytest
 
-
-@pytest.mark.no_cover
-def test_the_benchmark_fills_a_log_that_verifies_and_lists(pytestconfig):
-    command = [sys.executable, "-m", "benchmarks.audit_log", "--entries", "200"]
-    output = subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True)
-    assert "Verify against all 200" in output
-    assert output.count("queries  200") == output.count("queries") > 10
+def test_the_benchmark_fills_a_log_that_verifies(pytestconfig):
+    code = "from benchmarks.audit_log import measure; print(*measure(1000, rounds=1))"
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=pytestconfig.rootpath, text=True)
+    assert output.count("Verifying 1,000 entries") == 3

@@ -4,11 +4,12 @@ import io
 import json
 import tracemalloc
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import pytest
 from django.db import OperationalError, connection
 
-from audit import checkpoint_file, checkpoints, verification
+from audit import checkpoint_file, checkpoints, keys, verification
 from audit.models import Entry
 from tests.audit.support import audit, refusal, rehash, sql, tamper, write
 
@@ -195,6 +196,37 @@ def test_two_checkpoints_of_one_entry_must_both_hold(log, tmp_path):
     checkpoints.make()
     both = ["--checkpoints", earlier, "--checkpoints", checkpoint_file.own()]
     assert "Entry 5 or a later one" in refusal("verify", *both)
+
+
+def test_a_run_of_checkpoints_takes_one_signature_check(log):
+    for _ in range(5):
+        checkpoints.make()
+    trusted = {name: Mock(wraps=key) for name, key in keys.trusted().items()}
+    assert len(list(checkpoint_file.read_own(trusted))) == 7
+    assert [key.verify.call_count for key in trusted.values()] == [1]
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_an_altered_checkpoint_is_named_wherever_it_stands_in_a_run(log, number):
+    checkpoints.make()
+    lines = checkpoint_file.own().read_text().splitlines()
+    envelope = json.loads(lines[number - 1])
+    changes = ({"time": "2001-01-01T00:00:00.000000Z"}, {"previous": "0" * 64}, {"seq": 10**30})
+    payloads = (json.dumps(json.loads(envelope["payload"]) | change) for change in changes)
+    for change in [{"signature": "0" * 128}, *({"payload": payload} for payload in payloads)]:
+        lines[number - 1] = json.dumps(envelope | change)
+        checkpoint_file.own().write_text("\n".join(lines))
+        assert f"Line {number} of" in refusal("verify"), change
+
+
+def test_a_forged_line_vouches_for_nothing(log):
+    first, second = checkpoint_file.own().read_bytes().splitlines()
+    forged = first.replace(b":4,", b":3,")
+    old, new = (checkpoint_file.fingerprint(line).encode() for line in (first, forged))
+    assert old in second
+    checkpoint_file.own().write_bytes(b"\n".join([forged, second.replace(old, new)]))
+    assert "does not match its signature" in refusal("verify")
+    assert "does not match its signature" in refusal("checkpoint")
 
 
 def test_a_forged_checkpoint_is_named(log):

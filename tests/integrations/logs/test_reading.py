@@ -1,6 +1,7 @@
 import gzip
 import json
 from datetime import datetime, timedelta, timezone
+from itertools import product
 
 import pytest
 
@@ -34,6 +35,16 @@ def test_the_query_is_literal(write, query):
 def test_finds_what_json_has_escaped(write, query):
     text = json.dumps({"msg": 'café "Chez Zoé" 🙂'})
     assert texts(write([text, '{"msg": "cafe\\n"}']), query=query) == [text]
+
+
+@pytest.mark.parametrize("spell", [str, json.dumps, lambda text: json.dumps(json.dumps(text))])
+def test_every_part_of_a_line_finds_it_in_either_case(spell):
+    text = 'Ski é/"ÉCRAN" ошибка🙂\tn°7, segfault'
+    block = f"before\n{spell(text)}\nafter".encode()
+    for start, length in product(range(len(text)), (1, 2, 5, 9)):
+        query = text[start : start + length]
+        assert scan.Filter(query.swapcase()).query_may_be_in(block), query
+        assert not scan.Filter(f"{query}before").query_may_be_in(block), query
 
 
 def test_half_a_character_in_the_query_is_harmless(write):
