@@ -1,5 +1,7 @@
 """The five levels, and the many ways in which logs spell them."""
 
+import re
+
 LEVELS = ("debug", "info", "warning", "error", "critical")
 
 _SPELLINGS = {
@@ -14,6 +16,13 @@ WORDS = {word: level for level, words in _SPELLINGS.items() for word in words.sp
 LETTERS = {"V": "debug", "D": "debug", "I": "info", "W": "warning", "E": "error", "F": "critical"}
 REDIS_MARKS = {".": "debug", "-": "debug", "*": "info", "#": "warning"}
 SYSLOG_SEVERITIES = ("critical", "critical", "critical", "error", "warning", "info", "info", "debug")
+# Before 7.2, Redis marks the news of its start as it does a warning.
+_REDIS_START = re.compile(
+    r"oO0OoO0OoO0Oo|Redis version=|Configuration loaded|Server (initialized|started)|Warning: no config file"
+)
+# PostgreSQL's LOG is for whatever concerns the administrator: a checkpoint, and a crash too.
+_POSTGRES_ERROR = "was terminated by signal|exited with exit code [2-9]"
+_POSTGRES_WARNING = "could not |still waiting for "
 
 
 def severity(level: str | None) -> int:
@@ -35,6 +44,17 @@ def from_status(status: str) -> str:
     return {"5": "error", "4": "warning"}.get(status[0], "info")
 
 
+def from_redis(mark: str, message: str) -> str:
+    return "info" if _REDIS_START.match(message) else REDIS_MARKS[mark]
+
+
+def from_postgres(label: str, message: str) -> str:
+    """For the labels that are no word for a level: LOG, and DETAIL and the like, which add to the line before."""
+    if label == "LOG" and re.search(_POSTGRES_ERROR, message):
+        return "error"
+    return "warning" if label == "LOG" and re.search(_POSTGRES_WARNING, message) else "info"
+
+
 def words_from(level: str) -> list[str]:
     return [word for word, its in WORDS.items() if severity(its) >= severity(level)]
 
@@ -50,7 +70,7 @@ def hint(level: str) -> str | None:
     field = rf'(?i:level|lvl|severity|priority|@l|"s)\w*\\*"?\s*[:=]\s*\\*"?([{letters}{digits}]\b|[4-9]\d)'
     hints = [f"(?i:{words})", rf"\b[{letters}](\d{{4}})? ", field, r"<\d+>"]
     if "error" in wanted:
-        hints += [r"Traceback|Exception|Throwable|Interrupt|Exit|goroutine ", r'" 5\d\d\b']
+        hints += [r"Traceback|Exception|Throwable|Interrupt|Exit|goroutine ", r'" 5\d\d\b', _POSTGRES_ERROR]
     if "warning" in wanted:
-        hints += [r"\d # ", r'" 4\d\d\b']
+        hints += [r"\d # ", r'" 4\d\d\b', _POSTGRES_WARNING]
     return "|".join(hints)

@@ -38,6 +38,7 @@ _PRIORITY = re.compile(r"<(\d{1,3})>(1 )?")
 _SYSLOG = re.compile(r" [\w./@-]++ (?:[^:\[]{1,40}(\[\d+\])[^:]{0,80}|(kernel)|[^\s:]++): ")
 _SYSLOG_5424 = re.compile(r"(?: \S++){4} (?:-|(?:\[[^\]]*+\])++) ?")
 _REDIS = re.compile(r"\d+:[MSCX] $")
+_POSTGRES = re.compile(r"(?<![^ :\]])(LOG|DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION):  ")
 _LOGCAT = re.compile(r" +\d+ +\d+ ([VDIWEF]) ")
 _ACCESS = re.compile(r'\] "([A-Z]+ [^ ?"]*+)[^"]*+" (\d{3})\b')
 _BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
@@ -141,7 +142,10 @@ def _known_layout(before: str, rest: str) -> tuple[str, str] | None:
     if before in levels.LETTERS:
         return levels.LETTERS[before], rest.partition("] ")[2] or rest
     if _REDIS.match(before) and rest[1:2] in levels.REDIS_MARKS:
-        return levels.REDIS_MARKS[rest[1]], rest[3:]
+        return levels.from_redis(rest[1], rest[3:]), rest[3:]
+    found = _POSTGRES.search(rest, 0, HEAD_CHARS) if ":  " in rest else None
+    if found and not _level_and_message(rest[: found.start()], after_stamp=True)[0]:
+        return levels.from_postgres(found[1], rest[found.end() :]), rest[found.end() :]
     if found := _LOGCAT.match(rest):
         return levels.LETTERS[found[1]], rest[found.end() :]
     if found := _ACCESS.match(rest):
