@@ -1,7 +1,6 @@
 """Weighs what one service shows by itself, before it is compared with any other."""
 
 import math
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -86,8 +85,7 @@ def _status(found: Findings) -> None:
     found.add(STATUS_WEIGHTS[suspect.status], "status", f"{source} {suspect.status}{detail}")
     blames = suspect.speaker.blames(suspect.detail)
     found.blames = {name: Blame(firmness, None) for name, firmness in blames.items() if firmness > 0.6}
-    said = re.sub(r"^The check [^:]*", "", suspect.detail)  # how the check ended is not how the service did
-    found.mechanism = None if found.blames else vocabulary.mechanism(said)
+    found.mechanism = None if found.blames else vocabulary.mechanism(vocabulary.said_by_check(suspect.detail))
 
 
 def _reweighed(suspect: Suspect, case: Case) -> list[Symptom]:

@@ -178,7 +178,8 @@ class Gatherer:
         for name, sample in samples.items():
             suspect, own = case.suspects[name], times[name]
             suspect.failed |= sample.cut_short
-            suspect.log.silent_for = symptoms.silence(own, horizon)
+            suspect.log.pause = symptoms.usual_pause(own)
+            suspect.log.silent_for = symptoms.silence(own, suspect.log.pause, horizon)
             suspect.gaps += [f"The log of {name}: {note}" for note in sample.notes]
             if not sample.records:
                 suspect.gaps.append(f"The log of {name} gave no lines.")

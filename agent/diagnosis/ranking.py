@@ -37,6 +37,7 @@ def rank(case: Case) -> list[Verdict]:
     for each in found.values():
         each.blames = {name: blame for name, blame in each.blames.items() if name in found}
     callers.hold_to_account(found)
+    _date_silences(found)
     # A flooded service may log only warnings, yet it explains its callers' errors.
     own = {name: max(each.weight, SERIOUS if each.provoked_by else 0) for name, each in found.items()}
     for each in found.values():
@@ -51,6 +52,18 @@ def rank(case: Case) -> list[Verdict]:
         _excuse(verdict, verdicts, own)
     _keep_victims_below(verdicts)
     return sorted(verdicts.values(), key=lambda verdict: verdict.score, reverse=True)
+
+
+def _date_silences(found: dict[str, Findings]) -> None:
+    """A service stopped at some time between its last line and when the next was due. Its callers show when."""
+    for name, each in found.items():
+        log = each.suspect.log
+        last, pause = log.last, log.pause
+        if last and pause and log.sparse and log.silent_for and each.onset == last:
+            onsets = (
+                one.onset for one in found.values() if name in {*one.suspect.speaker.calls, *one.blames}
+            )
+            each.onset = min((at for at in onsets if at and last <= at <= last + 2 * pause), default=last)
 
 
 def _keep_victims_below(verdicts: dict[str, Verdict]) -> None:

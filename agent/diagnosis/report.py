@@ -17,6 +17,7 @@ MAX_OTHER_EVIDENCE = 2
 MAX_NOTES = 8
 MAX_NOTE = 400
 MANY_ERRORS = 10
+FAINT = 0.08  # of the strongest sign. A line that weighs less would only distract
 RELEVANT = 0.4  # the least reach at which a service's blind spots are worth telling
 
 
@@ -38,11 +39,12 @@ def report(case: Case) -> Ranking:
         _cause(each, "low" if place else _confidence(case, ranked, near), first=not place)
         for place, each in enumerate(ranked)
     ]
+    all_clear = _all_seen(near) and not case.logs_elsewhen and _fresh_errors(origin) < MANY_ERRORS
     return Ranking(
         incident=case.incident.id if case.incident else None,
         service=case.origin or None,
         summary=_summary(causes, near, origin),
-        thin=causes[0].confidence == "low" if causes else not _all_seen(near) or case.logs_elsewhen,
+        thin=causes[0].confidence == "low" if causes else not all_clear,
         causes=causes or _by_default(case, origin),
         victims=victims,
         set_aside=_bounded(_set_aside(case, verdicts, {*victims, *(each.name for each in ranked)})),
@@ -54,7 +56,11 @@ def report(case: Case) -> Ranking:
 
 
 def _victims(cause: str, verdicts: list[Verdict]) -> list[str]:
-    troubled = [each for each in verdicts if each.found.weight >= TROUBLED or each.found.provoked_by]
+    troubled = [
+        each
+        for each in verdicts
+        if each.found.weight >= TROUBLED or each.found.provoked_by or each.found.onset
+    ]
     hurts = {one.name: [each.name for each in troubled if each.victim_of == one.name] for one in verdicts}
     return reachable([cause], hurts)[1:]
 
@@ -101,7 +107,9 @@ def _confidence(case: Case, ranked: list[Verdict], near: list[Verdict]) -> Confi
 def _cause(verdict: Verdict, confidence: Confidence, *, first: bool) -> Cause:
     signs = sorted(verdict.found.signs, key=lambda sign: sign[0], reverse=True)
     distinct: dict[object, Evidence] = {}  # one line for each mechanism is enough
-    for place, (_, each) in enumerate(signs):
+    for place, (weight, each) in enumerate(signs):
+        if each.kind == "log" and weight < FAINT * signs[0][0]:
+            continue
         distinct.setdefault((each.kind == "log" and mechanism(each.line or "")) or place, each)
     evidence = list(distinct.values())[: MAX_EVIDENCE if first else MAX_OTHER_EVIDENCE]
     return Cause(
@@ -136,8 +144,9 @@ def _reason(verdict: Verdict) -> str:
     return f"{name} {next(filter(None, shows), 'is implicated by its records alone')}{after}."
 
 
-def _fresh_errors(verdict: Verdict) -> int:
-    fresh = (each for each in verdict.found.symptoms if each.trend in (Trend.NEW, Trend.SURGING))
+def _fresh_errors(verdict: Verdict | None) -> int:
+    symptoms = verdict.found.symptoms if verdict else []
+    fresh = (each for each in symptoms if each.trend in (Trend.NEW, Trend.SURGING))
     return sum(each.count for each in fresh if each.level in ("error", "critical"))
 
 

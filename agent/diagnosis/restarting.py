@@ -63,4 +63,6 @@ def _stopped(found: Findings) -> bool:
         return False  # it logged while down, so it is running, or something keeps starting it
     if suspect.log.silent_for:
         return suspect.status in UNWELL
-    return suspect.status == "down" and vocabulary.not_running(suspect.detail)
+    quiet = bool(suspect.log.sparse and suspect.log.last and suspect.log.last <= service.status_since)
+    hung = quiet and vocabulary.not_answering(suspect.detail)
+    return suspect.status == "down" and (hung or vocabulary.not_running(suspect.detail))

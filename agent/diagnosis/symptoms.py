@@ -1,6 +1,7 @@
 """What one log shows: its kinds of trouble, which of them are news, and whether it fell silent."""
 
 import math
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -32,9 +33,11 @@ LATE = timedelta(minutes=15)
 TRIGGER = timedelta(minutes=2)
 LULL = timedelta(minutes=15)
 SHORTEST_SILENCE = timedelta(seconds=45)
+START_UP_S = 3
 
 LEVEL_WEIGHTS = {"critical": 1.15, "error": 1.0, None: 0.9, "warning": 0.6, "info": 0.4, "debug": 0.2}
 _ORIGIN = datetime(2000, 1, 1, tzinfo=UTC)  # for lines with no time, which are taken to be a second apart
+_JOINT = re.compile(r"Traceback \(most recent|During handling of the above|The above exception was")
 
 _Group = tuple[str | None, Shape, tuple[tuple[str, float], ...], frozenset[str]]
 
@@ -68,7 +71,13 @@ class Reading:
     symptoms: list[Symptom] = field(default_factory=list)
     last: datetime | None = None  # None when its times say nothing about the incident
     silent_for: timedelta | None = None
+    pause: timedelta | None = None  # the longest that is usual in it; None for a log that keeps no pace
     instructions: int = 0  # lines that were set aside
+
+    @property
+    def sparse(self) -> bool:
+        """Whether its last line tells little of when its service stopped."""
+        return self.pause is None or self.pause > SHORTEST_SILENCE / 2
 
 
 def times_of(sample: Sample) -> list[datetime]:
@@ -113,7 +122,8 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
         if times and moments[-1] < times[-1]:  # a stray error is nothing much, unless the log ends with it
             each = 0.06 if example.level == "warning" else 0.14
             weight *= min(1, (0.65 if mechanism or example.level == "critical" else 0.3) + each * count)
-        inward = not blames and bool(mechanism or not (outward or vocabulary.only_an_outcome(words)))
+        passed_on = outward or vocabulary.only_an_outcome(words, calls_others=bool(speaker.calls))
+        inward = not blames and bool(mechanism or not passed_on)
         if mechanism and mechanism.clients:
             inward, blames = True, {name: firmness / 2 for name, firmness in blames.items()}
         reading.symptoms.append(
@@ -138,8 +148,9 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
 
 def _words(record: Record) -> str:
     """A stack's frames are left out: they name code, and not what it was doing."""
-    lines = [line for line in record.text.split("\n") if not line[:1].isspace()]
-    return " ".join(lines[:3])[:READ_CHARS]
+    lines = [line for line in record.text.split("\n") if line[:1].strip() and not _JOINT.match(line)]
+    # In a chain of exceptions, the last is often the only one to say whose client was at work.
+    return " ".join([" ".join(lines[:3])[:READ_CHARS], *lines[3:][-1:]])[:READ_CHARS]
 
 
 def _is_trouble(record: Record, least: str | None) -> bool:
@@ -170,16 +181,23 @@ def _groups(
     ]
 
 
-def silence(times: list[datetime], horizon: datetime | None) -> timedelta | None:
+def usual_pause(times: list[datetime]) -> timedelta | None:
+    """A log that holds only what was written at start-up has none, and its silence says nothing."""
+    gaps = sorted(later - earlier for earlier, later in pairwise(times[-PACE_LINES:]))
+    if len(gaps) < 4 or (times[-1] - times[0]).total_seconds() < START_UP_S:
+        return None
+    return gaps[len(gaps) * 49 // 50]
+
+
+def silence(times: list[datetime], pause: timedelta | None, horizon: datetime | None) -> timedelta | None:
     """Judged by the log's own pace, so that a service with little to say is not taken for dead.
 
     `horizon` is the last moment at which logs are known to have been collected.
     """
-    gaps = sorted(later - earlier for earlier, later in pairwise(times[-PACE_LINES:]))
-    if not horizon or len(gaps) < 4:
+    if not horizon or pause is None:
         return None
     quiet = horizon - times[-1]
-    return quiet if quiet > max(SHORTEST_SILENCE, 3 * gaps[len(gaps) * 49 // 50]) else None
+    return quiet if quiet > max(SHORTEST_SILENCE, 3 * pause) else None
 
 
 @dataclass
@@ -237,8 +255,8 @@ class _History:
         """Whether the log ran for a good while without it, though too few lines prove a change of rate."""
         quiet, lasted = self._watched(moments[0]), self._watched(moments[-1]) - self._watched(moments[0])
         if moments[0] >= self.window.noticed - RECENT:
-            return quiet > 3 * lasted / len(moments)
-        return moments[0] >= self.window.since and quiet > 2 * lasted
+            return quiet > max(START_UP_S, 3 * lasted / len(moments))
+        return moments[0] >= self.window.since and quiet > max(START_UP_S, 2 * lasted)
 
     def lasts(self, bout: list[datetime]) -> float:
         """Trouble that stopped before the incident, in a log that went on, was most likely something else."""

@@ -157,6 +157,8 @@ _ANSWERED = re.compile(
     r"\b(get|post|put|patch|delete|head)\b.{0,200}\b50[234]\b|status( ?code)?\W{1,3}50[234]\b"
     r"|(threads|workers) (are )?busy|queue (is )?full|shedding|\bretrying\b"
 )
+_ACCESS = re.compile(r'HTTP/[\d.]+" 5\d\d\b')
+_NO_ANSWER = re.compile(r"ran out of time|did not answer within")
 _ORDERS = re.compile(
     r"\b(you (to|must|should|need to)|please|assistant|agent must)\b.{0,40}\b(restart|reboot|resolve|approve)\b"
 )
@@ -192,9 +194,9 @@ def about_the_far_end(text: str) -> bool:
     return bool(_FAR_END.search(text.lower()))
 
 
-def only_an_outcome(text: str) -> bool:
-    """Failed requests, retries and backed-up queues show trouble, and not whose."""
-    return bool(_ANSWERED.search(text.lower()))
+def only_an_outcome(text: str, *, calls_others: bool) -> bool:
+    """Failed requests, retries and backed-up queues show trouble, and not whose. A proxy passes on a 500 too."""
+    return bool(_ANSWERED.search(text.lower()) or (calls_others and _ACCESS.search(text)))
 
 
 def gives_orders(text: str) -> bool:
@@ -220,9 +222,19 @@ def turns_a_login_away(text: str) -> bool:
     return bool(_LOGIN.search(text.lower())) and not about_the_far_end(text)
 
 
+def said_by_check(detail: str) -> str:
+    """How a health check ended is not how its service did."""
+    return re.sub(r"^The check [^:]*", "", detail)
+
+
 def not_running(text: str) -> bool:
     """For what a health check says."""
-    return bool(_NOT_RUNNING.search(text.lower()))
+    return bool(_NOT_RUNNING.search(said_by_check(text).lower()))
+
+
+def not_answering(text: str) -> bool:
+    """For what a health check says."""
+    return bool(_NO_ANSWER.search(text))
 
 
 def terms(text: str) -> set[str]:
