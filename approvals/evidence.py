@@ -56,7 +56,8 @@ def _baseline(user: User, plan: Plan, hidden: set[str]) -> list[Item]:
         items.append(_item("get_service_status", {"name": plan.service.name}, result=status))
     else:
         items.append(_item("get_service_status", {}, error="This action names no service."))
-    slug = (plan.incident and plan.incident.runbook) or (plan.service and plan.service.runbook)
+    own = plan.incident if plan.incident and plan.incident.service == plan.service else None
+    slug = (own and own.runbook) or (plan.service and plan.service.runbook)
     if not slug:
         items.append(_item("get_runbook", {}, error="No runbook is named for it."))
     elif runbooks.find(slug):

@@ -1,6 +1,6 @@
 """Making, joining and withdrawing proposals. Nothing here runs anything."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
@@ -10,7 +10,18 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from accounts.models import Role, User
-from approvals import endings, evidence, hindrances, history, operations, queries, rationales, rules, signals
+from approvals import (
+    endings,
+    evidence,
+    hindrances,
+    history,
+    occasion,
+    operations,
+    queries,
+    rationales,
+    rules,
+    signals,
+)
 from approvals.models import REPEATABLE, Proposal, Status
 from approvals.notifications import queueing
 from approvals.operations.base import Plan
@@ -114,6 +125,8 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
     reason = rationales.for_the_record(reason)
     with audited():
         planned = plan(user, action, arguments)
+        if planned.service and not planned.incident:
+            planned = replace(planned, incident=occasion.behind(user, planned.service, origin.reads))
         proposal = draft(action, planned)
         same = Proposal.objects.filter(request_key=proposal.request_key, status=Status.PENDING)
         if pending := same.first():

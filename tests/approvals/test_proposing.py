@@ -133,3 +133,35 @@ def test_the_agents_own_proposal_outlasts_those_who_joined_it(engineer, approver
     assert propose_restart(engineer) == proposal
     proposing.withdraw(proposal.pk, user=engineer)
     assert proposing.withdraw(proposal.pk, user=approver).status == "pending"
+
+
+def test_a_restart_is_tied_to_the_incident_of_what_depends_on_it(engineer, approver, target):
+    checkout = factories.service("checkout", depends_on=[target.service])
+    front = factories.service("front", depends_on=[checkout])
+    factories.incident(factories.service("mail"))
+    incident = factories.incident(front, title="The shop is away", runbook="front-down")
+    proposal = propose_restart(engineer)
+    assert proposal.incident == incident
+    assert "The shop is away" in page_of(approver, proposal)
+    assert proposal.evidence[-1]["error"] == "No runbook is named for it."
+
+
+def test_a_restart_is_tied_to_the_incident_that_it_was_ranked_for(engineer, target):
+    factories.incident(factories.service("checkout", depends_on=[target.service]))
+    incident = factories.incident(factories.service("undeclared"))
+    ranking = {"incident": incident.id, "causes": [{"service": "inventory"}]}
+    read = evidence.Item(tool="rank_causes", result=ranking, time=incident.opened_at)
+    assert from_chat(engineer, read).incident == incident
+
+
+def test_a_restart_is_not_tied_to_an_incident_with_other_readers(target):
+    vault = factories.service("vault", owner="security", restricted=True, depends_on=[target.service])
+    factories.incident(vault)
+    insider = factories.user("ina", "engineer", teams=["security"])
+    assert propose_restart(insider).incident is None
+
+
+def test_restarting_a_healthy_service_is_not_taken_for_a_cure(engineer, target):
+    target.healthy.touch()
+    factories.incident(factories.service("checkout", depends_on=[target.service]))
+    assert propose_restart(engineer).incident is None
