@@ -27,6 +27,7 @@ from agent.shapes import (
     ToolResult,
     UserMessage,
 )
+from audit import access
 from core.api import list_response
 from core.bodies import body
 from core.openapi.routes import Parameter, Route
@@ -205,6 +206,8 @@ def tool(request: Request, name: str) -> Response:
     except ParseError:
         arguments = None  # the governor refuses it, with the same code as for any caller
     call = sequence.run(Caller(signed_in(request), "api"), name, arguments)
+    if call.code in calls.DENIALS:
+        access.mark_recorded(request)
     if call.code:
         status = calls.HTTP_STATUS.get(call.code, UNPROCESSABLE)
         wait = {"Retry-After": str(limits.WINDOW.seconds)} if status == 429 else {}

@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 MAX_DETAIL = 500
 NO_SUCH_USER = "(no such user)"
+_RECORDED = "seconder.refusal_recorded"
 _PROPOSAL_PATH = re.compile(r"/(?:approvals|api/v1/proposals)/([0-9]{1,18})(?:/|$)")
 
 
@@ -54,12 +55,17 @@ def sign_in_failed(credentials: dict[str, Any], request: HttpRequest | None = No
     attempts.note("access.sign_in_failed", actor=ANONYMOUS, kind=name, target=name, address=_address(request))
 
 
+def mark_recorded(request: HttpRequest) -> None:
+    """For a view whose refusal has an entry already."""
+    request.META[_RECORDED] = True
+
+
 class RecordRefusals(MiddlewareMixin):
     """Runs after the view's transaction has rolled back, so that the trace stays."""
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         refusal = refusal_of(request) or _unmarked(request, response)
-        if refusal and refusal.status < 500:
+        if refusal and refusal.status < 500 and _RECORDED not in request.META:
             try:
                 _note(request, refusal)
             except Error:

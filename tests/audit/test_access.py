@@ -195,3 +195,10 @@ def test_what_people_type_keeps_no_personal_data(auditor):
     factories.api(auditor).get("/api/v1/audit/export/csv/?q=jo@example.com")
     assert "audit.exported" in factories.events()
     assert "jo@" not in str([entry.data for entry in Entry.objects.all()])
+
+
+def test_a_denied_tool_call_is_recorded_once(engineer, target):
+    answer = factories.api(engineer).post("/api/v1/tools/restart_service/", {"name": "inventory"})
+    assert answer.status_code == 403
+    [entry] = recorded("access.denied")
+    assert (entry.target, entry.data["code"]) == ("restart_service", "tool_not_offered")
