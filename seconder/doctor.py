@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
 
@@ -11,18 +12,22 @@ import redis
 from django.conf import settings
 from django.core.management.base import CommandError
 from django.db import Error, connection
+from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from accounts.models import Team, User
+from accounts.models import Role, Team, User
+from accounts.queries import people
+from accounts.sso import provider
 from agent import model_choice
 from agent.governor import controls, judge, policy
 from agent.mcp import allowing
 from approvals import checks
 from approvals.notifications import channels, delivery
-from audit import triggers
+from audit import checkpoint_file, checkpoints, triggers
 from audit.masking import mask_secrets
 from core import bell, commands, presence
-from core.errors import listing
+from core.errors import Refusal, listing
+from incidents import health
 from incidents.models import Service
 from integrations import logs, prometheus
 from integrations.errors import IntegrationError
@@ -48,11 +53,15 @@ def findings() -> Iterator[Finding]:
         yield _checked("audit log", _audit_triggers)
         yield from _processes()
         yield from _sharing()
+        yield from _checkpoints()
+        yield _people()
         yield from _services()
         yield from _tools()
         yield from _policy()
     if os.environ.get("PROMETHEUS_URL", "").strip():
         yield _checked("Prometheus", prometheus.check)
+    if settings.OIDC_ISSUER:
+        yield _checked("single sign-on", provider.check)
     if settings.AGENT_MCP_URL or allowing.allowed():
         yield _checked("MCP server", allowing.check)
     yield from _channels()
@@ -66,6 +75,8 @@ def _checked(subject: str, check: Callable[[], str]) -> Finding:
         return Finding("ok", subject, mask_secrets(check()))
     except IntegrationError as error:
         return Finding("FAIL", subject, mask_secrets(str(error)))
+    except Refusal as refusal:
+        return Finding("FAIL", subject, mask_secrets(refusal.detail))
 
 
 def _database() -> str:
@@ -139,6 +150,39 @@ def _sharing() -> Iterator[Finding]:
             yield Finding("ok", "connections", text)
 
 
+def _checkpoints() -> Iterator[Finding]:
+    """The scheduler signs one as it starts, and then at every interval, so a folder that it shares has a fresh one."""
+    found = checkpoints.last_finding()
+    if found and found.problem:
+        yield Finding("FAIL", "checkpoints", f"{found.problem} Run `seconder audit verify`.")
+    elif "scheduler" in presence.live_roles():
+        yield _checked("checkpoints", _fresh_checkpoint)
+
+
+def _fresh_checkpoint() -> str:
+    last, folder = checkpoint_file.latest(), checkpoint_file.own().parent
+    overdue = timezone.now() - timedelta(seconds=settings.CHECKPOINT_INTERVAL_S) - presence.GONE_AFTER
+    if not last or datetime.fromisoformat(last.time) < overdue:
+        raise IntegrationError(
+            f"A scheduler is running, but {folder} has no recent checkpoint. "
+            "Every process must share that folder with the scheduler, as a mount or a link."
+        )
+    return f"The scheduler's checkpoints arrive in {folder}."
+
+
+def _people() -> Finding:
+    active = [set(person.roles) for person in people().filter(is_active=True)]
+    for role in (Role.ADMIN, Role.ENGINEER, Role.APPROVER):
+        if not any(role in roles for roles in active):
+            return Finding(
+                "warn", "people", f"Nobody is an {role}. Run `seconder adduser NAME --role {role}`."
+            )
+    if sum(bool({Role.ENGINEER, Role.APPROVER} & roles) for roles in active) < 2:
+        cure = "Run `seconder adduser NAME --role approver`."
+        return Finding("warn", "people", f"One person cannot both propose and sign. {cure}")
+    return Finding("ok", "people", "There is an admin, and a second person to sign.")
+
+
 def _services() -> Iterator[Finding]:
     services = list(Service.objects.order_by("name"))
     if not services:
@@ -146,8 +190,27 @@ def _services() -> Iterator[Finding]:
     for service in services:
         if source := service.settings.logs:
             yield _checked(f"logs of {service}", partial(logs.check, source))
+        if found := health.ask(service):
+            # A service may really be down, which is no fault in the set-up.
+            text = mask_secrets(f"It is {found.status}. {found.detail}")
+            yield Finding("ok" if found.status == "operational" else "warn", f"health of {service}", text)
+        if service.settings.metrics:
+            yield _metrics(service)
         if restart := service.settings.restart:
             yield _checked(f"restart of {service}", partial(checks.executor, restart))
+
+
+def _metrics(service: Service) -> Finding:
+    subject, now, empty = f"metrics of {service}", timezone.now(), []
+    for name, query in service.settings.metrics.items():
+        try:
+            if not prometheus.query_range(query, since=now - timedelta(hours=1), until=now).series:
+                empty.append(name)
+        except IntegrationError as error:
+            return Finding("FAIL", subject, mask_secrets(f"{name}: {error}"))
+    if empty:
+        return Finding("warn", subject, f"No series in the last hour for {listing(empty)}. Check the labels.")
+    return Finding("ok", subject, "Each query has series.")
 
 
 def _tools() -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from joserfc.errors import JoseError
 from requests import RequestException
 
 from core.errors import Forbidden, NotFound, Refusal
-from core.text import quote, storable
+from core.text import quote, shorten, storable
 
 logger = logging.getLogger(__name__)
 
@@ -78,6 +78,20 @@ def _provider() -> Iterator[DjangoOAuth2App]:
         logger.warning("The single sign-on provider's reply was refused: %r", error)
         detail = "The sign-on provider's reply could not be trusted. Seconder's log says why. Passwords still work."
         raise Forbidden("provider_reply", detail) from None
+
+
+def check() -> str:
+    """For `seconder doctor`. Only a sign-in can test the client's secret and the groups."""
+    try:
+        with _provider() as client:
+            named, _ = client.server_metadata["issuer"], client.server_metadata["token_endpoint"]
+            client.create_authorization_url()
+            client.fetch_jwk_set()
+    except Refusal as refusal:
+        cause = shorten(repr(refusal.__context__), 300)
+        raise Refusal(refusal.code, f"It cannot be used: {cause}. Check SECONDER_OIDC_ISSUER.") from None
+    back = (settings.SECONDER_URL or "SECONDER_URL") + reverse("sso_callback")
+    return f"{named} publishes its endpoints and keys. It must know the redirect address {back}."
 
 
 def require_configured() -> None:

@@ -10,7 +10,7 @@ from django.test import Client
 
 from accounts import actions
 from accounts.models import User
-from accounts.sso import config, views
+from accounts.sso import config, provider, views
 from audit.models import Entry
 from tests.approvals.faults import audit_refusing
 from tests.support import factories
@@ -351,3 +351,7 @@ def test_a_wrong_client_secret_is_named_in_the_log(settings, caplog):
     settings.OIDC_CLIENT_SECRET = "another"
     assert arrive().status_code == 403
     assert "invalid_client" in caplog.text
+
+
+def test_the_doctor_s_check_passes_and_gives_the_redirect_address():
+    assert provider.check().endswith("the redirect address http://127.0.0.1/login/sso/callback/.")

@@ -7,8 +7,11 @@ from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
 from django.utils import timezone
 
+from accounts.models import User
 from agent.governor import controls
+from audit import checkpoint_file, checkpoints
 from core import presence
+from core.errors import Refusal
 from core.models import Heartbeat
 from tests.support import factories
 from tests.support.http import HANG_UP, Reply, Server
@@ -17,9 +20,13 @@ from tests.support.programs import eventually, free_port, need
 
 
 @pytest.fixture
-def doctor(target, settings):
+def doctor(target, settings, admin, engineer, approver, tmp_path):
     """Runs it on an installation that is well, and returns its lines by subject."""
     settings.NOTIFY_URLS = f"json://127.0.0.1:{free_port()}/hook"
+    settings.DATA_DIR = tmp_path / "data"
+    (settings.DATA_DIR / "queue").mkdir(parents=True)
+    target.healthy.touch()
+    checkpoints.make()
 
     def run(running=presence.ROLES):
         for role in running:
@@ -48,6 +55,9 @@ def test_all_is_well_and_nothing_is_run(doctor, target):
         "audit log",
         "logs of inventory",
         "restart of inventory",
+        "health of inventory",
+        "checkpoints",
+        "people",
         "model",
     } < found.keys()
     assert [line for line in found.values() if not line.startswith("ok")] == []
@@ -171,3 +181,49 @@ def test_redis_up_and_down(doctor, settings, tmp_path):
             server.terminate()
     says(line, "FAIL", "Check REDIS_URL")
     assert "hunter" not in line
+
+
+def test_an_audit_folder_that_the_scheduler_does_not_share(doctor, settings):
+    settings.CHECKPOINT_INTERVAL_S = -presence.GONE_AFTER.seconds
+    says(doctor()["checkpoints"], "FAIL", "must share that folder")
+    settings.CHECKPOINT_INTERVAL_S = 300
+    checkpoint_file.own().unlink()
+    says(doctor()["checkpoints"], "FAIL", "must share that folder")
+
+
+def test_damage_that_the_scheduler_found(doctor):
+    checkpoint_file.own().write_text("not a checkpoint\n")
+    with pytest.raises(Refusal):
+        checkpoints.make()
+    says(doctor()["checkpoints"], "FAIL", "`seconder audit verify`")
+
+
+def test_too_few_people(doctor):
+    User.objects.update(is_active=False)
+    says(doctor()["people"], "warn", "--role admin")
+    factories.user("alone", "admin", "engineer", "approver")
+    says(doctor()["people"], "warn", "cannot both propose and sign")
+
+
+def test_a_failing_health_check_and_queries_that_find_nothing(doctor, target, monkeypatch):
+    target.healthy.unlink()
+    factories.service("measured", metrics={"errors": "absent"})
+    says(doctor()["metrics of measured"], "FAIL", "PROMETHEUS_URL")
+    with Server() as server:
+        monkeypatch.setenv("PROMETHEUS_URL", server.url)
+        results = [[], [{"metric": {}, "values": [[timezone.now().timestamp(), "1"]]}]]
+        answers = ({"status": "success", "data": {"resultType": "matrix", "result": one}} for one in results)
+        server.on("/api/v1/query_range", *(Reply(json=answer) for answer in answers))
+        found = doctor()
+        says(doctor()["metrics of measured"], "ok", "has series")
+    says(found["health of inventory"], "warn", "It is down. The check exited with status 1")
+    says(found["metrics of measured"], "warn", "for errors")
+
+
+def test_a_sign_on_provider_that_is_away_or_is_none(doctor, settings):
+    settings.OIDC_ISSUER = f"http://127.0.0.1:{free_port()}"
+    says(doctor()["single sign-on"], "FAIL", "refused")
+    with Server() as server:
+        settings.OIDC_ISSUER = server.url
+        server.on("/.well-known/openid-configuration", Reply(json={"issuer": server.url}))
+        says(doctor()["single sign-on"], "FAIL", "token_endpoint")
