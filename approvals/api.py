@@ -35,6 +35,7 @@ def _shape(proposal: Proposal) -> ProposalRecord:
         **cast(SignedContent, proposal.signed_content()),
         "digest": proposal.digest,
         "status": proposal.status,
+        "incident": proposal.incident.id if proposal.incident else None,
         "created_at": proposal.created_at,
         "requesters": [str(requester) for requester in proposal.requesters.all()],
         "withdrawn_by": [str(requester) for requester in proposal.requesters.all() if requester.withdrawn],

@@ -80,6 +80,7 @@ class DecisionRecord(TypedDict):
 class ProposalRecord(SignedContent):
     digest: Annotated[str, Field(description="SHA-256 of the fields from `id` to `expires_at`.")]
     status: Annotated[str, stated(enum=Status.values)]
+    incident: str | None
     created_at: datetime
     requesters: list[str]
     withdrawn_by: list[str]

@@ -141,7 +141,7 @@ def test_a_restart_is_tied_to_the_incident_of_what_depends_on_it(engineer, appro
     factories.incident(factories.service("mail"))
     incident = factories.incident(front, title="The shop is away", runbook="front-down")
     proposal = propose_restart(engineer)
-    assert proposal.incident == incident
+    assert factories.api(approver).get("/api/v1/proposals/").json()["results"][0]["incident"] == incident.id
     assert "The shop is away" in page_of(approver, proposal)
     assert proposal.evidence[-1]["error"] == "No runbook is named for it."
 
