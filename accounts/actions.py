@@ -10,7 +10,7 @@ from accounts.models import Role, Team, User
 from audit.recording import audited, record
 from core import live
 from core.errors import Refusal
-from core.text import quote
+from core.text import quote, storable
 
 SYSTEM_USER = "system:agent"
 
@@ -72,7 +72,7 @@ def set_password(user: User, password: str, *, actor: str) -> None:
 
 def ensure_team(name: str, *, actor: str) -> Team:
     with audited():
-        if existing := Team.objects.filter(name__iexact=name.strip()).first():
+        if existing := Team.objects.filter(name__iexact=storable(name).strip()).first():
             return existing
         team = Team(name=name.strip())
         try:

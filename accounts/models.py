@@ -20,7 +20,12 @@ class Role(models.TextChoices):
 
 class Team(models.Model):
     name = models.CharField(
-        max_length=100, unique=True, help_text="As `owner` spells it in the services file."
+        max_length=100,
+        unique=True,
+        validators=[
+            RegexValidator(r"\A[^\x00-\x1f\x7f-\x9f\ud800-\udfff]*\Z", "Use visible characters only.")
+        ],
+        help_text="As `owner` spells it in the services file.",
     )
 
     class Meta:

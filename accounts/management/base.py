@@ -1,12 +1,22 @@
 """What the commands for people share."""
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from accounts.actions import generate_password
 from core import commands
+from core.text import storable
+
+
+def _read_password() -> str:
+    """Without the byte-order mark of a file saved on Windows, which nobody could type at sign-in."""
+    with suppress(UnicodeDecodeError):
+        if (line := sys.stdin.readline()) == storable(line):
+            return line.removeprefix("\ufeff").rstrip("\r\n")
+    raise CommandError("The password on standard input must be UTF-8 text.")
 
 
 class PasswordCommand(commands.Command):
@@ -20,7 +30,7 @@ class PasswordCommand(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         given = options["password_stdin"]
-        password = sys.stdin.readline().rstrip("\r\n") if given else generate_password()
+        password = _read_password() if given else generate_password()
         self.use(password, options)
         if not given:
             self.stdout.write(f"Password: {password}")

@@ -37,7 +37,15 @@ class Migration(migrations.Migration):
                 (
                     "name",
                     models.CharField(
-                        help_text="As `owner` spells it in the services file.", max_length=100, unique=True
+                        help_text="As `owner` spells it in the services file.",
+                        max_length=100,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[^\\x00-\\x1f\\x7f-\\x9f\\ud800-\\udfff]*\\Z",
+                                "Use visible characters only.",
+                            )
+                        ],
                     ),
                 ),
             ],

@@ -25,10 +25,20 @@ def test_adduser_generates_a_password_and_records_the_rights(db):
     assert password not in entry.data_json
 
 
-def test_a_password_from_standard_input_is_not_printed(db, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO(" spaces kept \r\n"))
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_a_password_from_standard_input_is_not_printed(db, monkeypatch, mark):
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{mark} spaces kept \r\n"))
     assert "spaces" not in run("adduser", "sam", "--role", "admin", "--password-stdin")
     assert User.objects.get().check_password(" spaces kept ")
+
+
+@pytest.mark.parametrize("errors", ["strict", "surrogateescape"])  # the locale decides
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_password_that_is_not_utf_8_is_refused(db, monkeypatch, encoding, errors):
+    piped = io.TextIOWrapper(io.BytesIO("déjà vu again\n".encode(encoding)), "utf-8", errors)
+    monkeypatch.setattr("sys.stdin", piped)
+    with pytest.raises(CommandError, match="UTF-8"):
+        run("adduser", "sam", "--role", "admin", "--password-stdin")
 
 
 @pytest.mark.parametrize(
@@ -38,6 +48,8 @@ def test_a_password_from_standard_input_is_not_printed(db, monkeypatch):
         (["system:executor"], "letters, digits"),
         (["еrin"], "letters, digits"),
         (["sam", "--team", " "], "Team"),
+        (["sam", "--team", "a\nb\x1b[2J"], "visible characters"),
+        (["sam", "--team", "caf\udce9"], "visible characters"),
         (["sam", "--password-stdin"], "too short"),
     ],
 )
