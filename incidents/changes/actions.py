@@ -40,7 +40,8 @@ def record_change(
     with audited():
         found = _service(user, service)
         if key and (earlier := found.changes.filter(key=key).first()):
-            return earlier, False
+            # A sender is told only its own words, or guessing ids would be a way to read any service's changes.
+            return (Change(service=found, time=earlier.time, **fitted) if user.is_sender else earlier), False
         change = Change.objects.create(service=found, time=time or timezone.now(), key=key, **fitted)
         about: dict[str, Any] = {"kind": change.kind, "version": change.version, "number": change.pk}
         record("change.recorded", actor=user.username, target=found.name, service=found.name, **about)

@@ -39,6 +39,15 @@ def test_a_repeat_with_the_same_id_adds_nothing(ci):
     assert Change.objects.count() == 1
 
 
+def test_a_sender_cannot_read_a_change_by_repeating_its_id(ci, engineer):
+    sent = {"service": "inventory", "id": 17, "summary": "Patch the hole in login"}
+    first = ci.post(URL, sent).json()
+    assert ci.post(URL, sent).json() == first
+    guess = {"service": "inventory", "id": 17}
+    assert ci.post(URL, guess).json()["summary"] == ""
+    assert factories.api(engineer).post(URL, guess).json() == first
+
+
 @pytest.mark.parametrize("time", ["2025-01-31T15:00:00+01:00", "2025-01-31 14:00", 1738332000])
 def test_other_spellings_are_understood(ci, time):
     stored = ci.post(
