@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from agent.tools.arguments import Moment, Words
 from agent.tools.builtin import read
-from agent.tools.tool import Context
+from agent.tools.tool import Context, ToolError
 from incidents import queries
 from incidents.changes.queries import ChangeRecord, changes
 from incidents.oncall.queries import Schedule, schedule
@@ -34,6 +34,8 @@ def list_changes(
         rows = rows.filter(service=queries.service(ctx.viewer, service))
     until = until or timezone.now()
     since = since or until - CHANGES_SINCE
+    if since > until:  # an empty list would read as "nothing changed"
+        raise ToolError("`since` is after `until`, which is now unless it is given.", code="invalid")
     found = list(rows.filter(time__range=(since, until))[: MAX_CHANGES + 1])
     silent = not found and not rows.exists()
     return ChangeList(

@@ -53,6 +53,7 @@ def test_a_long_list_is_bounded_and_says_so(read):
         ("search_service_logs", {"service": "inventory", "since": "0001-01-01"}, "schema_invalid", "range"),
         ("search_service_logs", {"service": "inventory", "level": "loud"}, "schema_invalid", "'warning'"),
         ("search_service_logs", {"service": "bare"}, "not_configured", "`logs:`"),
+        ("list_changes", {"since": "1h", "until": "2h"}, "invalid", "`since` is after `until`"),
         ("get_pods", {"service": "bare"}, "not_configured", "`kubernetes:`"),
     ],
 )
