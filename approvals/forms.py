@@ -16,6 +16,14 @@ FIELDS: dict[str, type[forms.Field]] = {
 }
 
 
+def _field_for(about: dict[str, Any], schema: dict[str, Any]) -> type[forms.Field]:
+    """An enumeration's type stands apart, under `$defs`. Whatever is not one plain type is typed as JSON."""
+    kind = about.get("anyOf", [about])[0]
+    if isinstance(kind, dict) and "$ref" in kind:
+        kind = schema.get("$defs", {}).get(kind["$ref"].rpartition("/")[2])
+    return FIELDS.get(str(kind.get("type")), forms.JSONField) if isinstance(kind, dict) else forms.JSONField
+
+
 class ProposalForm(forms.Form):
     """A field for each of an operation's arguments, and the reason. The operation itself judges the values."""
 
@@ -24,9 +32,7 @@ class ProposalForm(forms.Form):
         schema = operation.Args.model_json_schema()
         self.own = list(schema["properties"])  # a team's tool may take the reason as an argument
         for name, about in schema["properties"].items():
-            kind = about.get("anyOf", [about])[0]
-            field = FIELDS.get(kind.get("type"), forms.JSONField)
-            self.fields[name] = field(
+            self.fields[name] = _field_for(about, schema)(
                 required=name in schema.get("required", ()), help_text=about.get("description", "")
             )
         self.fields["reason"] = forms.CharField(

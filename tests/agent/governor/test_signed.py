@@ -190,6 +190,16 @@ def test_a_write_with_its_own_reason_gets_it_from_chat_and_form(
     assert [(one.reason, one.output) for one in done] == [("Too loud.",) * 2, ("Planned work.",) * 2]
 
 
+def test_the_form_takes_an_enumerations_value_as_it_is_typed(tool_folder, engineer):
+    tool_folder.python(
+        "import enum\nColour = enum.StrEnum('Colour', 'blue green')\n"
+        "def switch(to: Colour, back: Colour | None = None, hosts: list[str] = []): pass"
+    )
+    typed = {"to": "blue", "back": "green", "hosts": '["a"]', "reason": "Planned work."}
+    factories.browser(engineer).post("/approvals/new/switch/", typed)
+    assert Proposal.objects.get().arguments == {"to": "blue", "back": "green", "hosts": ["a"]}
+
+
 def test_a_command_is_shown_and_goes_stale_with_its_script(tool_folder, engineer, carry_out):
     definition = {"description": "Drains.", "command": ["./drain", "{node}"], "arguments": {"node": "string"}}
     tool_folder.load({"drain.tool.yaml": definition, "drain": '#!/bin/sh\necho "drained $1"'})
