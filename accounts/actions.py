@@ -31,6 +31,7 @@ def access_of(user: User) -> dict[str, Any]:
 def settle_change(user: User, before: dict[str, Any] | None, *, actor: str) -> None:
     """Follows every saved change to a person, in its transaction: records it, and ends what it took away."""
     after = access_of(user)
+    live.announce("setup")
     if before is None:
         record("user.created", actor=actor, target=user.username, after=after)
     elif after != before:

@@ -56,8 +56,8 @@ class Conversation(models.Model):
 
     @property
     def topics(self) -> list[str]:
-        """To announce when a turn begins or ends: an incident's page shows its shared conversation's findings."""
-        return [self.topic, Incident(pk=self.incident_id).topic] if self.shared else [self.topic]
+        """To announce when a turn begins or ends: an incident's page shows its conversations' findings."""
+        return [self.topic, Incident(pk=self.incident_id).topic] if self.incident_id else [self.topic]
 
 
 class Task(models.Model):

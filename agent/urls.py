@@ -14,6 +14,7 @@ urlpatterns = [
         path(f"chat/<uuid:id_>/{verb}/", views.act, {"verb": verb}, name=f"conversation-{verb}")
         for verb in ("send", "stop", "retry")
     ),
+    path("incidents/<id_>/metrics/", timeline.metrics, name="incident-metrics"),
     path("incidents/<id_>/postmortem/", timeline.postmortem_page, name="postmortem"),
     path("api/v1/incidents/<id_>/timeline/", timeline.timeline_api),
     path("api/v1/incidents/<id_>/postmortem/", timeline.postmortem_api),

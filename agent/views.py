@@ -7,11 +7,20 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.models import User
 from accounts.queries import signed_in
-from agent import queries, turns
-from agent.models import ToolCall, Turn
-from approvals.models import Status
+from agent import queries, suggestions, thread, turns
 from core.errors import Refusal
 from core.paging import paginate
+from incidents import queries as incidents
+
+
+def _ask(user: User, typed: str, about: str) -> str:
+    """Sends the message, and says where to read the answer. An incident's page keeps to one conversation."""
+    text = turns.clean_message(typed)
+    incident = incidents.incident(user, about) if about else None
+    existing = thread.beside(user, incident) if incident else None
+    conversation = existing or turns.start_conversation(user=user, incident=about)
+    turns.send(conversation, user=user, text=text)
+    return f"{incident.get_absolute_url()}#chat" if incident else conversation.get_absolute_url()
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -23,53 +32,23 @@ def conversation_list(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         typed = request.POST.get("text", "")
         try:
-            text = turns.clean_message(typed)
-            conversation = turns.start_conversation(user=user, incident=request.POST.get("incident", ""))
-            turns.send(conversation, user=user, text=text)
-            return redirect(conversation)
+            return redirect(_ask(user, typed, request.POST.get("incident", "")))
         except Refusal as refusal:
             context |= {"error": refusal.detail, "typed": typed}
+    context["suggestions"] = suggestions.in_general(user)
     return render(request, "agent/conversations.html", context, status=400 if "error" in context else 200)
-
-
-def _may_change(turn: Turn) -> bool:
-    proposals = [call.proposal for call in turn.calls.all() if call.proposal]
-    return turn.state != Turn.State.DONE or any(
-        one.is_under_way or one.status == Status.UNKNOWN for one in proposals
-    )
-
-
-def _thread(user: User, id_: UUID, start: int = 0) -> dict[str, Any]:
-    """The turns from `start` on, split where they may still change. Only that tail is ever fetched again."""
-    conversation = queries.conversation(user, id_)
-    status = queries.status(conversation)
-    rows = list(queries.turns(conversation).filter(pk__gte=start))
-    split = next((index for index, turn in enumerate(rows) if _may_change(turn)), max(len(rows) - 1, 0))
-    numbers = queries.call_numbers(conversation.pk)
-    shown = [
-        (turn, [(step, isinstance(step, ToolCall) and numbers[step.pk]) for step in queries.steps(turn)])
-        for turn in rows
-    ]
-    return {
-        "conversation": conversation,
-        "settled": shown[:split],
-        "tail": shown[split:],
-        "start": rows[split].pk if rows else start,
-        "status": status,
-        "may_retry": bool(rows)
-        and rows[-1].ending in (Turn.Ending.FAILED, Turn.Ending.STOPPED)
-        and turns.may_retry(rows[-1], user),
-    }
 
 
 @require_safe
 def conversation_detail(request: HttpRequest, id_: UUID) -> HttpResponse:
-    return render(request, "agent/conversation.html", _thread(signed_in(request), id_))
+    user = signed_in(request)
+    return render(request, "agent/conversation.html", thread.of(user, queries.conversation(user, id_)))
 
 
 @require_safe
 def tail(request: HttpRequest, id_: UUID, start: int) -> HttpResponse:
-    return render(request, "agent/parts/thread.html", _thread(signed_in(request), id_, start))
+    user = signed_in(request)
+    return render(request, "agent/parts/thread.html", thread.of(user, queries.conversation(user, id_), start))
 
 
 @require_POST

@@ -1,17 +1,29 @@
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from accounts.models import Role
 from accounts.queries import signed_in
+from core.filters import OneOf
 from core.pages import posted, refusal_on
 from core.paging import filtered, paginate
-from incidents import actions, queries
+from incidents import actions, overview, queries
 from incidents.alerts import queries as alerts
 from incidents.forms import EditIncidentForm, OpenIncidentForm
+from incidents.models import UNRESOLVED, Incident
 from incidents.runbooks import queries as runbooks
 
 RECENT_INCIDENTS = 10
+
+
+class IncidentFilter(queries.IncidentFilter):
+    """With `unresolved`, where the first page's counts lead."""
+
+    status = OneOf(["unresolved", *Incident.Status.values], label="Status", method="by_status")
+
+    def by_status(self, rows: QuerySet[Incident], name: str, value: str) -> QuerySet[Incident]:
+        return rows.filter(status__in=UNRESOLVED if value == "unresolved" else [value])
 
 
 @require_safe
@@ -26,6 +38,7 @@ def service_detail(request: HttpRequest, name: str) -> HttpResponse:
     service = queries.service(user, name)
     context = {
         "service": service,
+        "overview": overview.of(user),
         "runbook": runbooks.find(service.runbook),
         "incidents": queries.incidents(user).filter(service=service)[:RECENT_INCIDENTS],
     }
@@ -34,7 +47,7 @@ def service_detail(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def incident_list(request: HttpRequest) -> HttpResponse:
-    filters = queries.IncidentFilter(request.GET, queries.incidents(signed_in(request)), request=request)
+    filters = IncidentFilter(request.GET, queries.incidents(signed_in(request)), request=request)
     page = paginate(request, filtered(filters), "-number") if filters.is_valid() else None
     return render(request, "incidents/incidents.html", {"filters": filters.form, "page": page})
 

@@ -1,23 +1,27 @@
-"""The first page: what is broken, and what waits for a signature."""
+"""The first page: what is broken, and what waits for me."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from accounts.queries import signed_in
-from approvals import queries as proposals
-from core.paging import PAGE_SIZE
-from incidents import queries
+from agent import suggestions
+from approvals import awaiting
+from incidents import overview, queries
+from seconder import checklist
+
+INCIDENTS_SHOWN = 10
+PROPOSALS_SHOWN = 5
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     context = {
-        "incidents": queries.open_incidents(user)[:PAGE_SIZE],
-        "services": sorted(
-            queries.services(user), key=lambda service: queries.WORST_FIRST.index(service.status)
-        ),
-        "proposals": proposals.waiting(user)[:PAGE_SIZE],
+        "overview": overview.of(user),
+        "incidents": queries.open_incidents(user)[:INCIDENTS_SHOWN],
+        "awaiting": awaiting.of(user, shown=PROPOSALS_SHOWN),
+        "suggestions": suggestions.in_general(user) if user.is_engineer else [],
+        "checklist": checklist.unfinished(user),
     }
     return render(request, "home.html", context)

@@ -2,10 +2,11 @@ from django.urls import include, path, re_path
 
 from core import api, live
 from core.openapi import views as reference
-from seconder import health, home, metrics
+from seconder import checklist, health, home, metrics
 
 urlpatterns = [
     path("", home.home, name="home"),
+    path("setup/", checklist.page, name="setup"),
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("metrics", metrics.scrape),

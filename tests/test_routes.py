@@ -37,6 +37,7 @@ TEXT = {"text": "What is broken?"}
 # The engineer asked for the proposal, the approver set the freeze, and each has a conversation and a token.
 WHO_MAY = [
     ("GET /", READERS),
+    ("GET POST /setup/", ADMIN, {"do": "dismiss"}),
     ("GET /healthz", ANYONE),
     ("GET /readyz", ANYONE),
     ("GET /metrics", ADMIN),
@@ -94,6 +95,7 @@ WHO_MAY = [
     ("GET /services/inventory/", READERS),
     ("GET /incidents/", READERS),
     ("GET /incidents/INC-001/", READERS),
+    ("GET /incidents/INC-001/metrics/", ENGINEER),
     ("GET /incidents/INC-001/postmortem/", READERS),
     ("GET POST /incidents/new/", ENGINEER, INCIDENT),
     ("GET POST /incidents/INC-001/edit/", ENGINEER, {**INCIDENT, "status": "open"}),

@@ -11,7 +11,7 @@ from core.errors import Refusal
 @dataclass(frozen=True)
 class Caller:
     user: User
-    door: str  # agent, api, mcp, cli, or tool for a read made by another tool
+    door: str  # agent, api, mcp, cli, page, or tool for a read made by another tool
     turn: Turn | None = None
     parent: ToolCall | None = None
     within: Proposal | None = None  # for a read made by a signed operation

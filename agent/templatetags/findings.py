@@ -3,8 +3,8 @@ from typing import Any
 from django import template
 
 from accounts.models import User
-from agent import queries, sharing
-from agent.models import Answer, ToolCall
+from agent import queries, sharing, thread
+from agent.models import Answer, Conversation, ToolCall
 from approvals import queries as approvals
 from approvals.models import Status
 from incidents.models import Incident
@@ -12,14 +12,15 @@ from incidents.models import Incident
 register = template.Library()
 
 
-@register.inclusion_tag("agent/parts/findings.html")
-def findings(user: User, incident: Incident) -> dict[str, Any]:
-    """What the investigation found. Later talk, and the news that a proposal expired, do not replace it."""
-    conversation = sharing.readable_by(user).filter(incident=incident).first()
-    if conversation is None:
-        return {"withheld": incident.conversations.filter(shared=True).exists()}
-    answers = Answer.objects.filter(turn__conversation=conversation, turn__resumes=None)
-    answer = answers.order_by("turn_id", "-id").first()
+def _own(user: User, incident: Incident) -> Answer | None:
+    """The last word of this engineer's latest diagnosis, in the chat beside the incident."""
+    conversation = thread.beside(user, incident) if user.is_engineer else None
+    ranked = ToolCall.objects.filter(tool="rank_causes", result__incident=incident.id)
+    turns = ranked.filter(turn__conversation=conversation).values("turn")
+    return Answer.objects.filter(turn__in=turns).last() if conversation else None
+
+
+def _shown(user: User, conversation: Conversation, answer: Answer | None) -> dict[str, Any]:
     made = ToolCall.objects.filter(turn__conversation=conversation).exclude(proposal=None).values("proposal")
     return {
         "user": user,
@@ -29,3 +30,14 @@ def findings(user: User, incident: Incident) -> dict[str, Any]:
         "answer": answer,
         "waiting": approvals.proposals(user).filter(pk__in=made, status=Status.PENDING).defer("evidence"),
     }
+
+
+@register.inclusion_tag("agent/parts/findings.html")
+def findings(user: User, incident: Incident) -> dict[str, Any]:
+    """What the investigation found. Later talk, and the news that a proposal expired, do not replace it."""
+    if shared := sharing.readable_by(user).filter(incident=incident).first():
+        answers = Answer.objects.filter(turn__conversation=shared, turn__resumes=None)
+        return _shown(user, shared, answers.order_by("turn_id", "-id").first())
+    if answer := _own(user, incident):
+        return _shown(user, answer.turn.conversation, answer)
+    return {"withheld": incident.conversations.filter(shared=True).exists()}

@@ -47,7 +47,7 @@ class Timeline:
         return [entry for entry in self.entries if entry.kind in kinds]
 
 
-def _end(incident: Incident) -> datetime:
+def end_of(incident: Incident) -> datetime:
     return timezone.now() if incident.is_open else incident.resolved_at or incident.opened_at + UNDATED_LENGTH
 
 
@@ -90,7 +90,7 @@ def _changes(user: User, incident: Incident) -> Iterator[Entry]:
         below = incidents.services(user).filter(dependents__in=reached)
         reached = set(below.values_list("pk", flat=True)) - services
         services = services | reached
-    window = (incident.opened_at - CHANGES_BEFORE, _end(incident))
+    window = (incident.opened_at - CHANGES_BEFORE, end_of(incident))
     for change in changes(user).filter(service__in=services, time__range=window)[: MAX_OF_A_KIND + 1]:
         title = f"{change.kind.capitalize()} of {change.service} {change.version}".strip()
         yield Entry(
@@ -144,7 +144,7 @@ def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
     calls = ToolCall.objects.filter(turn__conversation__incident=incident).exclude(proposal=None)
     related = Q(incident=incident) | Q(pk__in=calls.values("proposal"))
     if incident.service:
-        during = Q(service=incident.service, created_at__range=(incident.opened_at, _end(incident)))
+        during = Q(service=incident.service, created_at__range=(incident.opened_at, end_of(incident)))
         related |= during & ~Q(action="resolve_incident")
     rows = approvals.proposals(user).filter(related).defer("evidence").prefetch_related("decisions__user")
     for proposal in rows[: MAX_OF_A_KIND + 1]:

@@ -1,6 +1,7 @@
 from dataclasses import asdict
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 from rest_framework.decorators import api_view
@@ -8,9 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from accounts.models import User
+from accounts.models import Role, User
 from accounts.queries import signed_in
-from agent.timeline import postmortem
+from agent.governor import sequence
+from agent.governor.request import Caller
+from agent.timeline import health, postmortem
 from agent.timeline.entries import Entry, timeline
 from core.openapi.routes import Download, Route
 from incidents import queries
@@ -36,6 +39,18 @@ def _download(user: User, id_: str) -> HttpResponse:
 @require_safe
 def postmortem_page(request: HttpRequest, id_: str) -> HttpResponse:
     return _download(signed_in(request), id_)
+
+
+@require_safe
+def metrics(request: HttpRequest, id_: str) -> HttpResponse:
+    """Through the governor, so that its policy, deadline and off switch hold for a page too."""
+    user = signed_in(request)
+    user.require(Role.ENGINEER)
+    incident = queries.incident(user, id_)
+    since, until = health.period(incident)
+    arguments = {"service": incident.service_name, "since": since.isoformat(), "until": until.isoformat()}
+    call = sequence.run(Caller(user, "page"), "query_metrics", arguments)
+    return render(request, "agent/parts/metrics.html", {"call": call})
 
 
 @Route("GET", "Draft a postmortem", Download(["text/markdown"]), parameters=[INCIDENT])

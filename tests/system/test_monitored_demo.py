@@ -96,7 +96,7 @@ def test_a_fault_opens_an_investigated_incident_and_its_cure_proposes_resolving(
         desk, phone = Visitor(browser, demo.url), Visitor(browser, demo.url, viewport=PHONE)
         for name, visitor in (("alerted", desk), ("alerted-phone", phone)):
             page = visitor.sign_in("oncall", demo.passwords["oncall"], at=f"/incidents/{incident['id']}/")
-            expect(page.get_by_role("link", name="Continue the investigation")).to_be_visible()
+            expect(page.get_by_role("link", name="See what it read")).to_be_visible()
             page.locator(".alerts summary").click()
             visitor.inspect(name)
 

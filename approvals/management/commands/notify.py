@@ -4,8 +4,9 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from accounts.models import Team
-from approvals.notifications import channels, delivery, messages
+from approvals.notifications import channels, delivery, trial
 from approvals.notifications.channels import Channel
+from audit.recording import COMMAND_LINE
 from core import commands
 from core.errors import NotFound, Refusal, listing
 from core.text import quote
@@ -36,7 +37,7 @@ def _describe(channel: Channel) -> str:
 
 
 def _test(channel: Channel) -> str:
-    delivery.deliver(channel, messages.trial())
+    trial.send(channel, actor=COMMAND_LINE)
     return "sent"
 
 

@@ -1,0 +1,45 @@
+"""Questions for an empty chat. Each is about something that the asker can see, and that there is data to answer."""
+
+from accounts.models import User
+from incidents import queries
+from incidents.changes.queries import changes
+from incidents.models import Incident, Service
+from incidents.oncall.models import Shift
+from incidents.overview import UNWELL
+
+MAX_SUGGESTED = 5
+
+
+def _about(user: User, service: Service) -> list[str]:
+    settings = service.settings
+    answerable = {
+        f"Summarize the logs of {service}": bool(settings.logs),
+        f"What changed for {service}?": changes(user).filter(service=service).exists(),
+        f"Show the metrics of {service}": bool(settings.metrics),
+        f"What would a restart of {service} affect?": bool(settings.restart),
+        f"Who is on call for {service}?": Shift.objects.exists(),
+        f"What is the status of {service}?": True,
+    }
+    return [question for question, has_data in answerable.items() if has_data]
+
+
+def in_general(user: User) -> list[str]:
+    incident = queries.open_incidents(user).first()
+    services = queries.services(user)
+    service = services.filter(status__in=UNWELL).order_by("status_since").first() or services.first()
+    if not (incident or service):
+        return ["What can you do?"]
+    questions = ["What is broken?"]
+    if incident:
+        questions.append(f"Investigate {incident.id}")
+    elif service and service.status in UNWELL:
+        questions.append(f"Investigate {service}")
+    subject = incident.service if incident and incident.service else service
+    return (questions + (_about(user, subject) if subject else []))[:MAX_SUGGESTED]
+
+
+def for_incident(user: User, incident: Incident) -> list[str]:
+    questions = [f"What caused {incident.id}?"]
+    if incident.service:
+        questions += _about(user, incident.service)[: MAX_SUGGESTED - 2]
+    return questions + [f"Can we close {incident.id}?"] * incident.is_open

@@ -1,0 +1,86 @@
+"""The map of services and their dependencies."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django import template
+
+from core import graphs
+from incidents.overview import Overview
+
+register = template.Library()
+
+MAX_DRAWN = 24
+ACROSS = {"narrow": 2, "wide": 5}
+MAX_LABEL = 19
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    status: str
+    incidents: int
+    x: int
+    y: int
+    paths: dict[str, str]  # to each service that it depends on
+
+    @property
+    def label(self) -> str:
+        """Cut in the middle, since long names tend to differ at their ends."""
+        half = MAX_LABEL // 2
+        return self.name if len(self.name) <= MAX_LABEL else f"{self.name[:half]}…{self.name[-half:]}"
+
+
+@dataclass(frozen=True)
+class Drawing:
+    layout: graphs.Layout
+    nodes: list[Node]
+
+
+def _beside(overview: Overview, names: set[str]) -> set[str]:
+    return {name for edge in overview.dependencies if not names.isdisjoint(edge) for name in edge}
+
+
+def _most_telling(overview: Overview, names: list[str], first: str) -> list[str]:
+    """The unwell, the worst first; those with an open incident; their neighbours; then the most connected."""
+    unwell = {name: rank for rank, name in enumerate(overview.unwell)}
+    near = _beside(overview, {*unwell, *overview.by_service})
+    edges = Counter(name for edge in overview.dependencies for name in edge)
+
+    def rank(name: str) -> tuple[int, ...]:
+        quiet = not overview.by_service[name]
+        return name != first, unwell.get(name, len(unwell)), quiet, name not in near, -edges[name]
+
+    return sorted(names, key=rank)[:MAX_DRAWN]
+
+
+def _drawing(overview: Overview, names: list[str], across: int) -> Drawing:
+    layout = graphs.lay_out(set(names), overview.dependencies, across=across)
+    nodes = [
+        Node(
+            name,
+            overview.statuses[name],
+            overview.by_service[name],
+            *corner,
+            {target: path for (source, target), path in layout.paths.items() if source == name},
+        )
+        for name, corner in layout.corners.items()
+    ]
+    return Drawing(layout, nodes)
+
+
+@register.inclusion_tag("incidents/parts/service_map.html")
+def service_map(overview: Overview, around: str = "") -> dict[str, Any]:
+    """Of all services, or of one and its neighbours. A map too wide for a phone is drawn a second time for one."""
+    wanted = sorted({around, *_beside(overview, {around})} if around else overview.statuses)
+    names = _most_telling(overview, wanted, around)
+    drawings = {size: _drawing(overview, names, across) for size, across in ACROSS.items()}
+    return {
+        "drawings": {"any": drawings["narrow"]} if drawings["narrow"] == drawings["wide"] else drawings,
+        "around": around,
+        "drawn": len(names),
+        "total": len(wanted),
+        "node_width": graphs.NODE_WIDTH,
+        "node_height": graphs.NODE_HEIGHT,
+    }
