@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.models import User
 from accounts.queries import signed_in
 from agent import queries, suggestions, thread, turns
-from core.errors import Refusal
+from core.errors import NotFound, Refusal
 from core.paging import paginate
 from incidents import queries as incidents
 
@@ -30,11 +30,15 @@ def conversation_list(request: HttpRequest) -> HttpResponse:
         "page": paginate(request, queries.conversations(user), "-created_at", queries.parts(user))
     }
     if request.method == "POST":
-        typed = request.POST.get("text", "")
+        typed, about = request.POST.get("text", ""), request.POST.get("incident", "")
         try:
-            return redirect(_ask(user, typed, request.POST.get("incident", "")))
+            return redirect(_ask(user, typed, about))
         except Refusal as refusal:
-            context |= {"error": refusal.detail, "typed": typed}
+            context |= {
+                "error": refusal.detail,
+                "typed": typed,
+                "about": "" if isinstance(refusal, NotFound) else about,
+            }
     context["suggestions"] = suggestions.in_general(user)
     return render(request, "agent/conversations.html", context, status=400 if "error" in context else 200)
 

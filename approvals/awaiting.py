@@ -42,4 +42,6 @@ def of(user: User, *, shown: int) -> Awaiting:
     waiting = queries.waiting(user).annotate(mine=Case(*mine, default=False, output_field=BooleanField()))
     counts = dict(waiting.order_by().values_list("mine").annotate(Count("pk")))
     ordered = waiting.order_by("expires_at", "pk")
-    return Awaiting(*(Pile(list(ordered.filter(mine=side)[:shown]), counts.get(side, 0)) for side in (True, False)))
+    return Awaiting(
+        *(Pile(list(ordered.filter(mine=side)[:shown]), counts.get(side, 0)) for side in (True, False))
+    )

@@ -10,7 +10,7 @@ from itertools import pairwise
 from statistics import fmean
 
 NODE_WIDTH, NODE_HEIGHT = 164, 52
-GAP, ROW_GAP, LANE, MARGIN = 14, 36, 2, 4
+GAP, ROW_GAP, LANE, MARGIN = 14, 40, 2, 4
 ARROW = 6
 SWEEPS = 4
 
@@ -51,7 +51,7 @@ def _callers_first(names: list[str], edges: list[Edge]) -> list[str]:
             finished.append(name)
 
     called = {target for _, target in edges}
-    for name in sorted(reversed(names), key=lambda name: name in called):
+    for name in sorted(names, key=lambda name: (name not in called, name), reverse=True):
         visit(name)
     return finished[::-1]
 
@@ -104,6 +104,12 @@ def _middles(grid: list[list[_Slot]], steps: set[tuple[_Slot, _Slot]]) -> dict[_
             pull = {slot: fmean(middles[one] for one in neighbours.get((slot, side), [slot])) for slot in row}
             row.sort(key=pull.__getitem__)
             spread(row)
+    edge = min(middle - slot.width / 2 for slot, middle in middles.items())
+    for row in grid:  # a short row slides towards what points to it
+        room = middles[row[0]] - row[0].width / 2 - edge
+        pulls = [middles[one] - middles[slot] for slot in row for one in neighbours.get((slot, -1), [])]
+        shift = max(-room, min(fmean(pulls or [0]), room))
+        middles |= {slot: middles[slot] + shift for slot in row}
     return middles
 
 

@@ -43,7 +43,9 @@ class Overview:
             return "1 incident is open" if count == 1 else f"{count:,} incidents are open"
         if not self.statuses:
             return "No services yet"
-        return "No known trouble" if Service.Status.UNKNOWN in self.by_status else "All services are operational"
+        return (
+            "No known trouble" if Service.Status.UNKNOWN in self.by_status else "All services are operational"
+        )
 
 
 def of(user: User) -> Overview:

@@ -53,7 +53,9 @@ def _happened(event: str) -> bool:
 def _has_second_person() -> bool:
     """An approver who could sign what someone else proposes."""
     people = User.objects.filter(is_active=True, is_system=False)
-    return people.filter(Exists(people.filter(is_engineer=True).exclude(pk=OuterRef("pk"))), is_approver=True).exists()
+    return people.filter(
+        Exists(people.filter(is_engineer=True).exclude(pk=OuterRef("pk"))), is_approver=True
+    ).exists()
 
 
 def current() -> Checklist:

@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import User
+from agent.diagnosis.window import span
 from agent.timeline.entries import end_of
 from audit.models import Entry
 from incidents import queries
@@ -26,15 +27,14 @@ Change = tuple[datetime, str]  # when, and to what status; "" when the log does 
 @dataclass(frozen=True)
 class Stretch:
     status: str
-    since: datetime
     x: int
     width: int
 
 
 @dataclass(frozen=True)
 class Chart:
-    since: datetime
-    until: datetime
+    before: str  # how far it reaches from the incident's opening
+    after: str
     opened_x: int
     lanes: dict[Service, list[Stretch]]
 
@@ -49,9 +49,15 @@ def _changes(service: Service, since: datetime) -> Iterator[Change]:
         yield since, service.status
         return
     first = Entry.objects.filter(time__gte=since).order_by("time").values("seq")[:1]
-    rows = list(Entry.objects.filter(service=service.name, seq__gte=first, event__in=_EVENTS).order_by("seq")[:MAX_CHANGES])
+    rows = list(
+        Entry.objects.filter(service=service.name, seq__gte=first, event__in=_EVENTS).order_by("seq")[
+            :MAX_CHANGES
+        ]
+    )
     # A signature or an outcome is about the service's status only if its action is a restart.
-    told = [row for row in rows if "after" in row.data and row.data.get("action") in (None, "restart_service")]
+    told = [
+        row for row in rows if "after" in row.data and row.data.get("action") in (None, "restart_service")
+    ]
     if told and told[0].event != "service.created":
         restarting = told[0].event in _RESTART_ENDINGS
         yield since, Service.Status.RESTARTING if restarting else told[0].data["before"]["status"]
@@ -63,7 +69,7 @@ def _changes(service: Service, since: datetime) -> Iterator[Change]:
 
 def chart(user: User, incident: Incident) -> Chart | None:
     """None when nothing is on record for that time, as for an imported incident."""
-    if not (own := incident.service_id):
+    if not (own := incident.service_id) or incident.opened_at >= timezone.now():
         return None
     since, until = period(incident)
     near = queries.services(user).filter(Q(pk=own) | Q(dependents=own) | Q(depends_on=own)).distinct()
@@ -74,7 +80,7 @@ def chart(user: User, incident: Incident) -> Chart | None:
     }
     if not any(changes.values()):
         return None
-    since = min(time for some in changes.values() for time, _ in some)
+    since = min(incident.opened_at, *(time for some in changes.values() for time, _ in some))
 
     def x(time: datetime) -> int:
         return round(WIDTH * min(max((time - since) / (until - since), 0), 1))
@@ -82,9 +88,11 @@ def chart(user: User, incident: Incident) -> Chart | None:
     def stretches(some: list[Change]) -> list[Stretch]:
         turns = [new for old, new in pairwise([(since, ""), *some]) if new[1] != old[1]]
         return [
-            Stretch(status, start, x(start), max(x(end) - x(start), 2))
+            Stretch(status, x(start), max(x(end) - x(start), 2))
             for (start, status), (end, _) in pairwise([*turns, (until, "")])
             if status
         ]
 
-    return Chart(since, until, x(incident.opened_at), {one: stretches(some) for one, some in changes.items()})
+    opened = incident.opened_at
+    lanes = {service: stretches(some) for service, some in changes.items()}
+    return Chart(span(opened - since), span(until - opened), x(opened), lanes)
