@@ -63,6 +63,8 @@ class TestChat:
         above, chat = parts(engineer)
         assert ('class="reply"' in above, 'class="reply"' in chat) == (True, False)
         assert 'value="What caused INC-001?"' in chat
+        # A citation leads into the conversation, which only an engineer can open.
+        assert ("#call-1" in above, "#call-1" in parts(factories.user("ada", "approver"))[0]) == (True, False)
         ask(engineer, "Are you sure?")
         assert "Are you sure?" in parts(factories.user("bo", "engineer"))[1]
 

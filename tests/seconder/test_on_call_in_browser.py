@@ -9,6 +9,7 @@ import pytest
 from django.core.asgi import get_asgi_application
 from django.core.management import call_command
 from django.db import connection
+from django.test import override_settings
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -47,8 +48,9 @@ def visit(db, settings, monkeypatch):
     """`visit(person, path, look)` is a signed-in Visitor."""
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     monkeypatch.setattr(live, "listener", live.Listener())
-    settings.MIDDLEWARE = ["servestatic.middleware.ServeStaticMiddleware", *settings.MIDDLEWARE]
-    with Served(get_asgi_application()) as server, chromium() as browser:
+    with override_settings(MIDDLEWARE=["servestatic.middleware.ServeStaticMiddleware", *settings.MIDDLEWARE]):
+        application = get_asgi_application()
+    with Served(application) as server, chromium() as browser:
 
         def visit(person, path="/", look=""):
             visitor = Visitor(browser, server.url, **LOOKS[look])
@@ -118,7 +120,7 @@ def test_the_first_page_follows_the_night_and_keeps_the_keyboards_place(visit, e
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("/services/inventory/$"))
 
-    expect(phone.page.get_by_role("link", name="Review #1")).to_be_in_viewport()
+    expect(phone.page.get_by_role("link", name="Review #")).to_be_in_viewport()
     phone.inspect("home-phone-dark")
 
 
@@ -146,18 +148,19 @@ def test_an_incident_has_its_findings_charts_timeline_and_chat(
     expect(chat.locator(".reply")).to_contain_text("pool exhausted")
     desk.inspect("incident")
 
+    proposal = target.service.proposals.get()
     phone = visit(approver, "/incidents/INC-001/", "-phone-dark")
     phone.inspect("incident-phone-dark")
-    phone.page.get_by_role("link", name="Review #1 Restart inventory").click()
+    phone.page.get_by_role("link", name=f"Review {proposal}").click()
     expect(phone.page.get_by_label("Your rationale")).to_be_visible()
 
     page.get_by_label("Message").fill("half a thought")
-    sign(approver, target.service.proposals.get())
+    sign(approver, proposal)
     aside(workers.drain)
     expect(chat.locator(".reply").last).to_contain_text("inventory is operational")
     expect(chat.locator(".footing").last).to_be_in_viewport()
     expect(page.get_by_role("img", name="inventory: down, then restarting, then operational")).to_be_visible()
-    expect(page.locator(".timeline")).to_contain_text("Signed #1 Restart inventory")
+    expect(page.locator(".timeline")).to_contain_text(f"Signed {proposal}")
     expect(page.locator("#metrics .line")).to_have_count(1)  # not asked for again: Prometheus has gone
     expect(page.get_by_label("Note")).to_have_value("half a note")
     expect(page.get_by_label("Message")).to_have_value("half a thought")
