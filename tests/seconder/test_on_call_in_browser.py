@@ -119,6 +119,7 @@ def test_the_first_page_follows_the_night_and_keeps_the_keyboards_place(visit, e
     desk.inspect("home")
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("/services/inventory/$"))
+    desk.inspect("service")
 
     expect(phone.page.get_by_role("link", name="Review #")).to_be_in_viewport()
     phone.inspect("home-phone-dark")
@@ -205,28 +206,19 @@ def test_long_text_and_html_break_no_page(visit, workers, model, tmp_path):
     factories.browser(person).post("/chat/", {"incident": "INC-001", "text": LONG})
     aside(workers.drain)
 
-    for look in LOOKS:
-        visitor = visit(person, "/incidents/INC-001/", look)
-        page = visitor.page
-        pages = [
-            "/",
-            "/incidents/INC-001/",
-            "/incidents/",
-            "/services/",
-            f"/services/{name}/",
-            "/chat/",
-            "/runbooks/?q=img",
-        ]
-        for path in [
-            *pages,
-            "/runbooks/long/",
-            page.get_by_role("link", name="Full page").get_attribute("href"),
-        ]:
-            page.goto(path)
-            expect(page.locator("main")).to_contain_text(HTML)
-            expect(page.locator("main img, main script")).to_have_count(0)
-            page.evaluate("document.querySelectorAll('main details.call').forEach(card => card.open = true)")
-            visitor.inspect(f"long{path[:14].replace('/', '-')}{look}")
+    visitor = visit(person, "/incidents/INC-001/", "-phone-dark")
+    page = visitor.page
+    chat = page.get_by_role("link", name="Full page").get_attribute("href")
+    lists = ["/", "/incidents/", "/services/", "/chat/", "/runbooks/?q=img"]
+    for path in [*lists, "/incidents/INC-001/", f"/services/{name}/", "/runbooks/long/", chat]:
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text(HTML)
+        expect(page.locator("main img, main script")).to_have_count(0)
+        page.evaluate("document.querySelectorAll('main details.call').forEach(card => card.open = true)")
+        for size in (DESKTOP, PHONE):
+            page.set_viewport_size(size)
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+    visitor.inspect("every-card-phone-dark")
     expect(page.locator('.call [data-state="succeeded"]')).to_have_count(len(reads))
     expect(page.locator(".call", has_text="List skills").locator("dt").first).to_have_text("remediation")
     expect(page.locator(".call", has_text="Load skill").locator(".prose li").first).to_be_visible()

@@ -68,7 +68,7 @@ def test_ask_propose_sign_restart_resolve_audit():
         expect(chat.locator("#tail")).to_have_attribute("data-status", "idle")
         oncall.inspect("chat-done")
         chat.goto(f"/incidents/{incident}/")
-        expect(chat.locator(".facts").first).to_contain_text("resolved")
+        expect(chat.locator('#incident .badge[data-state="resolved"]')).to_be_visible()
         oncall.inspect("incident")
 
         audit = admin.sign_in("admin", demo.passwords["admin"], at="/audit/")
