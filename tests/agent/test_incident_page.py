@@ -30,7 +30,7 @@ def ask(person, text):
 def parts(person):
     """The page before its chat, and the chat."""
     before, _, rest = factories.browser(person).get(URL).text.partition('<section id="chat"')
-    return before, rest.partition('id="record"')[0]
+    return before, rest.partition('id="health"')[0]
 
 
 class TestChat:

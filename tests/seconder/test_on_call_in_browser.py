@@ -139,7 +139,7 @@ def test_an_incident_has_its_findings_charts_timeline_and_chat(
         aside(workers.drain)
         desk = visit(engineer, "/incidents/INC-001/")
         page, chat = desk.page, desk.page.locator("#chat")
-        expect(page.locator("#metrics .line")).to_have_count(1)
+        expect(page.locator("#metrics .line")).to_have_count(1, timeout=50_000)  # before it would ask again
     expect(page.locator(".findings")).to_contain_text("Likely cause: inventory")
     page.get_by_label("Note").fill("half a note")
 
