@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 
 from accounts.models import Role, User
@@ -81,9 +82,10 @@ def _after(turn: Turn) -> None:
 
 
 def finish(turn: Turn, ending: Turn.Ending, **fields: Any) -> None:
-    if work.finish(turn, ending=ending, **fields):
-        metrics.TURNS.add(ending)
-        _after(turn)
+    with transaction.atomic():
+        if work.finish(turn, ending=ending, **fields):
+            metrics.TURNS.add(ending)
+            _after(turn)
 
 
 def recover(turn: Turn) -> None:

@@ -1,22 +1,28 @@
 """The base of Seconder's commands."""
 
 import fcntl
+from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 from django.db import Error, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
 from core.errors import Refusal
 
 RESTORE_MARK = "seconder_restore_unfinished"  # a table that exists while `seconder restore` runs
 
 
+@cache
+def _migrations() -> frozenset[tuple[str, str]]:
+    return frozenset(MigrationLoader(None).graph.nodes)
+
+
 def schema_is_current() -> bool:
-    executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+    return _migrations() <= MigrationRecorder(connection).applied_migrations().keys()
 
 
 def _require_whole() -> None:

@@ -3,27 +3,27 @@
 A notice carries no content. The page fetches the fragment again, through the view that checks who is asking,
 so a dropped connection or a missed notice loses nothing. A stream lasts only as long as its sign-in.
 
-Notices are rows. On one machine a web process polls for them; with Redis it is woken, and polls only in case.
+Notices are rows. A web process is woken for them, and looks unasked only in case.
 """
 
 import asyncio
+import itertools
 import logging
-from collections import deque
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
+from time import monotonic
 
-from asgiref.sync import sync_to_async
-from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
 from django.contrib.sessions.backends.db import SessionStore
 from django.core import signing
 from django.db import Error, connection, transaction
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -36,12 +36,15 @@ from core.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
 
-POLL_S = 0.05
+CHANNEL = "notices"
+REST_S = 0.01  # between polls, so that a flood of notices is heard in batches
 POLL_UNRUNG_S = 1
 KEEPALIVE_S = 15
+CHECK_EVERY = 4  # keep-alives. A sign-in is also checked before each event
 KEEP_NOTICES = timedelta(minutes=1)
-# PostgreSQL can commit a lower id after a higher one, so each poll looks this many polls back.
-LOOK_BACK = 40
+# PostgreSQL can commit a lower id after a higher one, so ids that were passed over are asked for again.
+AWAIT_GAPS_S = 30
+MAX_GAPS = 500
 # The topic that every open page hears, for the banners in the frame.
 BANNERS = "banners"
 
@@ -50,8 +53,7 @@ def announce(*topics: str) -> None:
     # Outside a transaction the change is already made, and must not be reported as failed.
     with suppress(*(() if connection.in_atomic_block else OUTAGE)):
         Notice.objects.bulk_create(Notice(topic=topic) for topic in topics)
-        if settings.REDIS_URL:
-            transaction.on_commit(bell.ring)
+        transaction.on_commit(partial(bell.ring, CHANNEL))
 
 
 def topic_of(user: AbstractBaseUser | AnonymousUser) -> str:
@@ -97,40 +99,29 @@ class Listener:
         self.subscriptions: set[Subscription] = set()
         self._thread = ThreadPoolExecutor(max_workers=1)
         self._task: asyncio.Task[None] | None = None
-        self._newest: deque[int] = deque(maxlen=LOOK_BACK)
-        self._seen: set[int] = set()
+        self._newest: int | None = None
+        self._gaps: dict[int, float] = {}  # and when each was found
 
     def add(self, subscription: Subscription) -> None:
         self.subscriptions.add(subscription)
         if self._task is None or self._task.done():
-            self._newest.clear()
+            self._newest = None
             self._task = asyncio.create_task(self._listen())
 
     async def _listen(self) -> None:
-        rung = asyncio.Event()
-        ear = asyncio.create_task(bell.listen(rung)) if settings.REDIS_URL else None
-        try:
-            await self._relay(rung if ear else None)
-        finally:
-            if ear:
-                ear.cancel()
-
-    async def _relay(self, rung: asyncio.Event | None) -> None:
-        while self.subscriptions:
-            try:
-                topics = await asyncio.get_running_loop().run_in_executor(self._thread, self.poll)
-            except Error as error:
-                logger.warning("Live updates are paused: %s", error)
-                self._thread.submit(lambda: connection.close())
-                await asyncio.sleep(1)
-                continue
-            for subscription in self.subscriptions if topics else ():
-                subscription.tell(topics)
-            await asyncio.sleep(POLL_S)
-            if rung:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(rung.wait(), POLL_UNRUNG_S)
-                rung.clear()
+        with bell.async_naps(CHANNEL) as nap:
+            while self.subscriptions:
+                try:
+                    topics = await asyncio.get_running_loop().run_in_executor(self._thread, self.poll)
+                except Error as error:
+                    logger.warning("Live updates are paused: %s", error)
+                    self._thread.submit(lambda: connection.close())
+                    await asyncio.sleep(1)
+                    continue
+                for subscription in self.subscriptions if topics else ():
+                    subscription.tell(topics)
+                await asyncio.sleep(REST_S)
+                await nap(POLL_UNRUNG_S)
 
     async def is_signed_in(self, session_key: str | None) -> bool:
         """Asks on the listener's own connection, so that an open page holds none."""
@@ -138,14 +129,18 @@ class Listener:
 
     def poll(self) -> set[str]:
         """The topics announced since the last poll."""
-        if not self._newest:
+        if self._newest is None:
             old = Notice.objects.filter(created_at__lt=timezone.now() - timedelta(seconds=5))
-            self._newest.append(old.aggregate(id=Max("id"))["id"] or 0)
-        notices = dict(Notice.objects.filter(id__gt=self._newest[0]).values_list("id", "topic"))
-        self._newest.append(max(notices, default=self._newest[-1]))
-        topics = {topic for id_, topic in notices.items() if id_ not in self._seen}
-        self._seen = set(notices)
-        return topics
+            self._newest = old.aggregate(id=Max("id"))["id"] or 0
+        awaited = Q(id__gt=self._newest) | Q(id__in=self._gaps)
+        notices = dict(Notice.objects.filter(awaited).values_list("id", "topic"))
+        now, newest = monotonic(), max([self._newest, *notices])
+        gaps = self._gaps | dict.fromkeys(range(max(self._newest, newest - MAX_GAPS) + 1, newest), now)
+        left = [
+            (id_, since) for id_, since in gaps.items() if id_ not in notices and now - since < AWAIT_GAPS_S
+        ]
+        self._newest, self._gaps = newest, dict(left[-MAX_GAPS:])
+        return set(notices.values())
 
 
 listener = Listener()
@@ -156,15 +151,16 @@ async def _events(subscription: Subscription, own_topic: str, session_key: str |
     subscription.tell(set(subscription.topics))  # whatever happened before this connection
     try:
         yield "retry: 1000\n\n"
-        while True:
+        for number in itertools.count():
             with suppress(TimeoutError):
-                await asyncio.wait_for(subscription.ready.wait(), KEEPALIVE_S)
+                async with asyncio.timeout(KEEPALIVE_S):
+                    await subscription.ready.wait()
             subscription.ready.clear()
             changed, subscription.changed = subscription.changed, set()
-            signed_in = await listener.is_signed_in(session_key)
-            if (
-                own_topic in changed or not signed_in
-            ):  # the whole page asks again, and is told where it stands
+            is_due = changed or not number % CHECK_EVERY
+            signed_in = not is_due or await listener.is_signed_in(session_key)
+            if own_topic in changed or not signed_in:
+                # The whole page asks again, and is told where it stands.
                 changed = set(subscription.topics) - {own_topic}
             yield "".join(f"data: {topic}\n\n" for topic in changed) or ": keep-alive\n\n"
             if not signed_in:
@@ -174,16 +170,15 @@ async def _events(subscription: Subscription, own_topic: str, session_key: str |
 
 
 @require_GET
-async def stream(request: HttpRequest, topics: str) -> StreamingHttpResponse:
-    own_topic = topic_of(await request.auser())
+def stream(request: HttpRequest, topics: str) -> StreamingHttpResponse:
+    own_topic = topic_of(request.user)
     try:
         subscription = Subscription(
             frozenset([own_topic, *signing.Signer(salt="live").unsign_object(topics)])
         )
     except signing.BadSignature:
         raise NotFound("There is no such stream.") from None
-    # Or each open page would hold the database connection that checked its sign-in.
-    await sync_to_async(lambda: connection.close())()
+    connection.close()  # or each open page would hold the one that checked its sign-in
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     events = _events(subscription, own_topic, request.session.session_key)
     return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)

@@ -9,13 +9,10 @@ from core.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
 
-# A rarer chore would tie up one of PostgreSQL's connections, and might find it dead.
-KEEP_CONNECTION_WITHIN_S = 3
-
 
 class Chore:
-    def __init__(self, action: Callable[[], object], every_s: float) -> None:
-        self.action, self.every_s = action, every_s
+    def __init__(self, action: Callable[[], object]) -> None:
+        self.action = action
         self.name = f"{action.__module__}.{getattr(action, '__qualname__', action)}"
         self._in_outage = False
 
@@ -31,14 +28,12 @@ class Chore:
                 logger.exception("%s failed, and will be tried again", self.name)
         else:
             self._in_outage = False
-            if self.every_s <= KEEP_CONNECTION_WITHIN_S:
-                return
         connection.close()
 
 
 def repeat(chore: Callable[[], object], *, every_s: float, wait_first: bool = False) -> threading.Thread:
     """Runs `chore` again and again on a thread of its own, whatever it raises, until the process ends."""
-    kept = Chore(chore, every_s)
+    kept = Chore(chore)
 
     def loop() -> None:
         time.sleep(every_s * wait_first)

@@ -1,17 +1,18 @@
 import os
 
+import django
 from django.conf import settings
-from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "seconder.settings")
-_django = get_asgi_application()
+django.setup(set_prefix=False)
 
 # These need the apps loaded.
 from core import body_limit, parsers  # noqa: E402
 from incidents.alerts import webhooks  # noqa: E402
+from seconder.handler import Handler  # noqa: E402
 
 application = body_limit.bounded(
-    _django,
+    Handler(),
     {
         "/api/v1/alerts/": webhooks.MAX_BODY_BYTES,
         "/api/": parsers.MAX_BODY_BYTES,

@@ -7,11 +7,13 @@ from django.utils.module_loading import import_string
 
 from audit import attempts
 from core import metrics
+from core.databases import reuse
 from core.periodic import repeat
 from seconder.supervision import stop_with_supervisor
 
 
 def start() -> None:
+    reuse.shelf.in_use = True
     stop_with_supervisor()
     report_counts()
     repeat(attempts.flush, every_s=attempts.FLUSH_EVERY_S, wait_first=True)

@@ -4,6 +4,7 @@ import os
 import socket
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import Any
@@ -15,7 +16,7 @@ from kombu.utils.json import dumps, loads
 
 from core import bell
 
-FOLDER_POLL_S = 0.02
+LOOK_UNRUNG_S = 1
 # A waiting worker sends nothing, so only probes can show that Redis's machine is gone.
 _PROBES = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}
 
@@ -32,6 +33,7 @@ class FolderChannel(filesystem.Channel):
             draft.rename(folder / f"{time.time_ns()}_{draft.stem}.{queue}.msg")
         finally:
             draft.unlink(missing_ok=True)  # what a full disk cut short
+        bell.ring(f"queue-{queue}")
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         for name in sorted(entry.name for entry in os.scandir(self.data_folder_in)):
@@ -48,6 +50,20 @@ class FolderChannel(filesystem.Channel):
 
 class FolderTransport(filesystem.Transport):
     Channel = FolderChannel
+    _callbacks: dict[str, Any]
+    cycle: Any
+    _deliver: Any
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        """Delivers one message. kombu's own polls for it; this is woken."""
+        [queue] = self._callbacks  # a worker has one
+        with bell.naps(f"queue-{queue}") as nap:
+            for pause_s in (min(timeout or LOOK_UNRUNG_S, LOOK_UNRUNG_S), 0):
+                with suppress(Empty):
+                    self.cycle.get(self._deliver)
+                    return
+                nap(pause_s)
+        raise TimeoutError
 
 
 def connect() -> Celery:
@@ -86,7 +102,6 @@ def connect() -> Celery:
             "data_folder_in": str(queue),
             "data_folder_out": str(queue),
             "control_folder": str(queue / "control"),
-            "polling_interval": FOLDER_POLL_S,
         },
     )
     return app

@@ -1,5 +1,6 @@
 """The entry point: Django's command runner, with failures told in one line."""
 
+import gc
 import os
 import sys
 
@@ -17,8 +18,12 @@ def main() -> None:
     if receipt_format.run_if_asked(sys.argv[1:]):
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "seconder.settings"
+    os.environ["NOSETPS"] = "1"  # or Celery would rename each worker's process
     try:
+        gc.disable()  # start-up makes no garbage, and looking for it takes a fifth of the time
         django.setup()
+        gc.freeze()
+        gc.enable()
         if sys.argv[1:] in HELP_WORDS:
             sys.stdout.write(overview())
         else:

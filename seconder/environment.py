@@ -97,7 +97,7 @@ def generated_secret(path: Path) -> str:
 
 def database(data_dir: Path) -> dict[str, Any]:
     if url := address("DATABASE_URL", "postgresql", "postgres"):
-        config: dict[str, Any] = environ.Env.db_url_config(url)
+        config: dict[str, Any] = environ.Env.db_url_config(url, engine="core.databases.postgresql")
         # So that a server whose machine has vanished is given up in seconds, not in hours.
         patience = {
             "connect_timeout": 5,
@@ -108,7 +108,7 @@ def database(data_dir: Path) -> dict[str, Any]:
         config["OPTIONS"] = {**patience, "tcp_user_timeout": 11_000, **config.get("OPTIONS", {})}
         return config
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "core.databases.sqlite",
         "NAME": data_dir / "db.sqlite3",
         "OPTIONS": {
             # A deferred transaction that starts by reading fails at once when it meets another writer.

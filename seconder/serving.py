@@ -1,12 +1,12 @@
 """Starts the whole product on one machine."""
 
 import errno
-import math
 import os
 import socket
-import time
 import urllib.request
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
@@ -15,7 +15,6 @@ from core import presence
 from seconder.supervision import own_command, supervise
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
-LOOK_EVERY_S = 0.2
 
 
 def add_address_arguments(parser: CommandParser) -> None:
@@ -54,17 +53,17 @@ def serve(
     host: str, port: int, *, on_ready: Callable[[str], None], also: Mapping[str, Sequence[str]] | None = None
 ) -> None:
     """Runs web, workers, scheduler and `also` until a signal. `on_ready` gets the address, once it works."""
-    url = os.environ["SECONDER_URL"] = settings.SECONDER_URL or local_url(host, port)
-    next_look = 0.0
+    if not settings.SECONDER_URL:
+        settings.SECONDER_URL = os.environ["SECONDER_URL"] = local_url(host, port)
+        settings.ALLOWED_HOSTS.append(urlsplit(settings.SECONDER_URL).netloc.rpartition(":")[0])
+    url = settings.SECONDER_URL
 
-    def announce_when_ready() -> None:
-        nonlocal next_look
-        if time.monotonic() >= next_look:
-            ready = _is_ready(local_url(host, port))
-            next_look = math.inf if ready else time.monotonic() + LOOK_EVERY_S
-            if ready:
-                on_ready(url)
+    def announce_when_ready() -> bool:
+        if ready := _is_ready(local_url(host, port)):
+            on_ready(url)
+        return ready
 
+    import_module(settings.ROOT_URLCONF)  # once, for all of them
     presence.forget_this_host()
     programs = {
         "web": own_command("web", "--host", host, "--port", str(port)),
@@ -72,4 +71,4 @@ def serve(
         "scheduler": own_command("scheduler"),
         **(also or {}),
     }
-    supervise(programs, on_tick=announce_when_ready)
+    supervise(programs, announce=announce_when_ready)

@@ -113,7 +113,6 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "core.request_ids.RequestIds",
     "django.middleware.security.SecurityMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
     "csp.middleware.CSPMiddleware",
     "core.zones.viewers_zone",
     "django.contrib.sessions.middleware.SessionMiddleware",

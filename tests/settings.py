@@ -18,7 +18,7 @@ atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 
 from seconder.settings import *  # noqa: E402, F403
-from seconder.settings import DATA_DIR, DATABASES, MIDDLEWARE  # noqa: E402
+from seconder.settings import DATA_DIR, DATABASES  # noqa: E402
 
 if not os.environ["DATABASE_URL"]:
     # A file, not memory, so that threads meet the real locks. Waiting for the disk would prove nothing.
@@ -26,7 +26,5 @@ if not os.environ["DATABASE_URL"]:
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-# Each test client would begin by listing every static file. The tests that start real processes keep it.
-MIDDLEWARE.remove("servestatic.middleware.ServeStaticMiddleware")
 AGENT_RETRY_BACKOFF_S = 0.0
 AGENT_AUTO_INVESTIGATE = False

@@ -17,6 +17,7 @@ from agent.a2a import shapes, tasks
 from agent.a2a.card import VERSION, site
 from agent.jsonrpc import INVALID_PARAMS, Call, Json, Params, RpcError
 from agent.jsonrpc_views import Door
+from core.databases import reuse
 from core.errors import Refusal
 from core.pages import mark_refused
 
@@ -142,6 +143,7 @@ def _send(request: Request, sending: Sending) -> Json:
     )
     deadline = time.monotonic() + (0 if configuration.return_immediately else WAIT_S)
     while time.monotonic() < deadline and tasks.find(user, id_).state in tasks.BUSY:
+        reuse.rest()
         time.sleep(LOOK_EVERY_S)
     # Afresh, so that someone who lost their access meanwhile gets no answer.
     again = BearerAuthentication().authenticate(request)

@@ -1,11 +1,10 @@
 """A tool call's row: how it begins, how it ends, and waiting for that."""
 
-import time
-from collections.abc import Iterator
-from contextlib import nullcontext
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 
 from agent.governor import breaker
@@ -16,13 +15,16 @@ from approvals.operations.tool import MAX_ARGUMENT_BYTES
 from audit import attempts
 from audit.masking import mask_secrets
 from audit.recording import audited
-from core import leases, live, metrics, presence
+from core import bell, leases, live, metrics, presence
+from core.databases import reuse
 from core.errors import Refusal
 from core.parsers import too_deep
 from core.text import canonical, shorten, storable
 
 MAX_QUEUE_WAIT = timedelta(minutes=2)
 WAIT_FOR_A_WORKER = timedelta(seconds=15)
+ENDINGS = "calls"  # the bell that is rung with a call's id
+LOOK_UNRUNG_S = 0.25
 # The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
 SHOWED_NOTHING = ("cancelled", "no_worker", "tool_unknown", "tool_disabled", "digest_mismatch")
@@ -71,7 +73,7 @@ def draft(caller: Caller, name: str, arguments: Any) -> ToolCall:
 
 
 def announce(call: ToolCall) -> None:
-    if call.turn:
+    if call.turn and not call.parent_id:  # a page does not show the calls that tools make
         live.announce(call.turn.topic)
 
 
@@ -105,7 +107,7 @@ def end(
     call: ToolCall, result: dict[str, Any], *steps: dict[str, Any], code: str = "", **fields: Any
 ) -> bool:
     """Ends a running call, for whoever gets there first: its worker, its deadline or its caller."""
-    with audited() if call.breaker_round is not None else nullcontext():
+    with audited() if call.breaker_round is not None else transaction.atomic():
         ended = ToolCall.objects.filter(pk=call.pk, status=ToolCall.Status.RUNNING).update(
             state=ToolCall.State.DONE,
             status=ToolCall.Status.FAILED if code else ToolCall.Status.SUCCEEDED,
@@ -117,10 +119,11 @@ def end(
         )
         if ended and call.breaker_round is not None:
             breaker.report(call, worked=None if code in SHOWED_NOTHING else code not in BREAKER_FAILURES)
+        transaction.on_commit(partial(bell.ring, ENDINGS, call.pk))
+        announce(call)
     if ended and call.side_effect:  # it was let through, so its name is one of the registry's
         seconds = (timezone.now() - call.created_at).total_seconds()
         metrics.TOOL_SECONDS.observe(call.tool, "failed" if code else "succeeded", seconds=seconds)
-    announce(call)
     return bool(ended)
 
 
@@ -167,16 +170,9 @@ def has_ended(call: ToolCall) -> bool:
     return call.status != ToolCall.Status.RUNNING
 
 
-def pauses() -> Iterator[float]:
-    """Between looks at a running call: most are quick, and a slow one should not be asked after constantly."""
-    pause = 0.005
-    while True:
-        yield pause
-        pause = min(pause * 1.2, 0.1)
-
-
 def wait(call: ToolCall) -> ToolCall:
-    pause = pauses()
-    while not has_ended(call):
-        time.sleep(next(pause))
+    with bell.naps(ENDINGS, call.pk) as nap:
+        while not has_ended(call):
+            reuse.rest()
+            nap(LOOK_UNRUNG_S)
     return call

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +45,7 @@ def start(call: ToolCall, tool: Tool) -> None:
     guarded = settings.AGENT_CIRCUIT_BREAKER_ENABLED and tool.manifest.side_effect == "read"
     if guarded:
         call.save()  # a trial is known by its id
-    with audited() if guarded else nullcontext():
+    with audited() if guarded else transaction.atomic():
         if guarded:
             breaker.admit(call)
         if call.parent:  # its parent's worker runs it: waiting for another could deadlock a full pool
@@ -54,7 +53,7 @@ def start(call: ToolCall, tool: Tool) -> None:
             call.save()
         else:
             work.enqueue(call)
-    calls.announce(call)
+        calls.announce(call)
 
 
 def perform_here(call: ToolCall) -> None:

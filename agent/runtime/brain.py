@@ -4,7 +4,6 @@ import time
 import uuid
 from collections.abc import AsyncGenerator
 
-from asgiref.sync import sync_to_async
 from django.conf import settings
 from google.adk.models.base_llm import BaseLlm
 from google.adk.models.llm_request import LlmRequest
@@ -18,7 +17,7 @@ from agent.model_choice import BUILT_IN, ModelChoice
 from agent.runtime import compaction, language_model
 from agent.runtime.boundary import Boundary
 from agent.runtime.language_model import ModelFailure, parts_of
-from agent.runtime.store import TurnStore
+from agent.runtime.store import TurnStore, in_database
 from agent.standins import StandIns
 from audit.masking import mask_secrets
 from core.errors import Refusal
@@ -80,7 +79,7 @@ class Brain(BaseLlm):
         count = len(known)
         contents = compaction.fit(request.contents, compaction.room_in(request))
         if contents is not request.contents and not self.store.turn.compacted:
-            await sync_to_async(self.store.show)(compacted=True)
+            await in_database(self.store.show, compacted=True)
         outward = request.model_copy(
             update={"model": self.choice.name, "contents": self.boundary.outward(contents)}
         )
@@ -89,13 +88,13 @@ class Brain(BaseLlm):
         except ModelFailure as failure:
             notice = f"{self.choice} {failure}, so the built-in investigator took over."
             self.choice = None
-            await sync_to_async(self.store.show)(notice=notice, draft="")
+            await in_database(self.store.show, notice=notice, draft="")
             return None
         parts = [self._clean(part, revealing=True) for part in parts_of(response)]
         if response.finish_reason == types.FinishReason.MAX_TOKENS:
             parts.append(types.Part(text=CUT_SHORT))
         if len(known) != count:
-            await sync_to_async(self.store.keep_stand_ins)(known)
+            await in_database(self.store.keep_stand_ins, known)
         return LlmResponse(
             content=types.Content(role="model", parts=parts), usage_metadata=response.usage_metadata
         )
@@ -119,4 +118,4 @@ class Brain(BaseLlm):
             self.drafted_at = time.monotonic()
             # On a copy: a stand-in cut off at the end of the text is no invention to be remembered.
             draft = StandIns(dict(self.boundary.stand_ins.known)).reveal(mask_secrets(storable(text)))
-            await sync_to_async(self.store.show)(draft=draft)
+            await in_database(self.store.show, draft=draft)

@@ -2,11 +2,10 @@
 
 from typing import Any, NoReturn
 
-from asgiref.sync import sync_to_async
 from google.adk.events import Event
 from google.adk.sessions import BaseSessionService, Session
 
-from agent.runtime.store import TurnStore
+from agent.runtime.store import TurnStore, in_database
 
 CONFIRMATION = "adk_request_confirmation"
 
@@ -37,7 +36,7 @@ class ConversationSessions(BaseSessionService):
             return event
         self.unstored.append(event)
         if not _is_half_a_pause(event) or len(self.unstored) == 2:
-            await sync_to_async(self.store.append)(*self.unstored)
+            await in_database(self.store.append, *self.unstored)
             self.events += self.unstored
             self.unstored = []
         return event

@@ -1,7 +1,9 @@
 """A running turn's writes. Each is refused once the turn has been stopped, or given to another worker."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
 
+from asgiref.sync import sync_to_async
 from django.db import transaction
 from google.adk.events import Event as AdkEvent
 
@@ -9,6 +11,22 @@ from agent.checking.gathering import gather
 from agent.checking.warnings import check
 from agent.models import Answer, Conversation, Event, Turn
 from core import live, metrics, work
+from core.databases import reuse
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+async def in_database(action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """From the event loop, where the ORM refuses. A turn holds no connection while it waits."""
+
+    def act() -> T:
+        try:
+            return action(*args, **kwargs)
+        finally:
+            reuse.rest()
+
+    return await sync_to_async(act)()
 
 
 class TurnLost(Exception):

@@ -1,9 +1,7 @@
 """Hands each of the model's calls to the governor, and pauses the turn when one becomes a proposal."""
 
-import asyncio
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 from google.genai import types
@@ -15,8 +13,10 @@ from agent.governor.request import Caller
 from agent.models import ToolCall, Turn
 from agent.runtime.boundary import INJECTION_WARNING
 from agent.runtime.brain import Brain
+from agent.runtime.store import in_database
 from agent.tools.tool import Tool
 from audit.masking.values import keep_all
+from core import bell
 
 
 def _for_the_model(value: Any) -> Any:
@@ -39,10 +39,9 @@ class Gateway:
 
     def _submit(self, name: str, arguments: Any, context: ToolContext) -> ToolCall:
         call_id = context.function_call_id or ""
+        user = User.objects.get(pk=self.turn.author_id)  # afresh, so that a right taken away is gone at once
         caller = Caller(
-            user=User.objects.get(
-                pk=self.turn.author_id
-            ),  # afresh, so that a right taken away is gone at once
+            user=user,
             door="agent",
             turn=self.turn,
             call_id=call_id,
@@ -57,14 +56,14 @@ class Gateway:
         if tool_context.tool_confirmation and self.turn.resumes:
             call = self.turn.resumes  # only reported: the write ran elsewhere, once
         else:
-            call = await sync_to_async(self._submit)(tool.name, args, tool_context)
-            pause = calls.pauses()
-            while not await sync_to_async(calls.has_ended)(call):
-                await asyncio.sleep(next(pause))
+            call = await in_database(self._submit, tool.name, args, tool_context)
+            with bell.async_naps(calls.ENDINGS, call.pk) as nap:
+                while not await in_database(calls.has_ended, call):
+                    await nap(calls.LOOK_UNRUNG_S)
         if call.status == ToolCall.Status.WAITING:
             tool_context.request_confirmation(hint=f"Proposal #{call.proposal_id} waits for a signature.")
             tool_context.actions.skip_summarization = True  # or ADK would call the model again
-        numbers = await sync_to_async(queries.call_numbers)(self.turn.conversation_id)
+        numbers = await in_database(queries.call_numbers, self.turn.conversation_id)
         result = keep_all([("call", numbers[call.pk]), *_for_the_model(call.result or {}).items()])
         return result | {"warning": INJECTION_WARNING} if call.warnings else result
 

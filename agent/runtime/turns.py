@@ -5,7 +5,7 @@ import logging
 from contextlib import AsyncExitStack
 from typing import Any
 
-from asgiref.sync import async_to_sync, sync_to_async
+from asgiref.sync import async_to_sync
 from django.conf import settings
 from google.adk.agents import LlmAgent
 from google.adk.agents.run_config import RunConfig
@@ -21,7 +21,7 @@ from agent.runtime import providers
 from agent.runtime.boundary import Boundary
 from agent.runtime.brain import Brain
 from agent.runtime.sessions import CONFIRMATION, ConversationSessions
-from agent.runtime.store import TurnLost, TurnStore
+from agent.runtime.store import TurnLost, TurnStore, in_database
 from agent.runtime.tools import Gateway
 from agent.standins import StandIns
 from core.errors import Refusal
@@ -104,9 +104,8 @@ async def _drain(runner: Runner, brain: Brain, opening: dict[str, Any]) -> None:
         if brain.choice:
             brain.provider = await stack.enter_async_context(providers.connect(brain.choice))
         session = str(brain.store.turn.conversation_id)
-        config = RunConfig(
-            max_llm_calls=settings.AGENT_MAX_MODEL_CALLS + 1
-        )  # ours comes first, with a reason
+        # Our own limit comes first, with a reason.
+        config = RunConfig(max_llm_calls=settings.AGENT_MAX_MODEL_CALLS + 1)
         # To the very end: a confirmation whose events were left unread cannot be resumed.
         async for _ in runner.run_async(user_id=AGENT_NAME, session_id=session, run_config=config, **opening):
             pass
@@ -118,7 +117,7 @@ async def _drive(runner: Runner, brain: Brain, opening: dict[str, Any]) -> None:
     try:
         async with asyncio.timeout(settings.AGENT_TURN_TIMEOUT_S):
             while not (await asyncio.wait([running], timeout=WATCH_EVERY_S))[0]:
-                if not await sync_to_async(brain.store.is_held)():
+                if not await in_database(brain.store.is_held):
                     raise TurnLost
     except TimeoutError:
         limit = f"This turn reached its limit of {settings.AGENT_TURN_TIMEOUT_S:g} s (AGENT_TURN_TIMEOUT_S)."

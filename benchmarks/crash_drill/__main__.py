@@ -18,8 +18,9 @@ from statistics import mean, median
 from typing import Any
 
 from benchmarks.crash_drill import drill, faults
-from benchmarks.crash_drill.installation import Installation, Servers, installed
+from benchmarks.crash_drill.installation import Installation, installed
 from benchmarks.servers import Postgres, Redis, ServerError
+from benchmarks.setups import Servers
 
 MOVING_WITHIN_S = 30
 SETUPS = ("sqlite", "postgres")

@@ -1,35 +1,21 @@
 """Seconder's real processes, each started again when it dies, as systemd would."""
 
 import os
-import secrets
 import signal
 import sqlite3
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from benchmarks.crash_drill.world import MODEL_TIMEOUT_S, World
-from benchmarks.servers import Postgres, Redis, free_port
+from benchmarks.servers import free_port
+from benchmarks.setups import FILL, SECONDER, Servers, environment, tokens_in
 
-SECONDER = [sys.executable, "-P", "-m", "seconder"]
 STOP_WITHIN_S = 30
-PEOPLE = {"erin": "engineer", "ada": "approver", "monitor": "sender"}
-# In one process, since each `seconder` command takes a second to start.
-_FILL = f"""
-from django.core.management import call_command
-from accounts import actions, tokens
-call_command("migrate", verbosity=0)
-call_command("load", "services", "services.yaml")
-for name, role in {PEOPLE!r}.items():
-    user = actions.add_user(name, password=name * 8, roles=[role], actor="drill")
-    print(tokens.issue(user, actor="drill"))
-"""
 
 
 class Program:
@@ -87,12 +73,6 @@ class Program:
             self.process.wait()
 
 
-@dataclass
-class Servers:
-    postgres: Postgres
-    redis: Redis
-
-
 class Installation:
     """With servers, each process has a data folder of its own, and shares only the secret key and `audit/`."""
 
@@ -101,16 +81,9 @@ class Installation:
         self.programs: dict[str, Program] = {}
         self.urls: list[str] = []
         self.tokens: dict[str, str] = {}
-        theirs = ("SECONDER_", "AGENT_", "LOKI_", "PROMETHEUS_", "OTEL_", "OPENAI_")
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith(theirs)} | {
-            "DATABASE_URL": servers.postgres.database() if servers else "",
-            "REDIS_URL": servers.redis.url() if servers else "",
-            "SECONDER_SECRET_KEY": secrets.token_urlsafe(50),
+        self.env = environment(servers, f"{world.url}/v1") | {
             "SECONDER_CHECKPOINT_INTERVAL_S": "5",
-            "AGENT_MODEL": "openai:scripted",
-            "AGENT_MODEL_URL": f"{world.url}/v1",
             "AGENT_MODEL_TIMEOUT_S": str(MODEL_TIMEOUT_S),
-            "no_proxy": "127.0.0.1",
         }
 
     def _env_for(self, name: str) -> dict[str, str]:
@@ -130,10 +103,10 @@ class Installation:
 
     def start(self) -> None:
         (self.folder / "services.yaml").write_text(self.world.services_file())
-        filled = self.run("shell", "--command", _FILL)
+        filled = self.run("shell", "--command", FILL)
         if filled.returncode:
             raise RuntimeError(filled.stderr)
-        self.tokens = dict(zip(PEOPLE, filled.stdout.split()[-len(PEOPLE) :], strict=True))
+        self.tokens = tokens_in(filled.stdout)
         for number in (1, 2):
             port = free_port()
             self.urls.append(f"http://127.0.0.1:{port}")

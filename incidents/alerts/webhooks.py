@@ -16,6 +16,7 @@ from typing_extensions import TypedDict
 
 from accounts.models import Role
 from accounts.tokens import BearerAuthentication
+from core.databases import reuse
 from core.errors import Refusal
 from core.openapi.routes import Route
 from core.outages import OUTAGE, explain
@@ -92,6 +93,7 @@ def _accept(request: HttpRequest, source: str) -> JsonResponse:
     if len(body) > MAX_BODY_BYTES:
         raise TooLarge.over(MAX_BODY_BYTES)
     actor = _sender(request, source, body)
+    reuse.rest()
     if not _places.acquire(timeout=WAIT_S):
         raise TimeoutError("too many deliveries are waiting")
     try:

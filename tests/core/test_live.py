@@ -41,3 +41,12 @@ def test_old_notices_are_pruned(db):
     live.announce("new")
     live.prune()
     assert Notice.objects.get().topic == "new"
+
+
+def test_an_id_that_never_commits_is_given_up(db, monkeypatch):
+    listener = live.Listener()
+    Notice.objects.create(id=10_000, topic="far on")
+    listener.poll()
+    assert len(listener._gaps) < live.MAX_GAPS
+    monkeypatch.setattr(live, "AWAIT_GAPS_S", 0)
+    assert (listener.poll(), listener._gaps) == (set(), {})

@@ -101,21 +101,20 @@ def test_a_row_that_cannot_be_taken_back_does_not_stop_the_sweep(lapsed, monkeyp
 
 
 def test_a_chore_tells_of_each_outage_once_and_of_every_other_failure(db, caplog):
-    chore = Chore(live.prune, every_s=1)
+    chore = Chore(live.prune)
     for _ in range(2):
         with away():
             chore.run_once()
             chore.run_once()
         chore.run_once()
     assert caplog.messages == ["core.live.prune waits for the database: the server closed the connection"] * 2
-    Chore(lambda: 1 / 0, every_s=1).run_once()
+    Chore(lambda: 1 / 0).run_once()
     assert "ZeroDivisionError" in caplog.text
 
 
-@pytest.mark.parametrize(("every_s", "kept"), [(1, True), (60, False)])
-def test_only_a_frequent_chore_keeps_its_connection(db, every_s, kept):
-    Chore(live.prune, every_s).run_once()
-    assert (connection.connection is not None) == kept
+def test_a_chore_holds_no_connection_between_runs(db):
+    Chore(live.prune).run_once()
+    assert connection.connection is None
 
 
 def test_a_lost_notice_fails_only_a_change_that_it_takes_with_it(db):

@@ -20,11 +20,11 @@ def redis(db, settings):
 
 
 def listeners(redis):
-    return redis.ask("PUBSUB", "NUMSUB", bell.CHANNEL)[1]
+    return redis.ask("PUBSUB", "NUMSUB", f"seconder.{live.CHANNEL}")[1]
 
 
 @async_to_sync
-async def hears(*steps, afterwards=lambda: None):
+async def hears(*steps):
     """Runs each step, and waits for a page to hear of it."""
     listener, page = live.Listener(), live.Subscription(frozenset({"incidents"}))
     listener.add(page)
@@ -37,7 +37,6 @@ async def hears(*steps, afterwards=lambda: None):
         listener._task.cancel()
         await asyncio.wait([listener._task])
         listener._thread.submit(lambda: connection.close()).result()
-    await sync_to_async(afterwards)()
     return page.changed
 
 
@@ -53,10 +52,7 @@ def test_streams_wake_through_redis_and_again_after_its_restart(redis, monkeypat
         redis.start()
         announce()
 
-    def hung_up():
-        eventually(lambda: not listeners(redis), "the listener to hang up")
-
-    assert hears(announce, announce, restart, announce, afterwards=hung_up) == {"incidents"}
+    assert hears(announce, announce, restart, announce) == {"incidents"}
 
 
 @pytest.mark.parametrize("fault", ["stop", "freeze"])
@@ -71,9 +67,9 @@ def test_streams_work_without_redis_and_readiness_names_it(redis, client, fault)
     assert not client.get("/readyz").json()["checks"]["broker"]
 
 
-def test_the_bell_rings_only_once_the_notice_can_be_read(db, settings, monkeypatch):
-    settings.REDIS_URL, rings = "redis://never-called", []
-    monkeypatch.setattr(bell, "ring", lambda: rings.append(Notice.objects.count()))
+def test_the_bell_rings_only_once_the_notice_can_be_read(db, monkeypatch):
+    rings = []
+    monkeypatch.setattr(bell, "ring", lambda channel: rings.append(Notice.objects.count()))
     with transaction.atomic():
         live.announce("incidents")
         assert rings == []

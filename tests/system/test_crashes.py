@@ -9,7 +9,8 @@ import pytest
 
 from benchmarks.crash_drill import checks, drill, faults
 from benchmarks.crash_drill.faults import Fault
-from benchmarks.crash_drill.installation import Servers, installed
+from benchmarks.crash_drill.installation import installed
+from benchmarks.setups import Servers
 from tests.support.postgres import Postgres
 from tests.support.programs import eventually
 from tests.support.redis import Redis

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 from django.core.management.base import CommandError, CommandParser
 from django.db import connections
+from django.utils import timezone
 
 from accounts.queries import user_named
 from agent.governor import calls, controls, execution, sequence
@@ -113,9 +114,8 @@ def _run(call: ToolCall) -> ToolCall:
     child = multiprocessing.get_context("fork").Process(target=_work_on, args=[call])
     child.start()
     try:
-        pause = calls.pauses()
         while child.is_alive() and not calls.has_ended(call):
-            child.join(next(pause))
+            child.join(calls.LOOK_UNRUNG_S)
     finally:
         child.kill()
         child.join()
@@ -125,8 +125,7 @@ def _run(call: ToolCall) -> ToolCall:
 
 
 def _work_on(call: ToolCall) -> None:
-    pause = calls.pauses()
     with redirect_stdout(sys.stderr):
         while not calls.has_ended(call):
             execution.perform_here(call)
-            time.sleep(next(pause))
+            time.sleep(max((call.due_at - timezone.now()).total_seconds(), 0))

@@ -1,3 +1,4 @@
+import gc
 import os
 import warnings
 from typing import Any
@@ -17,8 +18,6 @@ from seconder.celery_parts import Consumer, Processes
 # A turn mostly waits, so threads serve. Reads and executions get processes, which can be killed at a deadline.
 # Each has a pool of its own: turns that filled the pool of their own reads would wait for ever.
 POOLS = {"agent": ("threads", 64), "tools": (Processes, 4), "actions": (Processes, 2)}
-# There each running turn holds a connection, and a new server allows 100 in all.
-TURNS_ON_POSTGRESQL = 32
 
 
 class Command(commands.Command):
@@ -35,6 +34,7 @@ class Command(commands.Command):
         for kind in work.kinds():
             if kind.queue == role:
                 import_string(kind.performer)  # now, so that the first job doesn't wait for it
+        gc.freeze()  # what has been imported stays, and the collector need not look through it again
         connection.close()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Five lines from each worker on being root, with advice that names an option we don't have.
@@ -47,8 +47,6 @@ class Command(commands.Command):
         )
         signals.worker_process_init.connect(lambda **_: background.report_counts(), weak=False)
         pool, concurrency = POOLS[role]
-        if role == "agent" and connection.vendor == "postgresql":
-            concurrency = TURNS_ON_POSTGRESQL
         worker = current_app.Worker(
             queues=[role],
             hostname=f"{role}@{presence.process_name()}",

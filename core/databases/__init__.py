@@ -1,0 +1,1 @@
+"""Django's two database backends, with connections that are used again."""

@@ -1,0 +1,22 @@
+from asgiref.sync import sync_to_async
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+from django.http import HttpRequest, HttpResponseBase
+from django.middleware.security import SecurityMiddleware
+from servestatic.middleware import ServeStaticMiddleware
+
+
+class Handler(ASGIHandler):
+    """Runs a request's middleware and view in one go, on one thread.
+
+    Django's own goes to a thread and back for each step of each middleware, thirty times a request.
+    """
+
+    def __init__(self) -> None:
+        self.load_middleware(is_async=False)
+        self._pages = sync_to_async(self.get_response)
+        self._static_files = SecurityMiddleware(ServeStaticMiddleware(self._pages))  # which is only async
+
+    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
+        is_static = request.path_info.startswith(settings.STATIC_URL)
+        return await (self._static_files if is_static else self._pages)(request)
