@@ -19,6 +19,10 @@ def agent_for(incident: Incident) -> User:
     return system_user(incident.service.owner if incident.service else None)
 
 
+def topic_of(conversation_id: uuid.UUID) -> str:
+    return f"conversation:{conversation_id}"
+
+
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     owner = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -52,7 +56,7 @@ class Conversation(models.Model):
 
     @property
     def topic(self) -> str:
-        return f"conversation:{self.pk}"
+        return topic_of(self.pk)
 
     @property
     def topics(self) -> list[str]:
@@ -85,6 +89,7 @@ class Turn(Job):
     queue = "agent"
     performer = "agent.runtime.turns.perform"
     recoverer = "agent.turns.recover"
+    read_with = ("author", "conversation")
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -119,7 +124,7 @@ class Turn(Job):
 
     @property
     def topic(self) -> str:
-        return Conversation(pk=self.conversation_id).topic
+        return topic_of(self.conversation_id)
 
     @property
     def viewer(self) -> User:
@@ -135,6 +140,7 @@ class Turn(Job):
     def first_in_line(self) -> "Turn | None":
         """Of this conversation's unfinished turns. Outcomes go before messages, as ADK needs them to."""
         unfinished = Turn.objects.filter(conversation=self.conversation_id).exclude(state=Job.State.DONE)
+        unfinished = unfinished.only("started_at", "resumes")
         return min(
             unfinished, key=lambda turn: (not turn.started_at, not turn.resumes_id, turn.pk), default=None
         )
@@ -200,6 +206,7 @@ class ToolCall(Job):
     queue = "tools"
     performer = "agent.governor.execution.perform"
     recoverer = "agent.governor.calls.recover"
+    read_with = ("user", "turn__conversation")
 
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     door = models.CharField(max_length=10)  # agent, api, mcp, cli or tool

@@ -18,6 +18,7 @@ class Job(models.Model):
     # Dotted paths of functions that take the row, so that only the process that runs one imports it.
     performer: ClassVar[str]
     recoverer: ClassVar[str]  # called instead when the worker is lost, or `performer` raises
+    read_with: ClassVar[tuple[str, ...]] = ()  # related rows that its performer always needs
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     attempts = models.PositiveIntegerField(default=0)

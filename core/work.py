@@ -92,7 +92,7 @@ def _change(row: QuerySet[Any], job: Job, **fields: Any) -> bool:
 def claim(kind: type[J], pk: int) -> J | None:
     now = timezone.now()
     waiting = kind._default_manager.filter(pk=pk, state=Job.State.QUEUED, due_at__lte=now)
-    job = waiting.first()
+    job = (waiting.select_related(*kind.read_with) if kind.read_with else waiting).first()
     if job is None or not job.is_next():
         return None
     claimed = {
@@ -139,13 +139,15 @@ class Sweeper:
 
 def sweep(*, take_back: bool = True) -> None:
     now = timezone.now()
-    listening = presence.live_roles()
     for kind in kinds():
-        late = kind._default_manager.filter(check_at__lt=now).order_by("check_at")
+        late = kind._default_manager.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING], check_at__lt=now)
+        if not late.exists():
+            continue
+        late = late.order_by("check_at")
         if take_back:
             _take_back(late.filter(state=Job.State.RUNNING))
         # With nobody listening, publishing again would only pile up messages.
-        if kind.queue in listening:
+        if kind.queue in presence.live_roles():
             _republish(late.filter(state=Job.State.QUEUED))
 
 

@@ -42,8 +42,10 @@ def services_with_neighbours(user: User) -> QuerySet[Service]:
     )
 
 
-def service(user: User, name: str) -> Service:
-    if found := services_with_neighbours(user).filter(name=storable(name).strip().lower()).first():
+def service(user: User, name: str, *, neighbours: bool = True) -> Service:
+    """A caller that will use neither `depends_on` nor `dependents` can save their two queries."""
+    among = services_with_neighbours(user) if neighbours else services(user)
+    if found := among.filter(name=storable(name).strip().lower()).first():
         return found
     names = services(user).values_list("name", flat=True)
     raise NotFound(f"There is no service {quote(name)}. Services: {listing(names)}.")

@@ -1,6 +1,7 @@
 """What every long-running process does beside its job."""
 
 import atexit
+import sys
 
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -11,9 +12,13 @@ from core.databases import reuse
 from core.periodic import repeat
 from seconder.supervision import stop_with_supervisor
 
+# After each query, a thread waits this long for the interpreter if another is computing. Python's own is 5 ms.
+SWITCH_THREADS_S = 0.0005
+
 
 def start() -> None:
     reuse.shelf.in_use = True
+    sys.setswitchinterval(SWITCH_THREADS_S)
     stop_with_supervisor()
     report_counts()
     repeat(attempts.flush, every_s=attempts.FLUSH_EVERY_S, wait_first=True)

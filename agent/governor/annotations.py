@@ -4,6 +4,7 @@ from typing import Any
 
 from agent.governor.calls import MAY_HAVE_RUN
 from agent.models import ToolCall
+from agent.tools import registry
 from approvals.operations.tool import concerned
 from approvals.rationales import for_the_record
 from audit import recording
@@ -12,7 +13,8 @@ from audit.masking import map_text
 
 def already_made(call: ToolCall) -> ToolCall | None:
     """The same annotation, earlier in the turn: after a crash or a stop, the model is asked again, and repeats it."""
-    if call.turn is None or call.parent:
+    tool = registry.tools.get(call.tool)
+    if call.turn is None or call.parent or tool is None or tool.manifest.side_effect != "annotate":
         return None
     for earlier in call.turn.calls.filter(tool=call.tool, side_effect="annotate", user=call.user):
         if earlier.arguments == call.arguments and (not earlier.code or MAY_HAVE_RUN in earlier.error):

@@ -23,7 +23,7 @@ from core.text import canonical, shorten, storable
 
 MAX_QUEUE_WAIT = timedelta(minutes=2)
 WAIT_FOR_A_WORKER = timedelta(seconds=15)
-ENDINGS = "calls"  # the bell that is rung with a call's id
+ENDINGS = "calls"  # the bell that is rung with a call's `call_id`, or without one its id
 LOOK_UNRUNG_S = 0.25
 # The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
@@ -119,7 +119,7 @@ def end(
         )
         if ended and call.breaker_round is not None:
             breaker.report(call, worked=None if code in SHOWED_NOTHING else code not in BREAKER_FAILURES)
-        transaction.on_commit(partial(bell.ring, ENDINGS, call.pk))
+        transaction.on_commit(partial(bell.ring, ENDINGS, call.call_id or call.pk))
         announce(call)
     if ended and call.side_effect:  # it was let through, so its name is one of the registry's
         seconds = (timezone.now() - call.created_at).total_seconds()
@@ -171,7 +171,7 @@ def has_ended(call: ToolCall) -> bool:
 
 
 def wait(call: ToolCall) -> ToolCall:
-    with bell.naps(ENDINGS, call.pk) as nap:
+    with bell.naps(ENDINGS, call.call_id or call.pk) as nap:
         while not has_ended(call):
             reuse.rest()
             nap(LOOK_UNRUNG_S)

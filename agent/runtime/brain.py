@@ -1,6 +1,5 @@
 """The model that ADK sees: the language model while it works, and the built-in investigator otherwise."""
 
-import time
 import uuid
 from collections.abc import AsyncGenerator
 
@@ -13,18 +12,19 @@ from pydantic import ConfigDict, Field
 
 from agent.governor import limits
 from agent.governor.admission import UNREADABLE
+from agent.investigator.model import Investigator
 from agent.model_choice import BUILT_IN, ModelChoice
 from agent.runtime import compaction, language_model
 from agent.runtime.boundary import Boundary
+from agent.runtime.draft import Draft
 from agent.runtime.language_model import ModelFailure, parts_of
-from agent.runtime.store import TurnStore, in_database
-from agent.standins import StandIns
+from agent.runtime.loop import in_database
+from agent.runtime.store import TurnStore
 from audit.masking import mask_secrets
 from core.errors import Refusal
 from core.parsers import too_deep
 from core.text import shorten, storable
 
-DRAFT_EVERY_S = 0.1
 CUT_SHORT = "\n\n*(The model reached its length limit here.)*"
 
 
@@ -34,11 +34,10 @@ class Brain(BaseLlm):
     model: str = "seconder"
     store: TurnStore
     boundary: Boundary
-    investigator: BaseLlm
+    investigator: BaseLlm | None = None  # made when it is first needed
     choice: ModelChoice | None  # None from the start, or once the language model has failed in this turn
-    provider: BaseLlm | None
     invented: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by call id
-    drafted_at: float = 0
+    room: int | None = None  # in a request, for the conversation
     had_last_word: bool = False
 
     @property
@@ -51,6 +50,7 @@ class Brain(BaseLlm):
         self._count_call()
         response = await self._from_language_model(llm_request)
         if response is None:
+            self.investigator = self.investigator or await in_database(Investigator.for_turn, self.store.turn)
             [response] = [one async for one in self.investigator.generate_content_async(llm_request)]
             response.content = types.Content(
                 role="model", parts=[self._clean(part) for part in parts_of(response)]
@@ -73,18 +73,21 @@ class Brain(BaseLlm):
         turn.model_calls += 1
 
     async def _from_language_model(self, request: LlmRequest) -> LlmResponse | None:
-        if self.choice is None or self.provider is None:
+        if self.choice is None:
             return None
         known = self.boundary.stand_ins.known
         count = len(known)
-        contents = compaction.fit(request.contents, compaction.room_in(request))
+        if self.room is None:
+            self.room = compaction.room_in(request)
+        contents = compaction.fit(request.contents, self.room)
         if contents is not request.contents and not self.store.turn.compacted:
             await in_database(self.store.show, compacted=True)
         outward = request.model_copy(
             update={"model": self.choice.name, "contents": self.boundary.outward(contents)}
         )
         try:
-            response = await language_model.ask(self.provider, self.choice, outward, self._draft)
+            with Draft(self.store, known) as draft:
+                response = await language_model.ask(self.choice, outward, draft.grow)
         except ModelFailure as failure:
             notice = f"{self.choice} {failure}, so the built-in investigator took over."
             self.choice = None
@@ -112,10 +115,3 @@ class Brain(BaseLlm):
         elif part.text and not part.thought:
             part.text = mask_secrets(storable(part.text))
         return self.boundary.inward(part) if revealing else part
-
-    async def _draft(self, text: str) -> None:
-        if time.monotonic() - self.drafted_at >= DRAFT_EVERY_S:
-            self.drafted_at = time.monotonic()
-            # On a copy: a stand-in cut off at the end of the text is no invention to be remembered.
-            draft = StandIns(dict(self.boundary.stand_ins.known)).reveal(mask_secrets(storable(text)))
-            await in_database(self.store.show, draft=draft)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import aclosing
 
 from django.conf import settings
@@ -13,13 +13,12 @@ from google.genai import types
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
 from agent.model_choice import KEY_VARIABLES, ModelChoice
-from agent.runtime.store import TurnLost
-from core.outages import OUTAGE
+from agent.runtime import providers
 
 logger = logging.getLogger(__name__)
 
 MAX_RETRY_AFTER_S = 10
-OnText = Callable[[str], Awaitable[None]]
+OnText = Callable[[str], None]
 
 
 class ModelFailure(Exception):
@@ -58,7 +57,7 @@ async def _stream(model: BaseLlm, request: LlmRequest, on_text: OnText) -> LlmRe
                     whole.append(response)
                 elif more := "".join(part.text or "" for part in parts_of(response) if not part.thought):
                     text += more
-                    await on_text(text)
+                    on_text(text)
     if not whole or not (whole[-1].finish_reason or whole[-1].error_code):
         raise ModelFailure("broke off in the middle of its answer", passing=True)
     parts = [part for response in whole for part in parts_of(response)]
@@ -78,7 +77,7 @@ def parts_of(response: LlmResponse) -> list[types.Part]:
 async def _attempt(model: BaseLlm, choice: ModelChoice, request: LlmRequest, on_text: OnText) -> LlmResponse:
     try:
         return await _stream(model, request, on_text)
-    except (ModelFailure, TurnLost, *OUTAGE):
+    except ModelFailure:
         raise
     except TimeoutError:
         # Not tried again: the person has waited long enough.
@@ -94,7 +93,7 @@ def _backoff(state: RetryCallState) -> float:
     return max(asked, settings.AGENT_RETRY_BACKOFF_S * 2.0 ** (state.attempt_number - 1))
 
 
-async def ask(model: BaseLlm, choice: ModelChoice, request: LlmRequest, on_text: OnText) -> LlmResponse:
+async def ask(choice: ModelChoice, request: LlmRequest, on_text: OnText) -> LlmResponse:
     """`on_text` gets the whole text so far, which starts again with each attempt."""
     if not choice.key and not settings.AGENT_MODEL_URL:
         raise ModelFailure(f"has no key (set {KEY_VARIABLES[choice.provider][0]})")
@@ -104,4 +103,4 @@ async def ask(model: BaseLlm, choice: ModelChoice, request: LlmRequest, on_text:
         wait=_backoff,
         reraise=True,
     )
-    return await retrying(_attempt, model, choice, request, on_text)
+    return await retrying(_attempt, providers.model_for(choice), choice, request, on_text)

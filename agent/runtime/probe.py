@@ -1,11 +1,10 @@
 """Finds out whether a language model can call a tool, which not every model and server can."""
 
-from asgiref.sync import async_to_sync
 from google.adk.models.llm_request import LlmRequest
 from google.genai import types
 
 from agent.model_choice import ModelChoice
-from agent.runtime import language_model, providers
+from agent.runtime import language_model, loop
 from integrations.errors import IntegrationError
 
 TOOL = types.FunctionDeclaration(
@@ -20,10 +19,6 @@ TOOL = types.FunctionDeclaration(
 QUESTION = "Call get_service_status for the service named checkout."
 
 
-async def _ignore(text: str) -> None:
-    pass
-
-
 async def _calls_made(choice: ModelChoice) -> list[types.FunctionCall]:
     request = LlmRequest(
         model=choice.name,
@@ -32,15 +27,14 @@ async def _calls_made(choice: ModelChoice) -> list[types.FunctionCall]:
             system_instruction="Answer by calling a tool.", tools=[types.Tool(function_declarations=[TOOL])]
         ),
     )
-    async with providers.connect(choice) as model:
-        response = await language_model.ask(model, choice, request, _ignore)
+    response = await language_model.ask(choice, request, lambda text: None)
     return [part.function_call for part in language_model.parts_of(response) if part.function_call]
 
 
 def check(choice: ModelChoice) -> str:
     """Says that it can, or raises IntegrationError with the cure."""
     try:
-        made = async_to_sync(_calls_made)(choice)
+        made = loop.run(_calls_made(choice))
     except language_model.ModelFailure as failure:
         raise IntegrationError(f"{choice} {failure}.") from None
     if not any(call.name == TOOL.name and "name" in (call.args or {}) for call in made):

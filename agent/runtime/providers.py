@@ -1,13 +1,11 @@
 """ADK's models for the three protocols, on clients that leave time-outs and retries to `language_model`."""
 
 import json
-import ssl
+import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any
 
-import httpx
 from django.conf import settings
 from google.adk.models.base_llm import BaseLlm
 
@@ -15,12 +13,6 @@ from agent.governor.admission import UNREADABLE
 from agent.model_choice import ModelChoice
 
 NO_KEY = "none"  # the clients insist on a key, and a local server needs none
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    """Shared, because building one takes longer than the rest of a turn."""
-    return httpx.create_ssl_context()
 
 
 def _whole_object(text: str) -> str:
@@ -76,56 +68,52 @@ def _check_streams(resource: Any, check: Any) -> None:
 
     async def create_checked(**request: Any) -> Any:
         # ADK sends null for what it doesn't use, which strict servers refuse.
-        return check(await create(**{key: value for key, value in request.items() if value is not None}))
+        request = {key: value for key, value in request.items() if value is not None}
+        # These are plain JSON already. As arguments, the client would walk through them all, to change nothing.
+        bulk = {key: request.pop(key) for key in ("messages", "tools") if key in request}
+        extra = bulk | request.pop("extra_body", {})
+        return check(await create(**request, messages=[], extra_body=extra))
 
     resource.create = create_checked
 
 
-# Each client library takes a second or so to import, so only the chosen one is. A client serves one turn,
-# because it cannot outlive its event loop.
+# Each client library takes a second or so to import, so only the chosen one is.
 
 
-@asynccontextmanager
-async def _openai(choice: ModelChoice, options: dict[str, Any]) -> AsyncIterator[BaseLlm]:
+def _openai(name: str, options: dict[str, Any]) -> BaseLlm:
     import openai
     from google.adk.integrations.openai import OpenAILlm
 
-    async with openai.AsyncOpenAI(
-        http_client=openai.DefaultAsyncHttpxClient(verify=_tls()), **options
-    ) as client:
-        _check_streams(client.chat.completions, _checked_openai)
-        yield OpenAILlm(model=choice.name, client=client)
+    client = openai.AsyncOpenAI(**options)
+    _check_streams(client.chat.completions, _checked_openai)
+    return OpenAILlm(model=name, client=client)
 
 
-@asynccontextmanager
-async def _anthropic(choice: ModelChoice, options: dict[str, Any]) -> AsyncIterator[BaseLlm]:
+def _anthropic(name: str, options: dict[str, Any]) -> BaseLlm:
     import anthropic
     from google.adk.models.anthropic_llm import AnthropicLlm
 
-    transport = anthropic.DefaultAsyncHttpxClient(verify=_tls())
-    async with anthropic.AsyncAnthropic(http_client=transport, **options) as client:
-        _check_streams(client.messages, _checked_anthropic)
-        yield AnthropicLlm(model=choice.name, client=client)
+    url = options["base_url"] and options["base_url"].removesuffix("/v1")  # its client adds that itself
+    client = anthropic.AsyncAnthropic(**options | {"base_url": url})
+    _check_streams(client.messages, _checked_anthropic)
+    return AnthropicLlm(model=name, client=client)
 
 
-@asynccontextmanager
-async def _gemini(choice: ModelChoice, options: dict[str, Any]) -> AsyncIterator[BaseLlm]:
+def _gemini(name: str, options: dict[str, Any]) -> BaseLlm:
     from google.adk.models.google_llm import Gemini
     from google.genai import Client, types
 
-    tls = {"verify": _tls(), "ssl": _tls()}
-    http = types.HttpOptions(
-        base_url=options["base_url"], client_args={"verify": _tls()}, async_client_args=tls
-    )
-    with Client(vertexai=False, api_key=options["api_key"], http_options=http) as client:
-        async with client.aio:
-            yield Gemini(model=choice.name, client=client)
+    http = types.HttpOptions(base_url=options["base_url"])
+    return Gemini(model=name, client=Client(vertexai=False, api_key=options["api_key"], http_options=http))
 
 
-def connect(choice: ModelChoice) -> Any:
-    """An async context manager that gives the model."""
+@cache
+def _model(pid: int, provider: str, name: str, key: str, url: str | None) -> BaseLlm:
+    options = {"api_key": key, "base_url": url, "max_retries": 0, "timeout": None}
+    return {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini}[provider](name, options)
+
+
+def model_for(choice: ModelChoice) -> BaseLlm:
+    """One for the whole process, to be used on its one loop."""
     url = settings.AGENT_MODEL_URL or None
-    if url and choice.provider == "anthropic":
-        url = url.removesuffix("/v1")  # its client adds that itself
-    options = {"api_key": choice.key or NO_KEY, "base_url": url, "max_retries": 0, "timeout": None}
-    return {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini}[choice.provider](choice, options)
+    return _model(os.getpid(), choice.provider, choice.name, choice.key or NO_KEY, url)

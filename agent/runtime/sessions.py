@@ -5,7 +5,8 @@ from typing import Any, NoReturn
 from google.adk.events import Event
 from google.adk.sessions import BaseSessionService, Session
 
-from agent.runtime.store import TurnStore, in_database
+from agent.runtime.loop import in_database
+from agent.runtime.store import TurnStore
 
 CONFIRMATION = "adk_request_confirmation"
 

@@ -1,9 +1,7 @@
 """A running turn's writes. Each is refused once the turn has been stopped, or given to another worker."""
 
-from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.db import transaction
 from google.adk.events import Event as AdkEvent
 
@@ -11,22 +9,6 @@ from agent.checking.gathering import gather
 from agent.checking.warnings import check
 from agent.models import Answer, Conversation, Event, Turn
 from core import live, metrics, work
-from core.databases import reuse
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-
-async def in_database(action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """From the event loop, where the ORM refuses. A turn holds no connection while it waits."""
-
-    def act() -> T:
-        try:
-            return action(*args, **kwargs)
-        finally:
-            reuse.rest()
-
-    return await sync_to_async(act)()
 
 
 class TurnLost(Exception):
@@ -51,13 +33,14 @@ class TurnStore:
     def is_held(self) -> bool:
         return work.held(self.turn).exists()
 
-    def history(self) -> list[AdkEvent]:
+    def history(self) -> tuple[list[AdkEvent], AdkEvent | None]:
+        """The conversation's events, and the last of this turn's own."""
         rows = Event.objects.filter(turn__conversation=self.turn.conversation_id).order_by("id")
-        return [AdkEvent.model_validate_json(text) for text in rows.values_list("json", flat=True)]
-
-    def own_last_event(self) -> AdkEvent | None:
-        row = self.turn.events.order_by("id").last()
-        return AdkEvent.model_validate_json(row.json) if row else None
+        events = [
+            (turn, AdkEvent.model_validate_json(text)) for turn, text in rows.values_list("turn", "json")
+        ]
+        own = [event for turn, event in events if turn == self.turn.pk]
+        return [event for _, event in events], own[-1] if own else None
 
     def _answer_in(self, event: AdkEvent) -> Answer | None:
         parts = (event.content.parts if event.content else None) or []

@@ -13,7 +13,7 @@ from agent.governor.request import Caller
 from agent.models import ToolCall, Turn
 from agent.runtime.boundary import INJECTION_WARNING
 from agent.runtime.brain import Brain
-from agent.runtime.store import in_database
+from agent.runtime.loop import in_database
 from agent.tools.tool import Tool
 from audit.masking.values import keep_all
 from core import bell
@@ -51,20 +51,22 @@ class Gateway:
         )
         return sequence.submit(caller, name, arguments)
 
+    def _begin(self, name: str, arguments: Any, context: ToolContext) -> tuple[ToolCall, int]:
+        """The call, and the number that it is cited by. A resumed one is only reported: it ran elsewhere, once."""
+        call = (context.tool_confirmation and self.turn.resumes) or self._submit(name, arguments, context)
+        return call, queries.call_numbers(self.turn.conversation_id)[call.pk]
+
     async def answer(self, tool: BaseTool, args: dict[str, Any], tool_context: ToolContext) -> dict[str, Any]:
         """ADK's before-tool callback. It answers every call, those to unknown tools too."""
-        if tool_context.tool_confirmation and self.turn.resumes:
-            call = self.turn.resumes  # only reported: the write ran elsewhere, once
-        else:
-            call = await in_database(self._submit, tool.name, args, tool_context)
-            with bell.async_naps(calls.ENDINGS, call.pk) as nap:
-                while not await in_database(calls.has_ended, call):
-                    await nap(calls.LOOK_UNRUNG_S)
+        with bell.async_naps(calls.ENDINGS, tool_context.function_call_id) as nap:
+            call, number = await in_database(self._begin, tool.name, args, tool_context)
+            while call.status == ToolCall.Status.RUNNING:
+                await nap(calls.LOOK_UNRUNG_S)
+                await in_database(calls.has_ended, call)
         if call.status == ToolCall.Status.WAITING:
             tool_context.request_confirmation(hint=f"Proposal #{call.proposal_id} waits for a signature.")
             tool_context.actions.skip_summarization = True  # or ADK would call the model again
-        numbers = await in_database(queries.call_numbers, self.turn.conversation_id)
-        result = keep_all([("call", numbers[call.pk]), *_for_the_model(call.result or {}).items()])
+        result = keep_all([("call", number), *_for_the_model(call.result or {}).items()])
         return result | {"warning": INJECTION_WARNING} if call.warnings else result
 
 
@@ -73,11 +75,9 @@ class _AdkTool(BaseTool):
 
     def __init__(self, name: str, tool: Tool | None) -> None:
         super().__init__(name=name, description=tool.description if tool else "")
-        self.tool = tool
+        self.declaration = tool and types.FunctionDeclaration(
+            name=name, description=tool.description, parameters_json_schema=tool.schema
+        )
 
     def _get_declaration(self) -> types.FunctionDeclaration | None:
-        if self.tool is None:
-            return None
-        return types.FunctionDeclaration(
-            name=self.name, description=self.description, parameters_json_schema=self.tool.schema
-        )
+        return self.declaration

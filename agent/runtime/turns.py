@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
 from typing import Any
 
-from asgiref.sync import async_to_sync
 from django.conf import settings
 from google.adk.agents import LlmAgent
 from google.adk.agents.run_config import RunConfig
@@ -15,13 +13,13 @@ from google.genai import types
 
 from accounts.models import Role
 from agent import model_choice, prompt, sharing, turns
-from agent.investigator.model import Investigator
 from agent.models import Turn
-from agent.runtime import providers
+from agent.runtime import loop
 from agent.runtime.boundary import Boundary
 from agent.runtime.brain import Brain
+from agent.runtime.loop import in_database
 from agent.runtime.sessions import CONFIRMATION, ConversationSessions
-from agent.runtime.store import TurnLost, TurnStore, in_database
+from agent.runtime.store import TurnLost, TurnStore
 from agent.runtime.tools import Gateway
 from agent.standins import StandIns
 from core.errors import Refusal
@@ -51,9 +49,9 @@ def perform(turn: Turn) -> None:
         turns.finish(turn, Turn.Ending.ANSWERED)
 
 
-def _opening(turn: Turn, store: TurnStore, history: list[Event]) -> dict[str, Any] | None:
+def _opening(turn: Turn, history: list[Event], last: Event | None) -> dict[str, Any] | None:
     """What to start ADK with; None when there is nothing left for it to do."""
-    if last := store.own_last_event():  # an earlier attempt got this far
+    if last:  # an earlier attempt got this far
         finished = last.author != "user" and last.is_final_response()
         return None if finished else {"invocation_id": last.invocation_id}
     if turn.resumes is None:
@@ -76,15 +74,13 @@ def _run(turn: Turn) -> None:
     turn.author.require(Role.ENGINEER)
     sharing.note_exposure(turn)
     store = TurnStore(turn)
-    history = store.history()
-    if (opening := _opening(turn, store, history)) is None:
+    history, own_last = store.history()
+    if (opening := _opening(turn, history, own_last)) is None:
         return
     brain = Brain(
         store=store,
         boundary=Boundary(StandIns(turn.conversation.stand_ins)),
-        investigator=Investigator.for_turn(turn),
         choice=None if turn.built_in else model_choice.configured(),
-        provider=None,
     )
     gateway = Gateway(turn, brain)
     agent = LlmAgent(
@@ -95,20 +91,15 @@ def _run(turn: Turn) -> None:
         before_tool_callback=gateway.answer,
     )
     runner = Runner(app_name=AGENT_NAME, agent=agent, session_service=ConversationSessions(store, history))
-    # Entered this way, the ORM calls made from the event loop run on this thread, with its connection.
-    async_to_sync(_drive)(runner, brain, opening)
+    loop.run(_drive(runner, brain, opening))
 
 
 async def _drain(runner: Runner, brain: Brain, opening: dict[str, Any]) -> None:
-    async with AsyncExitStack() as stack:
-        if brain.choice:
-            brain.provider = await stack.enter_async_context(providers.connect(brain.choice))
-        session = str(brain.store.turn.conversation_id)
-        # Our own limit comes first, with a reason.
-        config = RunConfig(max_llm_calls=settings.AGENT_MAX_MODEL_CALLS + 1)
-        # To the very end: a confirmation whose events were left unread cannot be resumed.
-        async for _ in runner.run_async(user_id=AGENT_NAME, session_id=session, run_config=config, **opening):
-            pass
+    session = str(brain.store.turn.conversation_id)
+    config = RunConfig(max_llm_calls=settings.AGENT_MAX_MODEL_CALLS + 1)  # ours comes first, with a reason
+    # To the very end: a confirmation whose events were left unread cannot be resumed.
+    async for _ in runner.run_async(user_id=AGENT_NAME, session_id=session, run_config=config, **opening):
+        pass
 
 
 async def _drive(runner: Runner, brain: Brain, opening: dict[str, Any]) -> None:

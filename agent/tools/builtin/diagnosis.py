@@ -38,7 +38,7 @@ def rank_causes(ctx: Context, incident_id: Words | None = None, service: Words |
         found = queries.incident(ctx.viewer, incident_id)
         origin = found.service_name
     elif service:
-        origin = queries.service(ctx.viewer, service).name
+        origin = queries.service(ctx.viewer, service, neighbours=False).name
         found = queries.open_incidents(ctx.viewer).filter(service__name=origin).first()
     else:
         raise ToolError("Give an incident_id, or a service.", code="invalid")

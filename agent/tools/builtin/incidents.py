@@ -50,7 +50,7 @@ def list_incidents(
     """List incidents: unresolved ones first, worst first."""
     rows = queries.incidents(ctx.viewer)
     if service:
-        rows = rows.filter(service=queries.service(ctx.viewer, service))
+        rows = rows.filter(service=queries.service(ctx.viewer, service, neighbours=False))
     if status:
         rows = rows.filter(status=status)
     found = [

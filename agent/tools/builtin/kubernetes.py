@@ -12,7 +12,7 @@ from integrations.kubernetes.config import Workload
 
 
 def _workload(ctx: Context, name: str) -> Workload:
-    service = queries.service(ctx.viewer, name)
+    service = queries.service(ctx.viewer, name, neighbours=False)
     if workload := service.settings.workload:
         return workload
     cure = "Add `kubernetes:` to its entry in the services file."

@@ -58,7 +58,7 @@ def search_service_logs(
     level: Level = None,
 ) -> LogLines:
     """Search a service's logs, newest first. `level` means that or worse."""
-    found = queries.service(ctx.viewer, service)
+    found = queries.service(ctx.viewer, service, neighbours=False)
     result = logs.search(
         _source(found), query=query or "", limit=limit, since=since, until=until, level=level
     )
@@ -76,7 +76,7 @@ def summarize_service_logs(
     ctx: Context, service: Name, since: Moment = None, until: Moment = None
 ) -> LogSummary:
     """Group a service's log lines into patterns, marking those that are new."""
-    found = queries.service(ctx.viewer, service)
+    found = queries.service(ctx.viewer, service, neighbours=False)
     new_since = since or queries.trouble_began(found)
     summary = logs.summarize(_source(found), since=since, until=until, new_since=new_since)
     return LogSummary(

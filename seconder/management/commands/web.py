@@ -1,3 +1,4 @@
+import gc
 import logging
 import socket
 from contextlib import suppress
@@ -51,4 +52,6 @@ class Command(commands.Command):
             server_header=False,
             timeout_graceful_shutdown=FINISH_REQUESTS_WITHIN_S,
         )
+        config.load()
+        gc.freeze()
         Server(config).run([serving.listen(options["host"], options["port"])])

@@ -9,6 +9,7 @@ from django.core.management.base import CommandParser
 from django.db import connection
 from django.utils.module_loading import import_string
 
+from agent import model_choice
 from audit import triggers
 from core import commands, presence, work
 from core.periodic import repeat
@@ -34,6 +35,8 @@ class Command(commands.Command):
         for kind in work.kinds():
             if kind.queue == role:
                 import_string(kind.performer)  # now, so that the first job doesn't wait for it
+        if role == "agent" and (choice := model_choice.configured()):
+            import_string("agent.runtime.providers.model_for")(choice)  # likewise
         gc.freeze()  # what has been imported stays, and the collector need not look through it again
         connection.close()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
