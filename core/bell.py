@@ -11,7 +11,7 @@ import secrets
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from errno import ENXIO
 from functools import cache
 from pathlib import Path
@@ -92,7 +92,18 @@ class _Ear:
 
     def __init__(self, line: _Redis | _Pipes, channel: str) -> None:
         self.waiting: dict[object, tuple[str, Wake]] = {}
-        threading.Thread(target=self._keep_hearing, args=[line, channel], daemon=True).start()
+        self._thread = threading.Thread(target=self._keep_hearing, args=[line, channel], daemon=True)
+        self._unstarted = threading.Lock()
+
+    @contextmanager
+    def waking(self, wake: Wake, word: str) -> Iterator[None]:
+        self.waiting[key := object()] = (word, wake)
+        try:
+            if self._unstarted.acquire(blocking=False):
+                self._thread.start()
+            yield
+        finally:
+            del self.waiting[key]
 
     def _keep_hearing(self, line: _Redis | _Pipes, channel: str) -> None:
         while True:
@@ -119,15 +130,10 @@ def ring(channel: str, word: object = "") -> None:
     _line(os.getpid(), settings.REDIS_URL, settings.DATA_DIR).send(channel, str(word))
 
 
-@contextmanager
-def _listening(wake: Wake, channel: str, word: object = "") -> Iterator[None]:
+def _listening(wake: Wake, channel: str, word: object) -> AbstractContextManager[None]:
     """Meanwhile, each such ring calls `wake`, on another thread."""
-    waiting, key = _ear(_line(os.getpid(), settings.REDIS_URL, settings.DATA_DIR), channel).waiting, object()
-    waiting[key] = (str(word), wake)
-    try:
-        yield
-    finally:
-        del waiting[key]
+    ear = _ear(_line(os.getpid(), settings.REDIS_URL, settings.DATA_DIR), channel)
+    return ear.waking(wake, str(word))
 
 
 def answers() -> bool:

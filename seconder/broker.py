@@ -54,7 +54,7 @@ class FolderTransport(filesystem.Transport):
     cycle: Any
     _deliver: Any
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         """Delivers one message. kombu's own polls for it; this is woken."""
         [queue] = self._callbacks  # a worker has one
         with bell.naps(f"queue-{queue}") as nap:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
@@ -15,8 +17,11 @@ class Handler(ASGIHandler):
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
         self._pages = sync_to_async(self.get_response)
-        self._static_files = SecurityMiddleware(ServeStaticMiddleware(self._pages))  # which is only async
+        self._static_files: Any = SecurityMiddleware(
+            ServeStaticMiddleware(self._pages)
+        )  # which is only async
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
         is_static = request.path_info.startswith(settings.STATIC_URL)
-        return await (self._static_files if is_static else self._pages)(request)
+        response: HttpResponseBase = await (self._static_files if is_static else self._pages)(request)
+        return response

@@ -75,9 +75,11 @@ class _AdkTool(BaseTool):
 
     def __init__(self, name: str, tool: Tool | None) -> None:
         super().__init__(name=name, description=tool.description if tool else "")
-        self.declaration = tool and types.FunctionDeclaration(
-            name=name, description=tool.description, parameters_json_schema=tool.schema
-        )
+        self.declaration = None
+        if tool:
+            self.declaration = types.FunctionDeclaration(
+                name=name, description=tool.description, parameters_json_schema=tool.schema
+            )
 
     def _get_declaration(self) -> types.FunctionDeclaration | None:
         return self.declaration

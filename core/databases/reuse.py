@@ -27,7 +27,7 @@ class Shelf:
     def _afresh(self) -> None:
         self._changed = threading.Condition()
         self._idle: list[tuple[Any, float]] = []  # each with when it came back, the newest last
-        self._borrowers: WeakSet[BaseDatabaseWrapper] = WeakSet()
+        self._borrowers: WeakSet[Reusing] = WeakSet()
 
     def lend(self, borrower: "Reusing") -> Any:
         """A connection that still works; or None, and the borrower opens one."""

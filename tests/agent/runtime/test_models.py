@@ -129,9 +129,15 @@ def test_retry_after_is_honoured(model, chat, monkeypatch):
 
 
 def test_the_answer_is_shown_while_it_arrives(model, chat, monkeypatch):
-    drafts = []
-    monkeypatch.setattr("core.live.announce", lambda *topics: drafts.append(Turn.objects.get().draft))
-    model.will("Inventory is down.")
+    drafts, seen = [], threading.Event()
+
+    def announce(*topics):
+        drafts.append(Turn.objects.get().draft)
+        if drafts[-1]:
+            seen.set()
+
+    monkeypatch.setattr("core.live.announce", announce)
+    model.will(Say("Inventory is down.", pause=seen))
     chat.say("Hello")
     assert "Inventory " in drafts
     assert Turn.objects.get().draft == ""
