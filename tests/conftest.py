@@ -13,6 +13,8 @@ from audit import attempts
 from tests.support import factories
 from tests.support.chat import Chat
 from tests.support.estate import Target
+from tests.support.http import Server
+from tests.support.kubernetes import control_plane
 from tests.support.models import ScriptedModel
 from tests.support.tools import ToolFolder
 from tests.support.workers import InlineWorkers
@@ -93,6 +95,20 @@ def model(settings):
     settings.AGENT_MODEL, settings.AGENT_MODEL_URL = "openai:scripted", scripted.url
     yield scripted
     scripted.close()
+
+
+@pytest.fixture
+def server():
+    """A real HTTP server, which answers as the test tells it to."""
+    with Server() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A real Kubernetes control plane."""
+    with control_plane(tmp_path_factory.mktemp("cluster")) as started:
+        yield started
 
 
 @pytest.fixture

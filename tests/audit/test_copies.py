@@ -3,13 +3,7 @@ import pytest
 from audit import checkpoint_file, checkpoints, copies
 from audit.state import chain_state
 from tests.audit.support import audit, refusal, tamper, write
-from tests.support.http import HANG_UP, SILENCE, Reply, Server
-
-
-@pytest.fixture
-def server():
-    with Server() as started:
-        yield started
+from tests.support.http import HANG_UP, SILENCE, Reply
 
 
 def send():

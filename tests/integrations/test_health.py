@@ -2,13 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from integrations.health import Health, HealthCheck, await_healthy, probe
-from tests.support.http import SILENCE, Reply, Server
-
-
-@pytest.fixture
-def server():
-    with Server() as server:
-        yield server
+from tests.support.http import SILENCE, Reply
 
 
 @pytest.mark.parametrize(

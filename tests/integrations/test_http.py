@@ -12,12 +12,6 @@ from tests.support.programs import eventually, free_port
 
 
 @pytest.fixture
-def server():
-    with Server() as server:
-        yield server
-
-
-@pytest.fixture
 def proxy(monkeypatch):
     with Server() as proxy:
         for name, value in {"http_proxy": proxy.url, "https_proxy": proxy.url, "no_proxy": ""}.items():

@@ -4,7 +4,6 @@ import pytest
 
 from tests.support import factories
 from tests.support.http import Reply
-from tests.support.kubernetes import control_plane
 from tests.support.programs import eventually
 from tests.support.reads import reader
 
@@ -15,12 +14,6 @@ KILLED = {
     "state": {"waiting": {"reason": "CrashLoopBackOff"}},
     "lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137}},
 }
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with control_plane(tmp_path_factory.mktemp("cluster")) as cluster:
-        yield cluster
 
 
 @pytest.fixture(scope="module")

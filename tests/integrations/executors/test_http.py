@@ -3,14 +3,8 @@ import pytest
 from integrations.errors import IntegrationError
 from integrations.executors import check, execute
 from integrations.restart import Restart
-from tests.support.http import HANG_UP, SILENCE, Reply, Server
+from tests.support.http import HANG_UP, SILENCE, Reply
 from tests.support.programs import free_port
-
-
-@pytest.fixture
-def server():
-    with Server() as server:
-        yield server
 
 
 @pytest.mark.parametrize(

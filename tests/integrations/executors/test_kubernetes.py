@@ -8,14 +8,8 @@ from integrations.errors import IntegrationError
 from integrations.executors import kubernetes
 from integrations.restart import Restart
 from tests.support.http import HANG_UP, Reply, Server
-from tests.support.kubernetes import control_plane, write_kubeconfig
+from tests.support.kubernetes import write_kubeconfig
 from tests.support.programs import eventually
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with control_plane(tmp_path_factory.mktemp("cluster")) as cluster:
-        yield cluster
 
 
 @pytest.fixture(autouse=True)

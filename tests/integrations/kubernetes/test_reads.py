@@ -5,7 +5,7 @@ import pytest
 from integrations.errors import IntegrationError
 from integrations.kubernetes import client, reads
 from tests.support.http import Reply
-from tests.support.kubernetes import control_plane, write_kubeconfig
+from tests.support.kubernetes import write_kubeconfig
 from tests.support.programs import eventually
 
 ON_A_NODE = {"nodeName": "node"}
@@ -27,12 +27,6 @@ CRASHING = {
         },
     ],
 }
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with control_plane(tmp_path_factory.mktemp("cluster")) as cluster:
-        yield cluster
 
 
 @pytest.fixture(scope="module")
