@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from django.db.models import Max
 from django.utils import timezone
 
 from accounts.models import User
@@ -92,7 +93,10 @@ class Gatherer:
         opened, resolved = (incident.opened_at, incident.resolved_at) if incident else (self.now, None)
         text = f"{incident.title}\n{incident.summary}" if incident else ""
         named = [name for name, _, in_full in self.names.find(text) if in_full and name != origin]
-        case = Case(incident, origin, Window.around(opened, resolved, self.now), text, named)
+        window = Window.around(opened, resolved, self.now)
+        over = queries.incidents(self.viewer).filter(service__name=origin, resolved_at__lt=opened)
+        window = replace(window, settled=over.aggregate(last=Max("resolved_at"))["last"])
+        case = Case(incident, origin, window, text, named)
         waiting = self._by_promise(case)
         while waiting and len(case.suspects) < MAX_SERVICES and time.monotonic() < self.deadline:
             batch = [self._suspect(name) for name in waiting[:AT_ONCE]]

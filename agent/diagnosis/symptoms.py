@@ -33,6 +33,7 @@ LATE = timedelta(minutes=15)
 TRIGGER = timedelta(minutes=2)
 LULL = timedelta(minutes=15)
 SHORTEST_SILENCE = timedelta(seconds=45)
+BREATHER = timedelta(seconds=10)
 START_UP_S = 3
 
 LEVEL_WEIGHTS = {"critical": 1.15, "error": 1.0, None: 0.9, "warning": 0.6, "info": 0.4, "debug": 0.2}
@@ -100,8 +101,9 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
         window, trust = Window(end, end), 0.5 if times else 0.9
     first = min([times[0], *(start for start, _ in sample.spans)]) if times else _ORIGIN
     history = _History(sample.spans or [(first, window.until)], window, times[-1] if times else window.until)
-    groups = _groups(sample, speaker, timed=bool(times))
-    verdicts = [history.judge(moments) for _, moments, _ in groups]
+    judged = [(group, history.judge(group[1])) for group in _groups(sample, speaker, timed=bool(times))]
+    groups = [group for group, verdict in judged if verdict]
+    verdicts = [verdict for _, verdict in judged if verdict]
     bouts = [moments[start:] for (_, moments, _), (_, start, _) in zip(groups, verdicts, strict=True)]
     lasting = [
         bout[0]
@@ -210,8 +212,8 @@ class _History:
         """Seconds of the log that were read, up to this moment."""
         return sum((min(end, moment) - start).total_seconds() for start, end in self.spans if start < moment)
 
-    def judge(self, moments: list[datetime]) -> tuple[Trend, int, float]:
-        """The trend, the first line that belongs to it, and its weight."""
+    def judge(self, moments: list[datetime]) -> tuple[Trend, int, float] | None:
+        """The trend, the first line that belongs to it, and its weight. None for an earlier incident's lines."""
         noticed = self.window.noticed
         start = self._change(moments)
         if start is not None:
@@ -223,6 +225,9 @@ class _History:
             start, trend, weight = 0, Trend.UNDATED, 0.55
         else:
             return Trend.CHRONIC, 0, 0.0
+        start = self._since_settled(moments, start)
+        if start == len(moments):
+            return None
         if moments[start] > noticed + LATE:  # a cause comes before its effect
             weight *= 0.4
         return trend, start, weight
@@ -251,6 +256,14 @@ class _History:
                 return place
         return start
 
+    def _since_settled(self, moments: list[datetime], start: int) -> int:
+        """Trouble that had stopped when the last incident was resolved was part of that one."""
+        settled = self.window.settled
+        if not settled or (end := bisect_right(moments, settled)) <= start:
+            return start
+        pace = (moments[end - 1] - moments[start]) / (end - start)
+        return end if settled - moments[end - 1] > max(BREATHER, 5 * pace) else start
+
     def _preceded(self, moments: list[datetime]) -> bool:
         """Whether the log ran for a good while without it, though too few lines prove a change of rate."""
         quiet, lasted = self._watched(moments[0]), self._watched(moments[-1]) - self._watched(moments[0])
@@ -264,4 +277,4 @@ class _History:
         pace = (bout[-1] - bout[0]) / len(bout)
         if over > max(RECENT, 5 * pace):
             return 0.2
-        return 0.5 if len(bout) > 4 and over > max(timedelta(seconds=10), 10 * pace) else 1
+        return 0.5 if len(bout) > 4 and over > max(BREATHER, 10 * pace) else 1

@@ -13,6 +13,7 @@ FOLLOW = timedelta(hours=1)
 class Window:
     noticed: datetime
     until: datetime
+    settled: datetime | None = None  # when the incident before it, on the same service, was resolved
 
     @classmethod
     def around(cls, opened: datetime, resolved: datetime | None, now: datetime) -> Self:

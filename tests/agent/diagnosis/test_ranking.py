@@ -377,3 +377,13 @@ def test_a_stranger_s_log_from_another_time_makes_it_no_rival(estate):
     estate.add("reports", (DISK[0], 900, 910), calm=(800, 910))
     estate.add("web", DISK)
     assert order(estate.rank("web")) == ["web"]
+
+
+@pytest.mark.parametrize(("disk_until", "began"), [(-6, "08:59"), (10, "08:48")])
+def test_what_ended_with_the_last_incident_is_no_part_of_this_one(estate, disk_until, began):
+    crash = "ERROR KeyError: 'currency'"
+    estate.add("web", (DISK[0], -12, disk_until, 5), (crash, -12, -6, 5), (crash, -1, 10, 5))
+    estate.incident("web", opened_at=at(-11), resolved_at=at(-4), status="resolved")
+    first = estate.rank("web")["causes"][0]
+    assert first["began"] == f"2023-03-14T{began}:00Z"
+    assert ("full disk" in first["reason"]) == (disk_until > 0)
