@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from agent.diagnosis import vocabulary
 from agent.diagnosis.gathering import UNWELL, Case, Suspect
 from agent.diagnosis.results import Evidence, Kind
-from agent.diagnosis.symptoms import LATE, Symptom, Trend
+from agent.diagnosis.symptoms import LATE, RECENT, Symptom, Trend
 from agent.diagnosis.vocabulary import Mechanism
 from agent.diagnosis.window import clock, span
 from core.text import shorten
@@ -89,7 +89,7 @@ def _status(found: Findings) -> None:
 
 
 def _reweighed(suspect: Suspect, case: Case) -> list[Symptom]:
-    """An old error counts after all if the incident describes it, or if nothing newer explains a bad status."""
+    """An old error counts after all if the incident describes it, or if it alone could explain a bad status."""
     described = vocabulary.terms(case.text) - vocabulary.terms(suspect.name)
     unexplained = suspect.status in UNWELL and all(each.weight < NOTABLE for each in suspect.log.symptoms)
     symptoms = []
@@ -97,7 +97,8 @@ def _reweighed(suspect: Suspect, case: Case) -> list[Symptom]:
         weight = symptom.weight
         if symptom.trend == Trend.CHRONIC and symptom.level != "warning":
             matches = len(described & vocabulary.terms(symptom.line)) >= 2
-            weight = 0.45 if matches else 0.3 if unexplained else 0
+            goes_on = not suspect.log.last or suspect.log.last - symptom.last <= RECENT
+            weight = 0.45 if matches else 0.3 if unexplained and goes_on else 0
         elif suspect.probed and suspect.status == "operational":
             weight *= 0.7  # not less, as a health check may look at very little
         symptoms.append(replace(symptom, weight=weight))
@@ -146,7 +147,7 @@ def _silence(found: Findings, case: Case) -> None:
     if not (log.silent_for and log.last) or (found.suspect.probed and found.suspect.status == "operational"):
         return
     timely = case.logs_elsewhen or case.window.since <= log.last <= case.window.noticed + LATE
-    text = f"Its log stops at {clock(log.last)}, while other logs go on for {span(log.silent_for)}."
+    text = f"Its log stops at {clock(log.last)}, and stays silent for {span(log.silent_for)}, which is unusual for it."
     found.add(0.4 if timely else 0.1, "silence", text)
     if timely:
         found.onset = min(found.onset or log.last, log.last)

@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from django.db.models import Max
 from django.utils import timezone
 
 from accounts.models import User
-from agent.diagnosis import sampling, symptoms
+from agent.diagnosis import sampling, symptoms, vocabulary
 from agent.diagnosis.mentions import Names, Speaker
 from agent.diagnosis.window import BASELINE, LEAD, Window, day_and_clock
 from core.errors import Refusal, listing
@@ -183,7 +183,7 @@ class Gatherer:
             suspect, own = case.suspects[name], times[name]
             suspect.failed |= sample.cut_short
             suspect.log.pause = symptoms.usual_pause(own)
-            suspect.log.silent_for = symptoms.silence(own, suspect.log.pause, horizon)
+            suspect.log.silent_for = _silence(suspect, own, horizon, case)
             suspect.gaps += [f"The log of {name}: {note}" for note in sample.notes]
             if not sample.records:
                 suspect.gaps.append(f"The log of {name} gave no lines.")
@@ -211,6 +211,19 @@ class Gatherer:
                     suspect.past.append(other)
                 elif other.opened_at >= window.noticed - timedelta(hours=6):
                     suspect.alongside.append(other)
+
+
+def _silence(
+    suspect: Suspect, times: list[datetime], horizon: datetime | None, case: Case
+) -> timedelta | None:
+    """When the front door dies, every log behind it stops too. Then the health check vouches for the silence."""
+    shortest = symptoms.SHORTEST_SILENCE
+    if suspect.probed and suspect.status == Service.Status.DOWN and not case.logs_elsewhen:
+        if vocabulary.not_running(suspect.detail):
+            horizon, shortest = case.window.until, symptoms.BREATHER
+        elif vocabulary.not_answering(suspect.detail):
+            horizon = case.window.until
+    return symptoms.silence(times, suspect.log.pause, horizon, shortest)
 
 
 def _interpret(suspects: Iterable[Suspect], window: Window) -> None:

@@ -191,7 +191,9 @@ def usual_pause(times: list[datetime]) -> timedelta | None:
     return gaps[len(gaps) * 49 // 50]
 
 
-def silence(times: list[datetime], pause: timedelta | None, horizon: datetime | None) -> timedelta | None:
+def silence(
+    times: list[datetime], pause: timedelta | None, horizon: datetime | None, shortest: timedelta
+) -> timedelta | None:
     """Judged by the log's own pace, so that a service with little to say is not taken for dead.
 
     `horizon` is the last moment at which logs are known to have been collected.
@@ -199,7 +201,7 @@ def silence(times: list[datetime], pause: timedelta | None, horizon: datetime | 
     if not horizon or pause is None:
         return None
     quiet = horizon - times[-1]
-    return quiet if quiet > max(SHORTEST_SILENCE, 3 * pause) else None
+    return quiet if quiet > max(shortest, 3 * pause) else None
 
 
 @dataclass

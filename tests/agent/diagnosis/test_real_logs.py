@@ -78,3 +78,18 @@ def test_errors_that_nothing_explains_are_no_all_clear(estate):
     nginx(estate, -1, calls=["app"], health={"command": ["true"]})
     result = estate.rank("nginx")
     assert (result["causes"], result["thin"]) == ([], True)
+
+
+@pytest.mark.parametrize(("said", "proposed"), [("Connection refused", True), ("HTTP 503", False)])
+def test_a_dead_front_door_silences_every_log(estate, said, proposed):
+    estate.add("app", calm=(-30, 0))
+    stale = ("ERROR connect() failed (111: Connection refused) while connecting to upstream", -30, -30)
+    health = {"command": ["sh", "-c", f"echo {said}; exit 1"]}
+    estate.add("nginx", stale, calm=(-30, 0), calls=["app"], health=health)
+    result = estate.rank("nginx")
+    first = result["causes"][0]
+    assert (first["service"], first["against_restart"] is None, result["thin"]) == (
+        "nginx",
+        proposed,
+        not proposed,
+    )
