@@ -74,12 +74,14 @@ def history(request: Request) -> Script[str]:
 
 
 def status(request: Request) -> Script[str]:
-    names = [name for name in (request.incident, request.service, *request.others) if name][:MAX_AT_ONCE]
+    names = [name for name in (request.incident, request.service, *request.others) if name]
     if not names:
         return (yield from overview(request))
     said = []
-    for name in names:
+    for name in names[:MAX_AT_ONCE]:
         said.append((yield from (_incident if name.startswith("INC-") else _service)(name)))
+    if rest := names[MAX_AT_ONCE:]:
+        said.append(f"I take {MAX_AT_ONCE} at a time, and did not look at {listing(rest)}.")
     return paragraphs(*said)
 
 

@@ -9,6 +9,7 @@ from agent.investigator.phrases import (
 )
 from agent.investigator.script import Json, Script
 from agent.investigator.understanding import Request
+from core.errors import listing
 from core.markdown import code_block, escape
 
 LOG_LINES = 10
@@ -54,7 +55,8 @@ def metrics(request: Request) -> Script[str]:
     found = yield from need("query_metrics", service=name, **filters)
     lines = [f"{escape(each['name'])}: {_metric(each)}" for each in found["metrics"]]
     lead = f"Metrics of **{name}** since {when(found['since'])}{until(filters)}: {cite(found)}"
-    return paragraphs(lead, bullets(lines), one_at_a_time(request))
+    skipped = f"Not queried: {escape(listing(found['not_queried']))}." * bool(found["not_queried"])
+    return paragraphs(lead, bullets(lines), skipped, one_at_a_time(request))
 
 
 def _metric(metric: Json) -> str:
