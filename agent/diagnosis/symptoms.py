@@ -263,6 +263,8 @@ class _History:
         settled = self.window.settled
         if not settled or (end := bisect_right(moments, settled)) <= start:
             return start
+        if end == len(moments) and self.last_line > settled:
+            return end
         pace = (moments[end - 1] - moments[start]) / (end - start)
         return end if settled - moments[end - 1] > max(BREATHER, 5 * pace) else start
 

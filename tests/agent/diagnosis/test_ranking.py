@@ -379,7 +379,7 @@ def test_a_stranger_s_log_from_another_time_makes_it_no_rival(estate):
     assert order(estate.rank("web")) == ["web"]
 
 
-@pytest.mark.parametrize(("disk_until", "began"), [(-6, "08:59"), (10, "08:48")])
+@pytest.mark.parametrize(("disk_until", "began"), [(-6, "08:59"), (-4, "08:59"), (10, "08:48")])
 def test_what_ended_with_the_last_incident_is_no_part_of_this_one(estate, disk_until, began):
     crash = "ERROR KeyError: 'currency'"
     estate.add("web", (DISK[0], -12, disk_until, 5), (crash, -12, -6, 5), (crash, -1, 10, 5))
