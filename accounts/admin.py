@@ -19,6 +19,7 @@ ROLE_FIELDS = [f"is_{role}" for role in Role.values]
 
 admin.site.site_header = admin.site.site_title = "Seconder"
 admin.site.index_title = "People and teams"
+admin.site.enable_nav_sidebar = False
 admin.site.unregister(Group)
 
 
@@ -30,6 +31,10 @@ class AuditedAdmin(admin.ModelAdmin[Any]):
     """Nothing is renamed or deleted, so a name in the audit log means one person or team for ever."""
 
     name_field: str
+    show_facets = admin.ShowFacets.NEVER
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": str(self.opts.verbose_name_plural).capitalize()})
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         with _audited_if_posted(request):
@@ -55,7 +60,7 @@ class TeamAdmin(AuditedAdmin):
 @admin.register(User)
 class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
     name_field = "username"
-    list_display = ["username", "is_active", *ROLE_FIELDS]
+    list_display = ["username", "role_names", "team_names"]
     list_filter = ["is_active", "teams"]
     search_fields = ["username"]
     filter_horizontal = []
@@ -77,7 +82,15 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        return people()
+        return people().prefetch_related("teams")
+
+    @admin.display(description="Roles")
+    def role_names(self, person: User) -> str:
+        return ", ".join(person.roles) if person.is_active else "disabled"
+
+    @admin.display(description="Teams")
+    def team_names(self, person: User) -> str:
+        return ", ".join(team.name for team in person.teams.all())
 
     def get_form(self, *args: Any, **kwargs: Any) -> Any:
         form: Any = super().get_form(*args, **kwargs)

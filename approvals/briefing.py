@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from markdown_it import MarkdownIt
 from pydantic import ValidationError
@@ -24,6 +25,15 @@ MAX_NEWS = 5  # of each kind
 MAX_STEPS = 5
 MAX_STEP_LENGTH = 1500
 
+Verdict = Literal["helped", "did_not_help", "not_known"]
+
+
+def verdict(status: str, effect: str) -> Verdict:
+    """Only a health check can say "helped". A run that merely succeeded is not counted either way."""
+    if effect == Effect.HELPED:
+        return "helped"
+    return "did_not_help" if status == Status.FAILED else "not_known"
+
 
 @dataclass(frozen=True)
 class News:
@@ -37,18 +47,20 @@ class TrackRecord:
 
     runs: list[Proposal]  # the newest first
 
+    def _count(self, wanted: Verdict) -> int:
+        return sum(verdict(run.status, run.execution.effect) == wanted for run in self.runs)
+
     @property
     def helped(self) -> int:
-        """Only a health check can say "helped". A run that merely succeeded is not counted either way."""
-        return sum(run.execution.effect == Effect.HELPED for run in self.runs)
+        return self._count("helped")
 
     @property
     def did_not_help(self) -> int:
-        return sum(run.status == Status.FAILED for run in self.runs)
+        return self._count("did_not_help")
 
     def __str__(self) -> str:
         times = len(self.runs)
-        unsure = times - self.helped - self.did_not_help
+        unsure = self._count("not_known")
         if not times:
             return "Never run through Seconder."
         if times == 1 and unsure:

@@ -64,6 +64,7 @@ class Proposal(models.Model):
             models.Index(fields=["service", "id"], name="proposal_by_service"),
             models.Index(fields=["service", "status", "id"], name="proposal_by_service_status"),
             models.Index(fields=["request_key", "id"], name="proposal_by_request"),
+            models.Index(fields=["created_at"], name="proposal_by_time"),
         ]
         constraints = [
             models.CheckConstraint(name="proposal_status", condition=Q(status__in=Status.values)),

@@ -9,6 +9,7 @@ urlpatterns = [
     path("approvals/freezes/", freeze_views.freezes, name="freezes"),
     path("approvals/freezes/<int:pk>/lift/", freeze_views.lift, name="lift"),
     path("approvals/banners/", freeze_views.banners, name="banners"),
+    path("report/", views.figures, name="report"),
     path("api/v1/proposals/", api.proposals),
     path("api/v1/proposals/<int:pk>/", api.proposal),
     path("api/v1/proposals/<int:pk>/approve/", api.approve),

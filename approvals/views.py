@@ -7,7 +7,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.models import Role, User
 from accounts.queries import signed_in
-from approvals import briefing, decisions, operations, proposing, queries, standing
+from approvals import briefing, decisions, operations, proposing, queries, report, standing
 from approvals.forms import ProposalForm
 from approvals.models import Proposal
 from core.errors import Refusal
@@ -16,6 +16,7 @@ from core.paging import PAGE_SIZE, filtered, paginate
 from core.text import storable
 
 MAX_UNDELIVERED = 5
+REPORT_DAYS = ("7", "30", "90", "365")
 
 
 @require_safe
@@ -31,6 +32,20 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "operations": sorted(operations.registry),
     }
     return render(request, "approvals/inbox.html", context)
+
+
+@require_safe
+def figures(request: HttpRequest) -> HttpResponse:
+    days = request.GET.get("days", "30")
+    if days not in REPORT_DAYS:
+        raise Refusal("invalid", f"days: Use one of {', '.join(REPORT_DAYS)}.")
+    context = {
+        "report": report.of(signed_in(request), int(days)),
+        "days": days,
+        "periods": REPORT_DAYS,
+        "most": report.MAX_ROWS,
+    }
+    return render(request, "approvals/report.html", context)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

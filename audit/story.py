@@ -9,6 +9,7 @@ from core.errors import NotFound
 
 CREATED = "proposal.created"
 APPROVED = "proposal.approved"
+LATEST_APPROVALS, MAX_SERVICES = 500, 20
 STEP_FAMILIES = ("proposal.", "action.")
 # Other entries repeat the signers' rationales; in these, the rationale or review is the actor's own.
 DECISIONS = {
@@ -94,6 +95,12 @@ def beginning(proposal: int) -> Entry:
 def columns_of(created: Entry) -> dict[str, Any]:
     """For `record`: what files another entry under the same proposal."""
     return {name: getattr(created, name) for name in ("target", "service", "incident", "proposal")}
+
+
+def lately_acted_on() -> list[str]:
+    """The services of the latest approvals, by name."""
+    latest = Entry.objects.filter(event=APPROVED).order_by("-seq").values_list("service", flat=True)
+    return sorted(list(dict.fromkeys(filter(None, latest[:LATEST_APPROVALS])))[:MAX_SERVICES])
 
 
 def of(proposal: int) -> Story:

@@ -1,19 +1,29 @@
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.views.decorators.http import require_GET, require_safe
 
 from audit import exports, queries, receipts, story
 from audit.state import chain_state
 from core.paging import PAGE_SIZE, filtered, paginate
 
+RAN = queries.TOPICS["Actions that ran"]
+
 
 @require_safe
 def entry_list(request: HttpRequest) -> HttpResponse:
     filters = queries.EntryFilter(request.GET, queries.entries(request.user))
+    form, zone = filters.form, timezone.get_current_timezone_name()
+    form.fields["since"].label, form.fields["until"].label = f"From ({zone})", f"To ({zone})"
+    more = [form[name] for name in ("since", "until", "actor", "event", "incident", "target", "proposal")]
     context = {
-        "filters": filters.form,
+        "filters": form,
+        "more_filters": more,
+        "narrowed": any(field.value() and field.value() not in queries.TOPICS.values() for field in more),
         "page": paginate(request, filtered(filters), "-seq") if filters.is_valid() else None,
         "topics": queries.TOPICS,
+        "ran": RAN,
+        "acted_on": story.lately_acted_on(),
         "suggestions": queries.suggestions(),
         "chain": chain_state(),
     }

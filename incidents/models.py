@@ -111,6 +111,7 @@ class Incident(models.Model):
             models.Index(fields=["service", "severity", "number"], name="incident_by_service_severity"),
             models.Index(fields=["service", "status", "number"], name="incident_by_service_status"),
             models.Index(fields=["alert_group", "service", "status"], name="incident_by_alert_group"),
+            models.Index(fields=["resolved_at"], name="incident_by_resolution"),
         ]
         constraints = [
             models.CheckConstraint(

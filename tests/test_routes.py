@@ -125,6 +125,7 @@ WHO_MAY = [
     ("POST /api/v1/changes/", SENDER | ENGINEER, {"service": "inventory", "summary": "Version 2"}),
     # Approvals
     ("GET /approvals/", READERS),
+    ("GET /report/", READERS),
     ("GET /approvals/banners/", SIGNED_IN),
     ("GET POST /approvals/new/restart_service/", ENGINEER, {"name": "inventory", "reason": "It is down."}),
     ("GET /approvals/{proposal}/", READERS),

@@ -320,6 +320,10 @@ class Migration(migrations.Migration):
             model_name="proposal",
             index=models.Index(fields=["request_key", "id"], name="proposal_by_request"),
         ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(fields=["created_at"], name="proposal_by_time"),
+        ),
         migrations.AddConstraint(
             model_name="proposal",
             constraint=models.CheckConstraint(

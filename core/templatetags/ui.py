@@ -2,8 +2,8 @@
 
 import json
 import re
-from datetime import UTC, datetime
-from itertools import zip_longest
+from datetime import UTC, datetime, timedelta
+from itertools import dropwhile, islice, zip_longest
 from typing import Any
 
 from django import template
@@ -34,9 +34,25 @@ def moment(value: datetime | str | None) -> str:
 
 
 @register.filter
-def clock(value: datetime | str | None, layout: str = "%b %d, %H:%M %Z") -> str:
+def clock(value: datetime | str | None, layout: str = "%b %d, %Y, %H:%M %Z") -> str:
     """A time that stays exact, in the viewer's zone: for a record, or a chart's axis."""
     return _time('<time datetime="{}" class="exact">{}</time>', value, layout)
+
+
+@register.filter
+def day(value: datetime | None) -> str:
+    """A heading for what happened on one of the viewer's days."""
+    return f"{zones.local(value):%A, %b %d, %Y (%Z)}" if value else ""
+
+
+@register.filter
+def duration(span: timedelta) -> str:
+    """In its two largest units, such as `1 h 5 min`."""
+    minutes, seconds = divmod(max(round(span.total_seconds()), 0), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    parts = dropwhile(lambda part: not part[0], [(days, "d"), (hours, "h"), (minutes, "min"), (seconds, "s")])
+    return " ".join(f"{number} {unit}" for number, unit in islice(parts, 2) if number) or "0 s"
 
 
 @register.filter

@@ -427,6 +427,10 @@ class Migration(migrations.Migration):
             model_name="incident",
             index=models.Index(fields=["alert_group", "service", "status"], name="incident_by_alert_group"),
         ),
+        migrations.AddIndex(
+            model_name="incident",
+            index=models.Index(fields=["resolved_at"], name="incident_by_resolution"),
+        ),
         migrations.AddConstraint(
             model_name="incident",
             constraint=models.CheckConstraint(

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import DESKTOP, PHONE, Visitor, chromium
+from tests.support.browser import Visitor, chromium
 from tests.support.programs import eventually, free_port
 from tests.support.stack import PASSWORD, SECONDER, START_WITHIN_S, Stack
 
@@ -50,12 +50,6 @@ def browser():
         yield started
 
 
-def look(visitor, name):
-    for size, viewport in [("phone", PHONE), ("desktop", DESKTOP)]:
-        visitor.page.set_viewport_size(viewport)
-        visitor.inspect(f"{name}-{size}")
-
-
 def test_processes_count_together_and_a_proxy_tells_its_clients_apart(site):
     def attempt(url, forwarded_for, password="wrong"):
         csrf = "c" * 32
@@ -80,12 +74,12 @@ def test_someone_signs_in_through_the_provider_and_is_then_disabled_with_a_page_
     sam = Visitor(browser, site.url)
     page = sam.page
     page.goto("/incidents/?status=open")
-    look(sam, "sign-in")
+    sam.survey("sign-in")
     page.get_by_role("link", name="Continue with Example ID").click()
     page.get_by_label("Subject").fill("s-9")
     page.keyboard.press("Enter")
     expect(page.get_by_text("You will be sam (engineer)")).to_be_visible()
-    look(sam, "first-time")
+    sam.survey("first-time")
     with page.expect_response(re.compile("/live/")):
         page.get_by_role("button", name="Create my account").click()
     expect(page).to_have_url(f"{site.url}/incidents/?status=open")
@@ -105,10 +99,10 @@ def test_a_token_is_made_used_and_revoked_on_the_page(site, browser):
     page.get_by_label("Days until it expires").fill("3")
     page.get_by_role("button", name="Make token").click()
     headers = {"Authorization": f"Bearer {page.get_by_label('New token').input_value()}"}
-    look(root, "new-token")
+    root.survey("new-token")
     assert httpx.get(f"{site.url}/api/v1/services/", headers=headers, trust_env=False).status_code == 200
     page.goto("/")
-    look(root, "token-warning")
+    root.survey("token-warning")
     page.get_by_role("link", name="Replace it").click()
     page.get_by_role("button", name="Revoke").click()
     expect(page.get_by_text("Revoked token")).to_be_visible()
@@ -130,8 +124,10 @@ def test_the_admins_pages_work_under_the_content_security_policy(site, browser):
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("was added successfully")).to_be_visible()
     expect(page.get_by_label("storage")).to_be_checked()
-    look(root, "admin-person")
+    root.survey("admin-person")
     [(number,)] = site.sql("SELECT id FROM accounts_user WHERE username = 'kim'")
     for path in ["", "user/", "team/", f"user/{number}/password/", f"user/{number}/history/"]:
         assert page.goto(f"/admin/accounts/{path}").ok
-    assert root.errors == []
+    page.get_by_role("link", name="People").first.click()
+    expect(page.get_by_role("row", name="kim")).to_contain_text("storage")
+    root.survey("admin-people")

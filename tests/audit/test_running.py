@@ -1,13 +1,14 @@
 """The real processes, and Chromium."""
 
 import json
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.audit import outsider
-from tests.support.browser import DESKTOP, PHONE, Visitor, chromium
+from tests.support.browser import Visitor, chromium
 from tests.support.estate import RATIONALE, Target
 from tests.support.http import Reply, Server
 from tests.support.programs import eventually
@@ -46,29 +47,23 @@ def test_start_up_restores_the_triggers_once(stack):
 
 def test_who_restarted_checkout_why_and_on_what_evidence_in_three_clicks(stack):
     with chromium() as browser:
-        visitor = Visitor(browser, stack.url)
+        visitor = Visitor(browser, stack.url, timezone_id="Asia/Tokyo")
         page = visitor.sign_in("ada", PASSWORD)
-
-        def inspect(name):
-            for size, viewport in {"phone": PHONE, "desktop": DESKTOP}.items():
-                page.set_viewport_size(viewport)
-                visitor.inspect(f"audit-{name}-{size}")
-
         page.get_by_role("link", name="Audit", exact=True).click()
         expect(page.locator("main")).to_contain_text("Signed up to entry")
         expect(page.locator("main .notice.bad")).to_have_count(0)
         expect(page.locator("main")).not_to_contain_text("not reaching")
-        inspect("list")
-        page.get_by_role("link", name="Actions that ran").click()
-        page.wait_for_url("**/?event=*")
-        page.get_by_label("Service").fill("checkout")
-        page.keyboard.press("Enter")
-        page.wait_for_url("**service=checkout*")
-        expect(page.locator(".entries li")).to_contain_text([f"asked by erin, signed by ada: “{RATIONALE}”"])
+        visitor.survey("audit-list")
+        page.get_by_role("navigation", name="What ran on").get_by_role("link", name="checkout").click()
+        expect(page.locator(".entries .gist")).to_have_text(
+            [f"Restart service #1, asked by erin, signed by ada: “{RATIONALE}”"]
+        )
         page.get_by_role("link", name="Restart service #1").click()
-        for fact in ("erin", "Signed by ada", RATIONALE, "Get service status", "access.denied"):
+        for fact in ("Asked by erin", "Signed by ada", RATIONALE, "Evidence, as the signers saw it"):
+            expect(page.get_by_text(fact).first).to_be_in_viewport()
+        for fact in ("Get service status", "access.denied"):
             expect(page.locator("main")).to_contain_text(fact)
-        inspect("story")
+        visitor.survey("audit-story")
 
         with page.expect_download() as download:
             page.get_by_role("link", name="Download receipt").click()
@@ -78,7 +73,24 @@ def test_who_restarted_checkout_why_and_on_what_evidence_in_three_clicks(stack):
         assert receipt["status"] == "succeeded"
         page.get_by_role("link", name="action.succeeded").click()
         expect(page.get_by_role("heading", level=1)).to_contain_text("action.succeeded")
-        inspect("entry")
+        visitor.survey("audit-entry")
+
+        [entry] = stack.api("ada").get("audit/?event=action.succeeded").json()["results"]
+        in_tokyo = datetime.fromisoformat(entry["time"]) + timedelta(hours=9)
+        expect(page.locator("main")).to_contain_text(f"{in_tokyo:%Y-%m-%d %H:%M:%S} JST")
+        page.goto("/audit/?event=action.succeeded")
+        for minutes, found in [(0, "Restart service #1"), (1, "No entries match")]:
+            page.locator(".sieve details").evaluate("details => details.open = true")
+            since = in_tokyo + timedelta(minutes=minutes)
+            page.get_by_label("From (Asia/Tokyo)").fill(f"{since:%Y-%m-%dT%H:%M}")
+            with page.expect_navigation():
+                page.get_by_role("button", name="Filter").click()
+            expect(page.locator(".entries")).to_contain_text(found)
+
+        page.get_by_role("link", name="Report").click()
+        expect(page.get_by_role("row", name="checkout")).to_contain_text("1 of 1")
+        expect(page.locator("#to-approve")).to_contain_text("too few for a median")
+        visitor.survey("report")
 
 
 def test_the_export_verifies_as_served(stack):

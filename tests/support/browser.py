@@ -62,3 +62,10 @@ class Visitor:
         found = Axe().run(self.page, options={"resultTypes": ["violations"], "preload": False}).response
         serious = [one for one in found["violations"] if one["impact"] in ("serious", "critical")]
         assert [(one["id"], [node["html"] for node in one["nodes"]]) for one in serious] == []
+
+    def survey(self, name):
+        """Inspects the page on a phone in the dark, then on a desktop in the light."""
+        for size, viewport, scheme in [("phone", PHONE, "dark"), ("desktop", DESKTOP, "light")]:
+            self.page.set_viewport_size(viewport)
+            self.page.emulate_media(color_scheme=scheme)
+            self.inspect(f"{name}-{size}")
