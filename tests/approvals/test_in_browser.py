@@ -67,7 +67,7 @@ def assert_in_first_screen(page, *facts):
     """Of a small phone, less its browser's bars."""
     assert page.viewport_size == PHONE
     for fact in facts:
-        box = page.get_by_text(fact, exact=True).first.bounding_box()
+        box = eventually(page.get_by_text(fact, exact=True).first.bounding_box)  # none during a live update
         assert 0 < box["y"] < box["y"] + box["height"] < 550
         assert 0 < box["x"] < box["x"] + box["width"] < PHONE["width"]
 
@@ -315,7 +315,7 @@ def test_error_pages_say_what_happened_and_keep_the_text(night, noting):
         expect(page.get_by_label("What you typed")).to_have_value(HTML)
         go_back()
 
-    page.evaluate("document.querySelector('#add-note [name=csrfmiddlewaretoken]').remove()")
+    noting.context.clear_cookies(name="seconder_csrf")
     send("Not allowed")
     expect(page.get_by_label("What you typed")).to_have_value(HTML)
     noting.survey("error")
