@@ -27,12 +27,13 @@ from core.text import storable
 logger = logging.getLogger(__name__)
 
 TITLES = {
-    401: "Sign in again",
-    403: "Not allowed",
-    404: "Not found",
-    413: "Too large",
-    500: "Something broke",
-    503: "Not available just now",
+    "signed_out": "Sign in again",
+    "csrf": "Out of date",
+    "forbidden": "Not allowed",
+    "not_found": "Not found",
+    "too_large": "Too large",
+    "server_error": "Something broke",
+    "unavailable": "Not available just now",
 }
 # Named one by one, so that an error page can never repeat a password.
 PROSE_FIELDS = ("title", "text", "summary", "reason", "rationale")
@@ -79,7 +80,7 @@ def error_page(request: HttpRequest, status: int, code: str, detail: str) -> Htt
         return JsonResponse({"code": code, "detail": detail}, status=status)
     context = {
         "status": status,
-        "title": TITLES.get(status, "That could not be done"),
+        "title": TITLES.get(code, "That could not be done"),
         "detail": detail,
         "typed": _typed(request),
         "came_from": request.headers.get("Referer", "/"),

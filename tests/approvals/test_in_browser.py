@@ -316,7 +316,7 @@ def test_error_pages_say_what_happened_and_keep_the_text(night, noting):
         go_back()
 
     noting.context.clear_cookies(name="seconder_csrf")
-    send("Not allowed")
+    send("Out of date")
     expect(page.get_by_label("What you typed")).to_have_value(HTML)
     noting.survey("error")
     go_back()

@@ -64,5 +64,5 @@ def test_an_answers_quotations_stay_as_they_were_written():
 
 def test_an_axis_is_exact_and_knows_summer_time():
     with timezone.override("Europe/Paris"):
-        assert ">Jan 31, 15:05 CET<" in ui.clock("2025-01-31T14:05:00Z")
-        assert ">Jul 31, 16:05 CEST<" in ui.clock("2025-07-31T14:05:00Z")
+        assert ">Jan 31, 2025, 15:05 CET<" in ui.clock("2025-01-31T14:05:00Z")
+        assert ">Jul 31, 2025, 16:05 CEST<" in ui.clock("2025-07-31T14:05:00Z")
