@@ -64,7 +64,7 @@ def faults() -> list[str]:
     ]
 
 
-def _install() -> None:
+def install() -> None:
     drops = [f"DROP TRIGGER IF EXISTS {name}" for name in _SQLITE]
     with connection.cursor() as cursor:
         for statement in _POSTGRESQL if connection.vendor == "postgresql" else [*drops, *_SQLITE.values()]:
@@ -83,7 +83,7 @@ def guard() -> None:
     if faults():
         with audited():
             if found := faults():  # several processes start at once
-                _install()
+                install()
                 _report(found)
 
 
@@ -103,6 +103,6 @@ def after_migrating(**signal: Any) -> None:
     found, _before_migration[:] = list(_before_migration), []
     if _has_table() and faults():
         with audited():
-            _install()
+            install()
             if found:
                 _report(found)

@@ -13,7 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from approvals import restoring
-from audit import folder
+from audit import folder, triggers
 from audit.recording import audited, record
 from core.commands import RESTORE_MARK
 from core.errors import Refusal
@@ -77,6 +77,7 @@ def _restore_rows(archive: ZipFile, manifest: Manifest) -> None:
     executor = MigrationExecutor(connection)
     executor.migrate([(app, None) for app in executor.loader.migrated_apps])
     state = MigrationExecutor(connection).migrate(list(manifest.migrations))
+    triggers.install()  # or their absence would be recorded as someone's doing
     models = tables.stored_models(state.apps)
     with transaction.atomic(), connection.cursor() as cursor:
         for table in manifest.tables:

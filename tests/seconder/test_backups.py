@@ -94,6 +94,7 @@ def test_a_round_trip_keeps_everything_and_ends_what_was_open(backup, tmp_path, 
         "approvals_notification",
         "incidents_service",
     }
+    assert "audit.triggers_restored" not in [row["event"] for row in after["audit_entry"]]
     assert before["approvals_proposal"][0] == after["approvals_proposal"][0]
 
     again = second.run("restore", str(backup))
