@@ -5,11 +5,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
+from statistics import median
 
 from benchmarks import throwaway
-from benchmarks.figures import Figure, alternately
+from benchmarks.figures import Figure
 
 ENTRIES = 1_000_000
 CHECKPOINTS = 365 * 24 * 12  # one every five minutes
@@ -23,7 +23,7 @@ for row in sqlite3.connect(sys.argv[1]).execute("SELECT * FROM audit_entry ORDER
 _LAUNCH = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+print(*resource.getrusage(resource.RUSAGE_CHILDREN)[:3])
 """
 
 
@@ -31,31 +31,38 @@ def _fill(folder: Path, entries: int, checkpoints: int) -> None:
     throwaway.set_up(folder)
     from benchmarks import history
 
-    history.fill_audit_log(entries)
+    with history.loading():
+        history.fill_audit_log(entries)
     history.fill_checkpoints(checkpoints)
 
 
-class _Log:
-    def __init__(self, folder: Path, entries: int) -> None:
-        self.folder, self.entries, self.megabytes = folder / str(entries), entries, 0.0
-        with ProcessPoolExecutor(1) as process:
-            process.submit(_fill, self.folder, entries, entries * CHECKPOINTS // ENTRIES).result()
+def _filled(folder: Path, entries: int) -> Path:
+    with ProcessPoolExecutor(1) as process:
+        process.submit(_fill, folder, entries, entries * CHECKPOINTS // ENTRIES).result()
+    return folder
 
-    def verify(self) -> None:
-        command = [sys.executable, "-c", _LAUNCH, sys.executable, "-m", "seconder", "audit", "verify"]
-        said = subprocess.check_output(command, env=throwaway.environment(self.folder), text=True)
-        assert f"checkpoints cover {self.entries:,} of them" in said, said
-        self.megabytes = max(self.megabytes, int(said.split()[-1]) / 1024)
+
+def _cost(folder: Path, *arguments: str, saying: str = "") -> tuple[float, float]:
+    """A Python program's seconds of processor time, and its peak megabytes."""
+    command = [sys.executable, "-c", _LAUNCH, sys.executable, *arguments]
+    said = subprocess.check_output(command, env=throwaway.environment(folder), text=True)
+    assert saying in said, said
+    user, system, kilobytes = map(float, said.split()[-3:])
+    return user + system, kilobytes / 1024
+
+
+def _verify(folder: Path, entries: int) -> tuple[float, float]:
+    return _cost(folder, "-m", "seconder", "audit", "verify", saying=f"cover {entries:,} of them")
 
 
 def measure(entries: int = ENTRIES, rounds: int = 3) -> Iterator[Figure]:
+    few = entries // 10
     with tempfile.TemporaryDirectory() as folder:
-        tenth, whole = _Log(Path(folder), entries // 10), _Log(Path(folder), entries)
-        floor = partial(
-            subprocess.check_call, [sys.executable, "-c", _READ_AND_HASH, whole.folder / "db.sqlite3"]
-        )
-        hashing, less, more = alternately(floor, tenth.verify, whole.verify, rounds=rounds, warm_up=0)
-    work, smaller = f"Verifying {entries:,} entries", f"{tenth.entries:,} entries"
-    yield Figure(work, more, "s", hashing, "reading and hashing them", 3)
-    yield Figure(work, more, "s", less, smaller, 10)
-    yield Figure(f"{work}, peak memory", whole.megabytes, "MB", tenth.megabytes, smaller, 1.1)
+        short, long = (_filled(Path(folder, str(count)), count) for count in (few, entries))
+        floor = ["-c", _READ_AND_HASH, str(long / "db.sqlite3")]
+        runs = [(*_cost(long, *floor), *_verify(short, few), *_verify(long, entries)) for _ in range(rounds)]
+    hashing, _, short_s, short_mb, long_s, long_mb = map(median, zip(*runs, strict=True))
+    work = f"Verifying {entries:,} entries"
+    yield Figure(work, long_s, "s", hashing, "reading and hashing them", 3)
+    yield Figure(work, long_s, "s", short_s, f"{few:,}", 10)
+    yield Figure(f"{work}, peak memory", long_mb, "MB", short_mb, f"{few:,}", 1.1)

@@ -6,6 +6,7 @@ to find them reads the whole table, and the same pages are full at every size.
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import Any
@@ -62,7 +63,6 @@ def _store(model: type[Model], rows: Iterable[Row]) -> None:
     values = ([*row.values(), *defaults] for row in chain([first], rows))
     with transaction.atomic(), connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.execute("PRAGMA cache_size = -100000")
             cursor.connection.executemany(
                 f"INSERT INTO {table} VALUES ({','.join('?' * len(columns))})", values
             )
@@ -230,8 +230,20 @@ def _notification(number: int, count: int) -> Iterator[Row]:
     }
 
 
-def settle() -> None:
-    """As PostgreSQL's autovacuum would have, over a year. Nothing gathers statistics on SQLite."""
+@contextmanager
+def loading() -> Iterator[None]:
+    """Saves time: SQLite keeps no journal meanwhile, and the audit log is indexed afterwards."""
+    if connection.vendor == "sqlite":
+        connection.connection.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -50000"
+        )
+    with connection.schema_editor() as editor:
+        for index in Entry._meta.indexes:
+            editor.remove_index(Entry, index)
+    yield
+    with connection.schema_editor() as editor:
+        for index in Entry._meta.indexes:
+            editor.add_index(Entry, index)
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("VACUUM ANALYZE")
+        connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have
+    connection.close()

@@ -29,9 +29,9 @@ def _fill(folder: Path, url: str, entries: int, incidents: int) -> dict[str, lis
     throwaway.set_up(folder, url, SECONDER_API_REQUESTS_PER_MINUTE="0")
     from benchmarks import history, questions
 
-    history.fill_audit_log(entries)
-    history.fill_estate(incidents)
-    history.settle()
+    with history.loading():
+        history.fill_audit_log(entries)
+        history.fill_estate(incidents)
     return {path: questions.about(path) for path in questions.LISTS}
 
 
@@ -81,7 +81,7 @@ def _compare(database: str, urls: tuple[str, str]) -> Iterator[Figure]:
                     job.result() for job in [one.submit(_count_queries, *question) for one in servers]
                 )
                 extra = max(extra, many - few)
-            seeming = sorted(questions, key=lambda question: -_time(database, servers, question, 3).score)
+            seeming = sorted(questions, key=lambda question: -_time(database, servers, question, 1).score)
             timed = (_time(database, servers, question, 9) for question in seeming[:RETIMED])
             yield max(timed, key=lambda figure: figure.score)
         yield _time(database, servers, UNINDEXED, 3)
