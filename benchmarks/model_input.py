@@ -11,7 +11,10 @@ from benchmarks.running import EMBEDDED, SERVICES, Running, running
 from benchmarks.scripted_model import Call, script
 
 SERVICE = SERVICES[0]
-_TOKENS = "from agent.models import Turn; print(*Turn.objects.filter(author__is_system=False).values_list('input_tokens', flat=True))"
+_TOKENS = """
+from agent.models import Turn
+print(*Turn.objects.filter(author__username="erin").values_list("input_tokens", flat=True))
+"""
 
 
 def _steps(incident: str) -> list[list[Call]]:
