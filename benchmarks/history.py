@@ -58,7 +58,7 @@ def _store(model: type[Model], rows: Iterable[Row]) -> None:
     first = next(rows)
     rest = [field for field in model._meta.fields if field.column not in first and not field.primary_key]
     defaults = [field.get_db_prep_save(field.get_default(), connection) for field in rest]
-    columns = [*first, *(field.column for field in rest)]
+    columns = [*first, *(str(field.column) for field in rest)]
     table = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
     values = ([*row.values(), *defaults] for row in chain([first], rows))
     with transaction.atomic(), connection.cursor() as cursor:
@@ -96,7 +96,8 @@ def fill_audit_log(count: int) -> None:
     rows = (dict(zip(columns, link, strict=True)) for link in _links(count))
     # As Django spells a time for SQLite.
     _store(
-        Entry, (row | {"time": row["time"][:-1].replace("T", " ").removesuffix(".000000")} for row in rows)
+        Entry,
+        (row | {"time": str(row["time"])[:-1].replace("T", " ").removesuffix(".000000")} for row in rows),
     )
 
 

@@ -5,15 +5,20 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from benchmarks import invented_log
-from benchmarks.chatting import api, new_chat
+from benchmarks.chatting import new_chat
 from benchmarks.figures import Figure
 from benchmarks.running import EMBEDDED, SERVICES, Running, running
 from benchmarks.scripted_model import Call, script
 
 SERVICE = SERVICES[0]
+# As a row, so that no automatic investigation starts.
+_OPEN = f"""
+from incidents.models import Incident, Service
+Incident.objects.create(number=1, title="Orders fail", severity="SEV2", service=Service.objects.get(name="{SERVICE}"))
+"""
 _TOKENS = """
 from agent.models import Turn
-print(*Turn.objects.filter(author__username="erin").values_list("input_tokens", flat=True))
+print(*Turn.objects.values_list("input_tokens", flat=True))
 """
 
 
@@ -29,18 +34,16 @@ def _steps(incident: str) -> list[list[Call]]:
 
 
 async def _investigate(site: Running, sizes: list[int]) -> None:
-    async with api(site, "erin") as erin:
-        about = {"title": "Orders fail", "severity": "SEV2", "service": SERVICE}
-        incident = (await erin.post("/api/v1/incidents/", json=about)).raise_for_status().json()["id"]
     for size, cookie in zip(sizes, site.sessions(len(sizes)), strict=True):
         invented_log.write(site.folder / "service.log", size)
         async with new_chat(site, cookie) as chat:
-            await chat.send(script(*_steps(incident)))
+            await chat.send(script(*_steps("INC-001")))
             await chat.last_event()
 
 
 def measure() -> Iterator[Figure]:
     with running(EMBEDDED) as site:
+        site.shell(_OPEN)
         asyncio.run(_investigate(site, [invented_log.MB, invented_log.GB]))
         # The scripted model counts a token for every four characters of a request.
         less, more = (int(tokens) * 4 / 1000 for tokens in site.shell(_TOKENS).split())

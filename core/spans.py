@@ -10,6 +10,7 @@ from typing import Any
 
 from django.db import connection
 from django.db.models import F, Index, Model, QuerySet
+from django_filters import FilterSet
 
 from core.filters import Moment
 
@@ -50,11 +51,15 @@ class Since(Moment):
 
 
 class Until(Moment):
+    parent: FilterSet
+
     def filter(self, rows: QuerySet[Any], value: datetime | None) -> QuerySet[Any]:
         if value is None:
             return rows
         rows = rows.filter(time__lte=value)
-        if self.parent.data.get("after"):  # a closer bound, and SQLite would seek by ours instead
+        if self.parent.data and self.parent.data.get(
+            "after"
+        ):  # a closer bound, and SQLite would seek by ours instead
             return rows
         last = _edge(rows.model, _LAST, value)
         return rows.none() if last is None else rows.filter(pk__lte=last)

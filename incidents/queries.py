@@ -106,9 +106,12 @@ class ServiceName(CharFilter):
     hidden one is answered as quickly as one that does not exist.
     """
 
+    parent: FilterSet
+
     def filter(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
         if not value:
             return rows
+        assert self.parent.request
         named = services(signed_in(self.parent.request)).filter(name=value.lower())
         return rows.filter(service__in=list(named.values_list("pk", flat=True)))
 

@@ -48,3 +48,13 @@ def test_not_yours_answers_as_does_not_exist(estate, engineer, route, hidden, ab
 @pytest.mark.parametrize("path", LISTS)
 def test_a_sender_reads_nothing(estate, path):
     assert client_of(factories.user("ci", "sender")).get(path).status_code == 403
+
+
+@pytest.mark.parametrize("path", ["/incidents/", "/api/v1/incidents/"])
+def test_filtering_by_a_service_in_any_case_shows_only_what_may_be_seen(estate, engineer, admin, path):
+    assert "Keys leaked" in client_of(admin).get(path, {"service": "VAULT"}).text
+    for name in ("vault", "vaulx"):
+        answer = client_of(engineer).get(path, {"service": name})
+        assert answer.status_code == 200
+        assert "Keys leaked" not in answer.text
+        assert "Unattributed" not in answer.text
