@@ -92,7 +92,7 @@ def _links(count: int) -> Iterator[Link]:
 
 
 def fill_audit_log(count: int) -> None:
-    columns = [field.column for field in Entry._meta.fields]
+    columns = [str(field.column) for field in Entry._meta.fields]
     rows = (dict(zip(columns, link, strict=True)) for link in _links(count))
     # As Django spells a time for SQLite.
     _store(
