@@ -11,7 +11,7 @@ from incidents import overview, queries
 from seconder import checklist
 
 INCIDENTS_SHOWN = 10
-PROPOSALS_SHOWN = 5
+PROPOSALS_SHOWN = 3
 
 
 @require_safe

@@ -12,8 +12,8 @@ from incidents.overview import Overview
 register = template.Library()
 
 MAX_DRAWN = 24
-ACROSS = {"narrow": 2, "wide": 5}
-MAX_LABEL = 19
+ACROSS = {"narrow": 2, "wide": 3}
+MAX_LABEL = 18
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Node:
     @property
     def label(self) -> str:
         """Cut in the middle, since long names tend to differ at their ends."""
-        half = MAX_LABEL // 2
+        half = (MAX_LABEL - 1) // 2
         return self.name if len(self.name) <= MAX_LABEL else f"{self.name[:half]}…{self.name[-half:]}"
 
 
@@ -43,14 +43,14 @@ def _beside(overview: Overview, names: set[str]) -> set[str]:
 
 
 def _most_telling(overview: Overview, names: list[str], first: str) -> list[str]:
-    """The unwell, the worst first; those with an open incident; their neighbours; then the most connected."""
+    """The unwell, the worst first; their neighbours; those with an open incident; then the most connected."""
     unwell = {name: rank for rank, name in enumerate(overview.unwell)}
-    near = _beside(overview, {*unwell, *overview.by_service})
+    near = _beside(overview, set(unwell))
     edges = Counter(name for edge in overview.dependencies for name in edge)
 
     def rank(name: str) -> tuple[int, ...]:
         quiet = not overview.by_service[name]
-        return name != first, unwell.get(name, len(unwell)), quiet, name not in near, -edges[name]
+        return name != first, unwell.get(name, len(unwell)), name not in near, quiet, -edges[name]
 
     return sorted(names, key=rank)[:MAX_DRAWN]
 
@@ -79,6 +79,7 @@ def service_map(overview: Overview, around: str = "") -> dict[str, Any]:
     return {
         "drawings": {"any": drawings["narrow"]} if drawings["narrow"] == drawings["wide"] else drawings,
         "around": around,
+        "unwell": set(overview.unwell),
         "drawn": len(names),
         "total": len(wanted),
         "node_width": graphs.NODE_WIDTH,

@@ -70,7 +70,7 @@ def test_a_restricted_service_leaves_no_trace(engineer, admin):
     propose_resolving(factories.user("sam", "engineer", teams=["security"]))
     page = home(engineer)
     assert mapped(page) == {"web: operational"}
-    assert not re.search('vault|INC-001|class="edge"|<strong>[1-9]', page)
+    assert not re.search('vault|INC-001|class="edge|<strong>[1-9]', page)
     assert mapped(home(admin)) == {
         "web: operational. Depends on vault",
         "vault: down, 1 open incident. Depends on web",

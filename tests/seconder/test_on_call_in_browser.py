@@ -122,6 +122,10 @@ def test_the_first_page_follows_the_night_and_keeps_the_keyboards_place(visit, e
     desk.inspect("service")
 
     expect(phone.page.get_by_role("link", name="Review #")).to_be_in_viewport()
+    Service.objects.bulk_create(Service(name=f"more-{number}") for number in range(30))
+    live.announce("services")
+    expect(phone.page.get_by_text("24 of 32 services")).to_be_visible()
+    expect(phone.page.get_by_role("link", name="inventory: down")).to_have_count(1)
     phone.inspect("home-phone-dark")
 
 
@@ -156,6 +160,7 @@ def test_an_incident_has_its_findings_charts_timeline_and_chat(
     expect(phone.page.get_by_label("Your rationale")).to_be_visible()
 
     page.get_by_label("Message").fill("half a thought")
+    page.get_by_text("What it said").first.click()
     sign(approver, proposal)
     aside(workers.drain)
     expect(chat.locator(".reply").last).to_contain_text("inventory is operational")
@@ -163,6 +168,7 @@ def test_an_incident_has_its_findings_charts_timeline_and_chat(
     expect(page.get_by_role("img", name="inventory: down, then restarting, then operational")).to_be_visible()
     expect(page.locator(".timeline")).to_contain_text(f"Signed {proposal}")
     expect(page.locator("#metrics .line")).to_have_count(1)  # not asked for again: Prometheus has gone
+    expect(page.locator(".timeline details[open]")).to_have_count(1)
     expect(page.get_by_label("Note")).to_have_value("half a note")
     expect(page.get_by_label("Message")).to_have_value("half a thought")
 
