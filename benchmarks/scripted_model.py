@@ -22,7 +22,8 @@ def script(*steps: Sequence[Call], pause_s: float = 0) -> str:
 
 def _reply(messages: list[dict[str, Any]]) -> dict[str, Any]:
     asked = max(place for place, message in enumerate(messages) if message["role"] == "user")
-    plan = json.loads(messages[asked]["content"])
+    text = messages[asked]["content"]
+    plan = json.loads(text if text.startswith("{") else script())  # an alert's investigation has no script
     time.sleep(plan["pause_s"])
     done = sum(message["role"] == "assistant" for message in messages[asked:])
     if done == len(plan["steps"]):

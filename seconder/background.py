@@ -13,7 +13,7 @@ from core.periodic import repeat
 from seconder.supervision import stop_with_supervisor
 
 # After each query, a thread waits this long for the interpreter if another is computing. Python's own is 5 ms.
-SWITCH_THREADS_S = 0.0005
+SWITCH_THREADS_S = 0.001
 
 
 def start() -> None:

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from asgiref.sync import sync_to_async
@@ -6,6 +7,11 @@ from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponseBase
 from django.middleware.security import SecurityMiddleware
 from servestatic.middleware import ServeStaticMiddleware
+
+from seconder.pacing import Pacer
+
+# Decisions, freezes and probes.
+URGENT = re.compile(r"POST /(approvals|api/v1)/(proposals/)?(\d+|freezes)/|GET /(healthz|readyz)$")
 
 
 class Handler(ASGIHandler):
@@ -16,12 +22,15 @@ class Handler(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
+        self._pacer = Pacer()
         self._pages = sync_to_async(self.get_response)
         self._static_files: Any = SecurityMiddleware(
             ServeStaticMiddleware(self._pages)
         )  # which is only async
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
-        is_static = request.path_info.startswith(settings.STATIC_URL)
-        response: HttpResponseBase = await (self._static_files if is_static else self._pages)(request)
-        return response
+        if request.path_info.startswith(settings.STATIC_URL):
+            file: HttpResponseBase = await self._static_files(request)
+            return file
+        async with self._pacer.place(urgent=bool(URGENT.match(f"{request.method} {request.path_info}"))):
+            return await self._pages(request)

@@ -1,0 +1,52 @@
+"""Lets a web process begin only a few requests at a time, and urgent ones at once.
+
+Python runs one thread at a time. So fifty requests that begin together end no sooner than they would in a line,
+while each takes fifty times as long, and holds the database's lock fifty times as long.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+AT_ONCE = 2  # or one, beside an urgent request
+PLACE_S = 0.1  # after this a request is taken to be waiting for something, and gives up its place
+MAX_WAIT_S = 2
+
+Ticket = asyncio.Future[None]
+
+
+class Pacer:
+    def __init__(self) -> None:
+        self._line: deque[Ticket] = deque()
+        self._ordinary: set[Ticket] = set()
+        self._urgent: set[Ticket] = set()
+
+    def _admit(self) -> None:
+        while self._line and len(self._ordinary) < (1 if self._urgent else AT_ONCE):
+            if not (ticket := self._line.popleft()).cancelled():
+                self._ordinary.add(ticket)
+                ticket.set_result(None)
+
+    def _leave(self, ticket: Ticket) -> None:
+        ticket.cancel()
+        self._ordinary.discard(ticket)
+        self._urgent.discard(ticket)
+        self._admit()
+
+    @asynccontextmanager
+    async def place(self, *, urgent: bool) -> AsyncIterator[None]:
+        loop = asyncio.get_running_loop()
+        ticket = loop.create_future()
+        try:
+            if urgent:
+                self._urgent.add(ticket)
+            else:
+                self._line.append(ticket)
+                self._admit()
+                if not ticket.done():
+                    await asyncio.wait([ticket], timeout=MAX_WAIT_S)
+            loop.call_later(PLACE_S, self._leave, ticket)
+            yield
+        finally:
+            self._leave(ticket)
