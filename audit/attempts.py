@@ -1,16 +1,15 @@
 """Records sign-ins and denied attempts, in a bounded number of entries however many come."""
 
-import threading
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db import Error
 from django.utils import timezone
 
 from audit.chain import stamp
 from audit.models import AttemptWindow
 from audit.recording import ANONYMOUS, audited, record
+from core.backlog import Backlog
 from core.text import shorten, storable
 
 WINDOW = timedelta(minutes=10)
@@ -22,7 +21,6 @@ MAX_TARGET = 100
 OTHERS = "(others)"
 NO_ADDRESS = "unknown"
 CLOSE_EVERY_S = 30
-FLUSH_EVERY_S = 5
 
 
 @dataclass
@@ -38,17 +36,16 @@ class _Counts:
                 key = name if name in theirs or len(theirs) < MAX_BREAKDOWN else OTHERS
                 theirs[key] = theirs.get(key, 0) + count
 
-
-# Strangers' attempts, by event and kind, wait here: a flood must not queue for the lock that every decision needs.
-_held: dict[tuple[str, str], _Counts] = {}
-_holding = threading.Lock()
+    def plus(self, more: "_Counts") -> "_Counts":
+        more.add_to(self)
+        return self
 
 
 def note(event: str, *, actor: str, kind: str, target: str, address: str, **data: Any) -> None:
     """`kind` comes from a set that the sender cannot enlarge, such as our error codes or user names."""
     counted = _Counts(1, {shorten(storable(target), MAX_TARGET): 1}, {address: 1})
     if actor == ANONYMOUS and _has_had_its_entries(event, kind):
-        _hold((event, kind), counted)
+        backlog.add({(event, kind): counted})
         return
     with audited():
         window = _open_window(event, actor, kind)
@@ -74,31 +71,16 @@ def _open_window(event: str, actor: str, kind: str) -> AttemptWindow:
     )[0]
 
 
-def _hold(key: tuple[str, str], counts: _Counts) -> None:
-    with _holding:
-        counts.add_to(_held.setdefault(key, _Counts(0, {}, {})))
-
-
-def flush() -> None:
-    """Stores what this process has counted."""
-    with _holding:
-        taken = dict(_held)
-        _held.clear()
-    try:
-        if taken:
-            _store(taken)
-    except Error:
-        for key, counts in taken.items():
-            _hold(key, counts)
-        raise
-
-
 def _store(held: dict[tuple[str, str], _Counts]) -> None:
     with audited():
         for (event, kind), counts in held.items():
             window = _open_window(event, ANONYMOUS, kind)
             counts.add_to(window)
             window.save()
+
+
+# Strangers' attempts, by event and kind, wait here: a flood must not queue for the lock that every decision needs.
+backlog = Backlog(_Counts.plus, _store)
 
 
 def _listed(counts: dict[str, int]) -> list[str]:

@@ -5,58 +5,34 @@ nothing, and any web process can answer a scrape for all of them.
 """
 
 import json
-import os
-import threading
+import operator
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 
-from django.db import Error, connection, transaction
+from django.db import connection, transaction
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 
+from core.backlog import Backlog
 from core.models import Tally
 
-FLUSH_EVERY_S = 2
-
 Series = tuple[str, ...]
-_unflushed: defaultdict[Series, float] = defaultdict(float)
-_lock = threading.Lock()
 
 
-def _start_afresh() -> None:
-    _unflushed.clear()  # the parent reports these
-    _lock.release()
-
-
-os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_start_afresh)
-
-
-def _add(amounts: dict[Series, float]) -> None:
-    with _lock:
-        for series, amount in amounts.items():
-            _unflushed[series] += amount
-
-
-def flush() -> None:
-    with _lock:
-        taken = dict(_unflushed)
-        _unflushed.clear()
-    if not taken:
-        return
+def _store(amounts: dict[Series, float]) -> None:
     # Sorted, so that two processes take their row locks in the same order.
-    rows = sorted((json.dumps(series), amount) for series, amount in taken.items())
-    try:
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(
-                "INSERT INTO core_tally (series, value) VALUES (%s, %s) "
-                "ON CONFLICT (series) DO UPDATE SET value = core_tally.value + excluded.value",
-                rows,
-            )
-    except Error:
-        _add(taken)
-        raise
+    rows = sorted((json.dumps(series), amount) for series, amount in amounts.items())
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.executemany(
+            "INSERT INTO core_tally (series, value) VALUES (%s, %s) "
+            "ON CONFLICT (series) DO UPDATE SET value = core_tally.value + excluded.value",
+            rows,
+        )
+
+
+backlog: Backlog[Series, float] = Backlog(operator.add, _store)
 
 
 @dataclass(frozen=True)
@@ -68,7 +44,7 @@ class Counter:
     labels: tuple[str, ...] = ()
 
     def add(self, *labels: str, amount: float = 1) -> None:
-        transaction.on_commit(partial(_add, {(self.name, *labels): amount}))
+        transaction.on_commit(partial(backlog.add, {(self.name, *labels): amount}))
 
     def family(self, values: dict[Series, float]) -> Metric:
         family = CounterMetricFamily(self.name, self.help, labels=self.labels)
@@ -87,7 +63,7 @@ class Histogram:
     def observe(self, *labels: str, seconds: float) -> None:
         bucket = next((str(float(bound)) for bound in self.bounds if seconds <= bound), "+Inf")
         series = (self.name, *labels)
-        transaction.on_commit(partial(_add, {(*series, bucket): 1, (*series, "sum"): seconds}))
+        transaction.on_commit(partial(backlog.add, {(*series, bucket): 1, (*series, "sum"): seconds}))
 
     def family(self, values: dict[Series, float]) -> Metric:
         family = HistogramMetricFamily(self.name, self.help, labels=self.labels)

@@ -8,6 +8,7 @@ from django.utils.module_loading import import_string
 
 from audit import attempts
 from core import metrics
+from core.backlog import FLUSH_EVERY_S
 from core.databases import reuse
 from core.periodic import repeat
 from seconder.supervision import stop_with_supervisor
@@ -21,11 +22,11 @@ def start() -> None:
     sys.setswitchinterval(SWITCH_THREADS_S)
     stop_with_supervisor()
     report_counts()
-    repeat(attempts.flush, every_s=attempts.FLUSH_EVERY_S, wait_first=True)
+    repeat(attempts.backlog.flush, every_s=FLUSH_EVERY_S, wait_first=True)
     if settings.TRACES_URL:  # imported only then, as it is slow to
         atexit.register(import_string("seconder.traces.export")().shutdown)
 
 
 def report_counts() -> None:
     """Again in each forked worker, since a thread does not survive a fork."""
-    repeat(metrics.flush, every_s=metrics.FLUSH_EVERY_S, wait_first=True)
+    repeat(metrics.backlog.flush, every_s=FLUSH_EVERY_S, wait_first=True)

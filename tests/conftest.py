@@ -64,7 +64,7 @@ def db(transactional_db, workers):
     # Emptying the tables afterwards is what the triggers forbid. They are installed again straight after.
     factories.drop_audit_triggers(connection)
     ContentType.objects.clear_cache()
-    attempts._held.clear()
+    attempts.backlog.clear()
 
 
 @pytest.fixture

@@ -95,7 +95,7 @@ def test_a_flood_from_strangers_makes_two_entries_without_their_words(db, client
     for number in range(30):
         answer = client.get(f"/api/v1/services/rude-{number}/", REMOTE_ADDR=f"192.0.2.{number}")
         assert answer.status_code == 401
-    attempts.flush()
+    attempts.backlog.flush()
     attempts.close_windows()
     assert Entry.objects.count() == 1
     end_the_window()
@@ -161,7 +161,7 @@ def test_a_stranger_who_is_only_counted_takes_no_lock(db, client, monkeypatch):
         patch.setattr(attempts, "audited", None)
         assert [client.get("/api/v1/services/").status_code for _ in range(3)] == [401] * 3
     end_the_window()  # as the scheduler does, knowing nothing of what a web process holds
-    attempts.flush()
+    attempts.backlog.flush()
     end_the_window()
     assert [entry.data.get("count") for entry in recorded("access.denied")] == [None, 3]
 
@@ -175,8 +175,8 @@ def test_counts_that_cannot_be_stored_are_kept_for_later(db, client, monkeypatch
     with monkeypatch.context() as patch:
         patch.setattr(AttemptWindow, "save", fail)
         with pytest.raises(OperationalError):
-            attempts.flush()
-    attempts.flush()
+            attempts.backlog.flush()
+    attempts.backlog.flush()
     assert AttemptWindow.objects.get().counted == 2
 
 

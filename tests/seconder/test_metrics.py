@@ -17,11 +17,11 @@ from tests.support.programs import need
 @pytest.fixture(autouse=True)
 def token(db, settings):
     settings.METRICS_TOKEN = "for-prometheus"
-    metrics._unflushed.clear()
+    metrics.backlog.clear()
 
 
 def scrape(token="for-prometheus"):
-    metrics.flush()
+    metrics.backlog.flush()
     return Client().get("/metrics", headers={"Authorization": f"Bearer {token}"})
 
 
@@ -102,7 +102,7 @@ def test_what_is_rolled_back_is_not_counted_and_what_could_not_be_stored_is_kept
         transaction.set_rollback(True)
     metrics.TURNS.add("stopped")
     with connection.execute_wrapper(refuse), pytest.raises(OperationalError):
-        metrics.flush()
+        metrics.backlog.flush()
     metrics.TURNS.add("stopped")
     assert {key: n for key, n in samples().items() if "turns" in key[0]} == {
         ("seconder_turns_total", "stopped"): 2
