@@ -31,8 +31,11 @@ def parts(user: User) -> list[Q]:
 
 
 def conversation(user: User, id_: UUID) -> Conversation:
-    if found := conversations(user).filter(pk=id_).first():
-        return found
+    user.require(Role.ENGINEER)
+    # Asked in two steps, since the rule for shared ones takes several times as long to put into SQL.
+    for found in Conversation.objects.filter(pk=id_).select_related("incident"):
+        if sharing.readable_by(user).filter(pk=id_).exists() if found.shared else found.owner_id == user.pk:
+            return found
     raise NotFound("There is no such conversation.")
 
 
@@ -59,9 +62,12 @@ def status(conversation: Conversation) -> str:
 
 def turns(conversation: Conversation) -> QuerySet[Turn]:
     """With all that `steps` needs. Calls that tools made for themselves are left out."""
-    made = ToolCall.objects.filter(parent=None).select_related("proposal__service", "proposal__execution")
-    return conversation.turns.select_related("author", "resumes__proposal__execution").prefetch_related(
-        "answers", Prefetch("calls", made.prefetch_related("proposal__decisions__user"))
+    # Proposals are few and wide, so they are fetched only where there are some, and not joined.
+    return conversation.turns.select_related("author").prefetch_related(
+        "answers",
+        Prefetch("calls", ToolCall.objects.filter(parent=None)),
+        *(f"calls__proposal__{part}" for part in ("service", "execution", "decisions__user")),
+        "resumes__proposal__execution",
     )
 
 

@@ -1,5 +1,6 @@
 """A turn's life: queued by a message or by a proposal's ending, then finished, stopped or tried again."""
 
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -14,7 +15,7 @@ from approvals.models import Proposal, Status
 from audit.masking import mask_secrets
 from audit.masking.untrusted import find_injections
 from audit.recording import audited
-from core import live, metrics, work
+from core import bell, live, metrics, work
 from core.errors import Conflict, Forbidden, Refusal
 from core.text import shorten, storable
 from incidents import queries as incidents
@@ -22,6 +23,7 @@ from incidents import queries as incidents
 MAX_MESSAGE = 20_000
 MAX_WAITING = 20
 MAX_ATTEMPTS = 3
+STOPS = "stops"  # the bell that is rung with a stopped turn's id
 
 
 def start_conversation(*, user: User, incident: str = "") -> Conversation:
@@ -112,6 +114,7 @@ def stop(conversation: Conversation, *, user: User, task: Task | None = None) ->
         stoppable.update(state=Turn.State.DONE, ending=Turn.Ending.STOPPED)
         for turn in stopped:
             metrics.TURNS.add(Turn.Ending.STOPPED)
+            transaction.on_commit(partial(bell.ring, STOPS, turn.pk))
             _after(turn)
 
 

@@ -15,8 +15,8 @@ from benchmarks.running import EMBEDDED, SERVICES, SETUPS, Running, running
 from benchmarks.scripted_model import script
 
 CROWD = 50
-ROUNDS = 3
-SIGN_EVERY_S = 0.2
+ROUNDS = 4
+SIGN_EVERY_S = 0.5
 TEXT = script(*THREE_READS, pause_s=1)
 
 
@@ -73,7 +73,7 @@ class Signer:
 
 
 async def _signing(site: Running, cookie: str, setup: str) -> Figure:
-    signer, each = Signer(site), 20  # which lasts as long as a turn alone does
+    signer, each = Signer(site), 12  # which is about as long as the crowd stays
     proposals = await signer.propose(2 * ROUNDS * each)
     idle, busy = [], []
     for run in range(ROUNDS):

@@ -33,6 +33,7 @@ from core import bell
 from core.errors import NotFound
 from core.models import Notice
 from core.outages import OUTAGE
+from core.pacing import pacer
 
 logger = logging.getLogger(__name__)
 
@@ -83,6 +84,7 @@ class Subscription:
 
 
 def _is_signed_in(session_key: str | None) -> bool:
+    pacer.give_way()
     again = HttpRequest()
     again.session = SessionStore(session_key)
     try:
@@ -129,6 +131,7 @@ class Listener:
 
     def poll(self) -> set[str]:
         """The topics announced since the last poll."""
+        pacer.give_way()
         if self._newest is None:
             old = Notice.objects.filter(created_at__lt=timezone.now() - timedelta(seconds=5))
             self._newest = old.aggregate(id=Max("id"))["id"] or 0

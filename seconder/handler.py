@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.middleware.security import SecurityMiddleware
 from servestatic.middleware import ServeStaticMiddleware
 
-from seconder.pacing import Pacer
+from core.pacing import pacer
 
 # Decisions, freezes and probes.
 URGENT = re.compile(r"POST /(approvals|api/v1)/(proposals/)?(\d+|freezes)/|GET /(healthz|readyz)$")
@@ -22,7 +22,6 @@ class Handler(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        self._pacer = Pacer()
         self._pages = sync_to_async(self.get_response)
         self._static_files: Any = SecurityMiddleware(
             ServeStaticMiddleware(self._pages)
@@ -32,5 +31,5 @@ class Handler(ASGIHandler):
         if request.path_info.startswith(settings.STATIC_URL):
             file: HttpResponseBase = await self._static_files(request)
             return file
-        async with self._pacer.place(urgent=bool(URGENT.match(f"{request.method} {request.path_info}"))):
+        async with pacer.place(urgent=bool(URGENT.match(f"{request.method} {request.path_info}"))):
             return await self._pages(request)

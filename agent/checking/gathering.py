@@ -16,7 +16,7 @@ def has_run(proposal: Proposal) -> bool:
 
 
 def gather(turn: Turn, about_to_call: list[str]) -> Records:
-    calls = list(queries.calls(turn.conversation_id).select_related("proposal__execution"))
+    calls = list(queries.calls(turn.conversation_id).prefetch_related("proposal__execution"))
     proposals = [call.proposal for call in calls if call.proposal]
     writes = [Write(one.action, one.target, one.status, has_run(one)) for one in proposals]
     # "I have proposed it", in the very reply that does, is true by the time that anyone reads it.

@@ -24,7 +24,7 @@ from core.text import canonical, shorten, storable
 MAX_QUEUE_WAIT = timedelta(minutes=2)
 WAIT_FOR_A_WORKER = timedelta(seconds=15)
 ENDINGS = "calls"  # the bell that is rung with a call's `call_id`, or without one its id
-LOOK_UNRUNG_S = 0.25
+LOOK_UNRUNG_S = 0.5
 # The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
 SHOWED_NOTHING = ("cancelled", "no_worker", "tool_unknown", "tool_disabled", "digest_mismatch")

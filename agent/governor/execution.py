@@ -7,10 +7,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
-from django.utils.module_loading import import_string
 
-from agent.governor import admission, annotations, breaker, calls, output
+from agent.governor import admission, annotations, calls, output, sequence
 from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
 from agent.tools.tool import BUILT_IN, Context, Tool, ToolError
@@ -40,32 +38,11 @@ class Failure:
     uncertain: bool = False  # the tool did not itself say that it failed, so it may have had its effect
 
 
-def start(call: ToolCall, tool: Tool) -> None:
-    call.timeout_s, call.side_effect = tool.deadline_s, tool.manifest.side_effect
-    guarded = settings.AGENT_CIRCUIT_BREAKER_ENABLED and tool.manifest.side_effect == "read"
-    if guarded:
-        call.save()  # a trial is known by its id
-    with audited() if guarded else transaction.atomic():
-        if guarded:
-            breaker.admit(call)
-        if call.parent:  # its parent's worker runs it: waiting for another could deadlock a full pool
-            call.state, call.due_at = ToolCall.State.QUEUED, timezone.now()
-            call.save()
-        else:
-            work.enqueue(call)
-        calls.announce(call)
-
-
-def perform_here(call: ToolCall) -> None:
-    work.perform(call._meta.label, call.pk)
-
-
 def _context(caller: Caller) -> Context:
     """For a tool that is about to run. `caller` is who the reads that it makes will be made by."""
 
     def read(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        # The governor runs tools, and tools call the governor: the one loop in it.
-        inner: ToolCall = import_string("agent.governor.sequence.run")(caller, name, arguments)
+        inner = sequence.run(caller, name, arguments)
         if inner.code:
             raise ToolError(inner.error, code=inner.code, passing=inner.code == "source_failed")
         return dict(inner.result)

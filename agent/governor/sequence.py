@@ -4,9 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from agent.governor import admission, annotations, approval, calls, execution, judge, limits, policy, trifecta
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from agent.governor import admission, annotations, approval, breaker, calls, judge, limits, policy, trifecta
 from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
+from agent.tools.tool import Tool
+from audit.recording import audited
+from core import work
 from core.errors import Refusal
 
 
@@ -35,7 +42,7 @@ def submit(caller: Caller, name: str, arguments: Any) -> ToolCall:
         else:
             call.trace.append(step("approval", reason="Not needed."))
             with _step(call, "execution", passes=False):
-                execution.start(call, tool)  # its worker adds the last two steps: execution and output
+                _start(call, tool)  # its worker adds the last two steps: execution and output
     except Refusal as refusal:
         calls.refuse(call, refusal)
     return call
@@ -45,8 +52,28 @@ def run(caller: Caller, name: str, arguments: Any) -> ToolCall:
     """`submit`, then waits for the result."""
     call = submit(caller, name, arguments)
     if caller.parent:
-        execution.perform_here(call)
+        perform_here(call)
     return calls.wait(call)
+
+
+def _start(call: ToolCall, tool: Tool) -> None:
+    call.timeout_s, call.side_effect = tool.deadline_s, tool.manifest.side_effect
+    guarded = settings.AGENT_CIRCUIT_BREAKER_ENABLED and tool.manifest.side_effect == "read"
+    if guarded:
+        call.save()  # a trial is known by its id
+    with audited() if guarded else transaction.atomic():
+        if guarded:
+            breaker.admit(call)
+        if call.parent:  # its parent's worker runs it: waiting for another could deadlock a full pool
+            call.state, call.due_at = ToolCall.State.QUEUED, timezone.now()
+            call.save()
+        else:
+            work.enqueue(call)
+        calls.announce(call)
+
+
+def perform_here(call: ToolCall) -> None:
+    work.perform(call._meta.label, call.pk)
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from agent.runtime.sessions import CONFIRMATION, ConversationSessions
 from agent.runtime.store import TurnLost, TurnStore
 from agent.runtime.tools import Gateway
 from agent.standins import StandIns
+from core import bell
 from core.errors import Refusal
 from core.outages import OUTAGE
 
@@ -29,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 # Stored events carry this name. Under another, ADK would silently drop every pending confirmation.
 AGENT_NAME = "seconder"
-WATCH_EVERY_S = 0.5
+LOOK_UNRUNG_S = 3
 
 
 def perform(turn: Turn) -> None:
@@ -91,29 +92,36 @@ def _run(turn: Turn) -> None:
         before_tool_callback=gateway.answer,
     )
     runner = Runner(app_name=AGENT_NAME, agent=agent, session_service=ConversationSessions(store, history))
-    loop.run(_drive(runner, brain, opening))
+    loop.run(_drive(runner, store, opening))
 
 
-async def _drain(runner: Runner, brain: Brain, opening: dict[str, Any]) -> None:
-    session = str(brain.store.turn.conversation_id)
+async def _drain(runner: Runner, turn: Turn, opening: dict[str, Any]) -> None:
+    session = str(turn.conversation_id)
     config = RunConfig(max_llm_calls=settings.AGENT_MAX_MODEL_CALLS + 1)  # ours comes first, with a reason
     # To the very end: a confirmation whose events were left unread cannot be resumed.
     async for _ in runner.run_async(user_id=AGENT_NAME, session_id=session, run_config=config, **opening):
         pass
 
 
-async def _drive(runner: Runner, brain: Brain, opening: dict[str, Any]) -> None:
+async def _watch(store: TurnStore) -> None:
+    with bell.async_naps(turns.STOPS, store.turn.pk) as nap:
+        while True:
+            await nap(LOOK_UNRUNG_S)
+            if not await in_database(store.is_held):
+                raise TurnLost
+
+
+async def _drive(runner: Runner, store: TurnStore, opening: dict[str, Any]) -> None:
     """Runs ADK until it is done, the turn is stopped, or its time is up."""
-    running = asyncio.create_task(_drain(runner, brain, opening))
-    try:
-        async with asyncio.timeout(settings.AGENT_TURN_TIMEOUT_S):
-            while not (await asyncio.wait([running], timeout=WATCH_EVERY_S))[0]:
-                if not await in_database(brain.store.is_held):
-                    raise TurnLost
-    except TimeoutError:
+    tasks = [asyncio.create_task(_drain(runner, store.turn, opening)), asyncio.create_task(_watch(store))]
+    ended, _ = await asyncio.wait(
+        tasks, timeout=settings.AGENT_TURN_TIMEOUT_S, return_when=asyncio.FIRST_COMPLETED
+    )
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+    if not ended:
         limit = f"This turn reached its limit of {settings.AGENT_TURN_TIMEOUT_S:g} s (AGENT_TURN_TIMEOUT_S)."
-        raise Refusal("timeout", limit) from None
-    finally:
-        running.cancel()
-        await asyncio.wait([running])
-    running.result()
+        raise Refusal("timeout", limit)
+    for task in ended:
+        task.result()

@@ -4,6 +4,7 @@ import json
 from operator import attrgetter
 
 from audit.recording import audited
+from core.pacing import pacer
 from incidents import signals
 from incidents.alerts import grouping
 from incidents.alerts.drafts import Draft, Drafter, Place, key_of
@@ -105,12 +106,14 @@ def store(delivery: Delivery, *, source: str, actor: str) -> None:
     concerned: set[int] = set()
     # Drafting between transactions leaves the lock free, so that signing goes on during a storm.
     for drafts in Drafter(source).chunks(delivery.reports):
+        pacer.give_way()
         with audited():
             chunk = _Chunk(drafts, actor)
             for draft in drafts:
                 chunk.take(draft)
             chunk.save(group, delivery.left_out)
         concerned |= chunk.incidents.keys()
+        pacer.give_way()
     if not delivery.left_out:
         _nothing_unsent(group, actor)
     signals.delivery_stored.send(Incident, incidents=concerned)

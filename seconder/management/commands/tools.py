@@ -12,7 +12,7 @@ from django.db import connections
 from django.utils import timezone
 
 from accounts.queries import user_named
-from agent.governor import calls, controls, execution, sequence
+from agent.governor import calls, controls, sequence
 from agent.governor.request import Caller
 from agent.models import ToolCall
 from agent.tools import definitions, registry
@@ -127,5 +127,5 @@ def _run(call: ToolCall) -> ToolCall:
 def _work_on(call: ToolCall) -> None:
     with redirect_stdout(sys.stderr):
         while not calls.has_ended(call):
-            execution.perform_here(call)
+            sequence.perform_here(call)
             time.sleep(max((call.due_at - timezone.now()).total_seconds(), 0))

@@ -24,7 +24,7 @@ class Rig:
         return sequence.submit(Caller(self.person, "api"), "source", {"how": how})
 
     def finish(self, call):
-        execution.perform_here(call)
+        sequence.perform_here(call)
         call.refresh_from_db()
         return call.code
 
@@ -85,11 +85,11 @@ def test_half_open_lets_one_trial_through(rig):
 
 def switched_off(call):
     controls.switch(registry.tools["source"], on=False, actor="root")
-    execution.perform_here(call)
+    sequence.perform_here(call)
     controls.switch(registry.tools["source"], on=True, actor="root")
 
 
-@pytest.mark.parametrize("ending", [execution.perform_here, calls.cancel, calls.recover, switched_off])
+@pytest.mark.parametrize("ending", [sequence.perform_here, calls.cancel, calls.recover, switched_off])
 def test_a_trial_that_fails_or_is_cancelled_or_lost_reopens_it_for_a_whole_rest(rig, ending):
     rig.trip()
     rig.rest()

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.governor import calls, execution, output, sequence
+from agent.governor import calls, output, sequence
 from agent.governor.request import Caller
 from agent.models import ToolCall
 from agent.tools.tool import ToolError
@@ -156,7 +156,7 @@ def test_a_call_whose_worker_is_gone_is_not_tried_again(queued, ago_s, code):
 
 def test_a_worker_with_other_files_runs_nothing(queued, giving):
     giving({"fine": True}, side_effect="annotate")
-    execution.perform_here(queued)
+    sequence.perform_here(queued)
     assert calls.wait(queued).code == "digest_mismatch"
 
 

@@ -5,12 +5,15 @@ while each takes fifty times as long, and holds the database's lock fifty times 
 """
 
 import asyncio
+import threading
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-AT_ONCE = 2  # or one, beside an urgent request
-PLACE_S = 0.1  # after this a request is taken to be waiting for something, and gives up its place
+AT_ONCE = 2
+# After this long a request is taken to be waiting for something, and others no longer wait for it.
+PLACE_S = 0.1
+URGENT_PLACE_S = 0.3
 MAX_WAIT_S = 2
 
 Ticket = asyncio.Future[None]
@@ -21,9 +24,15 @@ class Pacer:
         self._line: deque[Ticket] = deque()
         self._ordinary: set[Ticket] = set()
         self._urgent: set[Ticket] = set()
+        self._calm = threading.Event()
+        self._calm.set()
+
+    def give_way(self) -> None:
+        """For a thread with much to do, between two pieces of it."""
+        self._calm.wait(URGENT_PLACE_S)
 
     def _admit(self) -> None:
-        while self._line and len(self._ordinary) < (1 if self._urgent else AT_ONCE):
+        while self._line and not self._urgent and len(self._ordinary) < AT_ONCE:
             if not (ticket := self._line.popleft()).cancelled():
                 self._ordinary.add(ticket)
                 ticket.set_result(None)
@@ -32,6 +41,8 @@ class Pacer:
         ticket.cancel()
         self._ordinary.discard(ticket)
         self._urgent.discard(ticket)
+        if not self._urgent:
+            self._calm.set()
         self._admit()
 
     @asynccontextmanager
@@ -41,12 +52,16 @@ class Pacer:
         try:
             if urgent:
                 self._urgent.add(ticket)
+                self._calm.clear()
             else:
                 self._line.append(ticket)
                 self._admit()
                 if not ticket.done():
                     await asyncio.wait([ticket], timeout=MAX_WAIT_S)
-            loop.call_later(PLACE_S, self._leave, ticket)
+            loop.call_later(URGENT_PLACE_S if urgent else PLACE_S, self._leave, ticket)
             yield
         finally:
             self._leave(ticket)
+
+
+pacer = Pacer()
