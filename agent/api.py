@@ -158,7 +158,7 @@ def conversation(request: Request, id_: UUID) -> Response:
     takes=NewMessage,
     parameters=[KEY],
     statuses=[202],
-    errors={409: "The key was used for other text, or too many messages are waiting."},
+    errors={409: "The key was used for other text, too many messages are waiting, or it is full."},
 )
 @api_view(["POST"])
 def messages(request: Request, id_: UUID) -> Response:

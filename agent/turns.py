@@ -22,6 +22,7 @@ from incidents import queries as incidents
 
 MAX_MESSAGE = 20_000
 MAX_WAITING = 20
+MAX_TURNS = 500
 MAX_ATTEMPTS = 3
 STOPS = "stops"  # the bell that is rung with a stopped turn's id
 
@@ -59,16 +60,18 @@ def send(conversation: Conversation, *, user: User, text: str, key: str = "") ->
 
 def _add(turn: Turn) -> Turn:
     conversation = turn.conversation
-    if queries.unfinished(conversation).count() >= MAX_WAITING:
+    states = list(conversation.turns.values_list("state", flat=True))
+    if len(states) >= MAX_TURNS:
+        raise Conflict("full", f"A conversation holds {MAX_TURNS} turns. Start a new one.")
+    if len(states) - states.count(Turn.State.DONE) >= MAX_WAITING:
         raise Conflict(
             "busy", f"{MAX_WAITING} messages are already waiting here. Wait for them, or stop them."
         )
     if not conversation.title:
         conversation.title = shorten(" ".join(turn.text.split()), 100)
         conversation.save(update_fields=["title"])
-    if (
-        conversation.starts_at
-    ):  # they got here first; and the agent must not act on their words in its own name
+    # They got here first; and the agent must not act on their words in its own name.
+    if conversation.starts_at:
         Conversation.objects.filter(pk=conversation.pk).update(starts_at=None)
     work.enqueue(turn)
     live.announce(*conversation.topics)

@@ -37,6 +37,7 @@ from core.pacing import pacer
 
 logger = logging.getLogger(__name__)
 
+PATH = "/live/"
 CHANNEL = "notices"
 REST_S = 0.01  # between polls, so that a flood of notices is heard in batches
 POLL_UNRUNG_S = 1

@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager
 AT_ONCE = 2
 # After this long a request is taken to be waiting for something, and others no longer wait for it.
 PLACE_S = 0.1
-URGENT_PLACE_S = 0.3
+URGENT_PLACE_S = 0.5
 MAX_WAIT_S = 2
 
 Ticket = asyncio.Future[None]

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.middleware.security import SecurityMiddleware
 from servestatic.middleware import ServeStaticMiddleware
 
+from core import live
 from core.pacing import pacer
 
 # Decisions, freezes and probes.
@@ -26,6 +27,11 @@ class Handler(ASGIHandler):
         self._static_files: Any = SecurityMiddleware(
             ServeStaticMiddleware(self._pages)
         )  # which is only async
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        """Django gives a request a thread until it ends. Streams hardly ever do, so they all open on one."""
+        is_stream = scope["path"].startswith(live.PATH)
+        await (self.handle if is_stream else super().__call__)(scope, receive, send)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
         if request.path_info.startswith(settings.STATIC_URL):

@@ -15,6 +15,8 @@ from core import presence
 from seconder.supervision import own_command, supervise
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
+# Imported before the fork, so that there is one copy. Each of Celery's children would load the C parser.
+SHARED = ("seconder.urls", "seconder.management.commands.worker", "celery.apps.worker", "cffi.cparser")
 
 
 def add_address_arguments(parser: CommandParser) -> None:
@@ -63,7 +65,8 @@ def serve(
             on_ready(url)
         return ready
 
-    import_module(settings.ROOT_URLCONF)  # once, for all of them
+    for module in SHARED:
+        import_module(module)
     presence.forget_this_host()
     programs = {
         "web": own_command("web", "--host", host, "--port", str(port)),

@@ -16,7 +16,7 @@ from incidents.alerts.models import Alert
 from incidents.models import MAX_TITLE, Service
 from integrations.alerts.reports import Report, folded
 
-CHUNK_ALERTS = 250
+CHUNK_ALERTS = 100
 CHUNK_INCIDENTS = 10
 MAX_LABELS = 50
 MAX_LABEL = 200

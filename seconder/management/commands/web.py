@@ -9,7 +9,7 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from audit import triggers
-from core import commands, presence
+from core import commands, live, presence
 from core.outages import OUTAGE
 from core.periodic import repeat
 from seconder import background, serving
@@ -23,7 +23,7 @@ class Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """An open page never ends its stream. Hung up on, it connects again, here or to another process."""
         for one in list(self.server_state.connections):
-            if (getattr(one, "scope", None) or {}).get("path", "").startswith("/live/"):
+            if (getattr(one, "scope", None) or {}).get("path", "").startswith(live.PATH):
                 one.transport.close()
         await super().shutdown(sockets)
 
