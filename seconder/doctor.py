@@ -26,6 +26,7 @@ from approvals.notifications import channels, delivery
 from audit import checkpoint_file, checkpoints, triggers
 from audit.masking import mask_secrets
 from core import bell, commands, presence
+from core.databases import reuse
 from core.errors import Refusal, listing
 from incidents import health
 from incidents.models import Service
@@ -34,8 +35,8 @@ from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
 from integrations.files.text import FileError
 
-# To PostgreSQL, with each pool at its default size and full, and ten requests in a web process.
-CONNECTIONS = {"web": 13, "agent": 35, "tools": 14, "actions": 8, "scheduler": 16}
+# To PostgreSQL, with each pool at its default size and full.
+CONNECTIONS = {"tools": 14, "actions": 8} | dict.fromkeys(["web", "agent", "scheduler"], reuse.AT_ONCE)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A database that is away for a while. tests/system/test_crashes.py does the same to a real one."""
 
 import sqlite3
+import threading
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -16,6 +17,7 @@ from core import live, outages, work
 from core.periodic import Chore
 from tests.support import factories
 from tests.support.estate import propose_restart, sign
+from tests.support.models import Say
 
 
 @pytest.fixture(autouse=True)
@@ -57,16 +59,29 @@ def test_waiting_has_an_end(db, monkeypatch):
         outages.wait_out(Turn.objects.count)
 
 
-@pytest.mark.parametrize("write", ["show", "append"])
-def test_a_turn_carries_on_and_does_not_blame_its_model(engineer, model, workers, monkeypatch, write):
+def test_a_turn_carries_on_and_does_not_blame_its_model(engineer, model, workers, monkeypatch):
     monkeypatch.setattr("django.conf.settings.AGENT_MAX_RETRIES", 0)
-    fail_first(monkeypatch, TurnStore, write)
+    fail_first(monkeypatch, TurnStore, "append")
     api = factories.api(engineer)
     url = f"/api/v1/conversations/{api.post('/api/v1/conversations/').json()['id']}/"
     api.post(f"{url}messages/", {"text": "Hello"}, content_type="application/json")
     workers.drain()
     assert Turn.objects.values_list("ending", "attempts", "notice").get() == ("answered", 2, "")
     assert api.get(url).json()["messages"][-1]["text"] == "Done."
+
+
+def test_a_draft_that_cannot_be_stored_costs_the_turn_nothing(chat, model, monkeypatch):
+    tried = threading.Event()
+
+    def show(*args, **fields):
+        tried.set()
+        raise OperationalError("gone")
+
+    monkeypatch.setattr(TurnStore, "show", show)
+    model.will(Say("It is down.", pause=tried))
+    assert chat.say("Hello").answers == ["It is down."]
+    assert tried.is_set()
+    assert Turn.objects.values_list("ending", "attempts", "notice").get() == ("answered", 1, "")
 
 
 @pytest.fixture

@@ -35,5 +35,6 @@ def test_more_workers_than_postgresql_has_connections_for(db):
     for role in ("web", *presence.ROLES):
         Heartbeat.objects.create(process=role, role=role, seen_at=timezone.now())
     assert finding("connections").level == "ok"
-    Heartbeat.objects.create(process="another", role="agent", seen_at=timezone.now())
+    for name in ("second", "third"):
+        Heartbeat.objects.create(process=name, role="agent", seen_at=timezone.now())
     assert finding("connections").level == "warn"

@@ -62,7 +62,7 @@ def test_a_proposal_is_signed_in_the_middle_of_a_storm(monitor, engineer, approv
             pool.submit(on_own_connection, sign, approver, proposal).result()
             stored.append(pool.submit(on_own_connection, Alert.objects.count).result())
 
-    before_chunk(monkeypatch, 12, sign_elsewhere)
+    before_chunk(monkeypatch, 30, sign_elsewhere)
     assert monitor.deliver(storm())["accepted"] == 6000
     proposal.refresh_from_db()
     assert (proposal.status, stored) == ("approved", [3000])
@@ -95,7 +95,7 @@ def test_a_storm_that_broke_off_is_finished_by_sending_it_again(monitor, monkeyp
         raise OperationalError("database or disk is full")
 
     settings.AGENT_AUTO_INVESTIGATE = True
-    before_chunk(monkeypatch, 2, fail)
+    before_chunk(monkeypatch, 5, fail)
     assert monitor.post(storm(700)).status_code == 503
     assert (Alert.objects.count(), Turn.objects.count()) == (500, 0)
     monitor.deliver(storm(700))
