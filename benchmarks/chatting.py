@@ -77,16 +77,17 @@ class Chat:
 
     async def last_event(self) -> float:
         """Seconds from sending to the turn's last event. Raises unless it did all that it was told to."""
-        plan, state = json.loads(self.text), {"status": "working"}
+        plan = json.loads(self.text)
+        quiet_s, whole = QUIET_S + 2 * plan["pause_s"], None
         async with asyncio.timeout(WITHIN_S):
-            while True:
+            # The API is asked only after a silence, so that asking adds no load to what is measured.
+            while whole is None or whole["status"] == "working":
                 heard = self.stream.last_event_at
-                await asyncio.sleep(QUIET_S + 2 * plan["pause_s"])
-                if heard != self.stream.last_event_at:
-                    continue
-                if state["status"] != "working":
-                    break
-                whole = state = (await self.api.get(self.path)).raise_for_status().json()
+                await asyncio.sleep(quiet_s)
+                if heard == self.stream.last_event_at:
+                    whole = (await self.api.get(self.path)).raise_for_status().json()
+                    quiet_s *= 2
+        await asyncio.sleep(QUIET_S)  # its last event may be on the way
         made = [call["status"] for call in whole["tool_calls"]]
         if whole["messages"][-1]["text"] != ANSWER or made != ["succeeded"] * sum(map(len, plan["steps"])):
             raise RuntimeError(f"The turn went wrong: {whole}")

@@ -100,6 +100,14 @@ async def _measure(site: Running, setup: str) -> list[Figure]:
         Figure(f"{CROWD} conversations at once, {setup}, p95", p95(together), "s", alone, "one alone", 2),
         Figure("The same, until open pages show them", p95(shown), "s", alone, "one alone"),
         await _signing(site, cookie, setup),
+        Figure(
+            "Ten times the conversations, p95",
+            p95(await _converse(site, cookie, 10 * CROWD)),
+            "s",
+            p95(together),
+            f"{CROWD} of them",
+            10,
+        ),
     ]
 
 

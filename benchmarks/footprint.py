@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import resource
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -78,8 +77,6 @@ async def _idle(site: Running) -> list[Figure]:
 
 
 def measure() -> Iterator[Figure]:
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     with running(EMBEDDED) as site:
         yield _start_up(site)
         yield from asyncio.run(_idle(site))

@@ -1,6 +1,7 @@
 """The real `seconder up`, on throwaway data, with a scripted model."""
 
 import json
+import resource
 import subprocess
 import sys
 import tempfile
@@ -72,6 +73,8 @@ class Running:
 @contextmanager
 def running(setup: str, tools: Mapping[str, str] | None = None) -> Iterator[Running]:
     """`tools` are files for AGENT_TOOLS_DIR, by name."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))  # each open page takes a descriptor
     with ExitStack() as stack:
         folder, servers = Path(stack.enter_context(tempfile.TemporaryDirectory())), None
         if setup == ON_SERVERS:

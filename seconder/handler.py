@@ -28,7 +28,7 @@ class Handler(ASGIHandler):
             ServeStaticMiddleware(self._pages)
         )  # which is only async
 
-    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         """Django gives a request a thread until it ends. Streams hardly ever do, so they all open on one."""
         is_stream = scope["path"].startswith(live.PATH)
         await (self.handle if is_stream else super().__call__)(scope, receive, send)

@@ -1,5 +1,6 @@
 import gc
 import logging
+import resource
 import socket
 from contextlib import suppress
 from typing import Any
@@ -28,6 +29,13 @@ class Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
+def _allow_many_open_pages() -> None:
+    """Each takes a file descriptor, and a process starts with 1,024 or fewer."""
+    with suppress(ValueError, OSError):
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
 class Command(commands.Command):
     help = "Run the web server alone."
 
@@ -36,6 +44,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         background.start()
+        _allow_many_open_pages()
         triggers.guard()
         with suppress(*OUTAGE):  # with a full disk, reading must still work
             presence.beat("web")
