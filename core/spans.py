@@ -14,7 +14,7 @@ from django_filters import FilterSet
 
 from core.filters import Moment
 
-BLOCK = 2048
+BLOCK = 4096
 
 # Plus zero, or the database would walk the whole table by key.
 _EDGE = """

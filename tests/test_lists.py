@@ -41,11 +41,12 @@ def test_no_list_does_more_work_in_longer_tables(db, settings):
         # A page has the filters of its API list, and the two engineers differ only in their conversations.
         if ("/api/" in url or "?" not in url) and (reader != "engineer" or "conversations" in url)
     ]
-    short, long = costs(2100, asked), costs(8400, asked)
+    short, long = costs(BLOCK, asked), costs(3 * BLOCK, asked)
     grown = []
     for (reader, url), (queries, steps) in long.items():
         few_queries, few_steps = short[reader, url]
-        slack = BLOCK * 8 // STEP if "since" in url or "until" in url else 10
+        # That time falls at another place in its block.
+        slack = BLOCK * 8 // STEP if f"since={questions.LAST_MONTH}" in url else 10
         if queries > min(few_queries, PAGE_SIZE // 2) or steps > 1.5 * few_steps + slack:
             grown.append(f"{reader} {url}: {few_queries} to {queries} queries, {few_steps} to {steps} steps")
     assert not grown, "\n".join(grown)

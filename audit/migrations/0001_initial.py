@@ -52,7 +52,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(
                         django.db.models.expressions.CombinedExpression(
-                            models.F("seq"), "/", models.Value(2048)
+                            models.F("seq"), "/", models.Value(4096)
                         ),
                         models.F("time"),
                         models.F("seq"),

@@ -480,7 +480,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="change",
             index=models.Index(
-                django.db.models.expressions.CombinedExpression(models.F("id"), "/", models.Value(2048)),
+                django.db.models.expressions.CombinedExpression(models.F("id"), "/", models.Value(4096)),
                 models.F("time"),
                 models.F("id"),
                 name="change_listed_by_time",
