@@ -17,7 +17,9 @@ from incidents.api import INCIDENT_ID
 Status = Annotated[str, stated(enum=["idle", "working", "waiting_approval", "failed"])]
 
 
-class NewConversation(Body, json_schema_extra={"examples": [{"incident": "INC-001"}]}):
+class NewConversation(
+    Body, str_strip_whitespace=False, json_schema_extra={"examples": [{"incident": "INC-001"}]}
+):
     incident: Annotated[Text, stated(pattern=f"^$|{INCIDENT_ID}", maxLength=50)] | None = None
 
 

@@ -20,6 +20,8 @@ from incidents.changes.models import Change
 # What CI systems and other trackers call our fields.
 ALIASES = {"description": "summary", "title": "summary", "type": "kind", "at": "time", "timestamp": "time"}
 EPOCH = datetime.fromtimestamp(0, UTC)
+_Seconds = Annotated[int, Field(ge=10**9, lt=10**10)]
+_URL = {"type": ["string", "null"], "maxLength": 1000, "description": "An http or https address."}
 
 
 def _moment(value: Any) -> datetime:
@@ -60,8 +62,8 @@ class NewChange(
     summary: Annotated[Text, *_loose(2000)] = ""
     version: Annotated[Text, *_loose(200)] = ""
     author: Annotated[Text, *_loose(200)] = ""
-    url: Annotated[Text, *_loose(1000), AfterValidator(_link)] = ""
-    time: Annotated[datetime | None, PlainValidator(_moment, str | int | None)] = Field(
+    url: Annotated[Text, Field(max_length=1000), AfterValidator(_link), WithJsonSchema(_URL)] = ""
+    time: Annotated[datetime | None, PlainValidator(_moment, str | _Seconds | None)] = Field(
         None, description="ISO 8601, in UTC unless it says otherwise, or seconds since 1970. Default: now."
     )
     id: Annotated[Text, *_loose(200)] = Field("", description="A repeat with the same one adds nothing.")

@@ -1,5 +1,6 @@
 """Requests generated from the OpenAPI document, valid and not, with every check of schemathesis."""
 
+import re
 from pathlib import Path
 
 import schemathesis
@@ -11,12 +12,29 @@ from tests.support import factories
 from tests.support.estate import propose_restart
 
 CONFIG = Path(__file__).parent.parent / "schemathesis.toml"
+# The configuration lets these answer a valid request with 400. This is the only reason that each may give.
+EXCUSES = {
+    r"/(approve|reject|settle|break-glass|review|freezes)/$": "bad_rationale",
+    r"/(proposals|tools/\{name\})/$": "schema_invalid",
+    r"/alerts/": r"The body|Alert \d|no alert",
+    r"/changes/$": r'"(time|url): ',
+}
+
+
+def unexcused(recorder):
+    excuse = next((words for route, words in EXCUSES.items() if re.search(route, recorder.label)), "^$")
+    for id_, interaction in recorder.interactions.items():
+        case, response = recorder.cases[id_].value, interaction.response
+        refused = case.meta.generation.mode.is_positive and response and response.status_code == 400
+        if refused and not re.search(excuse, response.content.decode()):
+            yield f"{recorder.label} refused {case.body!r}: {response.content}"
 
 
 def problems(event):
     if isinstance(event, events.NonFatalError):
         yield f"{event.label}: {event.value!r}"
     elif isinstance(event, events.ScenarioFinished):
+        yield from unexcused(event.recorder)
         for checks in event.recorder.checks.values():
             for failed in filter(None, (check.failure_info for check in checks)):
                 yield f"{failed.failure}\n{failed.code_sample}"
