@@ -16,7 +16,8 @@ def behind(user: User, service: Service, reads: list[Item]) -> Incident | None:
     for read in reversed(reads):
         ranking = (read.tool == "rank_causes" and read.result) or {}
         ranked = any(cause.get("service") == service.name for cause in ranking.get("causes", []))
-        if ranked and (found := alike.filter(number=incident_number(ranking.get("incident") or "")).first()):
+        number = incident_number(ranking.get("incident") or "")
+        if ranked and number and (found := alike.filter(number=number).first()):
             return found
     if service.status in (Service.Status.DEGRADED, Service.Status.DOWN):
         return alike.filter(service__in=dependents(user, service)).first()
