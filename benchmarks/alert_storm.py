@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -82,6 +83,15 @@ def _executemany() -> float:
     return seconds(transaction.atomic(lambda: connection.connection.executemany(statement, rows)))
 
 
+def _megabytes(action: Callable[[], None]) -> float:
+    """The process's own peak would miss what fits in memory that was freed earlier."""
+    tracemalloc.start()
+    action()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 2**20
+
+
 def measure() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         throwaway.set_up(Path(folder))
@@ -90,12 +100,6 @@ def measure() -> Iterator[Figure]:
 
         token = tokens.issue(User.objects.create(username="monitor", is_sender=True), actor="benchmark")
         new = partial(_new_storm, token)
-        new(1, 10)()
-        before = throwaway.peak_megabytes()
-        new(1, ALERTS)()
-        less = throwaway.peak_megabytes() - before
-        longer = seconds(new(1, 10 * ALERTS))
-        more = throwaway.peak_megabytes() - before
         for services, spread in ((50, "50 services"), (1, "one service")):
             times = [(seconds(new(services, ALERTS)), _bulk_create(), _executemany()) for _ in range(ROUNDS)]
             taken, bulk, bare = map(median, zip(*times, strict=True))
@@ -103,5 +107,6 @@ def measure() -> Iterator[Figure]:
             yield Figure(work, taken, "s", bulk, "Django's bulk_create", 10)
             yield Figure(work, taken, "s", bare, "the driver's executemany")
         work, usual = f"{10 * ALERTS:,} alerts, for each {ALERTS:,}", f"a storm of {ALERTS:,}"
-        yield Figure(work, longer / 10, "s", taken, usual, 1.2)
-        yield Figure(f"{work}, more memory", more / 10, "MB", less, usual, 1.2)
+        yield Figure(work, seconds(new(1, 10 * ALERTS)) / 10, "s", taken, usual, 1.2)
+        less, more = (_megabytes(new(1, count)) for count in (ALERTS, 10 * ALERTS))
+        yield Figure(f"{work}, peak memory", more / 10, "MB", less, usual, 1.2)

@@ -1,6 +1,7 @@
 """Reading 1 GB of logs: for a word that is not there, and for the newest lines."""
 
 import os
+import resource
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,7 +11,6 @@ from pathlib import Path
 
 from benchmarks.figures import Figure, alternately
 from benchmarks.invented_log import GB, MB, write
-from benchmarks.throwaway import peak_megabytes
 from integrations import logs
 
 # Each letter's first byte is all over the log, so that no block is ruled out by a letter alone.
@@ -30,9 +30,9 @@ def _grep(path: Path, word: str) -> None:
 
 def _more_memory(path: Path) -> float:
     """Megabytes by which searching raises this process's peak."""
-    before = peak_megabytes()
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     _search(path, ABSENT[0])
-    return peak_megabytes() - before
+    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
 
 
 def _in_a_new_process(path: Path) -> float:

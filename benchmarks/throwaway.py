@@ -1,7 +1,6 @@
 """An installation inside the benchmark's own process."""
 
 import os
-import resource
 from pathlib import Path
 
 import django
@@ -26,7 +25,3 @@ def set_up(folder: Path, database_url: str = "", **settings: str) -> None:
     os.environ.update(environment(folder, database_url), **settings)
     django.setup()
     call_command("migrate", verbosity=0)
-
-
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
