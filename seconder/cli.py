@@ -28,6 +28,10 @@ def main() -> None:
             sys.stdout.write(overview())
         else:
             execute_from_command_line(["seconder", *sys.argv[1:]])
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `seconder doctor | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more, at exit
+        sys.exit(141)
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:

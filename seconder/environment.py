@@ -4,6 +4,7 @@ import math
 import os
 import secrets
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -97,6 +98,10 @@ def generated_secret(path: Path) -> str:
 
 def database(data_dir: Path) -> dict[str, Any]:
     if url := address("DATABASE_URL", "postgresql", "postgres"):
+        if not find_spec("psycopg"):
+            raise ImproperlyConfigured(
+                "DATABASE_URL needs a driver. Install Seconder with its `postgres` extra."
+            )
         config: dict[str, Any] = environ.Env.db_url_config(url, engine="core.databases.postgresql")
         # So that a server whose machine has vanished is given up in seconds, not in hours.
         patience = {

@@ -120,6 +120,7 @@ class _Options(ServerOptions):  # type: ignore[misc]
 
     def fork(self) -> int:
         """Until a child has its own handlers, a signal to stop would reach supervisord's, and be lost."""
+        connections.close_all()
         gc.freeze()  # or the collector would write to every shared page, and so copy it
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
         try:
@@ -169,7 +170,6 @@ def supervise(programs: Mapping[str, Sequence[str]], *, announce: Callable[[], b
         os.environ[f"SECONDER_COMMAND_{index}"] = shlex.join(argv)
         patience = STOP_ACTIONS_WITHIN_S if name == "actions" else STOP_WITHIN_S
         config += _PROGRAM.format(name=name, index=index, patience=patience)
-    connections.close_all()
     folder, options = tempfile.mkdtemp(), _Options()
     try:
         Path(folder, "supervisord.conf").write_text(config)

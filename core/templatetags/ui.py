@@ -107,7 +107,8 @@ def answer(text: str) -> SafeString:
 
 @register.simple_tag(takes_context=True)
 def nav_link(context: template.RequestContext, route: str, label: str, section: str = "") -> SafeString:
-    current = "page" if context.request.path.startswith(reverse(section or route)) else "false"
+    path, start = context.request.path, reverse(section or route)
+    current = "page" if (path == start if start == "/" else path.startswith(start)) else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', reverse(route), current, label)
 
 

@@ -35,9 +35,8 @@ The shop's inventory service is down. To bring it back:
 For more trouble, in another terminal: {program} demo break"""
 
 
-def run(folder: Path, port: int, *, program: str, say: Callable[[str], None]) -> None:
-    with serving.listen(HOST, port):  # held, so that the shop is not given it
-        layout.write(folder)
+def _fill(folder: Path) -> tuple[str, str]:
+    """Gives the banner's lines on the people, and the monitor's token."""
     for kind, name in (
         ("runbooks", "runbooks"),
         ("services", "services.yaml"),
@@ -51,7 +50,12 @@ def run(folder: Path, port: int, *, program: str, say: Callable[[str], None]) ->
         add_user(name, password=password, roles=[role], teams=teams, actor=COMMAND_LINE)
         people.append(f"  {name:<10}{password}   {job}")
     reporter = add_user("monitor", password=generate_password(), roles=[Role.ENGINEER], actor=COMMAND_LINE)
-    token = tokens.issue(reporter, actor=COMMAND_LINE)
+    return "\n".join(people), tokens.issue(reporter, actor=COMMAND_LINE)
+
+
+def run(folder: Path, port: int, *, program: str, say: Callable[[str], None]) -> None:
+    with serving.listen(HOST, port):  # held, so that the shop is not given it
+        layout.write(folder)
     failures: list[CommandError] = []
 
     def open_the_shop(url: str) -> None:
@@ -59,9 +63,10 @@ def run(folder: Path, port: int, *, program: str, say: Callable[[str], None]) ->
         try:
             # A good order first, so that every log shows what normal looks like.
             faults.wait_until(lambda: shop.order() == 200, f"the shop to start (see {folder / 'logs'})")
+            people, token = _fill(folder)  # only now, or each service would be recorded as down at first
             monitor.grant_access(folder, url=url, token=token)
             incident = monitor.break_and_report(shop, faults.OPENING_FAULT).incident
-            say(BANNER.format(url=url, people="\n".join(people), incident=incident, program=program))
+            say(BANNER.format(url=url, people=people, incident=incident, program=program))
         except CommandError as error:
             failures.append(error)  # raised only once everything has been stopped in good order
             signal.raise_signal(signal.SIGTERM)

@@ -91,3 +91,18 @@ def test_readiness_reports_a_lost_database(db, client, monkeypatch):
 
     monkeypatch.setattr("seconder.health.schema_is_current", lost)
     assert client.get("/readyz").json() == {"status": "unavailable", "checks": {"database": False}}
+
+
+def test_postgresql_without_its_driver_names_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgresql://never-called/seconder")
+    monkeypatch.setattr(env, "find_spec", lambda name: None)
+    with pytest.raises(ImproperlyConfigured, match="`postgres` extra"):
+        env.database(tmp_path)
+
+
+def test_output_that_nobody_reads_any_more_ends_a_command_quietly(tmp_path):
+    stack, (reading, writing) = Stack(tmp_path), os.pipe()
+    os.close(reading)
+    ended = subprocess.run(stack.program, env=stack.env, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (ended.returncode, ended.stderr) == (141, b"")
