@@ -9,7 +9,7 @@ from core.errors import NotFound
 
 CREATED = "proposal.created"
 APPROVED = "proposal.approved"
-LATEST_APPROVALS, MAX_SERVICES = 500, 20
+LATEST_APPROVALS, MAX_SERVICES = 100, 20
 STEP_FAMILIES = ("proposal.", "action.")
 # Other entries repeat the signers' rationales; in these, the rationale or review is the actor's own.
 DECISIONS = {

@@ -13,7 +13,17 @@ from importlib import import_module
 from multiprocessing import get_context
 
 # Modules of this package, each with `measure() -> Iterator[Figure]`.
-BENCHMARKS = ("turn", "crowd", "footprint", "model_input", "alert_storm", "log_search", "lists", "audit_log")
+BENCHMARKS = (
+    "turn",
+    "crowd",
+    "footprint",
+    "model_input",
+    "alert_storm",
+    "log_search",
+    "lists",
+    "report",
+    "audit_log",
+)
 
 
 def _report(name: str) -> None:
