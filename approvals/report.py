@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, Subquery
 from django.utils import timezone
@@ -141,8 +141,9 @@ def of(user: User, days: int) -> Report:
     proposals = _proposals(user, since)
     resolved = estate.incidents(user).filter(resolved_at__gte=since).order_by("-resolved_at")
     incidents = list(resolved.values_list("resolved_at", "opened_at", "severity")[: MAX_ROWS + 1])
+    read: dict[str, list[Any]] = {"proposals": proposals, "incidents": incidents}
     cut = {}
-    for name, rows in {"proposals": proposals, "incidents": incidents}.items():
+    for name, rows in read.items():
         if len(rows) > MAX_ROWS:
             rows.pop()
             cut[name] = rows[-1][0]
