@@ -2,6 +2,7 @@
 
 import re
 from contextlib import contextmanager
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -315,7 +316,9 @@ def test_error_pages_say_what_happened_and_keep_the_text(night, noting):
         expect(page.get_by_label("What you typed")).to_have_value(HTML)
         go_back()
 
-    noting.context.clear_cookies(name="seconder_csrf")
+    # On the way, since the script would renew the token, and a live update the cookie.
+    outdated = urlencode({"csrfmiddlewaretoken": "x" * 32, "text": HTML})
+    page.route("**/notes/", lambda route: route.continue_(post_data=outdated), times=1)
     send("Out of date")
     expect(page.get_by_label("What you typed")).to_have_value(HTML)
     noting.survey("error")
