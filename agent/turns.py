@@ -62,7 +62,7 @@ def _add(turn: Turn) -> Turn:
     conversation = turn.conversation
     states = list(conversation.turns.values_list("state", flat=True))
     if len(states) >= MAX_TURNS:
-        raise Conflict("full", f"A conversation holds {MAX_TURNS} turns. Start a new one.")
+        raise Conflict("full", f"A conversation holds {MAX_TURNS} turns. Start a new one, under Chat.")
     if len(states) - states.count(Turn.State.DONE) >= MAX_WAITING:
         raise Conflict(
             "busy", f"{MAX_WAITING} messages are already waiting here. Wait for them, or stop them."
@@ -87,10 +87,10 @@ def _after(turn: Turn) -> None:
 
 
 def finish(turn: Turn, ending: Turn.Ending, **fields: Any) -> None:
-    with transaction.atomic():
-        if work.finish(turn, ending=ending, **fields):
-            metrics.TURNS.add(ending)
-            _after(turn)
+    # Not in one transaction: ending a call may take the audit lock, which must never be asked for with a row locked.
+    if work.finish(turn, ending=ending, **fields):
+        metrics.TURNS.add(ending)
+        _after(turn)
 
 
 def recover(turn: Turn) -> None:

@@ -17,6 +17,7 @@ from audit import queries
 from audit.chain import Link
 from audit.models import Entry, links
 from audit.recording import audited, record
+from core.databases import reuse
 from core.errors import NotFound
 from core.paging import filtered
 from core.text import quote
@@ -74,6 +75,7 @@ def _pieces(rows: QuerySet[Entry], chosen: Format) -> Iterator[str]:
     yield chosen.heading
     batch = list(links(rows[:BATCH], BATCH))
     while batch:
+        reuse.rest()
         yield chosen.write(batch)
         # The new bound replaces the filter's own: given two, SQLite seeks by the first and scans the rest.
         batch = list(links((Entry.objects.filter(seq__gt=batch[-1].seq) & rows)[:BATCH], BATCH))

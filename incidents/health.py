@@ -7,6 +7,7 @@ from django.utils import timezone
 from audit.masking import mask_secrets
 from audit.recording import audited, record
 from core import live
+from core.databases import reuse
 from core.text import storable
 from incidents.models import Service
 from integrations.health import Health, probe
@@ -18,7 +19,10 @@ PROBES_AT_ONCE = 16
 def ask(service: Service) -> Health | None:
     """The service's health this moment; None when its file gives no way to ask."""
     check = service.settings.health
-    return probe(check) if check else None
+    if not check:
+        return None
+    reuse.rest()
+    return probe(check)
 
 
 def set_status(service: Service, status: str, detail: str) -> None:

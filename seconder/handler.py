@@ -11,8 +11,9 @@ from servestatic.middleware import ServeStaticMiddleware
 from core import live
 from core.pacing import pacer
 
-# Decisions, freezes and probes.
-URGENT = re.compile(r"POST /(approvals|api/v1)/(proposals/)?(\d+|freezes)/|GET /(healthz|readyz)$")
+# Decisions and freezes.
+URGENT = re.compile(r"POST /(approvals|api/v1)/(proposals/)?(\d+|freezes)/")
+PROBES = ("/healthz", "/readyz")  # they neither wait nor make others wait
 
 
 class Handler(ASGIHandler):
@@ -37,5 +38,7 @@ class Handler(ASGIHandler):
         if request.path_info.startswith(settings.STATIC_URL):
             file: HttpResponseBase = await self._static_files(request)
             return file
+        if request.path_info in PROBES:
+            return await self._pages(request)
         async with pacer.place(urgent=bool(URGENT.match(f"{request.method} {request.path_info}"))):
             return await self._pages(request)

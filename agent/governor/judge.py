@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from agent.governor.request import Blocked, Caller
 from agent.standins import StandIns
 from agent.tools.tool import Tool
+from core.databases import reuse
 from core.text import canonical, shorten
 from integrations import http
 from integrations.errors import IntegrationError
@@ -77,6 +78,7 @@ def consult(caller: Caller, tool: Tool, arguments: dict[str, Any]) -> None:
         **tool.manifest.model_dump(include={"side_effect", "risk", "egress"}),
         "arguments": arguments,
     }
+    reuse.rest()
     try:
         verdict = _ask(stand_ins.hide(question))
     except IntegrationError as error:

@@ -74,9 +74,9 @@ def parts_of(response: LlmResponse) -> list[types.Part]:
     return (response.content.parts if response.content else None) or []
 
 
-async def _attempt(model: BaseLlm, choice: ModelChoice, request: LlmRequest, on_text: OnText) -> LlmResponse:
+async def _attempt(choice: ModelChoice, request: LlmRequest, on_text: OnText) -> LlmResponse:
     try:
-        return await _stream(model, request, on_text)
+        return await _stream(providers.model_for(choice), request, on_text)
     except ModelFailure:
         raise
     except TimeoutError:
@@ -103,4 +103,4 @@ async def ask(choice: ModelChoice, request: LlmRequest, on_text: OnText) -> LlmR
         wait=_backoff,
         reraise=True,
     )
-    return await retrying(_attempt, providers.model_for(choice), choice, request, on_text)
+    return await retrying(_attempt, choice, request, on_text)

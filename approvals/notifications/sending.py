@@ -11,6 +11,7 @@ from approvals.models import Notification, Status
 from approvals.notifications import channels, delivery, messages
 from audit.recording import audited, record
 from core import live, work
+from core.databases import reuse
 from integrations.errors import IntegrationError
 
 logger = logging.getLogger(__name__)
@@ -62,7 +63,9 @@ def _send(job: Notification) -> None:
         _give_up(job, "This channel has been removed or renamed.")
         return
     kind = Notification.Kind(job.kind)
-    delivery.deliver(channel, messages.about(kind, job.proposal, in_full=channel.may_know(job.proposal)))
+    message = messages.about(kind, job.proposal, in_full=channel.may_know(job.proposal))
+    reuse.rest()
+    delivery.deliver(channel, message)
     work.finish(job, result=Notification.Result.SENT, error="")
 
 

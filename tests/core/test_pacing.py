@@ -72,7 +72,7 @@ def test_requests_that_hang_do_not_stop_the_others(monkeypatch, ended):
         ("POST /api/v1/proposals/7/approve/", True),
         ("POST /approvals/freezes/", True),
         ("POST /api/v1/freezes/", True),
-        ("GET /healthz", True),
+        ("GET /readyz", False),
         ("GET /approvals/7/", False),
         ("POST /api/v1/proposals/", False),
         ("POST /api/v1/alerts/generic/", False),

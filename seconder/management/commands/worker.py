@@ -1,6 +1,7 @@
 import gc
 import os
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from celery import current_app, signals
@@ -39,7 +40,8 @@ class Command(commands.Command):
             if kind.queue == role:
                 import_string(kind.performer)  # now, so that the first job doesn't wait for it
         if role == "agent" and (choice := model_choice.configured()):
-            import_string("agent.runtime.providers.model_for")(choice)  # likewise
+            with suppress(Exception):  # each turn tries again, says why it failed, and answers without it
+                import_string("agent.runtime.providers.model_for")(choice)
         gc.freeze()  # what has been imported stays, and the collector need not look through it again
         connection.close()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
