@@ -123,6 +123,7 @@ def test_retry_after_is_honoured(model, chat, monkeypatch):
         waits.append(seconds)
 
     monkeypatch.setattr("asyncio.sleep", sleep)
+    monkeypatch.setattr("agent.runtime.draft.EVERY_S", 0)  # it sleeps too
     model.will(Fail(429, {"Retry-After": "3"}), Fail(429, {"Retry-After": "900"}))
     chat.say("Hello")
     assert [wait for wait in waits if wait] == [3, 10]
