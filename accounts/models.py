@@ -101,6 +101,16 @@ class User(AbstractBaseUser):
         return f"{super().get_session_auth_hash()}:{self.session_round}"
 
     @property
+    def sign_in_facts(self) -> dict[str, object]:
+        """The columns that end a sign-in when they change, for an open stream to check: the hash's, and Django's."""
+        return {
+            "id": self.pk,
+            "password": self.password,
+            "session_round": self.session_round,
+            "is_active": True,
+        }
+
+    @property
     def roles(self) -> list[str]:
         return [role for role in Role.values if self.is_active and getattr(self, f"is_{role}")]
 

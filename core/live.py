@@ -16,14 +16,13 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 from time import monotonic
+from typing import Any
 
-from django.contrib import auth
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
-from django.contrib.sessions.backends.db import SessionStore
 from django.core import signing
 from django.db import Error, connection, transaction
-from django.db.models import Max, Q
+from django.db.models import Max
 from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -51,10 +50,19 @@ MAX_GAPS = 500
 BANNERS = "banners"
 
 
+def _rows(statement: str, values: list[Any]) -> list[Any]:
+    """What runs for every event is written in SQL, as the ORM takes five times as long to compose it."""
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        return list(cursor.fetchall()) if cursor.description else []
+
+
 def announce(*topics: str) -> None:
     # Outside a transaction the change is already made, and must not be reported as failed.
     with suppress(*(() if connection.in_atomic_block else OUTAGE)):
-        Notice.objects.bulk_create(Notice(topic=topic) for topic in topics)
+        now = connection.ops.adapt_datetimefield_value(timezone.now())
+        for topic in topics:
+            _rows("INSERT INTO core_notice (topic, created_at) VALUES (%s, %s)", [topic, now])
         transaction.on_commit(partial(bell.ring, CHANNEL))
 
 
@@ -84,15 +92,27 @@ class Subscription:
             self.ready.set()
 
 
-def _is_signed_in(session_key: str | None) -> bool:
-    pacer.give_way()
-    again = HttpRequest()
-    again.session = SessionStore(session_key)
-    try:
-        return auth.get_user(again).is_authenticated
-    except Error:
-        connection.close()
-        return False  # the browser connects again, and is checked then
+@dataclass(frozen=True)
+class SignIn:
+    """As it was when a stream opened. It lasts while its session does, and its person's `sign_in_facts` hold."""
+
+    session_key: str | None
+    user: Any
+
+    def lasts(self) -> bool:
+        pacer.give_way()
+        now, facts = connection.ops.adapt_datetimefield_value(timezone.now()), self.user.sign_in_facts
+        try:
+            return bool(
+                _rows(
+                    f"SELECT 1 FROM django_session, {self.user._meta.db_table} WHERE session_key = %s "
+                    f"AND expire_date > %s AND {' AND '.join(f'{column} = %s' for column in facts)}",
+                    [self.session_key, now, *facts.values()],
+                )
+            )
+        except Error:
+            connection.close()
+            return False  # the browser connects again, and is checked then
 
 
 class Listener:
@@ -126,9 +146,9 @@ class Listener:
                 await asyncio.sleep(REST_S)
                 await nap(POLL_UNRUNG_S)
 
-    async def is_signed_in(self, session_key: str | None) -> bool:
+    async def lasts(self, sign_in: SignIn) -> bool:
         """Asks on the listener's own connection, so that an open page holds none."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, _is_signed_in, session_key)
+        return await asyncio.get_running_loop().run_in_executor(self._thread, sign_in.lasts)
 
     def poll(self) -> set[str]:
         """The topics announced since the last poll."""
@@ -136,8 +156,10 @@ class Listener:
         if self._newest is None:
             old = Notice.objects.filter(created_at__lt=timezone.now() - timedelta(seconds=5))
             self._newest = old.aggregate(id=Max("id"))["id"] or 0
-        awaited = Q(id__gt=self._newest) | Q(id__in=self._gaps)
-        notices = dict(Notice.objects.filter(awaited).values_list("id", "topic"))
+        awaited = f"id > %s OR id IN (0{', %s' * len(self._gaps)})"
+        notices = dict(
+            _rows(f"SELECT id, topic FROM core_notice WHERE {awaited}", [self._newest, *self._gaps])
+        )
         now, newest = monotonic(), max([self._newest, *notices])
         gaps = self._gaps | dict.fromkeys(range(max(self._newest, newest - MAX_GAPS) + 1, newest), now)
         left = [
@@ -150,7 +172,7 @@ class Listener:
 listener = Listener()
 
 
-async def _events(subscription: Subscription, own_topic: str, session_key: str | None) -> AsyncIterator[str]:
+async def _events(subscription: Subscription, own_topic: str, sign_in: SignIn) -> AsyncIterator[str]:
     listener.add(subscription)
     subscription.tell(set(subscription.topics))  # whatever happened before this connection
     try:
@@ -162,7 +184,7 @@ async def _events(subscription: Subscription, own_topic: str, session_key: str |
             subscription.ready.clear()
             changed, subscription.changed = subscription.changed, set()
             is_due = changed or not number % CHECK_EVERY
-            signed_in = not is_due or await listener.is_signed_in(session_key)
+            signed_in = not is_due or await listener.lasts(sign_in)
             if own_topic in changed or not signed_in:
                 # The whole page asks again, and is told where it stands.
                 changed = set(subscription.topics) - {own_topic}
@@ -184,5 +206,5 @@ def stream(request: HttpRequest, topics: str) -> StreamingHttpResponse:
         raise NotFound("There is no such stream.") from None
     connection.close()  # or each open page would hold the one that checked its sign-in
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    events = _events(subscription, own_topic, request.session.session_key)
+    events = _events(subscription, own_topic, SignIn(request.session.session_key, request.user))
     return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)

@@ -2,13 +2,14 @@
 
 import uuid
 from collections.abc import AsyncGenerator
+from functools import cached_property
 
 from django.conf import settings
 from google.adk.models.base_llm import BaseLlm
 from google.adk.models.llm_request import LlmRequest
 from google.adk.models.llm_response import LlmResponse
 from google.genai import types
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, InstanceOf
 
 from agent.governor import limits
 from agent.governor.admission import UNREADABLE
@@ -20,6 +21,7 @@ from agent.runtime.draft import Draft
 from agent.runtime.language_model import ModelFailure, parts_of
 from agent.runtime.loop import in_database
 from agent.runtime.store import TurnStore
+from agent.tools.tool import Tool
 from audit.masking import mask_secrets
 from core.errors import Refusal
 from core.parsers import too_deep
@@ -34,6 +36,7 @@ class Brain(BaseLlm):
     model: str = "seconder"
     store: TurnStore
     boundary: Boundary
+    tools: list[InstanceOf[Tool]]  # those on offer
     investigator: BaseLlm | None = None  # made when it is first needed
     choice: ModelChoice | None  # None from the start, or once the language model has failed in this turn
     invented: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by call id
@@ -43,6 +46,16 @@ class Brain(BaseLlm):
     @property
     def speaker(self) -> str:
         return str(self.choice or BUILT_IN)
+
+    @cached_property
+    def declared(self) -> list[types.Tool] | None:
+        declarations = [
+            types.FunctionDeclaration(
+                name=one.name, description=one.description, parameters_json_schema=one.schema
+            )
+            for one in self.tools
+        ]
+        return [types.Tool(function_declarations=declarations)] if declarations else None
 
     async def generate_content_async(
         self, llm_request: LlmRequest, stream: bool = False
@@ -77,6 +90,10 @@ class Brain(BaseLlm):
             return None
         known = self.boundary.stand_ins.known
         count = len(known)
+        # Added only here, or ADK would go through every schema at each step, for telemetry that is off.
+        request = request.model_copy(
+            update={"config": request.config.model_copy(update={"tools": self.declared})}
+        )
         if self.room is None:
             self.room = compaction.room_in(request)
         contents = compaction.fit(request.contents, self.room)

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from google.adk.models.llm_request import LlmRequest
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
-from google.genai import types
 
 from accounts.models import User
 from agent import queries
-from agent.governor import calls, controls, sequence
+from agent.governor import calls, sequence
 from agent.governor.request import Caller
 from agent.models import ToolCall, Turn
 from agent.runtime.boundary import INJECTION_WARNING
@@ -32,10 +32,9 @@ class Gateway:
         self.brain = brain
 
     def tools(self) -> list[Any]:
-        declared = {tool.name: tool for tool in controls.offered(self.turn.author)}
         # ADK resumes only a tool that it has been given, even one that has since been switched off or removed.
         resumed = [self.turn.resumes.tool] if self.turn.resumes else []
-        return [_AdkTool(name, declared.get(name)) for name in dict.fromkeys([*declared, *resumed])]
+        return [_Names(self.brain.tools), *(BaseTool(name=name, description="") for name in resumed)]
 
     def _submit(self, name: str, arguments: Any, context: ToolContext) -> ToolCall:
         call_id = context.function_call_id or ""
@@ -70,16 +69,12 @@ class Gateway:
         return result | {"warning": INJECTION_WARNING} if call.warnings else result
 
 
-class _AdkTool(BaseTool):
-    """Only a declaration: `Gateway.answer` has answered before ADK would run it."""
+class _Names(BaseTool):
+    """Tells ADK the tools' names, all at once. `Gateway.answer` has answered before it would run one."""
 
-    def __init__(self, name: str, tool: Tool | None) -> None:
-        super().__init__(name=name, description=tool.description if tool else "")
-        self.declaration = None
-        if tool:
-            self.declaration = types.FunctionDeclaration(
-                name=name, description=tool.description, parameters_json_schema=tool.schema
-            )
+    def __init__(self, tools: list[Tool]) -> None:
+        super().__init__(name="(names)", description="")
+        self.named = {tool.name: BaseTool(name=tool.name, description="") for tool in tools}
 
-    def _get_declaration(self) -> types.FunctionDeclaration | None:
-        return self.declaration
+    async def process_llm_request(self, *, tool_context: ToolContext, llm_request: LlmRequest) -> None:
+        llm_request.tools_dict.update(self.named)

@@ -13,6 +13,7 @@ from google.genai import types
 
 from accounts.models import Role
 from agent import model_choice, prompt, sharing, turns
+from agent.governor import controls
 from agent.models import Turn
 from agent.runtime import loop
 from agent.runtime.boundary import Boundary
@@ -81,6 +82,7 @@ def _run(turn: Turn) -> None:
     brain = Brain(
         store=store,
         boundary=Boundary(StandIns(turn.conversation.stand_ins)),
+        tools=controls.offered(turn.author),
         choice=None if turn.built_in else model_choice.configured(),
     )
     gateway = Gateway(turn, brain)

@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 from asgiref.sync import async_to_sync, sync_to_async
+from django.contrib.sessions.models import Session
 from django.db import OperationalError, connection
 from django.test import AsyncClient
+from django.utils import timezone
 
 from accounts import actions
 from accounts.models import User
@@ -45,8 +47,20 @@ async def watch(session, change, *, events=None):
         lambda user, session: actions.set_password(user, "a new password", actor="test"),
         lambda user, session: session.post("/logout/"),
         lambda user, session: (User.objects.update(is_active=False), live.announce("proposals")),
+        lambda user, session: (
+            Session.objects.update(expire_date=timezone.now()),
+            live.announce("proposals"),
+        ),
+        lambda user, session: (User.objects.update(session_round=7), live.announce("proposals")),
     ],
-    ids=["disabled", "new password", "signed out", "disabled in the database"],
+    ids=[
+        "disabled",
+        "new password",
+        "signed out",
+        "disabled in the database",
+        "expired",
+        "disabled and enabled again",
+    ],
 )
 def test_a_stream_ends_with_its_sign_in(engineer, end):
     session = factories.browser(engineer)
@@ -62,11 +76,15 @@ def test_a_quiet_stream_is_checked_too(engineer, monkeypatch):
 
 
 def test_a_stream_that_cannot_be_checked_ends(engineer, monkeypatch):
-    def broken(request):
-        raise OperationalError("gone")
+    rows = live._rows
+
+    def broken(statement, values):
+        if "django_session" in statement:
+            raise OperationalError("gone")
+        return rows(statement, values)
 
     def change():
-        monkeypatch.setattr("django.contrib.auth.get_user", broken)
+        monkeypatch.setattr(live, "_rows", broken)
         live.announce("proposals")
 
     assert watch(factories.browser(engineer), change) == [EVERYTHING]

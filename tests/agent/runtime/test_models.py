@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from agent.model_choice import BUILT_IN
 from agent.models import Turn
 from tests.support.models import Fail, Say, call
 from tests.support.programs import free_port
@@ -160,4 +161,4 @@ def test_a_client_that_cannot_be_made_leaves_the_answer_to_the_investigator(mode
     model_name = "openai:never-made"
     monkeypatch.setattr("django.conf.settings.AGENT_MODEL", model_name)
     last = chat.say("What is broken?").state["messages"][-1]
-    assert (last["author"], model_name in last["notice"], model.requests) == ("builtin", True, [])
+    assert (last["author"], model_name in last["notice"], model.requests) == (BUILT_IN, True, [])
