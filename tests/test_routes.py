@@ -6,7 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
@@ -263,7 +263,7 @@ def scene(db, tmp_path, monkeypatch):
     made = Scene(tmp_path)
     # Nothing commits here: a read must not wait for that, and a stream must not close the connection under it.
     monkeypatch.setattr(transaction, "on_commit", lambda hook, *args, **options: hook())
-    monkeypatch.setattr(live, "connection", Mock())
+    monkeypatch.setattr(live, "connection", Mock(wraps=connection, close=Mock()))
     return made
 
 
