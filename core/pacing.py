@@ -14,7 +14,7 @@ AT_ONCE = 2
 # After this long a request is taken to be waiting for something, and others no longer wait for it.
 PLACE_S = 0.1
 URGENT_PLACE_S = 0.5
-MAX_WAIT_S = 2
+MAX_STANDSTILL_S = 2  # of the line, which urgent requests could otherwise hold up for ever
 
 Ticket = asyncio.Future[None]
 
@@ -26,6 +26,7 @@ class Pacer:
         self._urgent: set[Ticket] = set()
         self._calm = threading.Event()
         self._calm.set()
+        self._admitted = 0
 
     def give_way(self) -> None:
         """For a thread with much to do, between two pieces of it."""
@@ -35,6 +36,7 @@ class Pacer:
         while self._line and not self._urgent and len(self._ordinary) < AT_ONCE:
             if not (ticket := self._line.popleft()).cancelled():
                 self._ordinary.add(ticket)
+                self._admitted += 1
                 ticket.set_result(None)
 
     def _leave(self, ticket: Ticket) -> None:
@@ -56,8 +58,10 @@ class Pacer:
             else:
                 self._line.append(ticket)
                 self._admit()
-                if not ticket.done():
-                    await asyncio.wait([ticket], timeout=MAX_WAIT_S)
+                seen = None
+                while not ticket.done() and seen != self._admitted:
+                    seen = self._admitted
+                    await asyncio.wait([ticket], timeout=MAX_STANDSTILL_S)
             loop.call_later(URGENT_PLACE_S if urgent else PLACE_S, self._leave, ticket)
             yield
         finally:

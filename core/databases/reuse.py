@@ -8,12 +8,13 @@ import os
 import threading
 import time
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-# A new PostgreSQL server allows 100 in all. The limit is soft, so that slow users can delay others but not stop them.
+# A new PostgreSQL server allows 100 in all. One that has been out for WAIT_S no longer counts, so that slow users can
+# delay others but not stop them.
 AT_ONCE = 16
 WAIT_S = 2
 KEEP_S = 30
@@ -27,13 +28,19 @@ class Shelf:
     def _afresh(self) -> None:
         self._changed = threading.Condition()
         self._idle: list[tuple[Any, float]] = []  # each with when it came back, the newest last
-        self._borrowers: WeakSet[Reusing] = WeakSet()
+        self._borrowers: WeakKeyDictionary[Reusing, float] = WeakKeyDictionary()  # and since when
+        self._front = threading.Lock()  # of the line, so that a newcomer cannot take a waiter's place
+
+    def _room_in_s(self) -> float:
+        lent = sorted(self._borrowers.values())
+        return lent[-AT_ONCE] + WAIT_S - time.monotonic() if len(lent) >= AT_ONCE else 0
 
     def lend(self, borrower: "Reusing") -> Any:
         """A connection that still works; or None, and the borrower opens one."""
-        with self._changed:
-            self._changed.wait_for(lambda: len(self._borrowers) < AT_ONCE, WAIT_S)
-            self._borrowers.add(borrower)
+        with self._front, self._changed:
+            while (seconds := self._room_in_s()) > 0:
+                self._changed.wait(seconds)
+            self._borrowers[borrower] = time.monotonic()
             while self._idle:
                 kept, _ = self._idle.pop()
                 if borrower.can_reuse(kept):
@@ -43,11 +50,11 @@ class Shelf:
 
     def take_back(self, borrower: "Reusing", kept: Any = None) -> None:
         with self._changed:
-            self._borrowers.discard(borrower)
+            self._borrowers.pop(borrower, None)
             if kept:
                 self._idle.append((kept, time.monotonic()))
             self._close_idle(for_s=KEEP_S)
-            self._changed.notify()
+            self._changed.notify_all()
 
     def _close_idle(self, *, for_s: float) -> None:
         while self._idle and time.monotonic() - self._idle[0][1] >= for_s:

@@ -8,7 +8,7 @@ from seconder.handler import URGENT
 
 @pytest.fixture(autouse=True)
 def patience(monkeypatch):
-    for name in ("PLACE_S", "URGENT_PLACE_S", "MAX_WAIT_S"):
+    for name in ("PLACE_S", "URGENT_PLACE_S", "MAX_STANDSTILL_S"):
         monkeypatch.setattr(pacing, name, 3600)
 
 
@@ -53,7 +53,7 @@ def test_an_urgent_request_begins_at_once_and_others_wait_for_its_end():
     assert asyncio.run(play(Requests())) == [("abS", False), ("S", False), ("c", True)]
 
 
-@pytest.mark.parametrize("ended", [("PLACE_S", "URGENT_PLACE_S"), ("MAX_WAIT_S",)])
+@pytest.mark.parametrize("ended", [("PLACE_S", "URGENT_PLACE_S"), ("MAX_STANDSTILL_S",)])
 def test_requests_that_hang_do_not_stop_the_others(monkeypatch, ended):
     for name in ended:
         monkeypatch.setattr(pacing, name, 0)
@@ -63,6 +63,27 @@ def test_requests_that_hang_do_not_stop_the_others(monkeypatch, ended):
         return await requests.after()
 
     assert sorted(asyncio.run(play(Requests()))) == sorted("Sabcd")
+
+
+def test_a_long_line_keeps_its_order_for_as_long_as_it_moves(monkeypatch):
+    async def play(requests):
+        time_is_up = asyncio.Event()
+
+        async def wait(tickets, timeout):
+            await real_wait([*tickets, asyncio.create_task(time_is_up.wait())], return_when="FIRST_COMPLETED")
+
+        async def later():
+            time_is_up.set()
+            time_is_up.clear()
+            return await requests.after()
+
+        monkeypatch.setattr(asyncio, "wait", wait)
+        await requests.after(begin="abcde")
+        await requests.after(end="a")
+        return await later(), await later()
+
+    real_wait = asyncio.wait
+    assert asyncio.run(play(Requests())) == ("bc", "bcde")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, connection, connections, transaction
 
 from core.databases import reuse
 from core.models import Notice
@@ -92,6 +92,23 @@ def test_past_the_limit_a_thread_waits_for_a_connection_and_in_the_end_opens_one
         assert waiting.result() is mine
     monkeypatch.setattr(reuse, "WAIT_S", 0)
     assert used() is not elsewhere(used_and_closed)
+
+
+def test_a_crowd_that_has_waited_long_is_still_let_in_a_few_at_a_time(shelf, monkeypatch):
+    monkeypatch.setattr(reuse, "AT_ONCE", 2)
+    monkeypatch.setattr(reuse, "WAIT_S", 0.05)
+    everyone = threading.Barrier(8)
+
+    def hold(_):
+        used()
+        since = shelf._borrowers[connections["default"]]
+        everyone.wait(60)
+        connection.close()
+        return since
+
+    with ThreadPoolExecutor(8) as threads:
+        lent = sorted(threads.map(hold, range(8)))
+    assert all(later >= earlier + reuse.WAIT_S for earlier, later in zip(lent, lent[2:], strict=False))
 
 
 def test_a_fork_waits_for_another_threads_write_and_the_child_can_write(shelf, monkeypatch):
