@@ -42,6 +42,8 @@ def attribute(page: str, pattern: str) -> str:
 class Stream:
     """On a bare socket, so that hundreds of them cost the benchmark nothing."""
 
+    last_event_on_any_at = 0.0
+
     def __init__(self) -> None:
         self.last_event_at = 0.0
         self.news = asyncio.Event()
@@ -57,7 +59,7 @@ class Stream:
     async def _listen(self, reader: asyncio.StreamReader) -> None:
         while (received := await reader.read(4096)) and not received.endswith(b"0\r\n\r\n"):
             if b"data: " in received:
-                self.last_event_at = time.perf_counter()
+                self.last_event_at = Stream.last_event_on_any_at = time.perf_counter()
                 self.news.set()
 
     def close(self) -> None:
@@ -80,11 +82,11 @@ class Chat:
         plan = json.loads(self.text)
         quiet_s, whole = QUIET_S + 2 * plan["pause_s"], None
         async with asyncio.timeout(WITHIN_S):
-            # The API is asked only after a silence, so that asking adds no load to what is measured.
+            # The API is asked only after a silence on every stream, so that asking adds no load to what is measured.
             while whole is None or whole["status"] == "working":
-                heard = self.stream.last_event_at
+                heard = Stream.last_event_on_any_at
                 await asyncio.sleep(quiet_s)
-                if heard == self.stream.last_event_at:
+                if heard == Stream.last_event_on_any_at:
                     whole = (await self.api.get(self.path)).raise_for_status().json()
                     quiet_s *= 2
         await asyncio.sleep(QUIET_S)  # its last event may be on the way

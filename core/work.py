@@ -24,7 +24,10 @@ logger = logging.getLogger(__name__)
 J = TypeVar("J", bound=Job)
 
 REPUBLISH_AFTER = timedelta(seconds=5)
-SWEEP_BATCH = 200
+# Of each kind, in one sweep. A job that is only waiting in a long line looks dropped too, and sending the whole
+# line again and again would take the time that the workers need to shorten it.
+REPUBLISH_BATCH = 20
+TAKE_BACK_BATCH = 200
 GRACE_S = 2 * leases.RENEW_EVERY_S + 1  # a first renewal may be spent on a dead connection
 
 
@@ -152,7 +155,7 @@ def sweep(*, take_back: bool = True) -> None:
 
 
 def _take_back(lapsed: QuerySet[Job]) -> None:
-    for job in lapsed[:SWEEP_BATCH]:
+    for job in lapsed[:TAKE_BACK_BATCH]:
         logger.warning("%s %s lost its worker, %s", job._meta.label, job.pk, job.worker)
         try:
             import_string(job.recoverer)(job)
@@ -163,7 +166,7 @@ def _take_back(lapsed: QuerySet[Job]) -> None:
 
 
 def _republish(dropped: QuerySet[Job]) -> None:
-    for job in dropped[:SWEEP_BATCH]:
+    for job in dropped[:REPUBLISH_BATCH]:
         if not publish(job):
             return
         dropped.filter(pk=job.pk).update(check_at=timezone.now() + REPUBLISH_AFTER)

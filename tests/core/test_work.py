@@ -60,6 +60,19 @@ def test_the_sweep_publishes_what_the_broker_dropped_once_someone_listens(job, w
     assert workers.published == [("agent.Turn", job.pk)]
 
 
+def test_a_long_line_is_published_again_a_part_at_a_time_and_none_is_left_out(job, workers):
+    line = [
+        Turn(conversation=job.conversation, author=job.author) for _ in range(2 * work.REPUBLISH_BATCH - 1)
+    ]
+    Turn.objects.bulk_create(line)
+    Turn.objects.update(check_at=timezone.now() + PAST)
+    presence.beat("agent")
+    work.sweep()
+    assert len(workers.published) == work.REPUBLISH_BATCH
+    work.sweep()
+    assert sorted(pk for _, pk in workers.published) == [turn.pk for turn in Turn.objects.all()]
+
+
 def test_a_dead_broker_leaves_the_job_for_the_next_sweep(job, monkeypatch, caplog):
     def refuse(*args, **options):
         raise ConnectionError("no broker")
