@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any
 from zoneinfo import available_timezones
 
-from asgiref.sync import iscoroutinefunction
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
-from django.utils.decorators import sync_and_async_middleware
+
+View = Callable[[HttpRequest], HttpResponseBase]
 
 COOKIE = "seconder_zone"
 _known = cache(available_timezones)
@@ -22,17 +21,12 @@ def _zone_of(request: HttpRequest) -> str | None:
     return name if name and not request.path.startswith("/api/") and name in _known() else None
 
 
-@sync_and_async_middleware
-def viewers_zone(respond: Callable[[HttpRequest], Any]) -> Callable[[HttpRequest], Any]:
-    def serve(request: HttpRequest) -> Any:
+def viewers_zone(respond: View) -> View:
+    def serve(request: HttpRequest) -> HttpResponseBase:
         with timezone.override(_zone_of(request)):
             return respond(request)
 
-    async def serve_async(request: HttpRequest) -> Any:
-        with timezone.override(_zone_of(request)):
-            return await respond(request)
-
-    return serve_async if iscoroutinefunction(respond) else serve
+    return serve
 
 
 def local(time: datetime) -> datetime:

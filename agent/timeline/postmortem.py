@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from agent.timeline.entries import MAX_OF_A_KIND, Entry, Timeline
 from core.markdown import code_block, escape
+from core.templatetags.ui import duration
 from core.text import shorten
 from incidents.models import Incident
 
@@ -12,16 +13,6 @@ MAX_CELL = 300
 
 def _stamp(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
-
-
-def _span(start: datetime, end: datetime) -> str:
-    hours, minutes = divmod(int((end - start).total_seconds()) // 60, 60)
-    parts = [
-        f"{count} {unit}"
-        for count, unit in zip((*divmod(hours, 24), minutes), ("d", "h", "min"), strict=True)
-        if count
-    ]
-    return " ".join(parts) or "under a minute"
 
 
 def _facts(incident: Incident, timeline: Timeline) -> str:
@@ -34,9 +25,9 @@ def _facts(incident: Incident, timeline: Timeline) -> str:
     }
     for label, kind in (("First proposal", "proposal"), ("First decision", "decision")):
         if first := next((one for one in timeline.of_kind(kind) if one.time >= opened), None):
-            facts[label] = f"after {_span(opened, first.time)}"
+            facts[label] = f"after {duration(first.time - opened)}"
     if resolved:
-        facts["Resolved"] = f"{_stamp(resolved)} UTC, after {_span(opened, resolved)}"
+        facts["Resolved"] = f"{_stamp(resolved)} UTC, after {duration(resolved - opened)}"
     return "\n".join(f"- **{label}:** {value}" for label, value in facts.items())
 
 
