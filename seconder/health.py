@@ -6,9 +6,10 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error
 from django.http import HttpRequest, JsonResponse
+from django.utils.module_loading import import_string
 from django.views.decorators.http import require_safe
 
-from core import bell, presence
+from core import presence
 from core.commands import schema_is_current
 
 
@@ -28,7 +29,7 @@ def ready(request: HttpRequest) -> JsonResponse:
     except Error:
         checks = {"database": False}
     if settings.REDIS_URL:
-        checks["broker"] = bell.answers()
+        checks["broker"] = import_string("core.bell.over_redis.answers")()
     ok = all(checks.values())
     state = {"status": "ok" if ok else "unavailable", "checks": checks}
     return JsonResponse(state, status=200 if ok else 503)

@@ -17,6 +17,7 @@ from seconder.supervision import own_command, supervise
 EVERY_ADDRESS = ("0.0.0.0", "::")
 # Imported before the fork, so that there is one copy. Each of Celery's children would load the C parser.
 SHARED = ("seconder.urls", "seconder.management.commands.worker", "celery.apps.worker", "cffi.cparser")
+SHARED_WITH_REDIS = ("core.bell.over_redis", "kombu.transport.redis")
 
 
 def add_address_arguments(parser: CommandParser) -> None:
@@ -65,7 +66,7 @@ def serve(
             on_ready(url)
         return ready
 
-    for module in SHARED:
+    for module in (*SHARED, *(SHARED_WITH_REDIS if settings.REDIS_URL else ())):
         import_module(module)
     presence.forget_this_host()
     programs = {

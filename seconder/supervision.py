@@ -20,7 +20,7 @@ from typing import Any, NoReturn, cast
 from django.conf import settings
 from django.core.management import execute_from_command_line
 from django.db import connections
-from setproctitle import setproctitle
+from setproctitle import getproctitle, setproctitle
 from supervisor import events, supervisord
 from supervisor.options import ServerOptions
 
@@ -159,6 +159,7 @@ class _Options(ServerOptions):  # type: ignore[misc]
 
 def supervise(programs: Mapping[str, Sequence[str]], *, announce: Callable[[], bool]) -> None:
     """Returns once a signal has stopped every program. `announce` is called until it returns True."""
+    getproctitle()  # it finds the title by way of the environment, so before that changes
     os.environ[_PARENT] = str(os.getpid())
     os.environ["PYTHONUNBUFFERED"] = "1"
     # For `python manage.py` in a checkout that was never installed.

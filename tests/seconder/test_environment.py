@@ -69,9 +69,9 @@ def test_an_unreachable_database_is_one_line(tmp_path):
     assert "hunter2" not in line
 
 
-def test_help_lists_our_commands_and_the_web_process_needs_no_adk(tmp_path):
+def test_help_lists_our_commands_and_the_web_process_needs_neither_adk_nor_redis(tmp_path):
     assert "  adduser " in Stack(tmp_path).run("--help").stdout
-    probe = "import sys, seconder.asgi, seconder.urls; sys.exit('google.adk' in sys.modules)"
+    probe = "import sys, seconder.asgi, seconder.urls; sys.exit(any(map(sys.modules.get, ['google.adk', 'redis'])))"
     variables = {**os.environ, "DJANGO_SETTINGS_MODULE": "seconder.settings", "DATABASE_URL": ""}
     assert subprocess.run([sys.executable, "-c", probe], env=variables).returncode == 0
 
