@@ -79,9 +79,9 @@ def _add(turn: Turn) -> Turn:
 
 
 def _after(turn: Turn) -> None:
+    live.announce(*turn.conversation.topics)
     for call in turn.calls.filter(status=ToolCall.Status.RUNNING):
         calls.cancel(call)
-    live.announce(*turn.conversation.topics)
     if following := turn.first_in_line():
         work.wake(following)
 

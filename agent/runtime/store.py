@@ -78,6 +78,7 @@ class TurnStore:
                 Event.objects.create(turn=turn, json=event.model_dump_json(exclude_none=True))
             for answer in answers:
                 answer.save()
+            if answers and not events[-1].is_final_response():  # the turn's end is announced in a moment
                 live.announce(turn.topic)
 
     def keep_stand_ins(self, known: dict[str, str]) -> None:
