@@ -11,6 +11,7 @@ import sys
 import time
 from importlib import import_module
 from multiprocessing import get_context
+from pathlib import Path
 
 # Modules of this package, each with `measure() -> Iterator[Figure]`.
 BENCHMARKS = (
@@ -24,6 +25,11 @@ BENCHMARKS = (
     "report",
     "audit_log",
 )
+
+
+def _stolen_s() -> float:
+    """Processor time that a virtual machine asked for and did not get. It spoils the figures that load every core."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
 def _report(name: str) -> None:
@@ -44,12 +50,15 @@ def main() -> None:
     failed = []
     for name in names:
         print(f"\n{name} (load {os.getloadavg()[0]:.1f})", flush=True)
-        started = time.monotonic()
+        started, stolen = time.monotonic(), _stolen_s()
         # A process each, so that none sees another's settings, caches or memory.
         process = get_context("fork").Process(target=_report, args=[name])
         process.start()
         process.join()
-        print(f"      took {time.monotonic() - started:.0f} s")
+        took = time.monotonic() - started
+        print(
+            f"      took {took:.0f} s; the host kept {(_stolen_s() - stolen) / took:.0%} of a core for others"
+        )
         failed += [name] * bool(process.exitcode)
     sys.exit(f"\nMissed a target, or failed: {', '.join(failed)}" if failed else 0)
 
