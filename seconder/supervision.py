@@ -12,6 +12,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Mapping, Sequence
 from io import TextIOWrapper
 from pathlib import Path
@@ -77,6 +78,7 @@ class _Supervisor(supervisord.Supervisor):  # type: ignore[misc]
     def __init__(self, options: Any, announce: Callable[[], bool]) -> None:
         super().__init__(options)
         self.announce, self.announced = announce, False
+        self.next_look = 0.0
         self.unfinished: dict[str, bytes] = {}
 
     def runforever(self) -> None:
@@ -88,7 +90,10 @@ class _Supervisor(supervisord.Supervisor):  # type: ignore[misc]
 
     def tick(self, now: float | None = None) -> None:
         super().tick(now)
-        self.announced = self.announced or self.announce()
+        # Not in every round: a look can make a child log a line, and that line begins the next round at once.
+        if not self.announced and time.monotonic() >= self.next_look:
+            self.announced = self.announce()
+            self.next_look = time.monotonic() + LOOK_EVERY_S
 
     def relay(self, event: Any) -> None:
         name = event.process.config.name
