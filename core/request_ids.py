@@ -7,6 +7,12 @@ HEADER = "X-Request-ID"
 _SPAN = "seconder.span"
 
 
+def id_of(request: object) -> str:
+    """Unlike `tracing.request_id`, this still answers once the response has left the middleware."""
+    span: tracing.Span | None = getattr(request, "META", {}).get(_SPAN)
+    return span.request_id if span else ""
+
+
 class RequestIds(MiddlewareMixin):
     """Gives each request an id, or keeps the proxy's, and returns it in a header."""
 

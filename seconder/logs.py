@@ -5,7 +5,7 @@ import logging
 from datetime import UTC, datetime
 
 from audit.masking import mask_secrets
-from core import tracing
+from core import request_ids, tracing
 
 
 class _Masked(logging.Formatter):
@@ -15,7 +15,8 @@ class _Masked(logging.Formatter):
             "level": record.levelname,
             "logger": record.name,
             "pid": record.process or 0,
-            "request_id": tracing.request_id(),
+            # Django logs a response's error status after the request's span has ended.
+            "request_id": tracing.request_id() or request_ids.id_of(getattr(record, "request", None)),
             "message": mask_secrets(super().format(record)),
         }
 

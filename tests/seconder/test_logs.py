@@ -55,6 +55,13 @@ def test_a_proxys_request_id_is_kept_if_it_is_one(given, kept):
     assert (returned == ID, len(returned), returned != "0" * 32) == (kept, 32, True)
 
 
+def test_djangos_line_about_an_error_status_has_the_request_id(db, caplog):
+    with caplog.at_level(logging.WARNING, "django.request"):
+        Client().get("/metrics", headers={"X-Request-ID": ID})
+    [record] = [each for each in caplog.records if each.name == "django.request"]
+    assert json.loads(logs.Json().format(record))["request_id"] == ID
+
+
 def test_a_failure_marks_its_span_and_restores_the_outer_one():
     with tracing.span("outer", ID) as outer:
         with pytest.raises(KeyError), tracing.span("inner") as inner:
