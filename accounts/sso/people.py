@@ -29,6 +29,12 @@ def roles_of(identity: Identity) -> list[str]:
     return [role for role in Role.values if role in given]
 
 
+def teams_of(identity: Identity) -> list[str] | None:
+    """None where admins set teams, and not the provider."""
+    mapped = config.teams()
+    return sorted({team for group, team in mapped if group in identity.groups}) if mapped else None
+
+
 def account_of(identity: Identity) -> User | None:
     return people().filter(issuer=identity.issuer, subject=identity.subject).first()
 
@@ -39,10 +45,8 @@ def _apply(user: User, identity: Identity, before: dict[str, Any] | None) -> Use
     for role in Role.values:
         setattr(user, f"is_{role}", role in roles)
     user.save()
-    if mapped := config.teams():
-        user.teams.set(
-            {ensure_team(team, actor=PROVIDER) for group, team in mapped if group in identity.groups}
-        )
+    if (teams := teams_of(identity)) is not None:
+        user.teams.set({ensure_team(team, actor=PROVIDER) for team in teams})
     settle_change(user, before, actor=PROVIDER)
     return user
 

@@ -94,7 +94,8 @@ def first_time(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_on(form):
             return _let_in(request, people.link(identity, form.get_user()), following)
-    context = {"form": form, "identity": identity, "roles": people.roles_of(identity)}
+    roles, teams = people.roles_of(identity), people.teams_of(identity)
+    context = {"form": form, "identity": identity, "roles": roles, "teams": teams}
     try:
         if "create" in request.POST:
             return _let_in(request, people.create(identity), following)

@@ -189,6 +189,15 @@ def test_a_password_links_an_account_and_still_works_afterwards(approver, client
     assert Client().post("/login/", {"username": "ada", "password": factories.PASSWORD}).status_code == 302
 
 
+def test_before_linking_the_page_says_what_becomes_of_the_accounts_teams(client, settings):
+    arrive(client, groups=["sre", "stock", "pay"])
+    assert "engineer. So do its teams: fulfilment, payments.</p>" in client.get(FIRST).text
+    settings.OIDC_TEAMS = "other=storage"
+    assert "engineer. So do its teams: none.</p>" in client.get(FIRST).text
+    settings.OIDC_TEAMS = ""
+    assert "your groups: engineer.</p>" in client.get(FIRST).text
+
+
 def test_linking_is_no_way_round_the_limit_on_passwords(approver, client):
     arrive(client)
     assert [link(client, "ada", "wrong").status_code for _ in range(6)] == [200] * 5 + [429]
