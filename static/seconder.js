@@ -151,7 +151,8 @@ if (back) Object.assign(back, { hidden: history.length < 2, onclick: () => histo
 
 document.cookie = `seconder_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
 
-const UNITS = [["year", 31536000], ["month", 2592000], ["day", 86400], ["hour", 3600], ["minute", 60]];
+// [unit, its seconds, how many it takes]. Counts are rounded down, and 90 days must not read as "2 months".
+const UNITS = [["year", 31536000, 2], ["month", 2592000, 4], ["day", 86400, 1], ["hour", 3600, 1], ["minute", 60, 1]];
 const relative = new Intl.RelativeTimeFormat("en", { style: "long" });
 const absolute = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
 
@@ -159,7 +160,7 @@ function showTimes() {
   for (const element of all("time[datetime]")) {
     const time = new Date(element.dateTime);
     const seconds = (time - Date.now()) / 1000;
-    const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
+    const [unit, size] = UNITS.find(([, size, least]) => Math.abs(seconds) >= size * least) ?? [];
     const soon = seconds > 5 ? "in under a minute" : "just now";
     const since = unit ? relative.format(Math.trunc(seconds / size), unit) : soon;
     const exact = element.classList.contains("exact");

@@ -109,6 +109,14 @@ def test_a_token_is_made_used_and_revoked_on_the_page(site, browser):
     assert httpx.get(f"{site.url}/api/v1/services/", headers=headers, trust_env=False).status_code == 401
 
 
+def test_a_token_of_90_days_is_not_said_to_last_two_months(site, browser):
+    site.add_user("tess", "engineer")
+    page = Visitor(browser, site.url).sign_in("tess", PASSWORD, at="/account/")
+    page.get_by_label("Label").fill("quarterly")
+    page.get_by_role("button", name="Make token").click()
+    expect(page.get_by_role("listitem").filter(has_text="quarterly")).to_contain_text("expires in 89 days")
+
+
 def test_the_admins_pages_work_under_the_content_security_policy(site, browser):
     root = Visitor(browser, site.url)
     page = root.sign_in("root", PASSWORD)
