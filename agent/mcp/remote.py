@@ -35,7 +35,10 @@ def drift(transport: Json, offered: dict[str, Json]) -> str:
     if name not in offered:
         return f"The MCP server no longer offers {name}."
     if digest_of(offered[name]) != transport["digest"]:
-        return f"The MCP server has changed {name}. To review the change, run `seconder mcp allow {name}`."
+        return (
+            f"The MCP server has changed {name}. To review the change, run `seconder mcp allow {name}`. "
+            "Then run `seconder tools pin`, and restart Seconder."
+        )
     return ""
 
 

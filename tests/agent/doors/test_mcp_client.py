@@ -213,6 +213,7 @@ def test_a_tool_that_the_server_changes_is_blocked_until_allowed_again(queues, m
     assert "no longer offers purge" in signed("purge", queue="mail").output
     assert queues.calls == []
     assert "has changed depth" in finding().text
+    assert "allow depth`. Then run `seconder tools pin`, and restart Seconder." in finding().text
     assert "purge: The MCP server no longer offers" in mcp("list")
     assert "+description: Now it deletes." in mcp("allow", "depth")
     assert (read(engineer, "depth", queue="mail").code, queues.calls) == ("", ["mail"])
