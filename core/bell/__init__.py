@@ -7,7 +7,7 @@ import asyncio
 import os
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -26,7 +26,7 @@ TIMEOUTS: dict[str, Any] = {"socket_timeout": TIMEOUT_S, "socket_connect_timeout
 Wake = Callable[[], object]
 
 
-class Line(Protocol):
+class Line(Hashable, Protocol):
     def send(self, channel: str, word: str) -> None: ...
 
     def words(self, channel: str) -> Iterator[str | None]:
