@@ -59,8 +59,8 @@ def test_waiting_has_an_end(db, monkeypatch):
         outages.wait_out(Turn.objects.count)
 
 
-def test_a_turn_carries_on_and_does_not_blame_its_model(engineer, model, workers, monkeypatch):
-    monkeypatch.setattr("django.conf.settings.AGENT_MAX_RETRIES", 0)
+def test_a_turn_carries_on_and_does_not_blame_its_model(engineer, model, workers, monkeypatch, settings):
+    settings.AGENT_MAX_RETRIES = 0
     fail_first(monkeypatch, TurnStore, "append")
     api = factories.api(engineer)
     url = f"/api/v1/conversations/{api.post('/api/v1/conversations/').json()['id']}/"

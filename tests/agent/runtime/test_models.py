@@ -153,12 +153,14 @@ def test_every_request_starts_with_the_same_instruction_and_tools(model, chat):
     assert None not in first.values()
 
 
-def test_a_client_that_cannot_be_made_leaves_the_answer_to_the_investigator(model, chat, monkeypatch):
+def test_a_client_that_cannot_be_made_leaves_the_answer_to_the_investigator(
+    model, chat, monkeypatch, settings
+):
     def broken(name, options):
         raise FileNotFoundError("no such certificate file")
 
     monkeypatch.setattr("agent.runtime.providers._openai", broken)
     model_name = "openai:never-made"
-    monkeypatch.setattr("django.conf.settings.AGENT_MODEL", model_name)
+    settings.AGENT_MODEL = model_name
     last = chat.say("What is broken?").state["messages"][-1]
     assert (last["author"], model_name in last["notice"], model.requests) == (BUILT_IN, True, [])
