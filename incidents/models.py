@@ -2,7 +2,7 @@ import re
 
 from django.core.validators import MaxLengthValidator
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -13,6 +13,7 @@ SERVICE_NAME = r"[a-z0-9][a-z0-9._-]{0,99}"
 MAX_TITLE = 300
 MAX_SLUG = 300
 MAX_SUMMARY = 20_000
+FAILING = "failing"  # a service's condition, never its status
 
 
 class Service(models.Model):
@@ -33,6 +34,13 @@ class Service(models.Model):
     status = models.CharField(max_length=12, choices=Status, default=Status.UNKNOWN)
     status_detail = models.TextField(blank=True)
     status_since = models.DateTimeField(default=timezone.now)
+    source = models.TextField(blank=True)  # the file that last defined it; blank if that is not known
+    previous_names = models.JSONField(
+        default=list, blank=True
+    )  # audit entries and stored text still use them
+    retired_at = models.DateTimeField(null=True, blank=True)
+
+    alerting: bool  # set by `queries.services`, which saves `condition` a query
 
     class Meta:
         ordering = ["name"]
@@ -56,6 +64,14 @@ class Service(models.Model):
     @property
     def settings(self) -> ServiceSettings:
         return ServiceSettings.model_validate(self.config)
+
+    @property
+    def condition(self) -> str:
+        """What people are shown. `status` is the health check's word, which a critical alert overrules."""
+        if self.status not in (self.Status.OPERATIONAL, self.Status.UNKNOWN):
+            return self.status
+        alerting = self.alerting if hasattr(self, "alerting") else with_critical_alert(self.pk).exists()
+        return FAILING if alerting else self.status
 
 
 def incident_id(number: int) -> str:
@@ -156,6 +172,13 @@ class Incident(models.Model):
 
 
 UNRESOLVED = [Incident.Status.OPEN, Incident.Status.INVESTIGATING]
+
+
+def with_critical_alert(service: int | F) -> QuerySet[Incident]:
+    """The service's open incidents in which a SEV1 alert is firing."""
+    return Incident.objects.filter(
+        service=service, status__in=UNRESOLVED, alerts__status="firing", alerts__severity="SEV1"
+    )
 
 
 class Runbook(models.Model):

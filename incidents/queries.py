@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Min, Prefetch, Q, QuerySet
+from django.db.models import Exists, Min, OuterRef, Prefetch, Q, QuerySet
 from django_filters import CharFilter, FilterSet
 
 from accounts.models import Role, User
@@ -13,10 +13,10 @@ from audit.masking import texts
 from core.errors import NotFound, Refusal, listing
 from core.filters import OneOf
 from core.text import quote, storable
-from incidents.models import UNRESOLVED, Incident, Service, incident_id, incident_number
+from incidents.models import UNRESOLVED, Incident, Service, incident_id, incident_number, with_critical_alert
 
 LEAD_TIME = timedelta(minutes=15)
-WORST_FIRST = ["down", "degraded", "restarting", "unknown", "operational"]
+WORST_FIRST = ["down", "failing", "degraded", "restarting", "unknown", "operational"]
 
 
 def require_reader(user: User) -> None:
@@ -31,24 +31,27 @@ def visible_to(user: User, path: str = "service__") -> Q:
     return ~Q(**{f"{path}restricted": True}) | Q(**{f"{path}owner__in": user.teams.all()})
 
 
-def services(user: User) -> QuerySet[Service]:
-    return Service.objects.filter(visible_to(user, path="")).select_related("owner")
+def services(user: User, *, retired: bool = False) -> QuerySet[Service]:
+    """The live ones. Whatever reads only history asks for the `retired` ones too."""
+    seen = Service.objects.filter(visible_to(user, path=""), Q() if retired else Q(retired_at=None))
+    return seen.select_related("owner").annotate(alerting=Exists(with_critical_alert(OuterRef("pk"))))
 
 
-def services_with_neighbours(user: User) -> QuerySet[Service]:
-    """Here `depends_on.all()` and `dependents.all()` hold only what this person may see."""
-    return services(user).prefetch_related(
+def services_with_neighbours(user: User, *, retired: bool = False) -> QuerySet[Service]:
+    """Here `depends_on.all()` and `dependents.all()` hold only the live ones that this person may see."""
+    return services(user, retired=retired).prefetch_related(
         Prefetch("depends_on", services(user)), Prefetch("dependents", services(user))
     )
 
 
-def service(user: User, name: str, *, neighbours: bool = True) -> Service:
+def service(user: User, name: str, *, neighbours: bool = True, retired: bool = False) -> Service:
     """A caller that will use neither `depends_on` nor `dependents` can save their two queries."""
-    among = services_with_neighbours(user) if neighbours else services(user)
-    if found := among.filter(name=storable(name).strip().lower()).first():
+    among = (services_with_neighbours if neighbours else services)(user, retired=True)
+    found = among.filter(name=storable(name).strip().lower()).first()
+    if found and (retired or not found.retired_at):
         return found
-    names = services(user).values_list("name", flat=True)
-    raise NotFound(f"There is no service {quote(name)}. Services: {listing(names)}.")
+    problem = f"The service {found} is retired" if found else f"There is no service {quote(name)}"
+    raise NotFound(f"{problem}. Services: {listing(services(user).values_list('name', flat=True))}.")
 
 
 def incidents(user: User) -> QuerySet[Incident]:
@@ -78,7 +81,9 @@ def trouble_began(service: Service) -> datetime | None:
 
 def hidden_from(user: User) -> set[str]:
     """The names of the services that this person may not see."""
-    restricted = Service.objects.filter(restricted=True).exclude(pk__in=services(user).values("pk"))
+    restricted = Service.objects.filter(restricted=True).exclude(
+        pk__in=services(user, retired=True).values("pk")
+    )
     return set(restricted.values_list("name", flat=True))
 
 
@@ -112,7 +117,7 @@ class ServiceName(CharFilter):
         if not value:
             return rows
         assert self.parent.request
-        named = services(signed_in(self.parent.request)).filter(name=value.lower())
+        named = services(signed_in(self.parent.request), retired=True).filter(name=value.lower())
         return rows.filter(service__in=list(named.values_list("pk", flat=True)))
 
 

@@ -15,5 +15,5 @@ def hidden_from_some(service: Service | None) -> set[str]:
 
 def given_away(user: User, service: Service | None, value: object) -> set[str]:
     """Those of them that this person may see, and that words from their conversation speak of."""
-    theirs = queries.services(user).filter(name__in=hidden_from_some(service))
+    theirs = queries.services(user, retired=True).filter(name__in=hidden_from_some(service))
     return queries.spoken_of(set(theirs.values_list("name", flat=True)), value)
