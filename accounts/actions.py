@@ -4,15 +4,20 @@ from typing import Any
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.db.models import F
+from django.utils import timezone
 
 from accounts import guesses, tokens
-from accounts.models import Role, Team, User
+from accounts.models import Reset, Role, Team, User
+from accounts.queries import people
+from audit.models import Entry
 from audit.recording import audited, record
 from core import live
 from core.errors import Refusal
 from core.text import quote, storable
 
 SYSTEM_USER = "system:agent"
+PROVIDER = "system:single-sign-on"
 
 
 def generate_password() -> str:
@@ -28,6 +33,33 @@ def access_of(user: User) -> dict[str, Any]:
     return access | ({"issuer": user.issuer, "subject": user.subject} if user.subject else {})
 
 
+def end_sessions(user: User) -> None:
+    User.objects.filter(pk=user.pk).update(session_round=F("session_round") + 1)
+    user.refresh_from_db(fields=["session_round"])
+
+
+def _reset(user: User, kind: Reset.Kind, *, actor: str) -> None:
+    """Also counts against whoever may be acting as `actor`: those who lately reset that account, or made it."""
+    by = people().filter(username=actor).first()
+    user.resets.create(by=by, kind=kind)
+    for other in (
+        people().filter(username__in=_may_act_as(actor)).exclude(username__in=[actor, user.username])
+    ):
+        user.resets.create(by=other, through=by, kind=kind)
+    end_sessions(user)
+    tokens.revoke_all(user, actor=actor)
+
+
+def _may_act_as(name: str) -> set[str]:
+    made = Entry.objects.filter(event="user.created", time__gt=timezone.now() - Reset.RECENT)
+    resets = Reset.objects.recent().exclude(by=None)
+    pairs = [*made.values_list("target", "actor"), *resets.values_list("user__username", "by__username")]
+    names = {name}
+    while more := {holder for account, holder in pairs if account in names} - names:
+        names |= more
+    return names
+
+
 def settle_change(user: User, before: dict[str, Any] | None, *, actor: str) -> None:
     """Follows every saved change to a person, in its transaction: records it, and ends what it took away."""
     after = access_of(user)
@@ -36,11 +68,13 @@ def settle_change(user: User, before: dict[str, Any] | None, *, actor: str) -> N
         record("user.created", actor=actor, target=user.username, after=after)
     elif after != before:
         record("user.changed", actor=actor, target=user.username, before=before, after=after)
-        relinked = "subject" in before and any(before[key] != after.get(key) for key in ("issuer", "subject"))
-        if relinked or not user.roles:  # for good: giving access back must not revive a stolen cookie
-            user.session_round += 1
-            user.save(update_fields=["session_round"])
-        tokens.fit_to_owner(user, actor=actor)
+        relinked = any(before.get(key) != after.get(key) for key in ("issuer", "subject"))
+        if relinked and user.subject and actor not in (PROVIDER, user.username):
+            _reset(user, Reset.Kind.LINK, actor=actor)
+        elif (relinked and "subject" in before) or not user.roles:
+            end_sessions(user)  # for good: giving access back must not revive a stolen cookie
+        if not user.is_active:
+            tokens.revoke_all(user, actor=actor)
         live.announce(live.topic_of(user))
 
 
@@ -56,6 +90,8 @@ def set_active(user: User, active: bool, *, actor: str) -> None:
 def settle_password(user: User, *, actor: str) -> None:
     """Follows every saved password, in its transaction. Django has ended the sessions of the old one."""
     record("user.password_set", actor=actor, target=user.username)
+    if actor != user.username:
+        _reset(user, Reset.Kind.PASSWORD, actor=actor)
     guesses.forget(user.username)
     live.announce(live.topic_of(user))
 

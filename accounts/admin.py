@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group
 from django.db.models import ManyToManyField, QuerySet
 from django.forms import CheckboxSelectMultiple
@@ -14,6 +15,7 @@ from accounts.actions import access_of, settle_change, settle_password
 from accounts.models import Role, Team, User
 from accounts.queries import people
 from audit.recording import audited, record
+from core.forms import EditForm
 
 ROLE_FIELDS = [f"is_{role}" for role in Role.values]
 
@@ -57,9 +59,14 @@ class TeamAdmin(AuditedAdmin):
             record("team.created", actor=str(request.user), target=obj.name)
 
 
+class PersonForm(EditForm, UserChangeForm):  # type: ignore[type-arg]
+    pass
+
+
 @admin.register(User)
 class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
     name_field = "username"
+    form = PersonForm
     list_display = ["username", "role_names", "team_names"]
     list_filter = ["is_active", "teams"]
     search_fields = ["username"]
@@ -74,7 +81,7 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
             "From then on its groups replace their roles, and mapped teams, at each sign-in there.",
         },
     )
-    fieldsets = [(None, {"fields": ["username", "password", "is_active"]}), _access, _link]
+    fieldsets = [(None, {"fields": ["username", "password", "is_active", "opened"]}), _access, _link]
     add_fieldsets = [
         (None, {"fields": ["username", "usable_password", "password1", "password2"]}),
         _access,

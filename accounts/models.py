@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any, ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -149,6 +150,8 @@ class Token(models.Model):
     """An API token. Only its hash is kept."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    minted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # if another person did
+    only_sends = models.BooleanField(default=False)  # minted for a sender, so it never gains another role
     hash = models.CharField(max_length=64, unique=True)
     label = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -170,6 +173,35 @@ class Token(models.Model):
         """Something has sent it since it stopped working."""
         ended = [time for time in (self.expires_at, self.revoked_at) if time]
         return bool(ended and self.presented_at and self.presented_at >= min(ended))
+
+
+class ResetQuerySet(models.QuerySet["Reset"]):
+    def recent(self) -> Self:
+        return self.filter(created_at__gt=timezone.now() - Reset.RECENT)
+
+
+class Reset(models.Model):
+    """Someone else set a person's password or single sign-on link, and so may be able to act as them.
+
+    A chain needs no following: if A resets B and B then resets C, C has one row by B, and one by A through B.
+    """
+
+    RECENT = timedelta(days=1)
+
+    class Kind(models.TextChoices):
+        PASSWORD = "password", "password"
+        LINK = "link", "single sign-on link"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="resets")
+    by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None from the command line
+    through = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.PASSWORD)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = ResetQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"reset of {self.user}"
 
 
 class Guess(models.Model):

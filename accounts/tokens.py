@@ -11,7 +11,8 @@ from django.utils import timezone
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from accounts.models import Token, User
+from accounts.models import Role, Token, User
+from accounts.queries import people
 from audit.recording import ANONYMOUS, audited, record
 from core.errors import Conflict, Forbidden, NotFound, Refusal
 from core.text import quote, storable
@@ -54,13 +55,22 @@ def issue(user: User, *, label: str = "", days: int | None = None, actor: str) -
         user = User.objects.get(pk=user.pk)  # as they are now, under the lock that disabling takes
         if not user.is_active:
             raise Forbidden("forbidden", f"{user} is disabled, and cannot have a token.")
+        minter = people().filter(username=actor).exclude(pk=user.pk).first()
+        if minter and not user.only_sends:
+            raise Forbidden("forbidden", f"{user} is not only a sender, so nobody else may make their token.")
         if label and _working().filter(user=user, label=label).exists():
             raise Conflict(
                 "taken", f"{user} has a working token labelled {quote(label)}. Choose another label."
             )
         endless = days is None and user.only_sends
         end = None if endless else timezone.now() + timedelta(days=days or USUAL_DAYS)
-        stored = Token.objects.create(user=user, hash=_hash(token), label=label, expires_at=end)
+        stored = user.tokens.create(
+            hash=_hash(token),
+            label=label,
+            expires_at=end,
+            minted_by=minter,
+            only_sends=user.only_sends,
+        )
         record("token.created", actor=actor, target=str(user), number=stored.pk, label=label, expires_at=end)
     return token
 
@@ -77,17 +87,9 @@ def revoke(among: QuerySet[Token], number: int, *, actor: str) -> Token:
     return token
 
 
-def fit_to_owner(user: User, *, actor: str) -> None:
-    """After a change of access: a disabled person keeps no token, and only a sender keeps an endless one."""
+def revoke_all(user: User, *, actor: str) -> None:
     for token in _working().filter(user=user):
-        if not user.is_active:
-            revoke(user.tokens.all(), token.pk, actor=actor)
-        elif token.expires_at is None and user.may_read:
-            token.expires_at = timezone.now() + timedelta(days=USUAL_DAYS)
-            token.save(update_fields=["expires_at"])
-            record(
-                "token.changed", actor=actor, target=str(user), number=token.pk, expires_at=token.expires_at
-            )
+        revoke(user.tokens.all(), token.pk, actor=actor)
 
 
 def needing_attention(user: User) -> list[Token]:
@@ -123,6 +125,14 @@ def _note_presented(token: Token) -> None:
         logger.warning("The use of %s could not be noted: %s", token, error)
 
 
+def _bearer(token: Token) -> User:
+    """The owner, with only the roles that the token carries. Never to be saved."""
+    if token.only_sends:
+        for role in set(Role) - {Role.SENDER}:
+            setattr(token.user, f"is_{role}", False)
+    return token.user
+
+
 class BearerAuthentication(TokenAuthentication):
     keyword = "Bearer"
 
@@ -137,7 +147,7 @@ class BearerAuthentication(TokenAuthentication):
         elif token.state == "expired":
             problem = f"expired on {token.expires_at:%Y-%m-%d}"
         else:
-            return token.user, token
+            return _bearer(token), token
         raise AuthenticationFailed(
             f"This token {problem}. Make a new one on your account page, or with `seconder token NAME`."
         )

@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 
-from accounts.actions import access_of, ensure_team, settle_change
+from accounts.actions import PROVIDER, access_of, ensure_team, settle_change
 from accounts.models import Role, User
 from accounts.queries import people
 from accounts.sso import config
@@ -20,8 +20,6 @@ from audit.recording import audited
 from core.errors import Conflict, Forbidden, Refusal, listing
 
 logger = logging.getLogger(__name__)
-
-PROVIDER = "system:single-sign-on"
 
 
 def roles_of(identity: Identity) -> list[str]:

@@ -94,14 +94,11 @@ def test_a_persons_token_expires_and_says_so(engineer, clock):
     assert Entry.objects.get(event="token.refused").data["why"] == "expired"
 
 
-def test_a_senders_token_has_no_end_until_the_account_can_do_more(sender, admin):
+def test_a_senders_token_has_no_end_whatever_roles_the_account_gains(sender, admin):
     tokens.issue(sender, actor="test")
     path, site = f"/admin/accounts/user/{sender.pk}/change/", factories.browser(admin)
-    site.post(path, {"is_active": "on", "is_sender": "on", "teams": factories.team("payments").pk})
-    assert Token.objects.get().expires_at is None
     site.post(path, {"is_active": "on", "is_sender": "on", "is_approver": "on"})
-    assert Token.objects.get().expires_at > timezone.now() + timedelta(days=89)
-    assert factories.events("token") == ["token.created", "token.changed"]
+    assert Token.objects.values_list("expires_at", "only_sends").get() == (None, True)
 
 
 def test_everyone_is_told_before_and_after_alerts_stop_arriving(sender, engineer, admin, clock):
