@@ -25,6 +25,7 @@ class Status(models.TextChoices):
 
 
 UNDER_WAY = [Status.PENDING, Status.APPROVED, Status.RUNNING]
+RAN = [Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN]
 # Nobody decided against these, so they can be proposed afresh.
 REPEATABLE = [Status.STALE, Status.EXPIRED]
 # While a proposal is in one of these, no other may run on the same thing.
@@ -50,6 +51,7 @@ class Proposal(models.Model):
 
     service = models.ForeignKey(Service, models.PROTECT, null=True, related_name="proposals", db_index=False)
     incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="proposals")
+    service_ids = models.JSONField(default=dict)  # of all that it may touch, by the names that they had then
     request_key = models.CharField(max_length=64)  # the same for the same action and arguments
     lock_key = models.CharField(max_length=300)  # the same for proposals that must not run together
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
@@ -115,6 +117,11 @@ class Requester(models.Model):
     invocation = models.CharField(max_length=100, blank=True)
     # Someone who withdrew still asked for it, and so still may not sign it.
     withdrawn = models.BooleanField(default=False)
+    # They did not ask: the agent did, unasked, because of their alert or incident.
+    prompted = models.BooleanField(default=False)
+    reason = models.TextField(blank=True)  # of someone who joined; the first one's is the proposal's
+    author = models.CharField(max_length=200, blank=True)  # who wrote `reason`, if not `user`
+    confirmed = models.BooleanField(default=False)  # they said that they want it, whoever steered their turn
 
     class Meta:
         ordering = ["id"]
@@ -122,6 +129,20 @@ class Requester(models.Model):
 
     def __str__(self) -> str:
         return str(self.user)
+
+
+class Steerer(models.Model):
+    """Someone whose words a language model had read when it made a request in another's name."""
+
+    request = models.ForeignKey(Requester, models.PROTECT, related_name="steerers")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    words = models.CharField(max_length=200)  # what kind, such as "a note"; never the text
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.words} by {self.user}"
 
 
 class Decision(models.Model):
@@ -135,6 +156,8 @@ class Decision(models.Model):
     break_glass = models.BooleanField(default=False)
     reviewed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     review = models.TextField(blank=True)
+    # Why this signature did not count at the proposal's last step. `rules` says whether it counts now.
+    not_counted = models.TextField(blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -145,7 +168,6 @@ class Decision(models.Model):
             )
         ]
         constraints = [
-            models.UniqueConstraint(fields=["proposal", "user", "approved"], name="one_signature_each"),
             models.CheckConstraint(name="decision_has_rationale", condition=~Q(rationale="")),
             models.CheckConstraint(name="reviewed_by_another", condition=~Q(reviewed_by=F("user"))),
         ]
@@ -220,6 +242,7 @@ class Notification(Job):
 
     proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="notifications")
     kind = models.CharField(max_length=12, choices=Kind)
+    about = models.CharField(max_length=10, blank=True)  # the proposal's status when this was queued
     channel = models.CharField(max_length=150, blank=True)  # its name, never its URL
     result = models.CharField(max_length=10, choices=Result, blank=True)
     error = models.TextField(blank=True)

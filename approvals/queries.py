@@ -7,12 +7,13 @@ from django.utils import timezone
 from django_filters import ChoiceFilter, FilterSet
 
 from accounts.models import User
-from approvals.models import Decision, Freeze, Notification, Proposal, Status
+from approvals.models import RAN, Decision, Freeze, Notification, Proposal, Status
 from core.errors import NotFound
 from core.filters import OneOf
 from incidents.queries import ServiceName, visible_to
 
 FAILURES_SHOWN_FOR = timedelta(days=1)
+EARLIER_REQUESTS = 20
 
 
 def proposals(user: User) -> QuerySet[Proposal]:
@@ -28,6 +29,22 @@ def proposal(user: User, pk: int) -> Proposal:
     if found := proposals(user).filter(pk=pk).first():
         return found
     raise NotFound(f"There is no proposal #{pk}.")
+
+
+def earlier_refusal(proposal: Proposal) -> Decision | None:
+    """The last refusal of the same request, unless it has run since. Whoever sees the one sees the other."""
+    decided = Proposal.objects.filter(
+        service=proposal.service_id,
+        action=proposal.action,
+        target=proposal.target,
+        status__in=[Status.REJECTED, *RAN],
+        pk__lt=proposal.pk,
+    )
+    no_reason = {"reason": None}  # a team's tool may take it as an argument
+    for earlier in decided.only("arguments")[:EARLIER_REQUESTS]:
+        if earlier.arguments | no_reason == proposal.arguments | no_reason:
+            return earlier.decisions.filter(approved=False).select_related("user").first()
+    return None
 
 
 def _by_break_glass(**decision: None) -> Q:
