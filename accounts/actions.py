@@ -11,6 +11,7 @@ from accounts import guesses, tokens
 from accounts.models import Reset, Role, Team, User
 from accounts.queries import people
 from audit.models import Entry
+from audit.people import describe_change
 from audit.recording import audited, record
 from core import live
 from core.errors import Refusal
@@ -67,7 +68,8 @@ def settle_change(user: User, before: dict[str, Any] | None, *, actor: str) -> N
     if before is None:
         record("user.created", actor=actor, target=user.username, after=after)
     elif after != before:
-        record("user.changed", actor=actor, target=user.username, before=before, after=after)
+        detail = describe_change(before, after)
+        record("user.changed", actor=actor, target=user.username, before=before, after=after, detail=detail)
         relinked = any(before.get(key) != after.get(key) for key in ("issuer", "subject"))
         if relinked and user.subject and actor not in (PROVIDER, user.username):
             _reset(user, Reset.Kind.LINK, actor=actor)
@@ -89,8 +91,10 @@ def set_active(user: User, active: bool, *, actor: str) -> None:
 
 def settle_password(user: User, *, actor: str) -> None:
     """Follows every saved password, in its transaction. Django has ended the sessions of the old one."""
-    record("user.password_set", actor=actor, target=user.username)
-    if actor != user.username:
+    own = actor == user.username
+    detail = "changed their own password" if own else "password reset"
+    record("user.password_set", actor=actor, target=user.username, detail=detail)
+    if not own:
         _reset(user, Reset.Kind.PASSWORD, actor=actor)
     guesses.forget(user.username)
     live.announce(live.topic_of(user))

@@ -10,12 +10,17 @@ from django.contrib.auth.models import Group
 from django.db.models import ManyToManyField, QuerySet
 from django.forms import CheckboxSelectMultiple
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
 
 from accounts.actions import access_of, settle_change, settle_password
 from accounts.models import Role, Team, User
 from accounts.queries import people
+from accounts.tokens import DOUBLE_TAP
+from audit.models import Entry
 from audit.recording import audited, record
 from core.forms import EditForm
+from core.text import storable
 
 ROLE_FIELDS = [f"is_{role}" for role in Role.values]
 
@@ -38,9 +43,20 @@ class AuditedAdmin(admin.ModelAdmin[Any]):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": str(self.opts.verbose_name_plural).capitalize()})
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+    def changeform_view(self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any) -> HttpResponse:
         with _audited_if_posted(request):
-            return super().changeform_view(request, *args, **kwargs)
+            if object_id is None and (added := self._just_added(request)):
+                self.message_user(request, f"You added {added} a moment ago. Nothing more was saved.")
+                return redirect(f"admin:accounts_{self.opts.model_name}_change", added.pk)
+            return super().changeform_view(request, object_id, *args, **kwargs)
+
+    def _just_added(self, request: HttpRequest) -> Any:
+        """The record that this form has made already, if Save was pressed twice."""
+        name, since = storable(request.POST.get(self.name_field, "")).strip(), timezone.now() - DOUBLE_TAP
+        made = Entry.objects.filter(event=f"{self.opts.model_name}.created", target=name, time__gt=since)
+        if made.filter(actor=str(request.user)).exists():
+            return self.get_queryset(request).filter(**{self.name_field: name}).first()
+        return None
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [self.name_field] if obj else []
@@ -78,7 +94,8 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
         {
             "fields": ["issuer", "subject"],
             "description": "Filled in when a person first signs in through the provider. "
-            "From then on its groups replace their roles, and mapped teams, at each sign-in there.",
+            "From then on its groups replace their roles, and mapped teams, at each sign-in there. "
+            "Setting it for someone else counts as a password reset: it ends their sessions and tokens.",
         },
     )
     fieldsets = [(None, {"fields": ["username", "password", "is_active", "opened"]}), _access, _link]

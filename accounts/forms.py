@@ -1,3 +1,4 @@
+import secrets
 from typing import Any
 
 from django import forms
@@ -67,9 +68,10 @@ class TokenForm(forms.Form):
         max_value=tokens.MAX_DAYS,
         help_text=f"If empty, {tokens.USUAL_DAYS}. A token of an account that only sends alerts then never expires.",
     )
+    nonce = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, data: Any, *, user: User) -> None:
-        super().__init__(data, initial={"owner": user})
+        super().__init__(data, initial={"owner": user, "nonce": secrets.token_urlsafe()})
         # Never another person: with their token, an admin could give the second signature too.
         programs = Q(is_active=True, **{f"is_{role}": role == Role.SENDER for role in Role})
         owners = people().filter(Q(pk=user.pk) | programs if user.is_staff else Q(pk=user.pk))

@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.db import Error
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
@@ -23,6 +24,7 @@ PREFIX = "sdr_"  # lets masking, ours and others', recognise one
 USUAL_DAYS = 90
 MAX_DAYS = 365
 MAX_LABEL = 100
+DOUBLE_TAP = timedelta(seconds=30)
 NOTE_USE_EVERY = timedelta(minutes=5)
 WARN_AHEAD = timedelta(days=14)
 WARN_OF_REFUSALS_FOR = timedelta(days=7)
@@ -37,12 +39,15 @@ def _working() -> QuerySet[Token]:
 
 
 def managed_by(user: User) -> QuerySet[Token]:
-    tokens = Token.objects.select_related("user")
+    tokens = Token.objects.select_related("user", "minted_by")
     return tokens if user.is_staff else tokens.filter(user=user)
 
 
-def issue(user: User, *, label: str = "", days: int | None = None, actor: str) -> str:
-    """Without `days`, a sender's token has no end: Alertmanager does not retry a refusal, and tells nobody."""
+def issue(user: User, *, label: str = "", days: int | None = None, actor: str, seed: str = "") -> str:
+    """Without `days`, a sender's token has no end: Alertmanager does not retry a refusal, and tells nobody.
+
+    A request repeated at once with the same secret `seed` gets the same token: a browser shows only the last reply.
+    """
     label = " ".join(storable(label).split())
     if user.is_system:
         raise Forbidden("forbidden", f"{user} is the agent itself, and cannot have a token.")
@@ -58,6 +63,13 @@ def issue(user: User, *, label: str = "", days: int | None = None, actor: str) -
         minter = people().filter(username=actor).exclude(pk=user.pk).first()
         if minter and not user.only_sends:
             raise Forbidden("forbidden", f"{user} is not only a sender, so nobody else may make their token.")
+        if seed:
+            derived = PREFIX + salted_hmac(__name__, repr([seed, user.pk, label, days]), algorithm="sha256").hexdigest()
+            earlier = Token.objects.filter(hash=_hash(derived)).first()
+            if earlier is None:
+                token = derived
+            elif earlier.state == "active" and earlier.created_at > timezone.now() - DOUBLE_TAP:
+                return derived
         if label and _working().filter(user=user, label=label).exists():
             raise Conflict(
                 "taken", f"{user} has a working token labelled {quote(label)}. Choose another label."

@@ -81,8 +81,9 @@ def account(request: HttpRequest) -> HttpResponse:
         with refusal_on(form):
             asked = form.cleaned_data
             # Shown in this reply and not after a redirect, so that it is never stored, even in a session.
+            seed = asked["nonce"] and f"{request.session.session_key}:{asked['nonce']}"
             new_token = tokens.issue(
-                asked["owner"], label=asked["label"], days=asked["days"], actor=str(user)
+                asked["owner"], label=asked["label"], days=asked["days"], actor=str(user), seed=seed
             )
             form = TokenForm(None, user=user)
     page = paginate(request, tokens.managed_by(user), "-id")

@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -5,6 +6,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.queries import signed_in
 from approvals import freezing, queries
 from approvals.forms import FreezeForm
+from audit.recording import audited
+from core.errors import NotFound
 from core.pages import posted, refusal_on
 from incidents.queries import services
 
@@ -14,8 +17,9 @@ def freezes(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     form = FreezeForm(services(user), posted(request), initial=request.GET.dict())
     if form.is_valid():
-        with refusal_on(form):
-            freezing.freeze(user=user, **form.cleaned_data)
+        with refusal_on(form), audited():
+            if not (freezing.may_freeze(user) and freezing.is_repeat(user=user, **form.cleaned_data)):
+                freezing.freeze(user=user, **form.cleaned_data)
             return redirect("freezes")
     context = {
         "form": form,
@@ -27,7 +31,10 @@ def freezes(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def lift(request: HttpRequest, pk: int) -> HttpResponse:
-    freezing.lift(pk, user=signed_in(request))
+    try:
+        freezing.lift(pk, user=signed_in(request))
+    except NotFound:
+        messages.info(request, "That freeze is no longer in place.")
     return redirect("freezes")
 
 

@@ -3,9 +3,11 @@
 from accounts.models import Role, User
 from approvals import execution, queries, rationales
 from approvals.models import Freeze
+from audit.masking import mask_secrets
 from audit.recording import audited, record
 from core import live
 from core.errors import Conflict, Forbidden, NotFound
+from core.text import storable
 from incidents import queries as services
 from incidents.models import Service
 
@@ -35,9 +37,21 @@ def lift(pk: int, *, user: User) -> Freeze:
     return found
 
 
+def is_repeat(*, user: User, service: str | None, reason: str) -> bool:
+    """Whether this person has set this very freeze, as by pressing the button twice."""
+    theirs = Freeze.objects.filter(set_by=user.username, service__name=storable(service or "") or None)
+    return theirs.filter(reason=_for_the_banner(reason)).exists()
+
+
+def _for_the_banner(reason: str) -> str:
+    """Keeps a number to call. The audit log masks that in its own copy."""
+    rationales.clean(reason)
+    return mask_secrets(storable(reason).replace("\r\n", "\n").strip())
+
+
 def impose(service: Service | None, reason: str, *, actor: str) -> Freeze:
     """Also ends whatever is signed and has not begun, so that lifting the freeze starts nothing."""
-    reason = rationales.clean(reason)
+    reason = _for_the_banner(reason)
     with audited():
         if existing := Freeze.objects.filter(service=service).first():
             raise Conflict("frozen", f"{existing} already, by {existing.set_by}.")

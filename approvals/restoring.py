@@ -1,8 +1,11 @@
 """A restored database does not know what happened after its backup, so nothing that it left open may go on."""
 
-from approvals import endings, execution
-from approvals.models import Execution, Notification, Proposal, Status
+from datetime import datetime
+
+from approvals import endings, execution, freezing
+from approvals.models import Execution, Freeze, Notification, Proposal, Status
 from core.models import Job
+from core.text import shorten
 
 
 def end_unfinished(*, actor: str) -> tuple[int, int]:
@@ -18,3 +21,15 @@ def end_unfinished(*, actor: str) -> tuple[int, int]:
     # A rehearsed restore must page nobody.
     Notification.objects.exclude(state=Job.State.DONE).delete()
     return len(pending), len(unfinished)
+
+
+def freeze_for_review(made_at: datetime, *, actor: str) -> None:
+    """Inside `audited()`. Replaces an earlier freeze on everything, so that only an admin can lift it."""
+    reason = (
+        f"Restored from a backup of {made_at:%Y-%m-%d %H:%M} UTC. Before lifting this, an admin must repeat "
+        "any later change to people, roles, passwords, tokens, services, tools and freezes."
+    )
+    if earlier := Freeze.objects.filter(service=None).first():
+        reason += f" {earlier.set_by} had already frozen writes: {shorten(earlier.reason, 1000)}"
+        freezing.remove(earlier, actor=actor)
+    freezing.impose(None, reason, actor=actor)

@@ -62,6 +62,21 @@ def read_own(trusted: signing.Keys) -> Iterator[Checkpoint]:
     return read([own()] if own().exists() else [], trusted)
 
 
+def first_fingerprint() -> str:
+    with own().open("rb") as file:
+        return fingerprint(next(filter(bytes.strip, file)))
+
+
+def absent(fingerprints: set[str]) -> set[str]:
+    """Those that no line of the data folder's file has."""
+    left = set(fingerprints)
+    if own().exists():
+        with own().open("rb") as file:
+            while left and (line := file.readline()):
+                left.discard(fingerprint(line))
+    return left
+
+
 def latest() -> Checkpoint | None:
     return _last()[0]
 

@@ -1,12 +1,12 @@
 """Signs the end of the chain, and remembers what the last check of it found."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from audit import checkpoint_file, folder, keys, signing, verification
+from audit import checkpoint_file, folder, keys, losses, signing, verification
 from audit.chain import stamp
 from audit.checkpoint_file import Checkpoint
 from audit.recording import audited, record
@@ -41,11 +41,16 @@ def _sign() -> str:
     )
     line = signing.seal(checkpoint, key)
     checkpoint_file.append(line)
+    if (first := checkpoint_file.first_fingerprint()) not in losses.checkpoints_named():
+        with audited():
+            record(losses.CHECKPOINTS_BEGUN, actor=keys.KEY_CHECK, target=first)
+    with suppress(signing.Untrusted), _remembering_damage():  # new entries still need protecting
+        losses.check()
     return line
 
 
 def start_over(reason: str, *, actor: str) -> str:
-    """Accepts a sound chain that the checkpoints contradict, as after a restore. They are kept, aside."""
+    """Accepts a sound chain whose checkpoints contradict it or are lost. Any that remain are kept, aside."""
     if not reason.strip():
         raise Refusal("invalid", "Say why the checkpoints start over.")
     with folder.locked("checkpoints"):
@@ -58,8 +63,10 @@ def start_over(reason: str, *, actor: str) -> str:
             raise Refusal("invalid", "The log matches its checkpoints, so there is nothing to start over.")
         aside = folder.path(f"checkpoints-until-{timezone.now():%Y%m%dT%H%M%S.%fZ}.jsonl")
         with audited():
-            record("audit.started_over", actor=actor, target=aside.name, reason=reason, problem=problem)
-            checkpoint_file.own().rename(aside)
+            lost = sorted(losses.lost_keys() | losses.checkpoints_named())
+            record(losses.STARTED_OVER, actor=actor, target=aside.name, reason=reason, problem=problem, lost=lost)
+            with suppress(FileNotFoundError):
+                checkpoint_file.own().rename(aside)
         line = _sign()
     verify_own()
     return line
@@ -69,6 +76,7 @@ def verify_own() -> verification.Verdict:
     """Checks the whole log against the data folder's checkpoints."""
     with _remembering_damage():
         verdict = verification.verify(checkpoint_file.read_own(keys.trusted()))
+        losses.check()
     _remember(Finding(time=timezone.now(), entries=verdict.seq))
     return verdict
 

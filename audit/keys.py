@@ -8,12 +8,14 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from audit import folder, signing
+from audit.models import Entry
 from audit.recording import audited, record
 from core.errors import Conflict
 
 PRIVATE = "signing-key.pem"
 PUBLIC = "public-keys.pem"
 KEY_CHECK = "system:key-check"
+EVENTS = CREATED, FOUND, ROTATED = "audit.key_created", "audit.key_found", "audit.key_rotated"
 
 
 def trusted() -> signing.Keys:
@@ -23,29 +25,33 @@ def trusted() -> signing.Keys:
 
 
 def current() -> Ed25519PrivateKey:
-    """Made on first use."""
+    """Made on first use. It signs nothing until an entry names it."""
     with folder.locked("keys"):
         if not folder.path(PRIVATE).exists():
-            if trusted():
-                _replace(KEY_CHECK, reason="The signing key was missing.")
+            if trusted() or Entry.objects.filter(event__in=EVENTS).exists():
+                _replace(ROTATED, KEY_CHECK, reason="The signing key was missing.")
             else:
-                _adopt(Ed25519PrivateKey.generate())
+                _replace(CREATED, KEY_CHECK)
         key = _load()
         _publish(key)
+        name = signing.key_id(key.public_key())
+        if not Entry.objects.filter(target=name, event__in=EVENTS).exists():
+            with audited():
+                record(FOUND, actor=KEY_CHECK, target=name, earlier=[one for one in trusted() if one != name])
         return key
 
 
 def rotate(*, actor: str) -> None:
     """Destroys the private key. What it signed still verifies."""
     with folder.locked("keys"):
-        _replace(actor)
+        _replace(ROTATED, actor)
 
 
-def _replace(actor: str, **data: Any) -> None:
+def _replace(event: str, actor: str, **data: Any) -> None:
     key = Ed25519PrivateKey.generate()
     name = signing.key_id(key.public_key())
     with audited():
-        record("audit.key_rotated", actor=actor, target=name, earlier=list(trusted()), **data)
+        record(event, actor=actor, target=name, earlier=list(trusted()), **data)
         _adopt(key)
 
 

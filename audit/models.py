@@ -6,6 +6,7 @@ from typing import Any, Self
 from django.db import connection, models
 from django.db.models.expressions import RawSQL
 
+from audit import people
 from audit.chain import Link, read_data, stamp
 from core.spans import span_index
 
@@ -61,6 +62,14 @@ class Entry(models.Model):
     @cached_property
     def data(self) -> dict[str, Any]:
         return read_data(self.data_json)
+
+    @property
+    def detail(self) -> str:
+        """What happened, in words, where the event's name does not say."""
+        before, after = self.data.get("before"), self.data.get("after")
+        if self.event == people.CHANGED and isinstance(before, dict) and isinstance(after, dict):
+            return people.describe_change(before, after)
+        return str(self.data.get("detail") or self.data.get("reason") or "")
 
     @property
     def link(self) -> Link:

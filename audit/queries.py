@@ -8,9 +8,10 @@ from django.db.models import Q, QuerySet
 from django.forms import DateTimeInput, TextInput
 from django_filters import CharFilter, FilterSet
 
+from audit import people
 from audit.models import Entry
 from core.errors import Forbidden, NotFound
-from core.filters import WholeNumber
+from core.filters import EndField, WholeNumber
 from core.spans import Since, Until
 from core.text import canonical, storable
 
@@ -36,6 +37,7 @@ _NAMES = """
 _NAME_QUERIES = {column: _NAMES.format(column) for column in ("event", "actor", "service")}
 _TIME = DateTimeInput({"type": "datetime-local"})
 _INCIDENT = re.compile(r"(?:inc[- ]?|#)?0*([0-9]+)", re.IGNORECASE)
+_TERM = re.compile(r"""["“„]([^"“”]+)["“”]|['‘]([^'’]+)['’](?!\S)|(\S+)""")
 
 
 def entries(reader: Reader) -> QuerySet[Entry]:
@@ -66,6 +68,10 @@ class _Text(CharFilter):
         super().__init__(max_length=MAX_FILTER, **options)
 
 
+class _Until(Until):
+    field_class = EndField
+
+
 def _suggested(label: str, column: str, method: str) -> _Text:
     return _Text(label=label, method=method, widget=TextInput({"list": f"{column}-names"}))
 
@@ -79,12 +85,15 @@ class EntryFilter(FilterSet):
     target = _Text(label="Target")
     proposal = WholeNumber(label="Proposal")
     since = Since(label="From (UTC)", widget=_TIME)
-    until = Until(label="To (UTC)", widget=_TIME)
+    until = _Until(label="To (UTC)", widget=_TIME)
 
     def search(self, rows: QuerySet[Entry], name: str, value: str) -> QuerySet[Entry]:
-        """Every word, anywhere in the entry."""
-        for word in storable(value).split():
+        """Every word and quoted phrase, anywhere in the entry."""
+        # These hold a person's access before and after, but not the words that their rows show.
+        wordless = list(Entry.objects.filter(event=people.CHANGED).exclude(data_json__contains='"detail":'))
+        for word in map("".join, _TERM.findall(storable(value))):
             found = Q(data_json__icontains=canonical(word)[1:-1])
+            found |= Q(seq__in=[entry.seq for entry in wordless if word.lower() in entry.detail.lower()])
             for column in ("event", "actor", "target", "service", "incident"):
                 found |= Q(**{f"{column}__icontains": word})
             rows = rows.filter(found)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from audit import checkpoint_file, checkpoints, copies, triggers
+from audit import checkpoint_file, checkpoints, copies, losses, triggers
 from audit.checkpoint_file import Checkpoint
 from audit.models import Entry
 from core.errors import Refusal
@@ -28,6 +28,7 @@ def chain_state() -> ChainState:
     try:
         checkpoint = checkpoint_file.latest()
         damage = _mismatch(checkpoint) if checkpoint else ""
+        losses.check()
     except Refusal as refusal:
         checkpoint, damage = None, refusal.detail
     return ChainState(

@@ -1,9 +1,12 @@
-from datetime import MAXYEAR, MINYEAR, datetime
+import re
+from datetime import MAXYEAR, MINYEAR, datetime, timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.forms import DateTimeField, IntegerField
 from django_filters import ChoiceFilter, Filter
+
+_CLOCK = re.compile(r"\d(?:[Tt]|\s+(?=\d\d?:))(?P<digits>[\d:]+)(?P<fraction>[.,])?")
 
 
 class OneOf(ChoiceFilter):
@@ -31,3 +34,15 @@ class MomentField(DateTimeField):
 
 class Moment(Filter):
     field_class = MomentField
+
+
+class EndField(MomentField):
+    """The last instant of the day, hour, minute or second that was typed."""
+
+    def clean(self, value: Any) -> datetime | None:
+        start: datetime | None = super().clean(value)
+        clock = _CLOCK.search(str(value))
+        if start is None or (clock and clock["fraction"]):
+            return start
+        parts = min((len(clock["digits"].replace(":", "")) + 1) // 2, 3) if clock else 0
+        return start + timedelta(**{("days", "hours", "minutes", "seconds")[parts]: 1}) - timedelta.resolution

@@ -50,8 +50,9 @@ class EditForm(forms.Form):
         super().full_clean()
         if not self.is_bound or not (opened := (self["opened"].data or "").split()):
             return
+        # A field that already holds what was typed is no conflict, as when Save is pressed twice.
         changed = {
-            name: value for name, value in self._stored().items() if _digest(name, value) not in opened
+            name: value for name, value in self._stored().items() if _digest(name, value) not in opened and _texts(value) != _texts(self[name].data)
         }
         if not changed:
             return

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods
 from accounts.models import Role, User
 from accounts.queries import signed_in
 from agent import model_choice
+from agent.models import Answer
 from approvals.models import Notification
 from approvals.notifications import channels, trial
 from audit.models import Entry
@@ -58,13 +59,19 @@ def _has_second_person() -> bool:
     ).exists()
 
 
+def _has_model() -> bool:
+    if choice := model_choice.configured():
+        return Answer.objects.filter(model=str(choice)).exists()
+    return _happened(KEPT_BUILT_IN)
+
+
 def current() -> Checklist:
     notified = _happened(trial.EVENT) or Notification.objects.filter(result=Notification.Result.SENT).exists()
     return Checklist(
         [
             Step("services", "Load services", Service.objects.exists()),
             Step("alerts", "Connect alerts", Alert.objects.exists()),
-            Step("model", "Choose a model", bool(model_choice.configured()) or _happened(KEPT_BUILT_IN)),
+            Step("model", "Choose a model", _has_model()),
             Step("approver", "Add an approver", _has_second_person()),
             Step("notification", "Send a test notification", notified),
         ]

@@ -30,6 +30,13 @@ _WORD_END = compile_pattern(rf"\s|(?:[&;,]|&amp;|\\u0026)[A-Za-z_][\w.\[\]-]{{0,
 _LINE_END = compile_pattern(rf"[\r\n]|\s#|[ ,;][\w.-]{{1,40}}(?:=|: )|{_CLOSING}")
 _PROSE = compile_pattern(r"[A-Za-z][a-z']{0,14}(?:[,:]? [A-Za-z\"']|:)")
 _ERROR = compile_pattern(r"(?i)(?:connection|context|dial|permission|access|must|cannot|not|too) [a-z]")
+# These names are also what a status line is about. Its news is a participle, a sentence's last word, or a figure.
+_SUBJECT = compile_pattern(r"(?i)(?:[a-z]+-)*auth|authorization|token|credentials?|creds|cookies?")
+_NEWS = compile_pattern(
+    r"[(*]*(?:[A-Za-z][a-z]{1,12}(?:ing|ed)[.!?*]*|(?:[A-Za-z][a-z]{1,14}|[A-Z]{2,10})[.!?]\**"
+    r"|\d{1,3}(?:[./]\d{1,3})?(?:%|ms|s|xx)?\.?)"
+)
+_WORD = compile_pattern(r"[A-Za-z][a-z]{1,14}(?:-[a-z]+)*|\W+")
 _PUNCTUATION = b",;)]} \t"
 
 
@@ -97,9 +104,12 @@ def _after_colon(view: bytes, match: Match, *, is_password: bool) -> Range:
     if (_ERROR if is_password else _PROSE).match(view, start):
         return start, start
     end = _end(view, start)
-    before, _ = _name(view, match)
+    before, name = _name(view, match)
+    value = view[start:end]
+    if _SUBJECT.fullmatch(name) and (_NEWS.fullmatch(value) or (name == b"Auth" and _WORD.fullmatch(value))):
+        return start, start
     opens_line = before.rstrip(b" \t-")[-1:] in (b"", b"\n")
-    if is_password and opens_line and not is_placeholder(view[start:end]):
+    if is_password and opens_line and not is_placeholder(value):
         return start, _end(view, end, whole_line=True)  # in YAML, a passphrase needs no quotes
     return start, end
 

@@ -7,14 +7,17 @@ MASK = "[secret]"
 MAX_NAME = 80
 """How much of the end of a name is read."""
 
-PASSWORD = r"pass(?:word|wd|phrase|code)s?(?:[_-]?(?:\d|hash|confirm|confirmation))?|pwd"
+PASSWORD = (
+    r"pass(?:word|wd|wrd|w|phrase|code)s?(?:[_-]?(?:\d|hash|confirm|confirmation))?|pwd|pswd|pword"
+    r"|(?:\b|_|db|root|bind|admin|user)(?:pw|psw|psk)|(?-i:[a-z]P[Ww])"
+)
 _KEY = (
     r"(?:api|access|secret|private|signing|encryption|master|account|app|application|auth|client|license"
     r"|subscription|integration|session|hmac|ssh|tls)[_.-]?keys?(?:[_-]?(?:base|data))?|api key"
 )
 SECRET_NAME = (
-    rf"(?i:{PASSWORD}|{_KEY}|secret(?:[_-]?(?:value|string))?|token|credentials?|authorization|cookies?"
-    r"|(?:access|refresh|api|auth)[_-]?tokens|(?:[a-z][_.-]|require|db|store|key)pass|(?:\b|_|master)auth"
+    rf"(?i:{PASSWORD}|{_KEY}|secret(?:[_-]?(?:value|string))?|token|credentials?|creds|authorization|cookies?"
+    r"|(?:access|refresh|api|auth)[_-]?tokens|(?:[a-z][_.-]|require|db|store|key|pg|root|admin|user|smtp)pass|(?:\b|_|master)auth"
     r"|\bjwt|\bsessionid|[jp]\w{0,2}sess(?:ion)?id|dockerconfigjson)"
 )
 """How the name of a secret ends. `token_type`, `secretName` and `max_tokens` end otherwise."""
@@ -40,7 +43,9 @@ _PLACEHOLDER = PatternSet(
     rf"^(?:(?i:bearer|basic|token) )?(?:{REFERENCE})$",
     r"^(?:\**|[xX]{3,}|\.\.\.|-|\?|\{\}|\[\])$",
     r"(?i)^[\[(]?(?:true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|redacted|filtered|hidden"
-    r"|masked|enabled|disabled|required|missing|invalid|incorrect|expired|revoked|denied|failed|ok)[\])]?\.?$",
+    r"|masked|enabled|disabled|required|missing|invalid|incorrect|expired|revoked|denied|failed|ok"
+    r"|up|down|(?:un)?healthy|degraded|operational|restarting|failing|broken|slow|unknown|(?:un)?available|unreachable"
+    r"|timeout|error|valid|wrong|rejected|accepted|rotated|(?:un)?changed|updated|reset)[\])]?[.!]?$",
 )
 
 

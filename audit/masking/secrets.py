@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar, cast
 
-from audit.masking import assignments, private_keys, tokens
+from audit.masking import assignments, private_keys, sentences, tokens
 from audit.masking.names import MASK, is_placeholder, is_secret_name
 from audit.masking.patterns import PatternSet, Range, narrow, replace_ranges
 from audit.masking.values import keep_all
@@ -16,7 +16,7 @@ MAX_DEPTH = 100
 MAX_PASSES = 5
 """A mask can change how its neighbours read, so masking repeats. Text that never settles is masked whole."""
 
-_SUSPECT = PatternSet(*tokens.SHAPES, assignments.NAME, private_keys.MARKER)
+_SUSPECT = PatternSet(*tokens.SHAPES, assignments.NAME, sentences.SENTENCE, private_keys.MARKER)
 _USER_OPTIONS = ("-u", "--user", "--proxy-user")
 
 
@@ -53,6 +53,7 @@ def _mask_text(text: str) -> str:
 def _find(view: bytes) -> Iterator[Range]:
     yield from tokens.find(view)
     yield from assignments.find(view)
+    yield from sentences.find(view)
     yield from private_keys.find(view)
 
 

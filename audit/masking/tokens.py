@@ -54,7 +54,6 @@ SHAPES = (
     r"""\b[A-Z0-9_]+_(?:KEY|PAT)=\\?["']?([A-Za-z0-9+/]{20,}=*)""",
     r"(?i)<(?:\w+:)?\w*(?:password|secret|token|api_?key|accesskey)>([^<\n]+)</",
     r"(?i)\b(?:identified by|(?:with|encrypted|login) password) +'([^'\n]+)'",
-    r"""(?i)\b(?:password|passphrase) (?:is|was|to) ["']?([a-z]+[0-9!@#$%][^\s"']*)""",
     rf"""\bcurl{_SAME_COMMAND}(?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']*:([^\s"']+)""",
     rf"\b(?:mysql|mysqldump|mysqladmin|mariadb){_SAME_COMMAND}-p{_ARGUMENT}",
     rf"\b(?:sshpass +-p *|docker login{_SAME_COMMAND}-p +|redis-cli{_SAME_COMMAND}(?:-a"

@@ -3,13 +3,14 @@
 import os
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.apps import apps
 from django.conf import settings
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
@@ -19,14 +20,17 @@ from seconder.backups import tables
 from seconder.backups.layout import KEPT_FILES, MANIFEST, PASSING_TABLES, Manifest
 
 
-def back_up(path: Path, *, actor: str) -> Manifest:
+def back_up(path: Path, *, actor: str, warn: Callable[[str], None]) -> Manifest:
     """The file appears whole or not at all, readable by its owner only."""
     if path.exists():
         raise Refusal("exists", f"{path} exists. Name a new file.")
     try:
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".seconder-backup-") as draft:
-            with audited():
-                record("backup.started", actor=actor, target=path.name)
+            try:
+                with audited():
+                    record("backup.started", actor=actor, target=path.name)
+            except OperationalError as error:  # a full disk is when a backup is needed most
+                warn(f"This backup is not in the audit log, which cannot be written: {error}")
             manifest = _write(draft)
             draft.flush()
             os.fsync(draft.fileno())

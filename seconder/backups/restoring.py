@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from accounts.queries import people
 from approvals import restoring
 from audit import folder, triggers
 from audit.recording import audited, record
@@ -52,9 +53,29 @@ def restore(path: Path, *, actor: str, say: Callable[[str], None]) -> None:
         with audited():
             record("backup.restored", actor=actor, target=path.name, made_at=manifest.made_at)
             expired, unknown = restoring.end_unfinished(actor=actor)
+            restoring.freeze_for_review(manifest.made_at, actor=actor)
             cursor.execute(f"DROP TABLE {RESTORE_MARK}")
     say(f"Restored {sum(manifest.tables.values()):,} rows, as of {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC.")
     say(f"Pending proposals expired: {expired}. Unfinished executions to be settled: {unknown}.")
+    say(_review())
+
+
+def _review() -> str:
+    """The access that has come back, some of which may have been taken away since the backup."""
+    lines = [
+        "All writes are frozen, and everyone is signed out. Access is as it was in the backup.",
+        "Before you start Seconder, review these people and tokens:",
+    ]
+    for person in people().filter(is_active=True).order_by("username").prefetch_related("tokens"):
+        lines.append(f"  {person}: {', '.join(person.roles) or 'no role'}")
+        working = (token for token in person.tokens.all() if token.state == "active")
+        lines += [f"    token {token.pk} {token.label}".rstrip() for token in working]
+    lines += [
+        "Repeat what was done since: `seconder disable NAME`, `seconder token NAME --revoke NUMBER`,",
+        "`seconder password NAME`, changes of roles and teams, freezes, tools switched off and services loaded.",
+        "Then lift the freeze: `seconder freeze --lift`.",
+    ]
+    return "\n".join(lines)
 
 
 def _require_empty() -> None:

@@ -9,7 +9,7 @@ from audit.recording import COMMAND_LINE
 
 
 class Command(PasswordCommand):
-    help = "Give a person a new password, and sign them out everywhere."
+    help = "Give a person a new password, and end their sessions and tokens."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")
@@ -18,6 +18,6 @@ class Command(PasswordCommand):
     def use(self, password: str, options: dict[str, Any]) -> None:
         user = user_named(options["name"])
         set_password(user, password, actor=COMMAND_LINE)
-        self.stdout.write(f"Changed the password of {user}.")
+        self.stdout.write(f"Changed the password of {user}. Their sessions and tokens are ended.")
         if not user.is_active:
             self.stdout.write(f"The account is disabled. To enable it: seconder disable {user} --undo")

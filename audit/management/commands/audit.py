@@ -47,7 +47,7 @@ class Command(commands.Command):
         checkpoint.add_argument(
             "--start-over",
             metavar="REASON",
-            help="Accept a log that its checkpoints contradict, after a restore.",
+            help="Accept a log whose checkpoints contradict it, or whose keys or checkpoints are lost.",
         )
 
         receipt = verbs.add_parser("receipt", help="Print a proposal's signed receipt, or check one.")

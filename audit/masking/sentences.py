@@ -1,0 +1,51 @@
+"""Secrets that a sentence gives away: "with password X", "the token is X"."""
+
+from collections.abc import Iterator
+
+from audit.masking.names import PASSWORD, is_placeholder
+from audit.masking.patterns import Range, compile_pattern
+
+# Groups: a preposition; a password's name; a verb; the value, in one of three quotes or bare.
+SENTENCE = (
+    r"(?i)(?:\b(with|using) +(?:(?:the|a|new|old|temporary|default) +){0,2})?"
+    rf"\b(?:({PASSWORD})|token|api[ _-]?key|(?:access|secret) key|client secret)"
+    r"((?: (?:for|of) [\w@.-]{1,40})? (?:is|was|(?:(?:is|was) )?(?:(?:re)?set |changed )?to)(?: now)?:?)? +"
+    r"""(?:'([^'\n]{1,200})'|\\?"([^"\\\n]{1,200})\\?"|`([^`\n]{1,200})`|([^\s"'`\\]+))"""
+)
+_SENTENCE = compile_pattern(SENTENCE)
+_PUNCTUATION = b".,;:?)]}"
+# Words, a short figure, a date, a path, an option, an address, or another field.
+_ORDINARY = compile_pattern(
+    r"[(\[*]*(?:[A-Z]?[a-z\xc0]+|[A-Z]+)(?:[-/_.][A-Za-z][a-z]*)*(?:\(s|\*+)?|\(?\d{1,3}(?:\.\d+)?[a-z%+]{0,2}"
+    r"|\d{4}-\d\d-\d\d.*|(?:[/~(\[<]|\./|--?[a-z]|\w+://).*|[A-Za-z_][\w.-]*=[^=].*|\W*|(?i:md5|(?:scram-)?sha-?\d+)"
+)
+_ONE_WORD = compile_pattern(r"[A-Za-z\xc0]{4,}(?:[-_.][A-Za-z]+)*")
+# What follows "with password" when the sentence is about passwords, and gives none.
+_GOES_ON = compile_pattern(
+    r"(?i)\w+(?:ed|ing|ions?|ments?|ity|ly)|auth|login|logins|resets?|polic(?:y|ies)|managers?|files?|prompts?"
+    r"|hash(?:es)?|expiry|recovery|changes?|length|strength|rules|fields?|checks?|grant|support|errors?|issues?"
+    r"|problems?|failures?|fails|works|from|that|which|when|while|where|then|than|instead|only|alone|again|over"
+    r"|into|with|without|because|before|after|until|unless|since|does|will|would|should|must|have|were|rather"
+    r"|given|shown|above|below|here|there|your|this|they|also|still|sent|kept|access|sign-in|-.*"
+)
+_TOKEN = compile_pattern(r"[\w+/=.~-]{12,}")
+_LETTER_BY_DIGIT = compile_pattern(r"[A-Za-z]\d|\d[A-Za-z]")
+
+
+def find(view: bytes) -> Iterator[Range]:
+    for match in _SENTENCE.finditer(view):
+        start, end = max(match.span(group) for group in range(4, 8))
+        quoted = match.start(7) < 0
+        value = view[start:end] if quoted else view[start:end].rstrip(_PUNCTUATION)
+        if is_placeholder(value) or is_placeholder(view[start:end]):
+            continue
+        if not match[2]:
+            secret = bool((match[1] or match[3]) and _TOKEN.fullmatch(value) and _LETTER_BY_DIGIT.search(value))
+        elif quoted and (match[1] or match[3]):
+            secret = True
+        elif _ORDINARY.fullmatch(value):
+            secret = bool(match[1] and not match[3] and _ONE_WORD.fullmatch(value) and not _GOES_ON.fullmatch(value))
+        else:
+            secret = len(value) >= 4 and (not quoted or b" " not in value)
+        if secret:
+            yield start, start + len(value)

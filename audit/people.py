@@ -1,0 +1,18 @@
+"""A change to a person's access, in words."""
+
+from typing import Any
+
+CHANGED = "user.changed"
+
+
+def describe_change(before: dict[str, Any], after: dict[str, Any]) -> str:
+    changes = []
+    if before.get("active") != after.get("active"):
+        changes.append("enabled" if after.get("active") else "disabled")
+    for kind in ("role", "team"):
+        old, new = before.get(f"{kind}s", []), after.get(f"{kind}s", [])
+        changes += [f"added {kind} {name}" for name in new if name not in old]
+        changes += [f"removed {kind} {name}" for name in old if name not in new]
+    if any(before.get(key) != after.get(key) for key in ("issuer", "subject")):
+        changes.append("set the single sign-on link" if "subject" in after else "removed the single sign-on link")
+    return "; ".join(changes)
