@@ -6,7 +6,7 @@ from django.db.models import F, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import Team, User
+from accounts.models import Team, Token, User
 from incidents.service_settings import ServiceSettings
 
 SERVICE_NAME = r"[a-z0-9][a-z0-9._-]{0,99}"
@@ -68,10 +68,27 @@ class Service(models.Model):
     @property
     def condition(self) -> str:
         """What people are shown. `status` is the health check's word, which a critical alert overrules."""
+        if self.retired_at:
+            return "retired"
         if self.status not in (self.Status.OPERATIONAL, self.Status.UNKNOWN):
             return self.status
         alerting = self.alerting if hasattr(self, "alerting") else with_critical_alert(self.pk).exists()
         return FAILING if alerting else self.status
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *self.previous_names]
+
+
+class Posted(models.Model):
+    """Something sent through the API. Its words can steer the agent, so it matters who sent it."""
+
+    posted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    token = models.ForeignKey(Token, models.PROTECT, null=True, related_name="+")
+    posted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
 
 
 def incident_id(number: int) -> str:
@@ -111,6 +128,7 @@ class Incident(models.Model):
     summary = models.TextField(blank=True, validators=[MaxLengthValidator(MAX_SUMMARY)])
     opened_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")  # if by hand
     opened_at = models.DateTimeField(default=timezone.now)
+    undated = models.BooleanField(default=False)  # loaded with no opening time, so `opened_at` is a stand-in
     resolved_at = models.DateTimeField(null=True, blank=True)  # may be missing from an imported incident
     follows = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="recurrences")
     alert_state = models.CharField(max_length=8, choices=AlertState, blank=True)  # blank without alerts

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, Min, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Exists, F, Min, OuterRef, Prefetch, Q, QuerySet
 from django_filters import CharFilter, FilterSet
 
 from accounts.models import Role, User
@@ -13,9 +13,18 @@ from audit.masking import texts
 from core.errors import NotFound, Refusal, listing
 from core.filters import OneOf
 from core.text import quote, storable
-from incidents.models import UNRESOLVED, Incident, Service, incident_id, incident_number, with_critical_alert
+from incidents.models import (
+    UNRESOLVED,
+    Incident,
+    Posted,
+    Service,
+    incident_id,
+    incident_number,
+    with_critical_alert,
+)
 
 LEAD_TIME = timedelta(minutes=15)
+NEW_TOKEN = timedelta(days=1)
 WORST_FIRST = ["down", "failing", "degraded", "restarting", "unknown", "operational"]
 
 
@@ -79,12 +88,25 @@ def trouble_began(service: Service) -> datetime | None:
     return opened - LEAD_TIME if opened else None
 
 
+def posters(posts: QuerySet[Posted]) -> QuerySet[User]:
+    """Those who posted any of these, and those who minted its token in the day before."""
+    with_new_token = posts.filter(token__created_at__gte=F("posted_at") - NEW_TOKEN)
+    return User.objects.filter(
+        Q(pk__in=posts.values("posted_by")) | Q(pk__in=with_new_token.values("token__minted_by"))
+    )
+
+
+def names_of(services: QuerySet[Service]) -> set[str]:
+    """With those that they had before."""
+    return {one for name, before in services.values_list("name", "previous_names") for one in (name, *before)}
+
+
 def hidden_from(user: User) -> set[str]:
     """The names of the services that this person may not see."""
     restricted = Service.objects.filter(restricted=True).exclude(
         pk__in=services(user, retired=True).values("pk")
     )
-    return set(restricted.values_list("name", flat=True))
+    return names_of(restricted)
 
 
 def named_among(names: set[str], value: object) -> set[str]:
@@ -99,7 +121,7 @@ def spoken_of(names: set[str], value: object) -> set[str]:
     """As `named_among`, but anywhere in a sentence: `vault-0` speaks of `vault`, unless it is itself a service."""
     if not names:
         return set()
-    known = sorted(Service.objects.values_list("name", flat=True), key=len, reverse=True)
+    known = sorted(names_of(Service.objects.all()), key=len, reverse=True)
     word = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, known))}|inc-?[0-9]+)(?![a-z0-9])")
     return named_among(names, word.findall("\n".join(texts(value)).lower()))
 

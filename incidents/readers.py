@@ -10,10 +10,10 @@ def hidden_from_some(service: Service | None) -> set[str]:
     restricted = Service.objects.filter(restricted=True)
     if service and service.restricted:
         restricted = restricted.exclude(owner=service.owner_id)
-    return set(restricted.values_list("name", flat=True))
+    return queries.names_of(restricted)
 
 
 def given_away(user: User, service: Service | None, value: object) -> set[str]:
     """Those of them that this person may see, and that words from their conversation speak of."""
     theirs = queries.services(user, retired=True).filter(name__in=hidden_from_some(service))
-    return queries.spoken_of(set(theirs.values_list("name", flat=True)), value)
+    return queries.spoken_of(queries.names_of(theirs), value)

@@ -35,12 +35,22 @@ class Place(NamedTuple):
     service: Service | None
     group: str = ""  # without a service: the unknown service's name, or else the alert's, as a key
     unknown_service: str = ""
+    former: Service | None = None  # that name's service, before it was retired or renamed
 
 
 class Draft(NamedTuple):
     report: Report
     place: Place
     alert: Alert  # unsaved
+
+
+def _slug(name: str) -> str:
+    """PagerDuty's "API Service" is api-service."""
+    return re.sub(r"\s+", "-", name.lower())
+
+
+def _scope(named: tuple[str, ...]) -> str:
+    return key_of(*map(_slug, named)) if named else ""
 
 
 def _masked(text: str, limit: int) -> str:
@@ -60,32 +70,44 @@ class Drafter:
     def __init__(self, source: str) -> None:
         self.source = source
         self.now = timezone.now()
-        self.services = Service.objects.in_bulk(field_name="name")
+        services = list(Service.objects.all())
+        self.services = {name: one for one in services for name in one.previous_names}
+        self.services |= {one.name: one for one in services}
         self.service_labels = [label.lower() for label in settings.ALERT_SERVICE_LABELS]
         self.masked = cache(_masked)
         self.masked_label = cache(_masked_label)
         self.place = cache(self._place)
+        self.scope = cache(_scope)
 
     def _place(self, named: tuple[str, ...], alert: str) -> Place:
         for name in named:
-            # PagerDuty's "API Service" is api-service.
-            if service := self.services.get(re.sub(r"\s+", "-", name.lower())):
-                return Place(service)
+            if service := self.services.get(slug := _slug(name)):
+                # Everyone sees an incident with no service, so a restricted one keeps its alerts.
+                if service.restricted or (service.name == slug and not service.retired_at):
+                    return Place(service)
+                return Place(None, key_of("service", name.lower()), slug, service)
         if named:
             return Place(None, key_of("service", named[0].lower()), _masked(named[0], MAX_LABEL))
         return Place(None, key_of("alert", alert))
 
-    def _place_of(self, report: Report) -> Place:
+    def _draft(self, key: str, report: Report) -> Draft:
+        named = self._named(report)
+        return Draft(report, self._place_of(report, named), self._alert(key, self.scope(named), report))
+
+    def _named(self, report: Report) -> tuple[str, ...]:
         labels = map(folded(report.labels).get, self.service_labels)
-        named = (report.service,) if report.service else tuple(filter(None, labels))
+        return (report.service,) if report.service else tuple(filter(None, labels))
+
+    def _place_of(self, report: Report, named: tuple[str, ...]) -> Place:
         return self.place(named, "" if named else report.name)
 
-    def _alert(self, key: str, report: Report) -> Alert:
+    def _alert(self, key: str, scope: str, report: Report) -> Alert:
         is_link = report.url.startswith(("https://", "http://")) and len(report.url) <= MAX_TEXT
         ended_at = report.at or self.now
         started_at = report.started_at or ended_at
         return Alert(
             key=key,
+            scope=scope,
             source=self.source,
             status=report.status,
             severity=report.severity,
@@ -95,7 +117,7 @@ class Drafter:
             labels=dict(starmap(self.masked_label, islice(report.labels.items(), MAX_LABELS))),
             url=self.masked(report.url, MAX_TEXT) if is_link else "",
             started_at=started_at,
-            ended_at=None if report.status == "firing" else ended_at,
+            ended_at=None if report.status == "firing" else min(ended_at, self.now),
             as_of=report.at,
         )
 
@@ -107,7 +129,7 @@ class Drafter:
         by_key: dict[str, list[Report]] = {}
         for report in reports:
             by_key.setdefault(key_of(self.source, report.fingerprint), []).append(report)
-        places = {key: self._place_of(told[0]) for key, told in by_key.items()}
+        places = {key: self._place_of(told[0], self._named(told[0])) for key, told in by_key.items()}
         order = {place: index for index, place in enumerate(dict.fromkeys(places.values()))}
 
         def rank(key: str) -> tuple[bool, int, str]:
@@ -117,10 +139,11 @@ class Drafter:
         met: set[Place] = set()
         for key in sorted(by_key, key=rank):
             for report in by_key[key]:
-                met.add(places[key])
+                draft = self._draft(key, report)
+                met.add(draft.place)
                 if len(chunk) == CHUNK_ALERTS or len(met) > CHUNK_INCIDENTS:
                     yield chunk
-                    chunk, met = [], {places[key]}
-                chunk.append(Draft(report, places[key], self._alert(key, report)))
+                    chunk, met = [], {draft.place}
+                chunk.append(draft)
         if chunk:
             yield chunk

@@ -19,7 +19,10 @@ def incident_for(draft: Draft, *, actor: str) -> Incident:
     if found := theirs.filter(status__in=UNRESOLVED).first():
         return found
     title = ": ".join(dict.fromkeys(filter(None, [alert.name, alert.summary])))
-    unknown = f"The alert names the service {place.unknown_service}, which is not in the catalog."
+    fate = "is not in the catalog"
+    if place.former:
+        fate = "is retired" if place.former.retired_at else f"is now called {place.former}"
+    unknown = f"The alert names the service {place.unknown_service}, which {fate}."
     linked = runbooks.find(draft.report.runbook)
     incident = Incident(
         service=place.service,

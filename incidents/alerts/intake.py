@@ -1,14 +1,21 @@
 """Stores a delivery in short transactions. Any of them can be repeated, so a sender may always try again."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterable
+from copy import copy
 from operator import attrgetter
 
+from django.utils import timezone
+
+from accounts.models import Token
 from audit.recording import audited
+from core import live
 from core.pacing import pacer
 from incidents import signals
 from incidents.alerts import grouping
 from incidents.alerts.drafts import Draft, Drafter, Place, key_of
-from incidents.alerts.models import Alert
+from incidents.alerts.models import Alert, AlertPost
 from incidents.alerts.news import News, news_of
 from incidents.loading import bulk
 from incidents.models import UNRESOLVED, Incident
@@ -21,16 +28,21 @@ PLAIN_FIELDS = [field.attname for field in Alert._meta.concrete_fields if field.
 class _Chunk:
     """One transaction's work."""
 
-    def __init__(self, drafts: list[Draft], actor: str) -> None:
-        self.actor = actor
-        known = Alert.objects.filter(key__in={draft.alert.key for draft in drafts}, latest=True)
-        self.latest = {alert.key: alert for alert in known}
-        numbers = {alert.incident_id for alert in self.latest.values()}
+    def __init__(self, drafts: list[Draft], actor: str, token: Token | None) -> None:
+        self.actor, self.token = actor, token
+        known = list(Alert.objects.filter(key__in={draft.alert.key for draft in drafts}, latest=True))
+        self.latest = defaultdict[str, dict[str, Alert]](dict)  # by key, then by scope
+        for alert in known:
+            self.latest[alert.key][alert.scope] = alert
+        numbers = {alert.incident_id for alert in known}
         self.incidents = Incident.objects.select_related("service").in_bulk(numbers - {None})
         self.open: dict[Place, Incident] = {}
         self.new: list[Alert] = []
-        self.changed: set[str] = set()
-        self.stored = dict(self.latest)
+        self.changed: set[Alert] = set()
+        self.told: dict[tuple[str, str], Alert] = {}  # the latest of each alert that this chunk speaks of
+        self.critical = any(
+            alert.severity == "SEV1" for alert in [*known, *(draft.alert for draft in drafts)]
+        )
 
     def _incident_for(self, draft: Draft) -> Incident:
         if not (found := self.open.get(draft.place)):
@@ -38,14 +50,43 @@ class _Chunk:
             found = self.open[draft.place] = self.incidents.setdefault(found.number, found)
         return found
 
+    def _meant(self, draft: Draft) -> list[Alert]:
+        """The known alerts that a report is about. Each service has its own alert of one id."""
+        same_id, place = self.latest[draft.alert.key], draft.place
+        ends = draft.alert.status != Alert.Status.FIRING
+        if ends and (not draft.alert.scope or draft.report.follow_up):
+            return list(same_id.values())
+        if found := same_id.get(draft.alert.scope):
+            return [found]
+        service = place.service or place.former
+        for alert in same_id.values():  # the same service, named in another way
+            if (incident := self.incidents.get(alert.incident_id)) and (
+                incident.service == service if service else incident.alert_group == place.group
+            ):
+                return [alert]
+        if unscoped := same_id.get(""):
+            incident = self.incidents.get(unscoped.incident_id)
+            if not incident or (ends and not incident.service):
+                return [unscoped]
+        return []
+
     def take(self, draft: Draft) -> None:
-        alert, last = draft.alert, self.latest.get(draft.alert.key)
-        if last is None:
+        if not (meant := self._meant(draft)):
             self._add(draft)
-            return
+        for last in meant:
+            self._follow(draft, last)
+
+    def _follow(self, draft: Draft, last: Alert) -> None:
+        alert = draft.alert
+        self.told[last.key, last.scope] = last
         news = news_of(draft.report, last, self.incidents.get(last.incident_id))
-        if news is not News.NONE:
-            self.changed.add(alert.key)
+        if news is not News.NONE and last.pk:
+            self.changed.add(last)
+        if news in (News.OUTLASTED, News.FIRING):
+            del self.latest[last.key][last.scope], self.told[last.key, last.scope]
+            if alert.status != Alert.Status.FIRING:  # one ending may stand for the alerts of several services
+                draft = draft._replace(alert=(alert := copy(alert)))
+                alert.scope = last.scope
         if news is News.CHANGE:
             last.status, last.as_of = alert.status, alert.as_of or last.as_of
             last.ended_at = last.ended_at or alert.ended_at
@@ -63,15 +104,16 @@ class _Chunk:
             self._add(draft)
 
     def _add(self, draft: Draft) -> None:
-        if draft.alert.status == Alert.Status.FIRING:
-            draft.alert.incident_id = self._incident_for(draft).number
-        self.latest[draft.alert.key] = draft.alert
-        self.new.append(draft.alert)
+        alert = draft.alert
+        if alert.status == Alert.Status.FIRING:
+            alert.incident_id = self._incident_for(draft).number
+        self.latest[alert.key][alert.scope] = self.told[alert.key, alert.scope] = alert
+        self.new.append(alert)
 
     def save(self, group: str, left_out: int) -> None:
-        changed = [self.stored[key] for key in self.changed & self.stored.keys()]
+        changed = list(self.changed)
         worst: dict[int | None, str] = {}
-        for alert in self.latest.values():
+        for alert in self.told.values():
             if alert.status == Alert.Status.FIRING:
                 worst[alert.incident_id] = min(alert.severity, worst.get(alert.incident_id, alert.severity))
         for number in worst.keys() & self.incidents.keys():
@@ -85,35 +127,48 @@ class _Chunk:
         bulk.insert(Alert, [*PLAIN_FIELDS, "labels"], rows)
         with_new = {alert.incident_id for alert in self.new}
         touched = with_new | {alert.incident_id for alert in changed} | (set(worst) if left_out else set())
-        for number in sorted(self.incidents.keys() & touched):
+        numbers = sorted(self.incidents.keys() & touched)
+        _note_poster(numbers, self.token)
+        if numbers and self.critical:
+            live.announce("services")  # a service's condition may have changed
+        for number in numbers:
             incident = self.incidents[number]
             if left_out:
                 incident.unsent_alerts[group] = left_out
             grouping.review(incident, actor=self.actor, has_new=number in with_new)
 
 
-def _nothing_unsent(group: str, actor: str) -> None:
+def _note_poster(incidents: Iterable[int], token: Token | None) -> None:
+    """Before the incidents are reviewed, since that may propose resolving them."""
+    if token:
+        post = {"posted_by": token.user, "token": token, "posted_at": timezone.now()}
+        posts = [AlertPost(incident_id=number, **post) for number in incidents]
+        AlertPost.objects.bulk_create(posts, ignore_conflicts=True)
+
+
+def _nothing_unsent(group: str, actor: str, token: Token | None) -> None:
     waiting = Incident.objects.filter(status__in=UNRESOLVED, unsent_alerts__has_key=group)
     for number in list(waiting.values_list("number", flat=True)):
         with audited():
             incident = Incident.objects.get(number=number)
             incident.unsent_alerts.pop(group, None)
+            _note_poster([number], token)
             grouping.review(incident, actor=actor)
 
 
-def store(delivery: Delivery, *, source: str, actor: str) -> None:
+def store(delivery: Delivery, *, source: str, actor: str, token: Token | None = None) -> None:
     group = f"group-{key_of(source, delivery.group)}"
     concerned: set[int] = set()
     # Drafting between transactions leaves the lock free, so that signing goes on during a storm.
     for drafts in Drafter(source).chunks(delivery.reports):
         pacer.give_way()
         with audited():
-            chunk = _Chunk(drafts, actor)
+            chunk = _Chunk(drafts, actor, token)
             for draft in drafts:
                 chunk.take(draft)
             chunk.save(group, delivery.left_out)
         concerned |= chunk.incidents.keys()
         pacer.give_way()
     if not delivery.left_out:
-        _nothing_unsent(group, actor)
+        _nothing_unsent(group, actor, token)
     signals.delivery_stored.send(Incident, incidents=concerned)

@@ -1,7 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
-from incidents.models import MAX_TITLE, Incident
+from incidents.models import MAX_TITLE, Incident, Posted
 
 
 class Alert(models.Model):
@@ -16,7 +16,10 @@ class Alert(models.Model):
     # None for one first heard of as ended. It is kept so that its firing, arriving late, opens nothing.
     incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="alerts", db_index=False)
     key = models.CharField(max_length=32)  # the same for every firing of one alert
-    latest = models.BooleanField(default=True)  # of the rows with this key
+    scope = models.CharField(
+        max_length=32, blank=True
+    )  # a digest of the service names that it gave, if known
+    latest = models.BooleanField(default=True)  # of the rows with this key and scope
     source = models.CharField(max_length=20)
     status = models.CharField(max_length=8, choices=Status)
     severity = models.CharField(max_length=4, choices=Incident.Severity)
@@ -36,7 +39,9 @@ class Alert(models.Model):
             models.Index(fields=["incident", "status", "id"], name="alert_by_status"),
         ]
         constraints = [
-            models.UniqueConstraint(fields=["key"], condition=Q(latest=True), name="one_latest_firing"),
+            models.UniqueConstraint(
+                fields=["key", "scope"], condition=Q(latest=True), name="one_latest_firing"
+            ),
             models.CheckConstraint(
                 name="alert_status", condition=Q(status__in=["firing", "vanished", "resolved", "moved"])
             ),
@@ -44,3 +49,15 @@ class Alert(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class AlertPost(Posted):
+    """The first time that a token added, changed or ended an alert of an incident."""
+
+    incident = models.ForeignKey(Incident, models.PROTECT, related_name="alert_posts", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["incident", "token"], name="one_post_per_token")]
+
+    def __str__(self) -> str:
+        return f"{self.token} on {self.incident}"

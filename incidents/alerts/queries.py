@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import Count, F, Min, Window
+from django.db.models import Count, F, Min, QuerySet, Window
 from django.db.models.functions import RowNumber
 
+from accounts.models import User
+from incidents import queries
 from incidents.alerts.models import Alert
 from incidents.models import Incident
 
@@ -64,3 +66,8 @@ def kinds(incident: Incident) -> list[Kind]:
     top = list(rows.order_by("status", "at", "id_").values_list("n", "id_", "at")[:MAX_KINDS])
     examples = Alert.objects.in_bulk([id_ for _, id_, _ in top])
     return [Kind(count, started_at, examples[id_]) for count, id_, started_at in top]
+
+
+def posters(incident: Incident) -> QuerySet[User]:
+    """Those who added, changed or ended any of its alerts, and those who had just minted the token used."""
+    return queries.posters(incident.alert_posts.all())

@@ -14,7 +14,7 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import AuthenticationFailed
 from typing_extensions import TypedDict
 
-from accounts.models import Role
+from accounts.models import Role, Token
 from accounts.tokens import BearerAuthentication
 from core.databases import reuse
 from core.errors import Refusal
@@ -71,13 +71,13 @@ def _token(request: HttpRequest) -> str:
         return ""
 
 
-def _sender(request: HttpRequest, source: str, body: bytes) -> str:
-    """Who the audit log will name."""
+def _sender(request: HttpRequest, source: str, body: bytes) -> Token | None:
+    """None for a request that the monitor signed."""
     is_signed = FORMATS[source].is_signed
     if is_signed and any(is_signed(request.headers, body, one) for one in settings.ALERT_SECRETS[source]):
-        return f"system:{source}"
+        return None
     try:
-        user, _ = BearerAuthentication().authenticate_credentials(_token(request))
+        user, token = BearerAuthentication().authenticate_credentials(_token(request))
     except AuthenticationFailed:
         signed = f", or a signature made with SECONDER_{source.upper()}_SECRET" if is_signed else ""
         detail = (
@@ -85,20 +85,21 @@ def _sender(request: HttpRequest, source: str, body: bytes) -> str:
         )
         raise Unauthenticated("not_authenticated", detail) from None
     user.require(Role.SENDER)
-    return user.username
+    return token
 
 
 def _accept(request: HttpRequest, source: str) -> JsonResponse:
     body = request.read(MAX_BODY_BYTES + 1)
     if len(body) > MAX_BODY_BYTES:
         raise TooLarge.over(MAX_BODY_BYTES)
-    actor = _sender(request, source, body)
+    token = _sender(request, source, body)
+    actor = token.user.username if token else f"system:{source}"
     reuse.rest()
     if not _places.acquire(timeout=WAIT_S):
         raise TimeoutError("too many deliveries are waiting")
     try:
         delivery = FORMATS[source].read(reports.decode(body))
-        intake.store(delivery, source=source, actor=actor)
+        intake.store(delivery, source=source, actor=actor, token=token)
     except IntegrationError as error:
         raise Refusal("invalid", str(error)) from None
     finally:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from accounts.models import Role, User
+from accounts.models import Role, Token, User
 from audit.masking import mask_secrets
 from audit.recording import audited, record
 from core import live
@@ -21,13 +21,19 @@ def _service(user: User, name: str) -> Service:
     """A sender reports on every service and reads about none, so it is given no list of names."""
     if not user.is_sender:
         return queries.service(user, name)
-    if found := Service.objects.filter(name=name.lower()).first():
+    if found := Service.objects.filter(name=name.lower(), retired_at=None).first():
         return found
     raise NotFound(f"There is no service {quote(name)}. Load it with `seconder load services` first.")
 
 
 def record_change(
-    *, user: User, service: str, time: datetime | None = None, key: str = "", **details: str
+    *,
+    user: User,
+    service: str,
+    time: datetime | None = None,
+    key: str = "",
+    token: Token | None = None,
+    **details: str,
 ) -> tuple[Change, bool]:
     """The change, and whether it is new."""
     user.require(Role.SENDER, Role.ENGINEER)
@@ -42,7 +48,10 @@ def record_change(
         if key and (earlier := found.changes.filter(key=key).first()):
             # A sender is told only its own words, or guessing ids would be a way to read any service's changes.
             return (Change(service=found, time=earlier.time, **fitted) if user.is_sender else earlier), False
-        change = Change.objects.create(service=found, time=time or timezone.now(), key=key, **fitted)
+        now = timezone.now()
+        change = Change.objects.create(
+            service=found, time=time or now, key=key, posted_by=user, token=token, posted_at=now, **fitted
+        )
         about: dict[str, Any] = {"kind": change.kind, "version": change.version, "number": change.pk}
         record("change.recorded", actor=user.username, target=found.name, service=found.name, **about)
         live.announce("services")

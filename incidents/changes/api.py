@@ -9,6 +9,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.models import Token
 from accounts.queries import signed_in
 from core.api import list_response
 from core.bodies import Body, Text, Words, body
@@ -106,7 +107,8 @@ def changes(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
         given = dict(body(request, NewChange))
-        change, is_new = actions.record_change(user=user, key=given.pop("id"), **given)
+        token = request.auth if isinstance(request.auth, Token) else None
+        change, is_new = actions.record_change(user=user, token=token, key=given.pop("id"), **given)
         return Response(_shape(change), status=201 if is_new else 200)
     rows = filtered(queries.ChangeFilter(request.query_params, queries.changes(user), request=request))
     return list_response(request, rows, _shape, "-id")

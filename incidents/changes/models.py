@@ -2,10 +2,10 @@ from django.db import models
 from django.db.models import Q
 
 from core.spans import span_index
-from incidents.models import Service
+from incidents.models import Posted, Service
 
 
-class Change(models.Model):
+class Change(Posted):
     service = models.ForeignKey(Service, models.PROTECT, related_name="changes", db_index=False)
     kind = models.CharField(max_length=30)  # deploy, config, rollback, or the sender's own word
     summary = models.TextField(blank=True)
