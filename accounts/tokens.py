@@ -64,7 +64,10 @@ def issue(user: User, *, label: str = "", days: int | None = None, actor: str, s
         if minter and not user.only_sends:
             raise Forbidden("forbidden", f"{user} is not only a sender, so nobody else may make their token.")
         if seed:
-            derived = PREFIX + salted_hmac(__name__, repr([seed, user.pk, label, days]), algorithm="sha256").hexdigest()
+            derived = (
+                PREFIX
+                + salted_hmac(__name__, repr([seed, user.pk, label, days]), algorithm="sha256").hexdigest()
+            )
             earlier = Token.objects.filter(hash=_hash(derived)).first()
             if earlier is None:
                 token = derived

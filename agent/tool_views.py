@@ -43,9 +43,16 @@ def switch(request: HttpRequest, name: str, on: bool) -> HttpResponse:
     wanted, other = ("on", "off") if on else ("off", "on")
     with audited():
         last = _switches().filter(target=tool.name).first()
-        if last and _SEQ.fullmatch(opened) and last.seq > int(opened) and (last.event == "tool.enabled") != on:
+        if (
+            last
+            and _SEQ.fullmatch(opened)
+            and last.seq > int(opened)
+            and (last.event == "tool.enabled") != on
+        ):
             news = f"{last.actor} switched {name} {other} after you opened this page."
-            messages.error(request, f"Nothing was changed: {news} Press the button again to switch it {wanted}.")
+            messages.error(
+                request, f"Nothing was changed: {news} Press the button again to switch it {wanted}."
+            )
         else:
             controls.switch(tool, on=on, actor=user.username)
             messages.success(request, f"{name} is switched {wanted}.")

@@ -64,7 +64,9 @@ def start_over(reason: str, *, actor: str) -> str:
         aside = folder.path(f"checkpoints-until-{timezone.now():%Y%m%dT%H%M%S.%fZ}.jsonl")
         with audited():
             lost = sorted(losses.lost_keys() | losses.checkpoints_named())
-            record(losses.STARTED_OVER, actor=actor, target=aside.name, reason=reason, problem=problem, lost=lost)
+            record(
+                losses.STARTED_OVER, actor=actor, target=aside.name, reason=reason, problem=problem, lost=lost
+            )
             with suppress(FileNotFoundError):
                 checkpoint_file.own().rename(aside)
         line = _sign()

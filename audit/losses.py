@@ -19,7 +19,9 @@ def checkpoints_named() -> set[str]:
 def lost_keys() -> set[str]:
     entries = _entries(*keys.EVENTS)
     trusted = keys.trusted()  # after the entries: a key is stored before its entry commits
-    lost = {name for entry in entries for name in (entry.target, *entry.data.get("earlier", []))} - set(trusted)
+    lost = {name for entry in entries for name in (entry.target, *entry.data.get("earlier", []))} - set(
+        trusted
+    )
     receipts = Entry.objects.filter(event="audit.receipt_issued")
     if entries:
         first_is_lost = entries[0].event == keys.CREATED and receipts.filter(seq__lt=entries[0].seq).exists()
@@ -32,7 +34,10 @@ def lost_keys() -> set[str]:
 def check() -> None:
     """Raises Untrusted if something is lost, unless starting over has accepted that."""
     accepted = {name for entry in _entries(STARTED_OVER) for name in entry.data.get("lost", [])}
-    found = ["the first public key" if name == FIRST_KEY else f"public key {name}" for name in sorted(lost_keys() - accepted)]
+    found = [
+        "the first public key" if name == FIRST_KEY else f"public key {name}"
+        for name in sorted(lost_keys() - accepted)
+    ]
     if checkpoint_file.absent(checkpoints_named() - accepted):
         found.append("earlier checkpoints")
     if found:

@@ -14,5 +14,7 @@ def describe_change(before: dict[str, Any], after: dict[str, Any]) -> str:
         changes += [f"added {kind} {name}" for name in new if name not in old]
         changes += [f"removed {kind} {name}" for name in old if name not in new]
     if any(before.get(key) != after.get(key) for key in ("issuer", "subject")):
-        changes.append("set the single sign-on link" if "subject" in after else "removed the single sign-on link")
+        changes.append(
+            "set the single sign-on link" if "subject" in after else "removed the single sign-on link"
+        )
     return "; ".join(changes)

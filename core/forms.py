@@ -52,7 +52,9 @@ class EditForm(forms.Form):
             return
         # A field that already holds what was typed is no conflict, as when Save is pressed twice.
         changed = {
-            name: value for name, value in self._stored().items() if _digest(name, value) not in opened and _texts(value) != _texts(self[name].data)
+            name: value
+            for name, value in self._stored().items()
+            if _digest(name, value) not in opened and _texts(value) != _texts(self[name].data)
         }
         if not changed:
             return

@@ -40,11 +40,15 @@ def find(view: bytes) -> Iterator[Range]:
         if is_placeholder(value) or is_placeholder(view[start:end]):
             continue
         if not match[2]:
-            secret = bool((match[1] or match[3]) and _TOKEN.fullmatch(value) and _LETTER_BY_DIGIT.search(value))
+            secret = bool(
+                (match[1] or match[3]) and _TOKEN.fullmatch(value) and _LETTER_BY_DIGIT.search(value)
+            )
         elif quoted and (match[1] or match[3]):
             secret = True
         elif _ORDINARY.fullmatch(value):
-            secret = bool(match[1] and not match[3] and _ONE_WORD.fullmatch(value) and not _GOES_ON.fullmatch(value))
+            secret = bool(
+                match[1] and not match[3] and _ONE_WORD.fullmatch(value) and not _GOES_ON.fullmatch(value)
+            )
         else:
             secret = len(value) >= 4 and (not quoted or b" " not in value)
         if secret:

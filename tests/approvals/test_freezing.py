@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError
@@ -71,8 +73,35 @@ def test_who_may_set_and_lift(door, engineer, approver, second, admin):
     door.freeze(approver)
     assert "already, by ada" in door.freeze(second).text
     freeze = Freeze.objects.get()
-    statuses = [door.lift(person, freeze).status for person in (engineer, second, admin, admin)]
-    assert statuses == [403, 403, 200, 404]
+    statuses = [door.lift(person, freeze).status for person in (engineer, second, admin)]
+    assert statuses == [403, 403, 200]
+
+
+def test_a_double_tap_ends_on_the_freezes_page(approver, target):
+    browser = factories.browser(approver)
+    for service in ("", "inventory"):
+        asked = {"service": service, "reason": "Year-end close."}
+        assert [browser.post("/approvals/freezes/", asked).status_code for _ in range(2)] == [302, 302]
+        assert (
+            "already, by ada"
+            in browser.post("/approvals/freezes/", asked | {"reason": "Another reason."}).text
+        )
+        lift = f"/freezes/{Freeze.objects.get().pk}/lift/"
+        _, again = (browser.post(f"/approvals{lift}", follow=True) for _ in range(2))
+        assert (again.status_code, "Nothing is frozen" in again.text) == (200, True)
+        assert factories.api(approver).post(f"/api/v1{lift}").status_code == 404
+    assert factories.events("freeze") == ["freeze.set", "freeze.lifted"] * 2
+
+
+def test_whom_to_call_is_on_the_banner_and_not_in_the_audit_log(door, proposal, approver, second):
+    sign(approver, proposal)
+    door.freeze(approver, reason="Call +44 20 7946 0958 or dba@example.com. password=hunter2x")
+    waiting = propose_resolving(proposal.requested_by, factories.incident().id)
+    assert door.sign(second, waiting).status == 409
+    banner = factories.browser(second).get("/approvals/banners/").text
+    assert "Call +44 20 7946 0958 or dba@example.com. password=[secret]" in banner
+    door.lift(approver, Freeze.objects.get())
+    assert not re.search("7946 0958|dba@|hunter", str(list(Entry.objects.values())))
 
 
 def test_it_shows_on_every_page_as_text(door, proposal, admin):
@@ -91,7 +120,8 @@ def test_a_restricted_services_freeze_is_hidden_with_it(door, approver, admin):
     assert "vault" not in factories.browser(approver).get("/approvals/freezes/").text
     assert factories.api(approver).get("/api/v1/freezes/").json()["results"] == []
     assert factories.api(admin).get("/api/v1/freezes/").json()["results"][0]["service"] == "vault"
-    assert door.lift(approver, Freeze.objects.get()).status == 404
+    hidden, absent = (door.lift(approver, one) for one in (Freeze.objects.get(), Freeze(pk=999)))
+    assert (hidden.status, "vault" in hidden.text, Freeze.objects.count()) == (absent.status, False, 1)
 
 
 def test_no_freeze_without_its_record(door, approver):

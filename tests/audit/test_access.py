@@ -150,6 +150,7 @@ def test_people_teams_tokens_and_the_catalog(admin, engineer, tmp_path, capsys):
     assert recorded("user.changed")[0].data == {
         "before": {"active": True, "roles": ["engineer"], "teams": []},
         "after": {"active": False, "roles": ["approver"], "teams": ["payments"]},
+        "detail": "disabled; added role approver; removed role engineer; added team payments",
     }
     assert recorded("service.changed")[0].data["before"]["approval"]["quorum"] == 2
     assert capsys.readouterr().out.split()[0] not in str([entry.link for entry in Entry.objects.all()])

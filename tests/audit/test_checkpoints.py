@@ -1,3 +1,4 @@
+import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,8 +8,10 @@ from django.db import connection
 
 from audit import checkpoint_file, checkpoints, folder, keys
 from audit.models import Entry
+from audit.state import chain_state
 from tests.audit import outsider
 from tests.audit.support import audit, refusal, rehash, tamper, write
+from tests.support import factories
 
 
 def opened(line, pem=None):
@@ -20,18 +23,21 @@ def lines():
 
 
 def test_a_checkpoint_signs_the_last_entry(db):
-    entry, line = write(3), audit("checkpoint")
+    keys.current()
+    entry, line = write(2), audit("checkpoint")
     assert opened(line).items() >= {"seq": 3, "hash": entry.hash}.items()
     assert lines() == [line.strip()]
     with pytest.raises(InvalidSignature):
         opened(line.replace(":3,", ":2,"))
 
 
-def test_an_idle_or_empty_log_is_signed_again(db):
-    first, second = (opened(checkpoints.make()) for _ in range(2))
-    assert (first["seq"], first["hash"]) == (second["seq"], second["hash"]) == (0, "0" * 64)
+def test_an_idle_log_is_signed_again(db):
+    _, first, second = (opened(checkpoints.make()) for _ in range(3))
+    assert (
+        (first["seq"], first["hash"]) == (second["seq"], second["hash"]) == (2, Entry.objects.get(seq=2).hash)
+    )
     assert first["time"] < second["time"]
-    assert "cover 0 of them" in audit("verify")
+    assert factories.events() == ["audit.key_created", "audit.checkpoints_begun"]
 
 
 def test_racing_first_checkpoints_agree_on_one_private_key(db):
@@ -71,7 +77,7 @@ def test_a_crash_while_writing_a_checkpoint_is_no_alarm(db, lost, left):
     checkpoint_file.own().write_bytes(checkpoint_file.own().read_bytes()[:-lost])
     assert "intact" in audit("verify")
     checkpoints.make()
-    assert [opened(line)["seq"] for line in lines()] == [1] * left
+    assert [opened(line)["seq"] for line in lines()] == [2] + [3] * (left - 1)
 
 
 def test_rotation_keeps_old_checkpoints_valid_and_is_recorded(db, tmp_path):
@@ -86,7 +92,7 @@ def test_rotation_keeps_old_checkpoints_valid_and_is_recorded(db, tmp_path):
     assert (entry.target, entry.data["earlier"]) == (second, [first])
     assert opened(line, both.removeprefix(old))["seq"] == entry.seq
     assert not any(private in path.read_bytes() for path in folder.path("").iterdir())
-    assert "cover 2 of them" in audit("verify")
+    assert "cover 4 of them" in audit("verify")
     (tmp_path / "old.pem").write_text(old)
     assert f"key {second}, which is not among the trusted" in refusal("verify", "--key", tmp_path / "old.pem")
 
@@ -96,7 +102,7 @@ def test_a_lost_key_is_replaced_on_the_record(db):
     folder.path(keys.PRIVATE).unlink()
     checkpoints.make()
     assert Entry.objects.get(event="audit.key_rotated").data["reason"] == "The signing key was missing."
-    assert "cover 1 of them" in audit("verify")
+    assert "cover 3 of them" in audit("verify")
 
 
 def test_a_garbled_key_names_its_cure(db):
@@ -117,8 +123,10 @@ def test_starting_over_after_a_restore_is_recorded_and_keeps_the_old_checkpoints
     entry = Entry.objects.get(event="audit.started_over")
     assert "Entry 4 is missing" in entry.data["problem"]
     assert checkpoints.last_finding().problem == ""
-    assert "cover 4 of them" in audit("verify")
-    assert "the log was cut" in refusal("verify", "--checkpoints", folder.path(entry.target))
+    assert "cover 5 of them" in audit("verify")
+    assert "is not the one that a checkpoint signed" in refusal(
+        "verify", "--checkpoints", folder.path(entry.target)
+    )
 
 
 def test_starting_over_does_not_accept_a_broken_chain(db):
@@ -127,3 +135,38 @@ def test_starting_over_does_not_accept_a_broken_chain(db):
     tamper("DELETE FROM audit_entry WHERE seq = 2")
     assert "Entry 2 is missing" in refusal("checkpoint", "--start-over", "Trust me.")
     assert len(lines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "lost"),
+    [
+        (["checkpoints.jsonl"], "earlier checkpoints"),
+        (["checkpoints.jsonl", keys.PUBLIC, keys.PRIVATE, "last-check.json"], "public key"),
+    ],
+)
+@pytest.mark.parametrize("way_back", ["put back", "start over"])
+def test_deleted_keys_and_checkpoints_fail_until_put_back_or_accepted(db, tmp_path, names, lost, way_back):
+    checkpoints.make()
+    audit("verify")
+    kept = shutil.copytree(folder.path(""), tmp_path / "kept")
+    for name in names:
+        folder.path(name).unlink()
+    assert lost in refusal("verify")
+    checkpoints.make()
+    assert lost in refusal("verify")
+    assert lost in chain_state().damage
+    assert Entry.objects.filter(event__in=keys.EVENTS, target=list(keys.trusted())[-1]).count() == 1
+
+    if way_back == "put back":
+        for name in (keys.PUBLIC, "checkpoints.jsonl"):
+            folder.append(folder.path(name), (kept / name).read_bytes())
+    else:
+        audit("checkpoint", "--start-over", "The disk was replaced.")
+    checkpoints.make()
+    assert "intact" in audit("verify")
+    assert chain_state().damage == ""
+
+    shutil.rmtree(folder.path(""))
+    assert "public key" in refusal("verify")
+    audit("checkpoint", "--start-over", "And again.")
+    assert "intact" in audit("verify")

@@ -20,7 +20,7 @@ def test_ten_thousand_entries_from_concurrent_writers_verify_clean(installation,
     for writer in writers:
         assert (writer.communicate(timeout=600)[0], writer.returncode) == ("", 0)
 
-    assert "The chain is intact: 10,000 entries" in installation.run("audit", "verify", check=True).stdout
+    assert "The chain is intact: 10,002 entries" in installation.run("audit", "verify", check=True).stdout
     entries = [json.loads(line) for line in installation.run("audit", "export").stdout.splitlines()]
     outsider.check_chain(entries)
     assert len({(entry["actor"], entry["data"]["number"]) for entry in entries}) == 10_000

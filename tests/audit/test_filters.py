@@ -6,9 +6,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from accounts import actions
 from audit import queries
 from audit.models import Entry
-from tests.audit.support import write
+from tests.audit.support import audit, write
 from tests.support import factories
 
 LOG = [
@@ -55,6 +56,10 @@ def test_each_filter(api):
         ({"event": "action, proposal.created"}, [3, 1]),
         ({"since": "2020-01-03"}, [5, 4, 2]),
         ({"until": "2020-01-02"}, [3, 1]),
+        ({"q": '"pool at 100%" checkout'}, [2]),
+        ({"q": "“Pool at”"}, [2]),
+        ({"q": "'Pool at'"}, [2]),
+        ({"q": '"at pool"'}, []),
         ({"until": "2020-01-02", "after": 3}, [1]),
         ({"since": "2020-01-02T01:00+01:00", "until": "2020-01-03T00:00Z"}, [3, 2]),
         ({"since": "2999-01-01"}, []),
@@ -131,3 +136,37 @@ def test_a_filter_reads_an_index_in_the_order_of_the_list(api):
         plan = queries.EntryFilter({name: value}, Entry.objects.all()).qs.order_by("-seq")[:50].explain()
         assert "SEARCH" in plan, name
         assert "TEMP B-TREE" not in plan, name
+
+
+@pytest.mark.parametrize(
+    ("until", "found"),
+    [
+        *((same, True) for same in ("2020-01-02", "20200102", "2020-01-02T23", "2020-01-02T23:59")),
+        *((same, True) for same in ("2020-01-02 23:59:30", "2020-01-03T00:59+01:00", "Jan 02 2020")),
+        *((early, False) for early in ("2020-01-01", "2020-01-02T22", "2020-01-02T23:58")),
+        *((early, False) for early in ("2020-01-02T23:59:29Z", "2020-01-02T23:59:30.4")),
+    ],
+)
+def test_until_takes_in_all_of_what_was_typed(auditor, monkeypatch, until, found):
+    for moment in ("2020-01-02T23:59:30.5Z", "2020-01-03T00:00Z"):
+        with monkeypatch.context() as patch:
+            patch.setattr("django.utils.timezone.now", lambda moment=moment: datetime.fromisoformat(moment))
+            write(target=f"at-{moment[:10]}")
+    api, browser = factories.api(auditor), factories.browser(auditor)
+    answers = [
+        api.get("/api/v1/audit/", {"until": until}).text,
+        browser.get("/audit/", {"until": until}).text,
+        api.get("/api/v1/audit/export/csv/", {"until": until}).getvalue().decode(),
+        audit("export", "--until", until),
+    ]
+    assert [("at-2020-01-02" in text, "at-2020-01-03" in text) for text in answers] == [(found, False)] * 4
+
+
+def test_who_disabled_a_person_can_be_searched_in_entries_with_and_without_words(auditor, engineer):
+    active, disabled = ({"active": one, "roles": ["engineer"], "teams": []} for one in (True, False))
+    write(event="user.changed", actor="earlier", target="erin", before=active, after=disabled)
+    write(event="user.changed", actor="undoer", target="erin", before=disabled, after=active)
+    actions.set_active(engineer, False, actor="later")
+    found = factories.api(auditor).get("/api/v1/audit/", {"q": "disabled erin"}).json()["results"]
+    assert [entry["actor"] for entry in found] == ["later", "earlier"]
+    assert factories.browser(auditor).get("/audit/").text.count(">disabled</span>") == 2

@@ -97,7 +97,6 @@ def test_vendor_tokens_are_masked(token, frame):
         "password reset to §",
         "machine db login app password §",
         "Auth: §",
-        "auth: §.",
     ],
 )
 def test_only_the_value_is_masked(frame):

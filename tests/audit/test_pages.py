@@ -92,8 +92,8 @@ def test_the_chains_state(read, settings):
     checkpoints.verify_own()
     write()
     page = read()
-    assert "2 entries. Signed up to entry 1" in page
-    assert "was intact up to entry 1" in page
+    assert "4 entries. Signed up to entry 2" in page
+    assert "was intact up to entry 3" in page
     assert 'notice warn">' not in page
     settings.CHECKPOINT_INTERVAL_S = 0
     tamper()
@@ -104,9 +104,9 @@ def test_the_chains_state(read, settings):
 def test_a_cut_tail_and_a_forged_checkpoint_show_at_once(read):
     write()
     line = checkpoints.make()
-    tamper("DELETE FROM audit_entry WHERE seq = 2")
-    assert "The audit log is damaged. Entry 2 is gone" in read()
-    checkpoint_file.own().write_text(line.replace(":2,", ":1,"))
+    tamper("DELETE FROM audit_entry WHERE seq >= 3")
+    assert "The audit log is damaged. Entry 3 is gone" in read()
+    checkpoint_file.own().write_text(line.replace(":3,", ":1,"))
     assert "does not match its signature" in read()
 
 

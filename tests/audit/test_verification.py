@@ -29,9 +29,10 @@ def move(seq, to):
 
 @pytest.fixture
 def log(db):
-    """Ten entries, with checkpoints at 4 and 8."""
+    """Ten entries, with checkpoints at 4 and 8. Entry 1 names the key, and entry 5 the first checkpoint."""
+    keys.current()
     for _ in range(2):
-        write(4, service="inventory", incident="INC-001", proposal=7, rationale="Fine.")
+        write(3, service="inventory", incident="INC-001", proposal=7, rationale="Fine.")
         checkpoints.make()
     write(2)
 
@@ -181,8 +182,8 @@ def test_copies_catch_someone_who_also_owns_the_data_folder(log, tmp_path):
     assert "cover 8 of them" in audit("verify", "--checkpoints", copy, "--key", key)
     assert "cover 8 of them" in audit("verify", "--key", key)
 
-    tamper("UPDATE audit_entry SET actor = 'mallory' WHERE seq = 6")
-    rehash(6)
+    tamper("UPDATE audit_entry SET event = 'test.happened' WHERE seq = 5")
+    rehash(5)
     checkpoint_file.own().unlink()
     checkpoints.make()
     assert "intact" in audit("verify")

@@ -47,10 +47,21 @@ def test_an_approver_counts_only_as_a_second_person(first):
     assert done() == []
 
 
-def test_a_configured_model_is_a_choice(first, settings):
-    settings.AGENT_MODEL = "openai:small"
-    assert done() == ["model"]
-    assert "<code>openai:small</code>" in first.get("/setup/").text
+def test_a_model_is_ticked_once_it_has_answered(first, chat, model, server, settings):
+    first.post("/setup/", {"do": "keep-built-in"})
+    assert "<code>openai:scripted</code>, which has not answered" in first.get("/setup/").text
+    working, settings.AGENT_MODEL_URL = (
+        settings.AGENT_MODEL_URL,
+        server.on("/v1/chat/completions", Reply(401)).removesuffix("/chat/completions"),
+    )
+    chat.say("Which services are down?")
+    assert "model" not in done()
+    settings.AGENT_MODEL_URL = working
+    model.will("Hello.")
+    chat.say("Hello?")
+    assert "model" in done()
+    settings.AGENT_MODEL = "openai:another"
+    assert "model" not in done()
 
 
 def test_a_test_from_the_command_line_counts(db, hook):
