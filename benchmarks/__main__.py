@@ -18,6 +18,7 @@ BENCHMARKS = (
     "turn",
     "crowd",
     "footprint",
+    "soak",
     "model_input",
     "alert_storm",
     "log_search",

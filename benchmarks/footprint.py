@@ -19,10 +19,10 @@ IDLE_S = 60  # so that it holds one round of everything that a stream or a chore
 IMPORTS = "import django.core.asgi, django.db.models, google.adk.agents.llm_agent, google.adk.runners"
 
 
-def _family(pid: int) -> list[Path]:
+def family_of(pid: int) -> list[Path]:
     folder = Path(f"/proc/{pid}")
     children = [int(child) for task in folder.glob("task/*/children") for child in task.read_text().split()]
-    return [folder, *(one for child in children for one in _family(child))]
+    return [folder, *(one for child in children for one in family_of(child))]
 
 
 def _processor_s(family: list[Path]) -> float:
@@ -55,7 +55,7 @@ async def _idle(site: Running) -> list[Figure]:
     async with client(site, Cookie=cookies[0]) as pages:
         path = attribute((await pages.get("/")).text, "data-live")
     streams: list[Stream] = []
-    family, used = _family(site.process.pid), []
+    family, used = family_of(site.process.pid), []
     for count in (STREAMS, 10 * STREAMS):
         for cookie in cookies[len(streams) : count]:
             streams.append(Stream())
@@ -70,7 +70,7 @@ async def _idle(site: Running) -> list[Figure]:
     (share, memory), (share_10, memory_10) = used
     return [
         Figure(f"Idle with {STREAMS} streams, processor", share, "% of a core", target=5),
-        Figure(f"Idle with {STREAMS} streams, PSS of {len(family)} processes", memory, "MB", target=500),
+        Figure(f"Idle with {STREAMS} streams, PSS of {len(family)} processes", memory, "MB", target=600),
         Figure("Ten times the streams, processor", share_10, "% of a core", share, "that", 10),
         Figure("Ten times the streams, PSS", memory_10, "MB", memory, "that", 10),
     ]

@@ -1,7 +1,6 @@
 """What every long-running process does beside its job."""
 
 import atexit
-import sys
 
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -11,16 +10,10 @@ from core import metrics
 from core.backlog import FLUSH_EVERY_S
 from core.databases import reuse
 from core.periodic import repeat
-from seconder.supervision import stop_with_supervisor
-
-# After each query, a thread waits this long for the interpreter if another is computing. Python's own is 5 ms.
-SWITCH_THREADS_S = 0.001
 
 
 def start() -> None:
     reuse.shelf.in_use = True
-    sys.setswitchinterval(SWITCH_THREADS_S)
-    stop_with_supervisor()
     report_counts()
     repeat(attempts.backlog.flush, every_s=FLUSH_EVERY_S, wait_first=True)
     if settings.TRACES_URL:  # imported only then, as it is slow to

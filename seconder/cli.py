@@ -1,6 +1,5 @@
 """The entry point: Django's command runner, with failures told in one line."""
 
-import gc
 import os
 import sys
 
@@ -11,8 +10,6 @@ from django.core.management import execute_from_command_line, get_commands, load
 from audit import receipt_format
 from core.commands import Command
 
-# New objects. At Python's 700, a tenth of the time goes on looking for garbage among those that are still in use.
-COLLECT_AFTER = 20_000
 HELP_WORDS: tuple[list[str], ...] = ([], ["help"], ["--help"], ["-h"])
 
 
@@ -21,7 +18,6 @@ def main() -> None:
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "seconder.settings"
     os.environ["NOSETPS"] = "1"  # or Celery would rename each worker's process
-    gc.set_threshold(COLLECT_AFTER)
     try:
         django.setup()
         if sys.argv[1:] in HELP_WORDS:

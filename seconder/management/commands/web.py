@@ -1,4 +1,3 @@
-import gc
 import logging
 import resource
 import socket
@@ -61,6 +60,4 @@ class Command(commands.Command):
             server_header=False,
             timeout_graceful_shutdown=FINISH_REQUESTS_WITHIN_S,
         )
-        config.load()
-        gc.freeze()
         Server(config).run([serving.listen(options["host"], options["port"])])

@@ -1,4 +1,3 @@
-import gc
 import os
 import warnings
 from contextlib import suppress
@@ -42,7 +41,6 @@ class Command(commands.Command):
         if role == "agent" and (choice := model_choice.configured()):
             with suppress(Exception):  # each turn tries again, says why it failed, and answers without it
                 import_string("agent.runtime.providers.model_for")(choice)
-        gc.freeze()  # what has been imported stays, and the collector need not look through it again
         connection.close()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Five lines from each worker on being root, with advice that names an option we don't have.
