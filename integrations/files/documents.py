@@ -12,7 +12,11 @@ from integrations.excerpts import one_line
 from integrations.files.text import FileError, progress
 
 MAX_DEPTH = 30
+MAX_VALUES = 6_000_000  # the largest table, with twelve columns
+MAX_DELIVERY_VALUES = 1_200_000  # in a webhook's body. 32 MB of Alertmanager's alerts hold 760,000
+VALUES_PER_COLLECTION = 4  # a list or a mapping takes the memory of several values
 MAX_ALIASED_VALUES = 1_000_000
+MAX_ALIASED_CHARACTERS = 10_000_000
 
 _TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep, which is the limit."
 _CURES = {
@@ -32,6 +36,8 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 class Block(dict[str, Any]):
     """A YAML mapping that remembers where it and its keys stand."""
 
+    __slots__ = ("line", "lines")
+
     def __init__(self, line: int) -> None:
         self.line = line
         self.lines: dict[str, int] = {}
@@ -40,6 +46,7 @@ class Block(dict[str, Any]):
 class Decimal(float):
     """A number that is still `1.10` where text is wanted."""
 
+    __slots__ = ("written",)
     written: str
 
     def __new__(cls, written: str) -> Self:
@@ -51,8 +58,23 @@ class Decimal(float):
         return self.written
 
 
+def excess(text: str, max_values: int = MAX_VALUES) -> str:
+    """Why JSON or YAML would take too much memory once parsed, or "". It counts punctuation, in strings too."""
+    return _excess(text.count(","), text.count("{") + text.count("["), max_values)
+
+
+def _excess(values: int, collections: int, max_values: int) -> str:
+    if values > max_values:
+        return f"there are over {max_values:,} values, which is the limit. Split it."
+    if collections > (most := max_values // VALUES_PER_COLLECTION):
+        return f"there are over {most:,} lists and mappings, which is the limit. Split it."
+    return ""
+
+
 def parse_yaml(path: Path, text: str) -> list[Any]:
     """Each document that holds something."""
+    if cause := excess(text):
+        raise FileError(path, cause)
     try:
         return _Builder(path, iter(progress(yaml.parse(text, _LOADER), "Reading", "values"))).documents()
     except yaml.MarkedYAMLError as error:
@@ -75,8 +97,9 @@ class _Builder:
     def __init__(self, path: Path, events: Iterator[Any]) -> None:
         self.path = path
         self.events = events
-        self.anchors: dict[str, tuple[Any, int, int]] = {}  # the value, its size and its height
-        self.size = self.aliased = self.deepest = 0
+        self.anchors: dict[str, tuple[Any, int, int, int]] = {}  # the value, its size, characters and height
+        self.size = self.characters = self.collections = self.deepest = 0
+        self.aliased = self.aliased_characters = 0
 
     def documents(self) -> list[Any]:
         found = [self.value(event, 1) for event in self.events if isinstance(event, yaml.NodeEvent)]
@@ -94,17 +117,25 @@ class _Builder:
             raise self.refuse(
                 event, f"the tag {one_line(event.tag, 60)} is not supported. Quote or remove it."
             )
-        size, deepest = self.size, self.deepest
+        if cause := _excess(self.size, self.collections, MAX_VALUES):
+            raise self.refuse(event, cause)
+        size, characters, deepest = self.size, self.characters, self.deepest
         self.size, self.deepest = size + 1, depth
         value: Any
         if isinstance(event, yaml.ScalarEvent):
+            self.characters += len(event.value)
             value = event.value if event.style or event.tag else _plain(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self.value(child, depth + 1) for child in self.children()]
         else:
             value = self.block(event, depth)
         if event.anchor:
-            self.anchors[event.anchor] = (value, self.size - size, self.deepest - depth)
+            self.anchors[event.anchor] = (
+                value,
+                self.size - size,
+                self.characters - characters,
+                self.deepest - depth,
+            )
         self.deepest = max(self.deepest, deepest)
         return value
 
@@ -113,19 +144,26 @@ class _Builder:
             raise self.refuse(
                 event, f"*{event.anchor} names no earlier anchor. Quote text that starts with *."
             )
-        value, size, height = self.anchors[event.anchor]
+        value, size, characters, height = self.anchors[event.anchor]
         self.size += size
         self.aliased += size
+        self.characters += characters
+        self.aliased_characters += characters
         self.deepest = max(self.deepest, depth + height)
         if self.aliased > MAX_ALIASED_VALUES:
             raise self.refuse(
                 event, f"aliases repeat over {MAX_ALIASED_VALUES:,} values, which is the limit."
+            )
+        if self.aliased_characters > MAX_ALIASED_CHARACTERS:
+            raise self.refuse(
+                event, f"aliases repeat over {MAX_ALIASED_CHARACTERS:,} characters, which is the limit."
             )
         if self.deepest > MAX_DEPTH:
             raise self.refuse(event, _TOO_DEEP)
         return value
 
     def children(self) -> Iterator[Any]:
+        self.collections += 1
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
             yield event
 
@@ -135,6 +173,7 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 raise self.refuse(event, "a key must be text. Quote a value that starts with { or [.")
             key: str = event.value
+            self.characters += len(key)
             if key in block:
                 raise self.refuse(event, f"{one_line(key, 80)!r} is already on line {block.lines[key]}.")
             block.lines[key] = event.start_mark.line + 1 if event.start_mark else block.line
@@ -143,8 +182,9 @@ class _Builder:
         for other in merged if isinstance(merged, list) else [merged]:
             if not isinstance(other, Block):
                 raise self.refuse(start, "`<<` takes a mapping, or a list of mappings.")
-            block.update({key: value for key, value in other.items() if key not in block})
-            block.lines = other.lines | block.lines
+            for key, value in other.items():
+                block.setdefault(key, value)
+                block.lines.setdefault(key, other.lines[key])
         return block
 
 
@@ -156,6 +196,8 @@ def _plain(text: str) -> Any:
 
 def parse_json(path: Path, text: str) -> list[Any]:
     """Each value in the file: one, or one on each line."""
+    if cause := excess(text):
+        raise FileError(path, cause)
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -172,6 +214,8 @@ def parse_json(path: Path, text: str) -> list[Any]:
         while start := visible.search(text, end):
             value, end = decoder.raw_decode(text, start.start())
             values.append(value)
+            if cause := _excess(len(values), 0, MAX_VALUES):  # these need no commas
+                raise FileError(path, cause)
     except json.JSONDecodeError as error:
         cause = f"this is not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}."
         cause += " JSON allows no comments, and no comma after the last value."
@@ -180,10 +224,13 @@ def parse_json(path: Path, text: str) -> list[Any]:
         raise FileError(path, _TOO_DEEP) from None
     except ValueError:
         raise FileError(path, "a number has too many digits.") from None
-    level = values
+    _check_depth(path, values)
+    return values
+
+
+def _check_depth(path: Path, level: list[Any]) -> None:
     for _ in range(MAX_DEPTH):
         nests = (item for item in level if isinstance(item, dict | list))
         level = [child for nest in nests for child in (nest.values() if isinstance(nest, dict) else nest)]
     if level:
         raise FileError(path, _TOO_DEEP)
-    return values

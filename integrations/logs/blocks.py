@@ -49,9 +49,6 @@ class Blocks:
             return self._clean(file.read(HEAD_BYTES)).partition(b"\n")[2].rpartition(b"\n")[0]
 
     def backwards(self, end: int | None = None) -> Iterator[bytes]:
-        # Once it has freed this much in one piece, glibc stops returning each block's memory to the system
-        # and asking for it again, which took half of a search's time.
-        bytes(4 * BLOCK_BYTES)
         carry = b""  # the end of a line whose start is still to come
         for chunk in self._chunks(end):
             if start := chunk.find(b"\n") + 1:
