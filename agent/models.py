@@ -8,6 +8,7 @@ from django.utils import timezone
 from accounts.actions import system_user
 from accounts.models import User
 from approvals.models import Proposal
+from core import work
 from core.models import Job
 from incidents.models import Incident, Service
 
@@ -226,6 +227,7 @@ class ToolCall(Job):
     )  # whose run made this call
     side_effect = models.CharField(max_length=10, blank=True)  # once it has been let through
     timeout_s = models.FloatField(default=0)
+    source = models.TextField(blank=True, db_default="")  # see `agent.governor.sources`
     # As the manifest had it at the time. The trifecta rule asks what a conversation has seen.
     untrusted = models.BooleanField(default=False)
     private = models.BooleanField(default=False)
@@ -246,6 +248,15 @@ class ToolCall(Job):
 
     def time_limit(self) -> float:
         return self.timeout_s
+
+    def bulkhead(self) -> str:
+        return self.source
+
+    def left_bulkhead(self) -> None:
+        """One for each source, since any of them may have waited for the pool as a whole."""
+        waiting = ToolCall.objects.filter(state=Job.State.QUEUED, parent=None, due_at__lte=timezone.now())
+        for source in waiting.exclude(source="").order_by().values_list("source", flat=True).distinct():
+            work.wake_first(waiting.filter(source=source))
 
     @property
     def error(self) -> str:

@@ -37,6 +37,13 @@ class Job(models.Model):
         """Seconds after which the worker process is killed. Only a prefork pool can do that."""
         return None
 
+    def bulkhead(self) -> str:
+        """The source that it may hang on, if any. Jobs with the same one share a part of their pool."""
+        return ""
+
+    def left_bulkhead(self) -> None:
+        """Called once its place is free, to wake a job that found none."""
+
     def is_next(self) -> bool:
         """False while another row must go first."""
         return True

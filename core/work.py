@@ -6,6 +6,8 @@ publishes again what the broker dropped, and hands a job whose worker died to it
 
 import logging
 import math
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from time import monotonic
 from typing import Any, TypeVar
@@ -18,6 +20,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from core import leases, outages, presence, tracing
+from core.bulkheads import Bulkheads
 from core.models import Job
 
 logger = logging.getLogger(__name__)
@@ -29,6 +32,8 @@ REPUBLISH_AFTER = timedelta(seconds=5)
 REPUBLISH_BATCH = 20
 TAKE_BACK_BATCH = 200
 GRACE_S = 2 * leases.RENEW_EVERY_S + 1  # a first renewal may be spent on a dead connection
+
+bulkheads: Bulkheads | None = None  # set by a worker before it forks its pool
 
 
 def kinds() -> list[type[Job]]:
@@ -92,11 +97,11 @@ def _change(row: QuerySet[Any], job: Job, **fields: Any) -> bool:
     return True
 
 
-def claim(kind: type[J], pk: int) -> J | None:
+def claim(kind: type[J], pk: int, has_room: Callable[[J], bool] = lambda _: True) -> J | None:
     now = timezone.now()
     waiting = kind._default_manager.filter(pk=pk, state=Job.State.QUEUED, due_at__lte=now)
     job = (waiting.select_related(*kind.read_with) if kind.read_with else waiting).first()
-    if job is None or not job.is_next():
+    if job is None or not job.is_next() or not has_room(job):
         return None
     claimed = {
         "state": Job.State.RUNNING,
@@ -113,9 +118,22 @@ def claim(kind: type[J], pk: int) -> J | None:
 
 @shared_task(name="perform")
 def perform(label: str, pk: int) -> None:
-    job = claim(apps.get_model(label), pk)
-    if job is None:
-        return
+    with ExitStack() as place:
+
+        def has_room(job: Job) -> bool:
+            return not (bulkheads and job.bulkhead()) or bulkheads.enter(job.bulkhead(), place)
+
+        job = claim(apps.get_model(label), pk, has_room)
+        if job is None:
+            return
+        _run(job)
+    if bulkheads and job.bulkhead():
+        with suppress(*outages.OUTAGE):  # the sweep wakes them too
+            job.left_bulkhead()
+
+
+def _run(job: Job) -> None:
+    label, pk = job._meta.label, job.pk
     with tracing.span(label, job.origin, id=pk, attempt=job.attempts) as span:
         try:
             with leases.renewing(held(job)):
@@ -124,6 +142,14 @@ def perform(label: str, pk: int) -> None:
             span.failed = True
             logger.exception("%s %s failed", label, pk)
             outages.wait_out(lambda: import_string(job.recoverer)(job))
+
+
+def wake_first(waiting: QuerySet[Any]) -> None:
+    """Publishes the job that has waited longest since it was last published. Two callers wake two jobs."""
+    for job in waiting.order_by("check_at")[:8]:
+        if waiting.filter(pk=job.pk, check_at=job.check_at).update(check_at=timezone.now() + REPUBLISH_AFTER):
+            publish(job)
+            return
 
 
 class Sweeper:

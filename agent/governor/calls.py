@@ -27,7 +27,7 @@ ENDINGS = "calls"  # the bell that is rung with a call's `call_id`, or without o
 LOOK_UNRUNG_S = 0.5
 # The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
-SHOWED_NOTHING = ("cancelled", "no_worker", "tool_unknown", "tool_disabled", "digest_mismatch")
+SHOWED_NOTHING = ("cancelled", "no_worker", "source_busy", "tool_unknown", "tool_disabled", "digest_mismatch")
 TIMEOUT_SETTING = "AGENT_TOOL_TIMEOUT_S, or timeout_s in its manifest"
 MAY_HAVE_RUN = "It may have had its effect, and is not tried again."
 
@@ -47,7 +47,7 @@ HTTP_STATUS = {
     **dict.fromkeys(["tool_unknown", "not_found"], 404),
     **dict.fromkeys(["rate_limited", "budget_exceeded"], 429),
     **dict.fromkeys(["source_failed", "tool_failed", "worker_lost"], 502),
-    **dict.fromkeys(["circuit_open", "no_worker"], 503),
+    **dict.fromkeys(["circuit_open", "no_worker", "source_busy"], 503),
     "timeout": 504,
 }
 
@@ -137,6 +137,10 @@ def cancel(call: ToolCall) -> None:
     fail(call, "cancelled", "The turn ended before this call did.")
 
 
+def fail_as_busy(call: ToolCall) -> None:
+    fail(call, "source_busy", f"{call.tool} did not run: earlier calls are still waiting for what it reads.")
+
+
 def _end_if_overdue(call: ToolCall) -> bool:
     now = timezone.now()
     if call.state == ToolCall.State.RUNNING and call.started_at:
@@ -147,10 +151,14 @@ def _end_if_overdue(call: ToolCall) -> bool:
                 f"{call.tool} was stopped at its deadline of {call.timeout_s:g} s ({TIMEOUT_SETTING}).",
             )
             return True
-    elif (waited := now - call.due_at) > WAIT_FOR_A_WORKER and (
-        waited > MAX_QUEUE_WAIT or call.queue not in presence.live_roles()
-    ):
-        fail(call, "no_worker", "No worker took this call. Start one with `seconder worker tools`.")
+    elif (waited := now - call.due_at) > WAIT_FOR_A_WORKER:
+        has_worker = call.queue in presence.live_roles()
+        if has_worker and waited <= MAX_QUEUE_WAIT:
+            return False
+        if has_worker and call.source:
+            fail_as_busy(call)
+        else:
+            fail(call, "no_worker", "No worker took this call. Start one with `seconder worker tools`.")
         return True
     return False
 

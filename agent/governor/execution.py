@@ -44,7 +44,9 @@ def _context(caller: Caller) -> Context:
     def read(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         inner = sequence.run(caller, name, arguments)
         if inner.code:
-            raise ToolError(inner.error, code=inner.code, passing=inner.code == "source_failed")
+            raise ToolError(
+                inner.error, code=inner.code, passing=inner.code in ("source_failed", "source_busy")
+            )
         return dict(inner.result)
 
     return Context(user=caller.user, viewer=caller.viewer, read=read)

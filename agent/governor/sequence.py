@@ -1,5 +1,6 @@
 """The governor: one sequence for every caller."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,13 +9,27 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from agent.governor import admission, annotations, approval, breaker, calls, judge, limits, policy, trifecta
+from agent.governor import (
+    admission,
+    annotations,
+    approval,
+    breaker,
+    calls,
+    judge,
+    limits,
+    policy,
+    sources,
+    trifecta,
+)
 from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
 from agent.tools.tool import Tool
 from audit.recording import audited
 from core import work
 from core.errors import Refusal
+
+INNER_WAIT_S = 2
+INNER_RETRY_S = 0.05
 
 
 def submit(caller: Caller, name: str, arguments: Any) -> ToolCall:
@@ -42,6 +57,7 @@ def submit(caller: Caller, name: str, arguments: Any) -> ToolCall:
         else:
             call.trace.append(step("approval", reason="Not needed."))
             with _step(call, "execution", passes=False):
+                call.source = sources.source_of(tool, call.arguments, caller.viewer)
                 _start(call, tool)  # its worker adds the last two steps: execution and output
     except Refusal as refusal:
         calls.refuse(call, refusal)
@@ -52,8 +68,21 @@ def run(caller: Caller, name: str, arguments: Any) -> ToolCall:
     """`submit`, then waits for the result."""
     call = submit(caller, name, arguments)
     if caller.parent:
-        perform_here(call)
+        _perform_inside(call)
     return calls.wait(call)
+
+
+def _perform_inside(call: ToolCall) -> None:
+    """Its parent keeps a process busy meanwhile, so it waits only briefly for a place at its source."""
+    give_up_at = time.monotonic() + INNER_WAIT_S
+    while call.state == ToolCall.State.QUEUED:
+        if time.monotonic() > give_up_at:
+            calls.fail_as_busy(call)
+            return
+        perform_here(call)
+        call.refresh_from_db()
+        if call.state == ToolCall.State.QUEUED:
+            time.sleep(INNER_RETRY_S)
 
 
 def _start(call: ToolCall, tool: Tool) -> None:

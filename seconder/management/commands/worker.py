@@ -12,13 +12,14 @@ from django.utils.module_loading import import_string
 from agent import model_choice
 from audit import triggers
 from core import commands, presence, work
+from core.bulkheads import Bulkheads
 from core.periodic import repeat
 from seconder import background
 from seconder.celery_parts import Consumer, Processes
 
 # A turn mostly waits, so threads serve. Reads and executions get processes, which can be killed at a deadline.
 # Each has a pool of its own: turns that filled the pool of their own reads would wait for ever.
-POOLS = {"agent": ("threads", 64), "tools": (Processes, 4), "actions": (Processes, 2)}
+POOLS = {"agent": ("threads", 64), "tools": (Processes, 8), "actions": (Processes, 2)}
 NICENESS = 10  # on a busy machine, people's requests and signed operations go before turns and reads
 
 
@@ -52,13 +53,15 @@ class Command(commands.Command):
             lambda **_: repeat(lambda: presence.beat(role), every_s=presence.BEAT_EVERY_S), weak=False
         )
         signals.worker_process_init.connect(lambda **_: background.report_counts(), weak=False)
-        pool, concurrency = POOLS[role]
+        pool, concurrency = POOLS[role][0], options["concurrency"] or POOLS[role][1]
+        if role == "tools":
+            work.bulkheads = Bulkheads(concurrency)
         worker = current_app.Worker(
             queues=[role],
             hostname=f"{role}@{presence.process_name()}",
             pool_cls=pool,
             consumer_cls=Consumer,
-            concurrency=options["concurrency"] or concurrency,
+            concurrency=concurrency,
             quiet=True,
             redirect_stdouts=False,
             without_gossip=True,
