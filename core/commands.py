@@ -11,6 +11,7 @@ from django.db import Error, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from core import outages
 from core.errors import Refusal
 
 RESTORE_MARK = "seconder_restore_unfinished"  # a table that exists while `seconder restore` runs
@@ -32,11 +33,20 @@ def _require_whole() -> None:
 
 def migrate() -> None:
     _require_whole()
+    if schema_is_current():
+        return
     # Under a lock, since several commands may be the first to run.
     with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not schema_is_current():
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def describe(error: Error) -> str:
+    refusal = outages.explain(error)
+    if refusal.code == "unavailable":
+        return f"The database failed: {' '.join(str(error).split())}"
+    return f"{refusal.detail} (SECONDER_DATA_DIR is {settings.DATA_DIR}.)"
 
 
 class Command(BaseCommand):
@@ -68,4 +78,4 @@ class Command(BaseCommand):
         except Refusal as refusal:
             raise CommandError(refusal.detail) from None
         except Error as error:
-            raise CommandError(f"The database failed: {' '.join(str(error).split())}") from None
+            raise CommandError(describe(error)) from None

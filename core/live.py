@@ -28,7 +28,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_GET
 
-from core import bell
+from core import bell, freshness
 from core.errors import NotFound
 from core.models import Notice
 from core.outages import OUTAGE
@@ -124,6 +124,7 @@ class Listener:
         self._task: asyncio.Task[None] | None = None
         self._newest: int | None = None
         self._gaps: dict[int, float] = {}  # and when each was found
+        self._stale = freshness.stale
 
     def add(self, subscription: Subscription) -> None:
         self.subscriptions.add(subscription)
@@ -134,6 +135,11 @@ class Listener:
     async def _listen(self) -> None:
         with bell.async_naps(CHANNEL) as nap:
             while self.subscriptions:
+                if self._stale != (
+                    stale := freshness.stale
+                ):  # no notice says so, since storing may be what fails
+                    self._stale = stale
+                    self._tell({BANNERS})
                 try:
                     topics = await asyncio.get_running_loop().run_in_executor(self._thread, self.poll)
                 except Error as error:
@@ -141,10 +147,13 @@ class Listener:
                     self._thread.submit(lambda: connection.close())
                     await asyncio.sleep(1)
                     continue
-                for subscription in self.subscriptions if topics else ():
-                    subscription.tell(topics)
+                self._tell(topics)
                 await asyncio.sleep(REST_S)
                 await nap(POLL_UNRUNG_S)
+
+    def _tell(self, topics: set[str]) -> None:
+        for subscription in self.subscriptions if topics else ():
+            subscription.tell(topics)
 
     async def lasts(self, sign_in: SignIn) -> bool:
         """Asks on the listener's own connection, so that an open page holds none."""

@@ -1,7 +1,9 @@
 """Getting through a time when the database is away, busy or full."""
 
+import os
 from collections.abc import Callable
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
@@ -10,7 +12,9 @@ from core.errors import Refusal
 OUTAGE = (OperationalError, InterfaceError)
 WAIT_OUT_S = 60
 TRY_EVERY_S = 1
-_FULL = ("SQLITE_FULL", "53100")  # as SQLite and PostgreSQL say it
+# As SQLite and PostgreSQL say it. SQLite's second means that there was no room for its index of the log.
+_FULL = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100")
+_READ_ONLY = ("SQLITE_READONLY", "SQLITE_READONLY_DIRECTORY")
 
 
 class Unavailable(Refusal):
@@ -19,7 +23,11 @@ class Unavailable(Refusal):
 
 def explain(error: BaseException) -> Unavailable:
     cause = error.__cause__
-    if getattr(cause, "sqlite_errorname", getattr(cause, "sqlstate", "")) in _FULL:
+    name = getattr(cause, "sqlite_errorname", getattr(cause, "sqlstate", ""))
+    if name in _READ_ONLY or (name == "SQLITE_CANTOPEN" and not os.access(settings.DATA_DIR, os.W_OK)):
+        detail = "The database is read-only, so this could not be done. Make the data folder writable."
+        return Unavailable("read_only", detail)
+    if name in _FULL:
         return Unavailable(
             "disk_full", "The database's disk is full, so this was not stored. Free some space."
         )

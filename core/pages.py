@@ -17,8 +17,10 @@ from django.http import (
     QueryDict,
     UnreadablePostError,
 )
+from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
+from django.views.decorators.http import require_safe
 
 from core import outages, tracing
 from core.errors import Refusal
@@ -34,6 +36,8 @@ TITLES = {
     "too_large": "Too large",
     "server_error": "Something broke",
     "unavailable": "Not available just now",
+    "disk_full": "The disk is full",
+    "read_only": "Nothing can be stored",
 }
 # Named one by one, so that an error page can never repeat a password.
 PROSE_FIELDS = ("title", "text", "summary", "reason", "rationale")
@@ -117,6 +121,11 @@ def _outage_page(request: HttpRequest, error: BaseException) -> HttpResponse:
     response = error_page(request, refusal.status, refusal.code, refusal.detail)
     response["Retry-After"] = "5"
     return response
+
+
+@require_safe
+def stale_banner(request: HttpRequest) -> HttpResponse:
+    return render(request, "parts/stale.html")
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

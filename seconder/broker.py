@@ -92,7 +92,8 @@ def connect() -> Celery:
         )
         return app
     queue = settings.DATA_DIR / "queue"
-    queue.mkdir(exist_ok=True)
+    with suppress(OSError):  # a command that only reads must work in a full or read-only folder
+        queue.mkdir(exist_ok=True)
     app.conf.update(
         broker_url="filesystem://localhost",
         broker_transport=f"{__name__}:FolderTransport",

@@ -1,15 +1,18 @@
 """The entry point: Django's command runner, with failures told in one line."""
 
+import errno
 import os
 import sys
 
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
+from django.db import Error
 
 from audit import receipt_format
-from core.commands import Command
+from core.commands import Command, describe
 
+CANNOT_WRITE = (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOSPC, errno.EDQUOT)
 HELP_WORDS: tuple[list[str], ...] = ([], ["help"], ["--help"], ["-h"])
 
 
@@ -30,6 +33,12 @@ def main() -> None:
         sys.exit(141)
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        if error.errno not in CANNOT_WRITE:
+            raise
+        sys.exit(f"Error: Cannot use {error.filename or 'a file'}: {error.strerror}.")
+    except Error as error:  # from one of Django's own commands
+        sys.exit(f"Error: {describe(error)}")
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -5,6 +5,7 @@ import os
 import socket
 import urllib.request
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 from urllib.parse import urlsplit
 
@@ -12,6 +13,7 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from core import presence
+from core.outages import OUTAGE
 from seconder.supervision import own_command, supervise
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -68,7 +70,8 @@ def serve(
 
     for module in (*SHARED, *(SHARED_WITH_REDIS if settings.REDIS_URL else ())):
         import_module(module)
-    presence.forget_this_host()
+    with suppress(*OUTAGE):  # with a full disk, reading must still work
+        presence.forget_this_host()
     programs = {
         "web": own_command("web", "--host", host, "--port", str(port)),
         **{role: own_command("worker", role) for role in presence.WORKER_ROLES},

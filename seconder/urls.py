@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from core import api, live
+from core import api, live, pages
 from core.openapi import views as reference
 from seconder import checklist, health, home, metrics
 
@@ -10,6 +10,7 @@ urlpatterns = [
     path("healthz", health.alive),
     path("readyz", health.ready),
     path("metrics", metrics.scrape),
+    path("stale/", pages.stale_banner, name="stale"),
     path("live/<topics>/", live.stream, name="live"),
     path("", include("accounts.urls")),
     path("", include("incidents.urls")),

@@ -41,6 +41,7 @@ WHO_MAY = [
     ("GET /healthz", ANYONE),
     ("GET /readyz", ANYONE),
     ("GET /metrics", ADMIN),
+    ("GET /stale/", SIGNED_IN),
     ("GET {stream}", SIGNED_IN),
     ("GET /docs/api/", SIGNED_IN),
     ("GET /docs/api/openapi.json", SIGNED_IN),

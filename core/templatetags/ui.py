@@ -11,10 +11,11 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from core import charts, live, markdown, zones
+from core import charts, freshness, live, markdown, zones
 
 register = template.Library()
 register.simple_tag(live.stream_url, name="live_url")
+register.simple_tag(lambda: freshness.stale, name="staleness")
 register.filter(zones.beside_utc)
 
 _CODE = re.compile(r"(<code\b.*?</code>)", re.DOTALL)

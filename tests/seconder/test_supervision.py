@@ -43,7 +43,11 @@ def supervising(code, folder):
 def test_a_child_handles_no_exception_of_the_supervisors_and_is_started_again(tmp_path):
     """asgiref raises the one being handled again for each request, and its traceback keeps them all."""
     with supervising("import sys; print(sys.exception())", tmp_path) as (_, lines):
-        assert lines(3) == ["child | None", "child | Stopped unexpectedly; starting it again.", "child | None"]
+        assert lines(3) == [
+            "child | None",
+            "child | Stopped unexpectedly; starting it again.",
+            "child | None",
+        ]
 
 
 def test_a_hang_up_stops_even_a_child_that_ignores_being_asked(tmp_path):

@@ -9,7 +9,7 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from audit import triggers
-from core import commands, live, presence
+from core import commands, freshness, live, presence
 from core.outages import OUTAGE
 from core.periodic import repeat
 from seconder import background, serving
@@ -49,7 +49,7 @@ class Command(commands.Command):
             presence.beat("web")
         if trouble := presence.key_trouble():
             logger.error("%s", trouble)
-        repeat(lambda: presence.beat("web"), every_s=presence.BEAT_EVERY_S, wait_first=True)
+        repeat(freshness.check, every_s=presence.BEAT_EVERY_S, wait_first=True)
         connection.close()
         config = uvicorn.Config(
             "seconder.asgi:application",
