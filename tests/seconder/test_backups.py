@@ -10,6 +10,8 @@ from django.core.management import call_command
 from django.core.management.base import CommandError
 from django.db import connection
 
+from accounts import actions, tokens
+from approvals import freezing
 from approvals.models import Proposal
 from audit.recording import audited
 from incidents.models import Service
@@ -86,6 +88,7 @@ def test_a_round_trip_keeps_everything_and_ends_what_was_open(backup, tmp_path, 
     assert [row["status"] for row in after["approvals_proposal"]] == ["succeeded", "unknown", "expired"]
     assert {row["state"] for row in after["approvals_execution"]} == {"done"}
     assert "restarting" not in [row["status"] for row in after["incidents_service"]]
+    assert [row["service_id"] for row in after["approvals_freeze"]] == [None]
     assert before["agent_answer"][-1]["text"] == ODD
     changed = {table for table, rows in before.items() if rows != after[table][: len(rows)]}
     assert changed <= {
@@ -99,6 +102,24 @@ def test_a_round_trip_keeps_everything_and_ends_what_was_open(backup, tmp_path, 
 
     again = second.run("restore", str(backup))
     assert (again.returncode, "overwrites nothing" in again.stderr) == (1, True)
+
+
+def test_a_restore_comes_up_frozen_and_signed_out_and_lists_the_access_to_review(
+    approver, tmp_path, settings
+):
+    settings.DATA_DIR = tmp_path
+    factories.browser(approver)
+    tokens.issue(approver, label="laptop", actor="test")
+    actions.set_active(factories.user("gone", "admin"), False, actor="test")
+    freezing.freeze(user=approver, service="", reason="Year-end close.")
+    second = Stack(tmp_path, measured=True)
+    said = second.run("restore", str(back_up(tmp_path / "backup.zip")), check=True).stdout
+    assert f"  ada: approver\n    token {approver.tokens.get().pk} laptop\nRepeat" in said
+    assert second.sql("SELECT * FROM django_session") == []
+    [(service, set_by, reason)] = second.sql("SELECT service_id, set_by, reason FROM approvals_freeze")
+    assert (service, set_by) == (None, "system:command-line")
+    assert reason.startswith("Restored from a backup")
+    assert reason.endswith("ada had already frozen writes: Year-end close.")
 
 
 def test_a_restore_that_was_cut_short_starts_nothing_and_can_be_repeated(backup, tmp_path):

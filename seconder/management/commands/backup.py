@@ -1,13 +1,25 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.db import OperationalError, connection
+from django.db import connection
 from django.utils import timezone
 
 from audit.recording import COMMAND_LINE
 from core import commands
 from seconder.backups.making import back_up
+
+
+def _has_no_room_to_share(path: Path) -> bool:
+    """The first process to open SQLite writes an index for the others. One that locks them out needs none."""
+    try:
+        with closing(sqlite3.connect(path)) as probe:
+            probe.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorname.startswith("SQLITE_IOERR_SHM")
+    return False
 
 
 class Command(commands.Command):
@@ -19,16 +31,11 @@ class Command(commands.Command):
         )
 
     def prepare(self) -> None:
-        try:
-            super().prepare()
-        except OperationalError as error:
-            if not getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_IOERR_SHM"):
-                raise
-            # There is no room for the index that SQLite shares between processes. Alone, it needs none.
-            connection.close()
-            options = connection.settings_dict["OPTIONS"]
+        database = connection.settings_dict
+        if connection.vendor == "sqlite" and _has_no_room_to_share(database["NAME"]):
+            options = database["OPTIONS"]
             options["init_command"] = f"PRAGMA locking_mode=EXCLUSIVE; {options['init_command']}"
-            super().prepare()
+        super().prepare()
 
     def handle(self, *args: Any, **options: Any) -> None:
         path: Path = options["path"]
