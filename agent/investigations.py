@@ -23,7 +23,7 @@ WAIT_FOR_ALERTS = timedelta(minutes=1)
 
 
 def hear_of_incident(incident: Incident, more_coming: bool, **signal: Any) -> None:
-    if not settings.AGENT_AUTO_INVESTIGATE:
+    if not settings.AGENT_AUTO_INVESTIGATE or (incident.service and incident.service.retired_at):
         return
     Conversation.objects.create(
         owner=agent_for(incident),

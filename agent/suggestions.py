@@ -1,5 +1,7 @@
 """Questions for an empty chat. Each is about something that the asker can see, and that there is data to answer."""
 
+from django.db.models import Q
+
 from accounts.models import User
 from incidents import queries
 from incidents.changes.queries import changes
@@ -11,6 +13,8 @@ MAX_SUGGESTED = 5
 
 
 def _about(user: User, service: Service) -> list[str]:
+    if service.retired_at:
+        return []
     settings = service.settings
     answerable = {
         f"Summarize the logs of {service}": bool(settings.logs),
@@ -26,13 +30,14 @@ def _about(user: User, service: Service) -> list[str]:
 def in_general(user: User) -> list[str]:
     incident = queries.open_incidents(user).first()
     services = queries.services(user)
-    service = services.filter(status__in=UNWELL).order_by("status_since").first() or services.first()
+    unwell = services.filter(Q(status__in=UNWELL) | Q(alerting=True))
+    service = unwell.order_by("status_since").first() or services.first()
     if not (incident or service):
         return ["What can you do?"]
     questions = ["What is broken?"]
     if incident:
         questions.append(f"Investigate {incident.id}")
-    elif service and service.status in UNWELL:
+    elif service and service.condition in UNWELL:
         questions.append(f"Investigate {service}")
     subject = incident.service if incident and incident.service else service
     return (questions + (_about(user, subject) if subject else []))[:MAX_SUGGESTED]

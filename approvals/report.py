@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from accounts.models import User
@@ -139,7 +139,9 @@ def _actions(proposals: list[_Asked]) -> list[Runs]:
 def of(user: User, days: int) -> Report:
     since = timezone.now() - timedelta(days=days)
     proposals = _proposals(user, since)
-    resolved = estate.incidents(user).filter(resolved_at__gte=since).order_by("-resolved_at")
+    # Equal times come from a file that gives only days, and say nothing of how long it took.
+    timed = estate.incidents(user).filter(undated=False, resolved_at__gt=F("opened_at"))
+    resolved = timed.filter(resolved_at__gte=since).order_by("-resolved_at")
     incidents = list(resolved.values_list("resolved_at", "opened_at", "severity")[: MAX_ROWS + 1])
     read: dict[str, list[Any]] = {"proposals": proposals, "incidents": incidents}
     cut = {}

@@ -1,5 +1,6 @@
 """Changes to incidents. Each commits with its audit entry."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -15,6 +16,7 @@ from incidents import queries, signals
 from incidents.models import Incident
 
 EDITABLE = ("title", "severity", "status", "runbook", "summary")
+DOUBLE_TAP = timedelta(minutes=1)  # within this, the same form from the same person was sent only once
 
 
 def state_of(incident: Incident) -> dict[str, Any]:
@@ -45,14 +47,27 @@ def add_incident(incident: Incident, *, actor: str, more_coming: bool = False) -
 
 
 def open_incident(
-    *, user: User, title: str, severity: str, service: str = "", runbook: str = "", summary: str = ""
+    *,
+    user: User,
+    title: str,
+    severity: str,
+    service: str = "",
+    runbook: str = "",
+    summary: str = "",
+    once: bool = False,
 ) -> Incident:
+    """With `once`, gives the open incident that this person has just opened with the same words, if any."""
     user.require(Role.ENGINEER)
     found = queries.service(user, service) if service else None
     runbook = runbook or (found.runbook if found else "")
-    incident = Incident(service=found, title=title, severity=severity, runbook=runbook, summary=summary)
-    incident.opened_by = user
-    return add_incident(incident, actor=user.username)
+    given = {"service": found, "title": title, "severity": severity, "runbook": runbook, "summary": summary}
+    with audited():
+        lately = queries.open_incidents(user).filter(
+            opened_by=user, opened_at__gt=timezone.now() - DOUBLE_TAP
+        )
+        if once and (same := lately.filter(**given).first()):
+            return same
+        return add_incident(Incident(opened_by=user, **given), actor=user.username)
 
 
 def change(incident: Incident, values: dict[str, str], *, actor: str) -> None:
@@ -60,9 +75,10 @@ def change(incident: Incident, values: dict[str, str], *, actor: str) -> None:
     before = state_of(incident)
     for name, value in values.items():
         setattr(incident, name, value)
-    if incident.is_open:
-        incident.resolved_at = None
-    _save(incident, "incident.updated", actor=actor, before=before, after=state_of(incident))
+    undone = {}
+    if incident.is_open and incident.resolved_at:
+        undone, incident.resolved_at = {"resolved_at": incident.resolved_at.isoformat()}, None
+    _save(incident, "incident.updated", actor=actor, before=before, after=state_of(incident), **undone)
 
 
 def update_incident(id_: str, *, user: User, **changes: str) -> Incident:

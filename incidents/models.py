@@ -68,12 +68,14 @@ class Service(models.Model):
     @property
     def condition(self) -> str:
         """What people are shown. `status` is the health check's word, which a critical alert overrules."""
-        if self.retired_at:
-            return "retired"
-        if self.status not in (self.Status.OPERATIONAL, self.Status.UNKNOWN):
-            return self.status
+        return "retired" if self.retired_at else self.condition_with(self.status)
+
+    def condition_with(self, status: str) -> str:
+        """For a caller that has just asked the health check."""
+        if status not in (self.Status.OPERATIONAL, self.Status.UNKNOWN):
+            return status
         alerting = self.alerting if hasattr(self, "alerting") else with_critical_alert(self.pk).exists()
-        return FAILING if alerting else self.status
+        return FAILING if alerting else status
 
     @property
     def names(self) -> list[str]:

@@ -7,14 +7,14 @@ from django.db.models import Count
 
 from accounts.models import User
 from incidents import queries
-from incidents.models import Incident, Service
+from incidents.models import FAILING, Incident, Service
 
-UNWELL = [Service.Status.DOWN, Service.Status.DEGRADED, Service.Status.RESTARTING]
+UNWELL = [Service.Status.DOWN, FAILING, Service.Status.DEGRADED, Service.Status.RESTARTING]
 
 
 @dataclass(frozen=True)
 class Overview:
-    statuses: dict[str, str]  # by service, the worst first
+    statuses: dict[str, str]  # each service's condition, the worst first
     dependencies: list[tuple[str, str]]  # a service, and one that it depends on
     by_service: Counter[str]  # open incidents
     by_severity: dict[str, int]
@@ -49,9 +49,8 @@ class Overview:
 
 
 def of(user: User) -> Overview:
-    rows = queries.services(user).values_list("pk", "name", "status")
-    services = sorted(rows, key=lambda row: queries.WORST_FIRST.index(row[2]))
-    names = {pk: name for pk, name, _ in services}
+    services = queries.worst_first(user)
+    names = {one.pk: one.name for one in services}
     links = Service.depends_on.through.objects.values_list("from_service", "to_service")
     by_service: Counter[str] = Counter()
     by_severity = dict.fromkeys(Incident.Severity.values, 0)
@@ -60,7 +59,7 @@ def of(user: User) -> Overview:
         by_service[names.get(service, "")] += count
         by_severity[severity] += count
     return Overview(
-        statuses={name: status for _, name, status in services},
+        statuses={one.name: one.condition for one in services},
         dependencies=[(names[one], names[other]) for one, other in links if one in names and other in names],
         by_service=by_service,
         by_severity=by_severity,

@@ -25,7 +25,7 @@ from incidents.models import (
 
 LEAD_TIME = timedelta(minutes=15)
 NEW_TOKEN = timedelta(days=1)
-WORST_FIRST = ["down", "failing", "degraded", "restarting", "unknown", "operational"]
+WORST_FIRST = ["down", "failing", "degraded", "restarting", "unknown", "operational", "retired"]
 
 
 def require_reader(user: User) -> None:
@@ -44,6 +44,12 @@ def services(user: User, *, retired: bool = False) -> QuerySet[Service]:
     """The live ones. Whatever reads only history asks for the `retired` ones too."""
     seen = Service.objects.filter(visible_to(user, path=""), Q() if retired else Q(retired_at=None))
     return seen.select_related("owner").annotate(alerting=Exists(with_critical_alert(OuterRef("pk"))))
+
+
+def worst_first(user: User) -> list[Service]:
+    """The live services, with only their names and conditions loaded."""
+    rows = services(user).select_related(None).only("name", "status", "retired_at")
+    return sorted(rows, key=lambda one: WORST_FIRST.index(one.condition))
 
 
 def services_with_neighbours(user: User, *, retired: bool = False) -> QuerySet[Service]:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
-from pydantic import BaseModel, PlainSerializer, WithJsonSchema
+from pydantic import BaseModel, Field, PlainSerializer, WithJsonSchema
 
 from core.text import shorten
 from incidents.models import Incident, Service
@@ -24,7 +24,10 @@ class ServiceRecord(BaseModel):
     description: str
     owner: str | None
     restricted: bool
-    status: str
+    status: str = Field(description="The health check's word.")
+    condition: str = Field(
+        description="The status, or `failing` if a critical alert fires though that shows no fault."
+    )
     status_detail: str
     status_since: Time | None
     depends_on: list[str]
@@ -41,6 +44,7 @@ class ServiceRecord(BaseModel):
             owner=service.owner.name if service.owner else None,
             restricted=service.restricted,
             status=service.status,
+            condition=service.condition,
             status_detail=service.status_detail,
             status_since=service.status_since,
             depends_on=[other.name for other in service.depends_on.all()],

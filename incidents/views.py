@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -5,6 +7,7 @@ from django.views.decorators.http import require_safe
 
 from accounts.models import Role
 from accounts.queries import signed_in
+from audit.recording import audited
 from core.filters import OneOf
 from core.pages import posted, refusal_on
 from core.paging import filtered, paginate
@@ -35,10 +38,11 @@ def service_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def service_detail(request: HttpRequest, name: str) -> HttpResponse:
     user = signed_in(request)
-    service = queries.service(user, name)
+    service = queries.service(user, name, retired=True)
     context = {
         "service": service,
         "overview": overview.of(user),
+        "has_map": not service.retired_at and (service.depends_on.all() or service.dependents.all()),
         "runbook": runbooks.find(service.runbook),
         "incidents": queries.incidents(user).filter(service=service)[:RECENT_INCIDENTS],
     }
@@ -69,7 +73,7 @@ def incident_open(request: HttpRequest) -> HttpResponse:
     form = OpenIncidentForm(user, posted(request), initial={"service": request.GET.get("service")})
     if form.is_valid():
         with refusal_on(form):
-            return redirect(actions.open_incident(user=user, **form.cleaned_data))
+            return redirect(actions.open_incident(user=user, once=True, **form.cleaned_data))
     return render(
         request, "form.html", {"form": form, "title": "Open an incident", "button": "Open incident"}
     )
@@ -78,10 +82,14 @@ def incident_open(request: HttpRequest) -> HttpResponse:
 def incident_edit(request: HttpRequest, id_: str) -> HttpResponse:
     user = signed_in(request)
     user.require(Role.ENGINEER)
-    incident = queries.incident(user, id_)
-    form = EditIncidentForm(incident, posted(request))
-    if form.is_valid():
-        with refusal_on(form):
-            changes = {name: form.cleaned_data[name] for name in form.changed_data}
-            return redirect(actions.update_incident(id_, user=user, **changes))
+    data = posted(request)
+    with audited() if data else nullcontext():
+        incident = queries.incident(user, id_)
+        form = EditIncidentForm(incident, data)
+        if data and not form.has_changed():  # as after a double tap
+            return redirect(incident)
+        if form.is_valid():
+            with refusal_on(form):
+                changes = {name: form.cleaned_data[name] for name in form.changed_data}
+                return redirect(actions.update_incident(id_, user=user, **changes))
     return render(request, "form.html", {"form": form, "title": f"Edit {incident.id}", "button": "Save"})

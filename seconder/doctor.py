@@ -185,7 +185,7 @@ def _people() -> Finding:
 
 
 def _services() -> Iterator[Finding]:
-    services = list(Service.objects.order_by("name"))
+    services = list(Service.objects.filter(retired_at=None))
     if not services:
         yield Finding("warn", "services", "None is loaded. Run `seconder load services FILE`.")
     for service in services:
@@ -251,7 +251,7 @@ def _policy() -> Iterator[Finding]:
     known = {
         "users": User.objects.values_list("username", flat=True),
         "teams": Team.objects.values_list("name", flat=True),
-        "services": Service.objects.values_list("name", flat=True),
+        "services": Service.objects.filter(retired_at=None).values_list("name", flat=True),
     }
     for number, rule in enumerate(policy.current().rules, 1):
         for kind, names in known.items():

@@ -1,4 +1,4 @@
-// Live updates, error banners, times and the chat's keyboard. Pages and forms work without it.
+// Live updates, error banners, drafts, times and the chat's keyboard. Pages and forms work without it.
 "use strict";
 
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -128,24 +128,107 @@ function renewToken({ target: form }) {
 }
 document.addEventListener("submit", renewToken, { capture: true });
 
-// An ordinary form leaves the page, so one that holds prose looks before it leaps.
+// An ordinary form leaves the page. It ignores a second tap, and one that holds prose checks the connection first.
 let cleared = null;
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
-  if (event.defaultPrevented || form === cleared || !form.querySelector("textarea")) return;
-  event.preventDefault();
-  if (form.ariaBusy) return;
+  if (event.defaultPrevented || form === cleared || form.method !== "post") return;
+  if (form.ariaBusy) return event.preventDefault();
   form.ariaBusy = "true";
-  const { ok, status, body } = await probe();
-  form.ariaBusy = null;
-  if (!ok) return complain(status, body, form);
-  cleared = form;
-  form.requestSubmit(submitter);
-  cleared = null;
+  if (form.querySelector("textarea")) {
+    event.preventDefault();
+    const { ok, status, body } = await probe();
+    if (!ok) {
+      form.ariaBusy = null;
+      return complain(status, body, form);
+    }
+    cleared = form;
+    form.requestSubmit(submitter);
+    cleared = null;
+  }
+  markSent(form);
+  setTimeout(() => (form.ariaBusy = null), 5000); // the person may have stopped the browser
 });
 
 const back = document.getElementById("back");
 if (back) Object.assign(back, { hidden: history.length < 2, onclick: () => history.back() });
+
+// --- Drafts. What is typed and not sent outlasts a swap, and leaving the page in this tab.
+
+if (document.querySelector("[autocomplete=current-password]")) sessionStorage.clear(); // for the next person
+const drafts = new Map(JSON.parse(sessionStorage.getItem(location.pathname)));
+const sent = new Set(); // keys of the fields that are on their way to the server
+const kept = document.createElement("div"); // shows the drafts whose fields are gone
+document.querySelector(".banners")?.append(kept);
+
+function textFields() {
+  const typed = all("form[method=post] :is(textarea, input):not([readonly])").filter(({ type }) =>
+    ["textarea", "text", "search", "url", "email", "number"].includes(type),
+  );
+  const keyOf = ({ id, ariaLabel, form, name }) => id || ariaLabel || `${form.getAttribute("action")} ${name}`;
+  return new Map(typed.map((field) => [keyOf(field), field]));
+}
+
+function markSent(form) {
+  const keys = [...textFields()].filter(([, field]) => field.form === form).map(([key]) => key);
+  for (const key of keys) sent.add(key);
+  return keys;
+}
+
+function noteDrafts() {
+  for (const [key, { value, defaultValue }] of textFields()) {
+    if (value.trim() && value !== defaultValue) drafts.set(key, value);
+    else drafts.delete(key);
+  }
+}
+
+function showDrafts() {
+  const fields = textFields();
+  const unsent = [...drafts].filter(([key]) => !sent.has(key));
+  for (const [key, text] of unsent) {
+    const field = fields.get(key);
+    if (field && field.value === field.defaultValue) field.value = text;
+  }
+  const homeless = unsent.filter(([key]) => !fields.has(key));
+  const shown = JSON.stringify(homeless);
+  if (kept.shown === shown) return; // so that a selection in it survives
+  kept.shown = shown;
+  kept.hidden = !homeless.length;
+  kept.replaceChildren(...homeless.map(keptNotice));
+}
+
+function keptNotice([key, value]) {
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const notice = make("div", { className: "notice warn kept", role: "status" });
+  notice.append(
+    make("span", { textContent: "The page has changed, and your text was not sent." }),
+    make("button", { textContent: "Discard", onclick: () => (drafts.delete(key), showDrafts()) }),
+    make("textarea", { value, readOnly: true, rows: 2, ariaLabel: "What you typed" }),
+  );
+  return notice;
+}
+
+document.addEventListener("htmx:beforeSwap", noteDrafts);
+document.addEventListener("htmx:afterSwap", showDrafts);
+document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
+  const keys = markSent(elt);
+  xhr.addEventListener("loadend", () => {
+    const arrived = xhr.status >= 200 && xhr.status < 400;
+    for (const key of keys) if (sent.delete(key) && arrived) drafts.delete(key);
+    showDrafts();
+  });
+});
+addEventListener("pagehide", () => {
+  noteDrafts();
+  sessionStorage.setItem(location.pathname, JSON.stringify([...drafts].filter(([key]) => !sent.has(key))));
+});
+addEventListener("pageshow", () => {
+  for (const form of all("form[aria-busy]")) form.ariaBusy = null;
+  sent.clear();
+});
+// A field that comes filled in shows what is stored now, which an abandoned edit must not cover.
+for (const [key, field] of textFields()) if (field.defaultValue) drafts.delete(key);
+showDrafts();
 
 // --- Times
 

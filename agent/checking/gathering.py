@@ -30,5 +30,5 @@ def gather(turn: Turn, about_to_call: list[str]) -> Records:
         results=[Result(call.tool, call.arguments, call.result or {}) for call in calls],
         writes=writes,
         told=[*told, turn.conversation.incident.id] if turn.conversation.incident else told,
-        services=frozenset(services(turn.viewer).values_list("name", flat=True)),
+        services=frozenset(services(turn.viewer, retired=True).values_list("name", flat=True)),
     )

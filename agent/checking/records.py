@@ -93,6 +93,17 @@ class Records:
         return incident_numbers(" ".join(str(row.get("id") or row.get("incident")) for row in resolved))
 
     @cached_property
+    def failing(self) -> set[str]:
+        """The services that were failing when last read, with nothing proposed since."""
+        conditions: dict[str, Any] = {}
+        for result in self._read:
+            if "proposal" in result.value:
+                conditions.clear()
+            rows = (row for row in _objects(result.value) if "condition" in row)
+            conditions |= {str(row.get("name")): row["condition"] for row in rows}
+        return {name for name in self.services if conditions.get(name) == "failing"}
+
+    @cached_property
     def saved_a_note(self) -> bool:
         return any(one.tool == "save_incident_note" and "error" not in one.value for one in self.results)
 

@@ -1,9 +1,25 @@
+import re
+
 from agent.checking import citations, claims, quotations
 from agent.checking.prose import passages
 from agent.checking.records import Records
 from core.text import shorten
 
 MAX_OF_A_KIND = 5
+_IS_WELL = r"[*`]*(?: service)? (?:is|looks|seems|remains) (?:\w+ly |now |still )?[*`]*"
+_IS_WELL += r"(?:operational|healthy|fine|ok|okay)\b"
+
+
+def _called_well(answer: str, records: Records) -> list[str]:
+    """Failing services that the answer calls well, with no word of their alerts."""
+    if re.search(r"\b(failing|firing)\b", answer, re.IGNORECASE):
+        return []
+    well = (
+        name
+        for name in sorted(records.failing)
+        if re.search(rf"(?i)(?<![\w.-]){re.escape(name)}{_IS_WELL}", answer)
+    )
+    return list(well)
 
 
 def check(answer: str, records: Records) -> list[str]:
@@ -17,6 +33,7 @@ def check(answer: str, records: Records) -> list[str]:
             line for one in found for line in quotations.unseen_lines(one, records)
         ],
         "No result mentions {}.": [id_ for one in found for id_ in quotations.unseen_incidents(one, records)],
+        "{} is failing: a critical alert is firing on it.": _called_well(answer, records),
         "It cites call {}, which was not made.": [
             str(number) for number in citations.cited(answer) if not 1 <= number <= len(records.results)
         ],

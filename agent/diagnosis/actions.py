@@ -27,6 +27,7 @@ LATELY = timedelta(hours=1)
 class Dependent(BaseModel):
     name: str
     status: str
+    condition: str
 
 
 class Run(BaseModel):
@@ -62,7 +63,7 @@ def check(viewer: User, action: str, arguments: dict[str, Any], barred: Refusal 
     if service and action != ResolveIncident.name:
         dependents = forecast.dependents or briefing.dependents(viewer, service)
         found.dependents = [
-            Dependent(name=one.name, status=one.status) for one in dependents[:MAX_DEPENDENTS]
+            Dependent.model_validate(one, from_attributes=True) for one in dependents[:MAX_DEPENDENTS]
         ]
         found.truncated = len(dependents) > MAX_DEPENDENTS
     if not forecast.record:
@@ -107,13 +108,13 @@ def _against_restarting(viewer: User, service: Service) -> list[str]:
     last = proposals.defer("evidence").first()
     if last and last.status == Status.REJECTED and last.created_at > now - LATELY:
         cautions.append(f"An approver refused the same thing lately, as proposal #{last.pk}.")
-    for other in queries.services(viewer).filter(dependents=service, status__in=UNWELL)[:MAX_DEPENDENTS]:
-        cautions.append(f"It depends on {other}, which is {other.status}.")
+    unwell = [one for one in queries.services(viewer).filter(dependents=service) if one.condition in UNWELL]
+    cautions += [f"It depends on {one}, which is {one.condition}." for one in unwell[:MAX_DEPENDENTS]]
     return cautions
 
 
 def _against_resolving(incident: Incident) -> list[str]:
     cautions = ["Its alerts are still firing."] * (incident.alert_state == Incident.AlertState.FIRING)
-    if incident.service and incident.service.status in UNWELL:
-        cautions.append(f"{incident.service} is still {incident.service.status}.")
+    if incident.service and incident.service.condition in UNWELL:
+        cautions.append(f"{incident.service} is still {incident.service.condition}.")
     return cautions

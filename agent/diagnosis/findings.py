@@ -13,6 +13,7 @@ from agent.diagnosis.vocabulary import Mechanism
 from agent.diagnosis.window import clock, span
 from core.text import shorten
 from incidents.changes.models import Change
+from incidents.models import FAILING
 
 NOTABLE = 0.3  # a symptom of this weight dates the trouble, and can blame another service
 MAX_LINES = 3
@@ -20,7 +21,7 @@ MAX_QUOTE = 200
 CLOCK_SLACK = timedelta(minutes=1)
 CHANGE_HALF_LIFE = timedelta(minutes=40)
 
-STATUS_WEIGHTS = {"down": 0.55, "degraded": 0.3, "restarting": 0.2}
+STATUS_WEIGHTS = {"down": 0.55, FAILING: 0.3, "degraded": 0.3, "restarting": 0.2}
 TRENDS = {
     Trend.NEW: "A new {what} in its log",
     Trend.SURGING: "Far more of one {what} than usual",
@@ -79,6 +80,10 @@ def examine(suspect: Suspect, case: Case) -> Findings:
 def _status(found: Findings) -> None:
     suspect = found.suspect
     if suspect.status not in STATUS_WEIGHTS:
+        return
+    if suspect.status == FAILING:
+        passes = ", though its health check passes" if suspect.probed else ""
+        found.add(STATUS_WEIGHTS[FAILING], "status", f"It is failing: a critical alert is firing{passes}.")
         return
     source = "Its health check says that it is" if suspect.probed else "It is recorded as"
     detail = f": {suspect.detail}" if suspect.detail else "."
@@ -144,7 +149,8 @@ def describe(symptom: Symptom) -> str:
 
 def _silence(found: Findings, case: Case) -> None:
     log = found.suspect.log
-    if not (log.silent_for and log.last) or (found.suspect.probed and found.suspect.status == "operational"):
+    answers = found.suspect.probed and found.suspect.status in ("operational", FAILING)
+    if not (log.silent_for and log.last) or answers:
         return
     timely = case.logs_elsewhen or case.window.since <= log.last <= case.window.noticed + LATE
     text = f"Its log stops at {clock(log.last)}, and stays silent for {span(log.silent_for)}, which is unusual for it."

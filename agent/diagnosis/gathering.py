@@ -18,7 +18,7 @@ from core.errors import Refusal, listing
 from incidents import health, queries
 from incidents.changes.models import Change
 from incidents.changes.queries import changes
-from incidents.models import Incident, Service
+from incidents.models import FAILING, Incident, Service
 from integrations import prometheus
 from integrations.errors import IntegrationError
 from integrations.series import Shift
@@ -27,7 +27,7 @@ MAX_SERVICES = 40
 AT_ONCE = 8
 MAX_METRICS = 6
 MAX_PAST = 50
-UNWELL = (Service.Status.DOWN, Service.Status.DEGRADED)
+UNWELL = (Service.Status.DOWN, FAILING, Service.Status.DEGRADED)
 
 T = TypeVar("T")
 # Raises a Refusal if this tool, called with these arguments, would be refused.
@@ -39,7 +39,7 @@ class Suspect:
     service: Service
     speaker: Speaker
     depends_on: list[str]
-    status: str = Service.Status.UNKNOWN
+    status: str = Service.Status.UNKNOWN  # its condition
     detail: str = ""
     probed: bool = False
     sample: sampling.Sample | None = None
@@ -115,7 +115,7 @@ class Gatherer:
 
     def _by_promise(self, case: Case) -> list[str]:
         start = [case.origin, *case.named] if case.origin else case.named
-        unwell = [name for name, service in self.services.items() if service.status in UNWELL]
+        unwell = [name for name, service in self.services.items() if service.condition in UNWELL]
         below = reachable(start, self.calls)
         return list(dict.fromkeys([*below, *unwell, *reachable(below, self.callers), *self.services]))
 
@@ -143,7 +143,7 @@ class Gatherer:
         for suspect in batch:
             service, settings = suspect.service, suspect.service.settings
             if present and self._allowed(suspect, "status", "get_service_status", key="name"):
-                suspect.status, suspect.detail = service.status, service.status_detail
+                suspect.status, suspect.detail = service.condition, service.status_detail
                 if service.status != Service.Status.RESTARTING:
                     probes.append((suspect, pool.submit(health.ask, service)))
             if settings.logs and self._allowed(
@@ -157,7 +157,8 @@ class Gatherer:
         pool.shutdown(wait=False, cancel_futures=True)
         for suspect, probe in probes:
             if found := _outcome(suspect, "health", probe):
-                suspect.status, suspect.detail, suspect.probed = found.status, found.detail, True
+                suspect.status = suspect.service.condition_with(found.status)
+                suspect.detail, suspect.probed = found.detail, True
         for suspect, sample in samples:
             suspect.sample = _outcome(suspect, "log", sample)
         for suspect, shifts in metrics:

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from agent.diagnosis import vocabulary
 from agent.diagnosis.findings import CLOCK_SLACK, NOTABLE, Findings
-from agent.diagnosis.gathering import UNWELL
 from agent.diagnosis.ranking import Verdict
 from agent.diagnosis.symptoms import Symptom
 
@@ -62,7 +61,7 @@ def _stopped(found: Findings) -> bool:
     if service.status == "down" and suspect.log.last and suspect.log.last > service.status_since + LAST_WORDS:
         return False  # it logged while down, so it is running, or something keeps starting it
     if suspect.log.silent_for:
-        return suspect.status in UNWELL
+        return suspect.status in ("down", "degraded")
     quiet = bool(suspect.log.sparse and suspect.log.last and suspect.log.last <= service.status_since)
     hung = quiet and vocabulary.not_answering(suspect.detail)
     return suspect.status == "down" and (hung or vocabulary.not_running(suspect.detail))

@@ -209,8 +209,8 @@ def _objection(facts: _Facts, *, tried: bool) -> str:
             not other["victim_of"] and other["score"] > CLOSE * cause["score"]
             for other in facts.ranking["causes"][1:]
         ),
-        f"its status is operational. {cite(facts.status)}": service["status"] == "operational",
-        "nothing confirms that it is unwell now.": service["status"] not in UNWELL
+        f"its status is operational. {cite(facts.status)}": service["condition"] == "operational",
+        "nothing confirms that it is unwell now.": service["condition"] not in UNWELL
         and cause["confidence"] != "high",
     }
     return next((text for text, applies in objections.items() if applies), "")

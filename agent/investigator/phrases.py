@@ -9,7 +9,7 @@ from agent.diagnosis.window import day_and_clock, span
 from agent.investigator.script import Json
 from core.markdown import escape
 
-UNWELL = ("down", "degraded")
+UNWELL = ("down", "failing", "degraded")
 
 
 def cite(*results: Json) -> str:
@@ -47,6 +47,9 @@ def incident_line(incident: Json) -> str:
 def status_line(found: Json) -> str:
     """From a result of `get_service_status`."""
     service = found["service"]
+    if service["condition"] == "failing":
+        passes = ", though its health check passes" if service["status"] == "operational" else ""
+        return f"**{service['name']}** is failing: a critical alert is firing{passes}. {cite(found)}"
     if service["status"] == "unknown":
         return f"The status of **{service['name']}** is not known. {cite(found)}"
     detail = service["status_detail"] if service["status"] in UNWELL else ""

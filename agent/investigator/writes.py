@@ -93,7 +93,7 @@ def resolvable(request: Request) -> Script[str]:
 
 def restart(request: Request) -> Script[str]:
     status, check = yield from _look_at_service(request)
-    name, state = status["service"]["name"], status["service"]["status"]
+    name, state = status["service"]["name"], status["service"]["condition"]
     if refusal := _refusal(check):
         return paragraphs(status_line(status), f"I cannot propose that. {refusal}")
     closing = f"I am proposing a restart of **{name}**, as you asked. It waits for a signature."

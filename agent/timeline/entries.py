@@ -13,7 +13,7 @@ from accounts.models import User
 from agent import sharing
 from agent.models import Answer, ToolCall
 from approvals import queries as approvals
-from approvals.models import Decision, Proposal
+from approvals.models import Decision, Proposal, Status
 from audit.models import Entry as AuditEntry
 from core.text import shorten
 from incidents import queries as incidents
@@ -25,6 +25,7 @@ from incidents.notes.queries import notes
 CHANGES_BEFORE = timedelta(hours=6)
 UNDATED_LENGTH = timedelta(days=1)  # of an imported incident that was resolved at no stated time
 MAX_OF_A_KIND = 500
+RESOLVED = "Resolved"
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,18 @@ def end_of(incident: Incident) -> datetime:
 # Each source gives its newest first, so that it is the oldest that are lost to the limit.
 
 
+def _undone_resolution(incident: Incident, reopening: AuditEntry) -> datetime | None:
+    """Where the reopening's entry lacks the time, the proposal that resolved it has it."""
+    if time := reopening.data.get("resolved_at"):
+        return datetime.fromisoformat(time)
+    signed = Proposal.objects.filter(incident=incident, action="resolve_incident", status=Status.SUCCEEDED)
+    last: datetime | None = signed.filter(ended_at__lte=reopening.time).aggregate(at=Max("ended_at"))["at"]
+    return last
+
+
 def _life(incident: Incident) -> Iterator[Entry]:
     if incident.resolved_at:
-        yield Entry(incident.resolved_at, "incident", "Resolved")
+        yield Entry(incident.resolved_at, "incident", RESOLVED)
     logged = AuditEntry.objects.filter(incident=incident.id).order_by("-seq")
     for row in logged.filter(event="incident.updated")[: MAX_OF_A_KIND + 1]:
         before, after = row.data["before"], row.data["after"]
@@ -67,6 +77,8 @@ def _life(incident: Incident) -> Iterator[Entry]:
         ]
         if edits:
             yield Entry(row.time, "incident", f"Changed {', '.join(edits)}", row.actor)
+        if before["status"] == "resolved" != after["status"] and (time := _undone_resolution(incident, row)):
+            yield Entry(time, "incident", RESOLVED)
     opener = logged.filter(event="incident.opened").values_list("actor", flat=True).first()
     yield Entry(incident.opened_at, "incident", "Opened", opener or "")
 
@@ -87,7 +99,7 @@ def _changes(user: User, incident: Incident) -> Iterator[Entry]:
     """To its service, and to all that the service rests on."""
     services = reached = {incident.service_id} if incident.service_id else set()
     while reached:
-        below = incidents.services(user).filter(dependents__in=reached)
+        below = incidents.services(user, retired=True).filter(dependents__in=reached)
         reached = set(below.values_list("pk", flat=True)) - services
         services = services | reached
     window = (incident.opened_at - CHANGES_BEFORE, end_of(incident))

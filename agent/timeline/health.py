@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from accounts.models import User
@@ -13,7 +14,8 @@ from agent.diagnosis.window import span
 from agent.timeline.entries import end_of
 from audit.models import Entry
 from incidents import queries
-from incidents.models import Incident, Service
+from incidents.alerts.models import Alert
+from incidents.models import FAILING, Incident, Service
 
 MAX_LANES = 8
 MAX_CHANGES = 200
@@ -50,7 +52,7 @@ def _changes(service: Service, since: datetime) -> Iterator[Change]:
         return
     first = Entry.objects.filter(time__gte=since).order_by("time").values("seq")[:1]
     rows = list(
-        Entry.objects.filter(service=service.name, seq__gte=first, event__in=_EVENTS).order_by("seq")[
+        Entry.objects.filter(service__in=service.names, seq__gte=first, event__in=_EVENTS).order_by("seq")[
             :MAX_CHANGES
         ]
     )
@@ -67,15 +69,36 @@ def _changes(service: Service, since: datetime) -> Iterator[Change]:
     yield service.status_since, service.status
 
 
+def _conditions(service: Service, since: datetime, until: datetime) -> Iterator[Change]:
+    """Its statuses, with `failing` in place of a good or unknown one while a critical alert fired."""
+    critical = Alert.objects.filter(incident__service=service, severity="SEV1", started_at__lt=until)
+    unended = Q(ended_at=None, status__in=[Alert.Status.FIRING, Alert.Status.MOVED])
+    rows = critical.filter(unended | Q(ended_at__gt=since)).annotate(
+        end=Coalesce("ended_at", "incident__resolved_at", Value(until))
+    )
+    spans = list(
+        rows.filter(end__gt=since)
+        .order_by("started_at")
+        .values_list("started_at", "end")
+        .distinct()[:MAX_CHANGES]
+    )
+    edges = [(max(edge, since), None) for both in spans for edge in both]
+    status = ""
+    for time, new in sorted([*_changes(service, since), *edges], key=lambda change: change[0]):
+        status = status if new is None else new
+        fires = any(start <= time < end for start, end in spans)
+        yield time, FAILING if fires and status in ("operational", "unknown", "") else status
+
+
 def chart(user: User, incident: Incident) -> Chart | None:
     """None when nothing is on record for that time, as for an imported incident."""
     if not (own := incident.service_id) or incident.opened_at >= timezone.now():
         return None
     since, until = period(incident)
     near = queries.services(user).filter(Q(pk=own) | Q(dependents=own) | Q(depends_on=own)).distinct()
-    services = sorted(near, key=lambda one: (one.pk != own, queries.WORST_FIRST.index(one.status)))
+    services = sorted(near, key=lambda one: (one.pk != own, queries.WORST_FIRST.index(one.condition)))
     changes = {
-        service: [change for change in _changes(service, since) if change[0] < until]
+        service: [change for change in _conditions(service, since, until) if change[0] < until]
         for service in services[:MAX_LANES]
     }
     if not any(changes.values()):

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from agent.timeline.entries import MAX_OF_A_KIND, Entry, Timeline
+from agent.timeline.entries import MAX_OF_A_KIND, RESOLVED, Entry, Timeline
 from core.markdown import code_block, escape
 from core.templatetags.ui import duration
 from core.text import shorten
@@ -21,13 +21,17 @@ def _facts(incident: Incident, timeline: Timeline) -> str:
         "Service": escape(incident.service_name) or "none",
         "Severity": incident.severity,
         "Status": incident.status,
-        "Opened": f"{_stamp(opened)} UTC",
+        "Opened": "not known" if incident.undated else f"{_stamp(opened)} UTC",
     }
     for label, kind in (("First proposal", "proposal"), ("First decision", "decision")):
         if first := next((one for one in timeline.of_kind(kind) if one.time >= opened), None):
             facts[label] = f"after {duration(first.time - opened)}"
+    ends = [one.time for one in timeline.of_kind("incident") if one.title == RESOLVED]
+    if earlier := [f"{_stamp(time)} UTC" for time in ends if time != resolved]:
+        facts["Resolved, and later reopened"] = ", ".join(earlier)
     if resolved:
-        facts["Resolved"] = f"{_stamp(resolved)} UTC, after {duration(resolved - opened)}"
+        after = "" if incident.undated else f", after {duration(resolved - opened)}"
+        facts["Resolved"] = f"{_stamp(resolved)} UTC{after}"
     return "\n".join(f"- **{label}:** {value}" for label, value in facts.items())
 
 

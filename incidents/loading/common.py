@@ -24,6 +24,7 @@ MAX_PROBLEMS = 10
 class Options:
     dry_run: bool = False
     prune: bool = False
+    keep: bool = False
     dates: DateStyle = field(default_factory=DateStyle)
     team: str = ""
     service: str = ""
@@ -37,12 +38,18 @@ class Report:
     added: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
+    retired: list[str] = field(default_factory=list)
     unchanged: int = 0
     notes: list[str] = field(default_factory=list)
 
     @property
     def changes(self) -> dict[str, list[str]]:
-        kinds = {"added": self.added, "changed": self.changed, "removed": self.removed}
+        kinds = {
+            "added": self.added,
+            "changed": self.changed,
+            "removed": self.removed,
+            "retired": self.retired,
+        }
         return {kind: names for kind, names in kinds.items() if names}
 
     def for_audit(self) -> dict[str, Any]:

@@ -57,13 +57,17 @@ class Entry:
     summary: str
     opened_at: datetime | None
     resolved_at: datetime | None
+    undated: bool
     fingerprint: str = ""  # where the row has no id
 
 
 def load(path: Path, options: Options) -> Report:
     table = parse_table(path, read_text(path), LAYOUT)
     dates = Dates(table.rows, ("opened_at", "resolved_at"), options.dates)
-    services = dict(Service.objects.values_list("name", "pk"))
+    # History may be of a retired service, or use a name that one has since lost.
+    stored = list(Service.objects.all())
+    services = {name: one.pk for one in stored for name in one.previous_names}
+    services |= {one.name: one.pk for one in stored}
     numbered: dict[int, Row] = {}
     alike: Counter[str] = Counter()
 
@@ -114,6 +118,7 @@ def _entry(row: Row, dates: Dates, services: dict[str, int]) -> Entry:
         summary=row.text("summary", MAX_SUMMARY),
         opened_at=opened_at,
         resolved_at=resolved_at,
+        undated=opened_at is None,
     )
 
 

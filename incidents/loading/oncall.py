@@ -1,4 +1,4 @@
-"""An on-call schedule. A file replaces the period it covers, for the teams and services that it names."""
+"""An on-call schedule. A file replaces the period it covers, for the roles that it names in each team or service."""
 
 from dataclasses import asdict, fields, replace
 from datetime import datetime
@@ -10,7 +10,7 @@ from django.utils import timezone
 from audit.recording import record
 from core import live
 from incidents.loading.common import Options, Report, applying
-from incidents.loading.shifts import Entry, Scope, read_shifts
+from incidents.loading.shifts import Entry, Rota, read_shifts
 from incidents.oncall.models import Shift
 from integrations.files.text import FileError
 
@@ -39,20 +39,20 @@ def _name(entry: Entry) -> str:
 
 
 def _apply(entries: dict[Entry, None], report: Report, *, prune: bool) -> None:
-    periods: dict[Scope, tuple[datetime, datetime]] = {}
+    periods: dict[Rota, tuple[datetime, datetime]] = {}
     for entry in entries:
-        start, end = periods.get(entry.scope, (entry.starts_at, entry.ends_at))
-        periods[entry.scope] = (min(start, entry.starts_at), max(end, entry.ends_at))
+        start, end = periods.get(entry.rota, (entry.starts_at, entry.ends_at))
+        periods[entry.rota] = (min(start, entry.starts_at), max(end, entry.ends_at))
     rows = Shift.objects.order_by("starts_at").values_list("pk", *(field.name for field in fields(Entry)))
     present = {pk: Entry(*values) for pk, *values in rows}
-    absent = {pk: old for pk, old in present.items() if old not in entries and old.scope in periods}
+    scopes = {scope for scope, _ in periods}
+    absent = {pk: old for pk, old in present.items() if old not in entries and old.scope in scopes}
     kept = set(present.values())
     fresh = [entry for entry in entries if entry not in kept]
     report.unchanged = len(entries) - len(fresh)
     gone, later = [], 0
     for pk, old in absent.items():
-        start, end = periods[old.scope]
-        outside = _outside(old, start, end)
+        outside = _outside(old, *periods[old.rota]) if old.rota in periods else [old]
         if outside == [old] and not prune:
             later += old.ends_at > timezone.now()
             continue
@@ -60,7 +60,7 @@ def _apply(entries: dict[Entry, None], report: Report, *, prune: bool) -> None:
         fresh += [] if prune else outside
     if later:
         report.notes.append(
-            f"Coming shifts outside this file's period, and kept: {later}. --prune removes them."
+            f"Coming shifts outside this file's period or roles, and kept: {later}. --prune removes them."
         )
     report.added, report.removed = [_name(entry) for entry in fresh], [_name(absent[pk]) for pk in gone]
     for index in range(0, len(gone), BATCH):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from django.utils import timezone
 from pydantic import TypeAdapter, ValidationError
 
 from accounts.actions import ensure_team
@@ -12,6 +13,7 @@ from audit.recording import record
 from core import live
 from core.errors import listing
 from core.text import explain, quote, storable
+from incidents.loading import renaming
 from incidents.loading.common import Options, Report, applying, check_each, notes_on
 from incidents.models import MAX_SLUG, MAX_SUMMARY, SERVICE_NAME, Service
 from incidents.service_settings import ApprovalRules, ServiceSettings
@@ -20,10 +22,11 @@ from integrations.files.rows import Layout, Row, fold
 from integrations.files.tables import parse_table
 from integrations.files.text import read_text
 
-FACTS = ("name", "description", "owner", "restricted", "status", "depends_on", "runbook")
+FACTS = ("name", "previous_names", "description", "owner", "restricted", "status", "depends_on", "runbook")
 LAYOUT = Layout(
     "services", dict.fromkeys([*FACTS, *ServiceSettings.model_fields], ()), ("name",), strict=True
 )
+NAME_RULE = "must be up to 100 letters, digits and . _ -, starting with a letter or digit."
 FIRST_STATUSES = [status for status in Service.Status.values if status != Service.Status.RESTARTING]
 
 
@@ -31,6 +34,7 @@ FIRST_STATUSES = [status for status in Service.Status.values if status != Servic
 class Entry:
     row: Row
     name: str
+    previous_names: list[str]
     description: str
     owner: str
     restricted: bool
@@ -54,13 +58,26 @@ def load(path: Path, options: Options) -> Report:
             raise row.wrong("name", f"is already used at {first.row.place}.")
 
     check_each(table.rows, read)
-    known = {*entries, *Service.objects.values_list("name", flat=True)}
-    check_each(entries.values(), lambda entry: _check_dependencies(entry, known))
     report = Report(notes=notes_on(table))
     with applying(options):
-        _apply(list(entries.values()), report, options.actor)
-    if absent := sorted(known - set(entries)):
-        report.notes.append(f"Not in this file, and left alone: {listing(absent)}.")
+        stored = {
+            one.name: one for one in Service.objects.select_related("owner").prefetch_related("depends_on")
+        }
+        found = renaming.match(entries, stored)
+        defined = set(found.values())
+        others = [one for one in stored.values() if one not in defined and not one.retired_at]
+        retiring = renaming.to_retire(path, entries, defined, others, options)
+        kept = {one.name: one for one in others if one not in retiring}
+        known = {*entries, *kept}
+        check_each(entries.values(), lambda entry: _check_dependencies(entry, known))
+        for service in retiring:
+            _retire(service, kept, report, options.actor)
+        _apply(entries, found | kept, report, options.actor)
+        Service.objects.filter(name__in=entries).update(source=storable(str(path.absolute())))
+        if report.changes:
+            live.announce("services")
+    if kept:
+        report.notes.append(f"Not in this file, and left alone: {listing(kept)}.")
     return report
 
 
@@ -69,9 +86,10 @@ def _entry(row: Row, folder: Path) -> Entry:
     if not name:
         raise row.error("name is missing.")
     if not re.fullmatch(SERVICE_NAME, name):
-        raise row.wrong(
-            "name", "must be up to 100 letters, digits and . _ -, starting with a letter or digit."
-        )
+        raise row.wrong("name", NAME_RULE)
+    previous_names = _names(row, "previous_names")
+    if wrong := [old for old in previous_names if not re.fullmatch(SERVICE_NAME, old)]:
+        raise row.error(f"{quote(wrong[0])} in previous_names {NAME_RULE}", "previous_names")
     status = fold(row.words("status")) or Service.Status.UNKNOWN.value
     if status not in FIRST_STATUSES:
         raise row.wrong("status", f"must be one of {listing(FIRST_STATUSES)}.")
@@ -85,21 +103,20 @@ def _entry(row: Row, folder: Path) -> Entry:
     return Entry(
         row=row,
         name=name,
+        previous_names=previous_names,
         description=row.text("description", MAX_SUMMARY),
         owner=owner,
         restricted=restricted,
         status=status,
-        depends_on=_dependencies(row),
+        depends_on=_names(row, "depends_on"),
         runbook=row.words("runbook", MAX_SLUG),
         config=_config(row, folder),
     )
 
 
-def _dependencies(row: Row) -> list[str]:
-    given = row.values.get("depends_on")
-    names = (
-        map(str, given) if isinstance(given, list) else re.split(r"[\s,;|]", row.text("depends_on", 20_000))
-    )
+def _names(row: Row, key: str) -> list[str]:
+    given = row.values.get(key)
+    names = map(str, given) if isinstance(given, list) else re.split(r"[\s,;|]", row.text(key, 20_000))
     return sorted({name.strip().lower() for name in names} - {""})
 
 
@@ -108,9 +125,7 @@ def _check_dependencies(entry: Entry, known: set[str]) -> None:
         if name == entry.name:
             raise entry.row.error(f"{name} cannot depend on itself.", "depends_on")
         if name not in known:
-            cause = (
-                f"depends_on names {quote(name)}, which is no service. Services: {listing(sorted(known))}."
-            )
+            cause = f"depends_on names {quote(name)}, which is no live service. Services: {listing(sorted(known))}."
             raise entry.row.error(cause, "depends_on")
 
 
@@ -136,6 +151,9 @@ def _config(row: Row, folder: Path) -> dict[str, Any]:
 def _state(service: Service, depends_on: list[str]) -> dict[str, Any]:
     """What the file says of a service. Approval rules are spelt out, so a return to the default shows."""
     return {
+        "name": service.name,
+        "previous_names": service.previous_names,
+        "retired": bool(service.retired_at),
         "description": service.description,
         "owner": service.owner.name if service.owner else None,
         "restricted": service.restricted,
@@ -146,16 +164,29 @@ def _state(service: Service, depends_on: list[str]) -> dict[str, Any]:
     }
 
 
-def _apply(entries: list[Entry], report: Report, actor: str) -> None:
-    services = {
-        each.name: each for each in Service.objects.select_related("owner").prefetch_related("depends_on")
-    }
-    owners = dict.fromkeys(entry.owner for entry in entries if entry.owner)
+def _retire(service: Service, kept: dict[str, Service], report: Report, actor: str) -> None:
+    service.retired_at = timezone.now()
+    service.save(update_fields=["retired_at"])
+    record("service.retired", actor=actor, target=service.name, service=service.name)
+    report.retired.append(service.name)
+    if needing := [name for name, other in kept.items() if service in other.depends_on.all()]:
+        report.notes.append(f"Take {service} out of `depends_on` for {listing(needing)}.")
+
+
+def _apply(entries: dict[str, Entry], services: dict[str, Service], report: Report, actor: str) -> None:
+    """`services` are the stored ones that stay, by the name that each is to have."""
+    owners = dict.fromkeys(entry.owner for entry in entries.values() if entry.owner)
     teams = {name: ensure_team(name, actor=actor) for name in owners}
+    taken = {*entries, *Service.objects.values_list("name", flat=True)}
     touched = []
-    for entry in entries:
+    for entry in entries.values():
         service = services.setdefault(entry.name, Service(name=entry.name, status=entry.status))
         before = service.pk and _state(service, sorted(other.name for other in service.depends_on.all()))
+        had = {*service.names, *(old for old in entry.previous_names if old not in taken)}
+        service.name, service.previous_names = entry.name, sorted(had - entries.keys())
+        if service.retired_at:  # what was last known of its health is old
+            service.retired_at, service.status_since = None, timezone.now()
+            service.status, service.status_detail = entry.status, ""
         service.description, service.runbook, service.config = entry.description, entry.runbook, entry.config
         service.owner, service.restricted = teams.get(entry.owner), entry.restricted
         after = _state(service, entry.depends_on)
@@ -167,8 +198,6 @@ def _apply(entries: list[Entry], report: Report, actor: str) -> None:
         _record(service, before, after, report, actor)
     for entry in touched:
         services[entry.name].depends_on.set(services[name] for name in entry.depends_on)
-    if touched:
-        live.announce("services")
 
 
 def _record(service: Service, before: Any, after: dict[str, Any], report: Report, actor: str) -> None:

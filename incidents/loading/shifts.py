@@ -50,6 +50,7 @@ LAYOUT = Layout(
 _ON_CALL = re.compile(r"^[\[(]?on[ -]?call\b[\])]?[\s:–-]*|[\s:–-]+[\[(]?(?:is )?on[ -]?call[\])]?$", re.I)
 
 Scope = tuple[int | None, int | None]  # a team, or a service, or neither
+Rota = tuple[Scope, str]  # and a role
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,15 @@ class Entry:
     def scope(self) -> Scope:
         return self.team_id, self.service_id
 
+    @property
+    def rota(self) -> Rota:
+        return self.scope, self.role.casefold()
+
 
 class _Scopes:
     def __init__(self, options: Options) -> None:
         self.teams = {name.lower(): pk for name, pk in Team.objects.values_list("name", "pk")}
-        self.services = dict(Service.objects.values_list("name", "pk"))
+        self.services = dict(Service.objects.filter(retired_at=None).values_list("name", "pk"))
         try:
             self.default = self.named(options.team, options.service)
         except LookupError as error:
@@ -150,8 +155,8 @@ def _from_table(path: Path, text: str, scopes: _Scopes, options: Options) -> tup
     entries = check_each(table.rows, read)
     notes = notes_on(table, dates)
     # `6th to 12th, 13th to 19th` includes each last day. `6th to 13th, 13th to 20th` cannot.
-    starts = {(entry.scope, entry.role, entry.starts_at) for entry in entries}
-    hands_over = any((e.scope, e.role, e.ends_at) in starts for e in whole_days if e.starts_at < e.ends_at)
+    starts = {(entry.rota, entry.starts_at) for entry in entries}
+    hands_over = any((e.rota, e.ends_at) in starts for e in whole_days if e.starts_at < e.ends_at)
     if whole_days:
         meaning = "the start of that day, when the next shift begins" if hands_over else "the end of that day"
         notes.append(f"An end without a time is read as {meaning}.")

@@ -4,6 +4,7 @@ from audit.recording import audited, record
 from core import live
 from core.errors import Refusal
 from core.text import storable
+from incidents.actions import DOUBLE_TAP
 from incidents.models import Incident
 from incidents.notes.models import MAX_NOTE, Note
 
@@ -18,8 +19,10 @@ def add_note(incident: Incident, *, user: User, text: str, by_agent: bool = Fals
         raise Refusal("invalid", f"A note is at most {MAX_NOTE:,} characters, not {len(text):,}.")
     note = Note(incident=incident, author=user, by_agent=by_agent, text=mask_secrets(text))
     with audited():
-        last = incident.notes.first()
-        if last and (last.author_id, last.text) == (user.pk, note.text):
+        last = incident.notes.filter(author=user).first()
+        # In a double tap, someone else's note may come between.
+        in_a_row = last and (last == incident.notes.first() or note.created_at - last.created_at < DOUBLE_TAP)
+        if last and in_a_row and last.text == note.text:
             return last
         note.save()
         record(

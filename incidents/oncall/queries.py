@@ -88,10 +88,10 @@ def _covering(service: Service | None) -> QuerySet[Shift]:
 
 def _visible(user: User) -> QuerySet[Shift]:
     """A team that owns only services hidden from this person is hidden too."""
-    seen = queries.services(user)
+    seen = queries.services(user, retired=True)
     owners = Service.objects.exclude(owner=None).values("owner")
     hidden = owners.exclude(owner__in=seen.exclude(owner=None).values("owner"))
-    return Shift.objects.filter(queries.visible_to(user)).exclude(team__in=hidden)
+    return Shift.objects.filter(queries.visible_to(user), service__retired_at=None).exclude(team__in=hidden)
 
 
 def _listed(shifts: QuerySet[Shift]) -> list[ShiftRecord]:

@@ -178,3 +178,23 @@ def test_a_storm_is_one_entry_and_a_cut_is_stated(incident, engineer, monkeypatc
     assert (found["truncated"], [one["text"] for one in found["results"][-2:]]) == (True, ["2", "3"])
     assert "Only the newest" in factories.api(engineer).get(f"{URL}postmortem/").text
     assert "The newest 2 entries" in factories.browser(engineer).get("/incidents/INC-001/").text
+
+
+class TestReopening:
+    def test_each_resolution_stays(self, engineer, approver):
+        factories.incident(opened_at=ago(60), status="resolved", resolved_at=ago(30))  # as if loaded
+        for _ in range(2):
+            actions.update_incident("INC-001", user=engineer, status="open")
+            sign(approver, propose_resolving(engineer))
+        again = ["Changed status from resolved to open", "Resolved"]
+        assert titles(engineer, "incident") == ["Opened", "Resolved", *again, *again]
+        draft = factories.api(engineer).get(f"{URL}postmortem/").text
+        assert draft.count("| incident | Resolved |") == 3
+        assert draft.split("**Resolved, and later reopened:**")[1].splitlines()[0].count("UTC") == 2
+
+    def test_so_does_one_whose_time_the_reopening_did_not_record(self, engineer, approver):
+        factories.incident(opened_at=ago(60))
+        sign(approver, propose_resolving(engineer))
+        Incident.objects.update(resolved_at=None)
+        actions.update_incident("INC-001", user=engineer, status="open")
+        assert titles(engineer, "incident") == ["Opened", "Resolved", "Changed status from resolved to open"]

@@ -66,16 +66,40 @@ def test_a_bad_form_keeps_what_was_typed(engineer):
     assert not Incident.objects.exists()
 
 
-def test_an_edit_changes_only_what_the_editor_touched(engineer):
+def test_a_double_tap_opens_one_incident(engineer):
+    client, form = factories.browser(engineer), {"title": "Slow", "severity": "SEV2", "summary": "a\r\nb"}
+    assert [client.post("/incidents/new/", form).url for _ in range(2)] == ["/incidents/INC-001/"] * 2
+    assert client.post("/incidents/new/", form | {"title": "Down"}).url == "/incidents/INC-002/"
+    Incident.objects.update(opened_at=timezone.now() - timedelta(minutes=2))
+    assert client.post("/incidents/new/", form).url == "/incidents/INC-003/"
+
+
+def test_a_change_with_no_known_field_is_refused(engineer):
+    factories.incident()
+    api, url = factories.api(engineer), "/api/v1/incidents/INC-001/"
+    answer = api.patch(url, {"state": "investigating", "service": "web"})
+    assert (answer.status_code, answer.json()["code"]) == (400, "invalid")
+    assert "'state', 'service' cannot be changed. Fields: title, severity, status" in answer.json()["detail"]
+    assert api.patch(url, {}).status_code == 200
+    assert api.patch(url, api.get(url).json() | {"title": "New"}).json()["title"] == "New"
+
+
+def test_an_edit_notices_what_others_changed_and_undoes_none_of_it(engineer):
     factories.incident(summary="two\nlines")
-    client = factories.browser(engineer)
-    form = dict(
-        re.findall(r'name="(initial-\w+)" value="([^"]*)"', client.get("/incidents/INC-001/edit/").text)
-    )
-    form |= {name.removeprefix("initial-"): value for name, value in form.items()}
+    client, url = factories.browser(engineer), "/incidents/INC-001/edit/"
+
+    def shown(page):
+        values = {field.name: field.value() or "" for field in page.context["form"]}
+        return {
+            name: value.replace("\n", "\r\n") for name, value in values.items()
+        }  # as a browser sends them
+
+    form = shown(client.get(url))
     Incident.objects.update(severity="SEV1", summary="someone else's")
-    sent = {name: value.replace("\n", "\r\n") for name, value in form.items()}  # as a browser does
-    client.post("/incidents/INC-001/edit/", {**sent, "status": "investigating"})
+    page = client.post(url, form | {"status": "investigating"})
+    assert re.search("Nothing was saved.* Severity: now .{0,8}SEV1", page.text)
+    assert Incident.objects.get().status == "open"
+    assert [client.post(url, shown(page)).status_code for _ in range(2)] == [302, 302]
     assert Incident.objects.values_list("status", "severity", "summary").get() == (
         "investigating",
         "SEV1",

@@ -103,3 +103,10 @@ def test_recall_is_bounded_and_brings_the_last_occurrence(engineer, incident):
     result = recall(engineer, "INC-002").json()["result"]
     assert (len(result["notes"]), result["notes"][0]["text"], result["truncated"]) == (20, "n20", True)
     assert (result["follows"], result["earlier_notes"][0]["text"]) == ("INC-001", "A restart cured it")
+
+
+def test_a_double_tap_is_one_note_though_another_came_between(incident, engineer):
+    other = factories.user("olu", "engineer")
+    for person, text in ((engineer, "Mine"), (other, "Theirs"), (engineer, "Mine")):
+        factories.browser(person).post(PAGE, {"text": text})
+    assert Note.objects.count() == 2

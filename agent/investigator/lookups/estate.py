@@ -47,18 +47,18 @@ def _health(found: Json) -> str:
     if not services:
         return f"No services are loaded. {cite(found)}"
     unwell = [
-        f"{each['name']} is {each['status']}"
+        f"{each['name']} is {each['condition']}"
         for each in services
-        if each["status"] in (*UNWELL, "restarting")
+        if each["condition"] in (*UNWELL, "restarting")
     ]
-    unknown = sum(each["status"] == "unknown" for each in services)
+    unknown = sum(each["condition"] == "unknown" for each in services)
     said = f"Services: {listing(unwell)}." if unwell else "No service is known to be unhealthy."
     return said + f" With no known status: {unknown}." * bool(unknown) + f" {cite(found)}"
 
 
 def services(request: Request) -> Script[str]:
     found = yield from need("list_services")
-    names = listing(f"{each['name']} ({each['status']})" for each in found["services"])
+    names = listing(f"{each['name']} ({each['condition']})" for each in found["services"])
     return f"Services: {names}. {cite(found)}"
 
 

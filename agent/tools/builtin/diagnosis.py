@@ -16,6 +16,7 @@ from agent.tools.arguments import Name, Words
 from agent.tools.builtin import read
 from agent.tools.tool import Context, ToolError
 from approvals import operations
+from core.errors import NotFound
 from incidents import queries
 from incidents.models import Incident
 
@@ -37,6 +38,8 @@ def rank_causes(ctx: Context, incident_id: Words | None = None, service: Words |
     if incident_id:
         found = queries.incident(ctx.viewer, incident_id)
         origin = found.service_name
+        if found.service and found.service.retired_at:
+            raise NotFound(f"{found.id} is about {origin}, which is retired, so there is nothing to read.")
     elif service:
         origin = queries.service(ctx.viewer, service, neighbours=False).name
         found = queries.open_incidents(ctx.viewer).filter(service__name=origin).first()

@@ -31,7 +31,7 @@ def list_changes(
     """Deploys and configuration changes, newest first."""
     rows = changes(ctx.viewer)
     if service:
-        rows = rows.filter(service=queries.service(ctx.viewer, service, neighbours=False))
+        rows = rows.filter(service=queries.service(ctx.viewer, service, neighbours=False, retired=True))
     until = until or timezone.now()
     since = since or until - CHANGES_SINCE
     if since > until:  # an empty list would read as "nothing changed"

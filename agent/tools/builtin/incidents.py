@@ -27,6 +27,7 @@ class OneIncident(BaseModel):
 class ServiceLine(BaseModel):
     name: str
     status: str
+    condition: str
 
 
 class ServiceList(BaseModel):
@@ -50,7 +51,7 @@ def list_incidents(
     """List incidents: unresolved ones first, worst first."""
     rows = queries.incidents(ctx.viewer)
     if service:
-        rows = rows.filter(service=queries.service(ctx.viewer, service, neighbours=False))
+        rows = rows.filter(service=queries.service(ctx.viewer, service, neighbours=False, retired=True))
     if status:
         rows = rows.filter(status=status)
     found = [
@@ -69,22 +70,22 @@ def get_incident(ctx: Context, incident_id: Name) -> OneIncident:
 
 @read
 def list_services(ctx: Context) -> ServiceList:
-    """List services and their status, unhealthy ones first."""
-    rows = queries.services(ctx.viewer).values_list("name", "status")
-    found = sorted(rows, key=lambda row: queries.WORST_FIRST.index(row[1]))
-    lines = [ServiceLine(name=name, status=status) for name, status in found[:MAX_SERVICES]]
+    """List services and their condition, unhealthy ones first."""
+    found = queries.worst_first(ctx.viewer)
+    lines = [ServiceLine.model_validate(one, from_attributes=True) for one in found[:MAX_SERVICES]]
     return ServiceList(services=lines, truncated=len(found) > MAX_SERVICES)
 
 
 @read
 def get_service_status(ctx: Context, name: Name) -> ServiceStatus:
-    """A service's health now, its dependencies and its open incidents."""
+    """A service's condition now (`failing`: a critical alert fires), dependencies and open incidents."""
     service = queries.service(ctx.viewer, name)
     record = ServiceRecord.of(service)
     # Asked afresh, and not stored: a read changes nothing.
     if service.status != Service.Status.RESTARTING and (now := health.ask(service)):
         record.status_since = record.status_since if now.status == record.status else None
         record.status, record.status_detail = now.status, now.detail
+        record.condition = service.condition_with(now.status)
     found = list(queries.open_incidents(ctx.viewer).filter(service=service)[: MAX_INCIDENTS + 1])
     return ServiceStatus(
         service=record,

@@ -18,7 +18,8 @@ LOADERS = {
 }
 # An option that a load would ignore is refused, so that nobody relies on it.
 APPLIES_TO = {
-    "prune": ("runbooks", "oncall"),
+    "prune": ("services", "runbooks", "oncall"),
+    "keep": ("services",),
     "dates": ("incidents", "oncall"),
     "timezone": ("incidents", "oncall"),
     "team": ("oncall",),
@@ -35,7 +36,13 @@ class Command(commands.Command):
         parser.add_argument(
             "--dry-run", action="store_true", help="Say what would change, and change nothing."
         )
-        parser.add_argument("--prune", action="store_true", help="Remove the runbooks or shifts not in PATH.")
+        absent = parser.add_mutually_exclusive_group()
+        absent.add_argument(
+            "--prune",
+            action="store_true",
+            help="Remove the runbooks or shifts not in PATH; retire the services that it no longer defines.",
+        )
+        absent.add_argument("--keep", action="store_true", help="Leave those services working.")
         parser.add_argument("--dates", choices=["dmy", "mdy"], help="Which comes first in 01/02/2025.")
         parser.add_argument("--timezone", help="For times without one, such as Europe/Paris. Default: UTC.")
         scope = parser.add_mutually_exclusive_group()
@@ -62,6 +69,7 @@ def _options(kind: str, given: dict[str, Any]) -> Options:
     return Options(
         dry_run=given["dry_run"],
         prune=given["prune"],
+        keep=given["keep"],
         dates=DateStyle(given["dates"], zone),
         team=given["team"] or "",
         service=given["service"] or "",

@@ -42,7 +42,10 @@ def test_refusals_are_answers(estate, tmp_path):
     Target(tmp_path).create()
     factories.service("web", depends_on=[factories.service("db")])
     result = restart(estate, "db")
-    assert (result["accepted"], result["dependents"]) == (False, [{"name": "web", "status": "unknown"}])
+    assert (result["accepted"], result["dependents"]) == (
+        False,
+        [{"name": "web", "status": "unknown", "condition": "unknown"}],
+    )
     assert "no way to be restarted" in result["card"]
     assert "There is no service 'nope'" in restart(estate, "nope")["refusal"]
     assert "There is no action" in estate.call("check_action", action="explode", arguments={})["refusal"]

@@ -98,3 +98,13 @@ def test_a_bad_schedule_loads_nothing(load, text, options, message):
     with pytest.raises(CommandError, match=message):
         load("oncall", text, *options)
     assert shifts() == []
+
+
+def test_a_file_replaces_only_the_roles_that_it_names(load):
+    rota = "person,role,team,start,end\n{},{},shop,2100-01-04 09:00,2100-01-11 09:00".format
+    load("oncall", rota("Ann", "primary"), name="primary.csv")
+    assert "Removed" not in load("oncall", rota("Bo", "secondary"), name="secondary.csv")
+    assert "Removed: Bo" in load("oncall", rota("Cy", "Secondary"), name="secondary.csv")
+    assert shifts() == ["Ann 04 09-11 09", "Cy 04 09-11 09"]
+    load("oncall", rota("Ann", "primary"), "--prune")
+    assert shifts() == ["Ann 04 09-11 09"]

@@ -97,5 +97,5 @@ def test_an_unknown_column_is_an_error_too(load):
 
 
 def test_an_option_that_would_do_nothing_is_refused(load):
-    with pytest.raises(CommandError, match="--prune is for loading runbooks or oncall"):
-        load("services", FILE, "--prune")
+    with pytest.raises(CommandError, match="--keep is for loading services"):
+        load("incidents", "title,severity\nSlow,SEV2", "--keep")

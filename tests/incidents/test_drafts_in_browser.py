@@ -1,0 +1,84 @@
+"""In Chromium: typed text is kept, and failing and retired services look the part."""
+
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from approvals import decisions
+from incidents.models import Incident, Service
+from incidents.notes.models import Note
+from tests.seconder.test_on_call_in_browser import visit  # noqa: F401
+from tests.support import factories
+from tests.support.alerts import Monitor, alert
+from tests.support.estate import RATIONALE, propose_restart
+
+TYPED = "Half a thought <b>about</b> the pool"
+
+
+def test_a_rationale_stays_in_sight_when_its_form_goes(transactional_db, visit, engineer, approver, target):  # noqa: F811
+    proposal = propose_restart(engineer)
+    visitor = visit(approver, proposal.get_absolute_url())
+    page = visitor.page
+    page.locator("#rationale").fill(TYPED)
+    decisions.reject(proposal.pk, user=factories.user("bo", "approver"), rationale=RATIONALE)
+    expect(page.get_by_label("What you typed")).to_have_value(TYPED)
+    expect(page.locator("#rationale")).to_have_count(0)
+    visitor.survey("kept-text")
+    page.reload()
+    page.get_by_role("button", name="Discard").click()
+    page.reload()
+    expect(page.get_by_label("What you typed")).to_have_count(0)
+
+    page.goto(propose_restart(engineer).get_absolute_url())
+    page.locator("#rationale").fill(RATIONALE)
+    page.locator("button[value=approve]").click()
+    expect(page.locator("#rationale")).to_have_count(0)
+    page.reload()
+    expect(page.get_by_label("What you typed")).to_have_count(0)
+
+
+def test_a_note_and_a_message_outlast_the_other_buttons(transactional_db, visit, engineer, target):  # noqa: F811
+    factories.incident(target.service)
+    visitor = visit(engineer, "/incidents/INC-001/")
+    page = visitor.page
+    note, message = page.get_by_label("Note", exact=True), page.get_by_label("Message")
+    note.fill(TYPED)
+    message.fill("is it the pool")
+    page.get_by_role("link", name="Edit").click()
+    page.get_by_role("button", name="Save").click()
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        page.get_by_role("button", name="Investigate", exact=True).click()
+    page.wait_for_url("**#chat")
+    expect(note).to_have_value(TYPED)
+    page.get_by_role("button", name="Add note").dblclick()
+    expect(page.locator(".timeline")).to_contain_text(TYPED)
+    expect(note).to_have_value("")
+    expect(message).to_have_value("is it the pool")
+    expect(page.get_by_label("What you typed")).to_have_count(0)
+    assert (Note.objects.count(), visitor.errors) == (1, [])
+
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Password")).to_be_visible()
+    assert "pool" not in page.evaluate("JSON.stringify(sessionStorage)")
+
+
+def test_a_failing_service_and_a_retired_one(transactional_db, visit, engineer, target):  # noqa: F811
+    factories.service("web", depends_on=[target.service])
+    Service.objects.update(status="operational")
+    visitor = visit(engineer, "/services/")
+    page, monitor = visitor.page, Monitor()
+    monitor.send(alert(severity="critical") | {"startsAt": timezone.now().isoformat()})
+    expect(page.locator("li", has_text="inventory").first).to_contain_text("failing")
+    page.goto("/")
+    expect(page.locator("h1")).to_have_text("inventory is failing")
+    expect(page.locator("#map-any-inventory")).to_contain_text("■ failing")
+    visitor.survey("failing-home")
+    page.goto("/incidents/INC-001/")
+    expect(page.locator(".health .badge").first).to_have_text("failing")
+    visitor.inspect("failing-incident")
+    page.goto("/services/inventory/")
+    visitor.inspect("failing-service")
+    Incident.objects.update(status="resolved")
+    Service.objects.filter(name="inventory").update(retired_at=timezone.now(), previous_names=["stock"])
+    page.reload()
+    expect(page.get_by_role("button", name="Investigate")).to_have_count(0)
+    visitor.survey("retired-service")
