@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -11,17 +10,16 @@ from pydantic import ValidationError
 from accounts.models import User
 from approvals import operations, queries
 from approvals.models import REPEATABLE, Effect, Proposal, Status
+from approvals.news import News, news_since
 from approvals.operations.base import LocalOperation
 from audit.masking import mask_secrets
 from core.errors import Refusal
 from core.text import shorten
 from incidents import queries as estate
-from incidents.changes.queries import changes
 from incidents.models import Runbook, Service
 from incidents.runbooks import queries as runbooks
 
 MAX_RUNS = 5
-MAX_NEWS = 5  # of each kind
 MAX_STEPS = 5
 MAX_STEP_LENGTH = 1500
 
@@ -33,12 +31,6 @@ def verdict(status: str, effect: str) -> Verdict:
     if effect == Effect.HELPED:
         return "helped"
     return "did_not_help" if status == Status.FAILED else "not_known"
-
-
-@dataclass(frozen=True)
-class News:
-    time: datetime
-    text: str
 
 
 @dataclass(frozen=True)
@@ -69,7 +61,8 @@ class TrackRecord:
             return f"{'Helped' if self.helped else 'Did not help'} the one time it ran."
         if unsure == times:
             return f"Whether it helped the last {times} times is not known."
-        return f"Helped {self.helped} of the last {times} times{f'; not known for {unsure}' * bool(unsure)}."
+        rest = f"; not known for {unsure}" if unsure else ""
+        return f"Helped {self.helped} of the last {times} times{rest}."
 
 
 @dataclass(frozen=True)
@@ -96,7 +89,7 @@ def brief(user: User, proposal: Proposal) -> Briefing:
     is_local = isinstance(operations.registry.get(proposal.action), LocalOperation)
     return Briefing(
         dependents=dependents(user, proposal.service) if proposal.service else [],
-        news=_news(user, proposal, proposal.service) if proposal.service else [],
+        news=news_since(user, proposal, proposal.service) if proposal.service else [],
         record=None if is_local else track_record(user, proposal),
         runbook=runbook,
         steps=steps_about(proposal.action, runbook.body) if runbook else [],
@@ -132,24 +125,6 @@ def dependents(user: User, service: Service) -> list[Service]:
         )
         found += layer
     return found[1:]
-
-
-def _news(user: User, proposal: Proposal, service: Service) -> list[News]:
-    """What has happened to the service, or to one that it depends on, since the proposal; the newest first."""
-    since = proposal.created_at
-    upstream = list(estate.services(user).filter(dependents=service))
-    news = [
-        News(one.status_since, f"{one} became {one.status}") for one in upstream if one.status_since > since
-    ]
-    then = _frozen(proposal, "get_service_status").get("service", {}).get("status")
-    if service.status != then:
-        news.append(News(service.status_since, f"{service} went from {then} to {service.status}"))
-    near = [service, *upstream]
-    for change in changes(user).filter(service__in=near, time__gt=since)[:MAX_NEWS]:
-        news.append(News(change.time, shorten(f"{change} {change.version} {change.summary}".strip(), 200)))
-    for incident in estate.incidents(user).filter(service__in=near, opened_at__gt=since)[:MAX_NEWS]:
-        news.append(News(incident.opened_at, shorten(f"{incident} was opened: {incident.title}", 200)))
-    return sorted(news, key=lambda item: item.time, reverse=True)
 
 
 def steps_about(action: str, body: str) -> list[str]:

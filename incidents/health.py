@@ -1,6 +1,8 @@
 """Keeps each service's status in step with its health check."""
 
-from concurrent.futures import ThreadPoolExecutor
+import time
+from functools import partial
+from threading import Thread
 
 from django.utils import timezone
 
@@ -8,18 +10,20 @@ from audit.masking import mask_secrets
 from audit.recording import audited, record
 from core import live
 from core.databases import reuse
+from core.periodic import Chore
 from core.text import storable
 from incidents.models import Service
 from integrations.health import Health, probe
 
 ACTOR = "system:health-check"
-PROBES_AT_ONCE = 16
+# Between the starts of two checks, unless the first ends sooner, so that hundreds do not begin in one instant.
+STAGGER_S = 0.01
 
 
 def ask(service: Service) -> Health | None:
-    """The service's health this moment; None when its file gives no way to ask."""
+    """The service's health this moment; None when it is retired, or its file gives no way to ask."""
     check = service.settings.health
-    if not check:
+    if service.retired_at or not check:
         return None
     reuse.rest()
     return probe(check)
@@ -57,8 +61,27 @@ def refresh(service: Service) -> None:
     note(service, ask(service))
 
 
-def refresh_all() -> None:
-    services = list(Service.objects.filter(config__has_key="health"))
-    with ThreadPoolExecutor(PROBES_AT_ONCE) as pool:
-        for service, health in zip(services, pool.map(ask, services), strict=True):
-            note(service, health)
+class Checks:
+    """Runs each service's check on a schedule and a thread of its own, so that a hung one delays no other."""
+
+    def __init__(self, every_s: float) -> None:
+        self.every_s = every_s
+        self._latest: dict[int, tuple[float, Thread]] = {}  # by service: when its check began
+
+    def _is_due(self, pk: int) -> bool:
+        if pk not in self._latest:
+            return True
+        began, thread = self._latest[pk]
+        return not thread.is_alive() and time.monotonic() - began >= self.every_s
+
+    def start_due(self) -> list[Thread]:
+        checked = Service.objects.filter(config__has_key="health", retired_at=None)
+        due = list(filter(self._is_due, checked.values_list("pk", flat=True)))
+        started = []
+        for service in checked.filter(pk__in=due):
+            thread = Thread(target=Chore(partial(refresh, service)).run_once, daemon=True)
+            self._latest[service.pk] = time.monotonic(), thread
+            thread.start()
+            thread.join(STAGGER_S)
+            started.append(thread)
+        return started

@@ -10,7 +10,7 @@ from django.db.models.signals import post_migrate
 from agent.tools import registry
 from agent.tools.functions import from_function, tool
 from audit import attempts
-from tests.support import factories
+from tests.support import commits, factories, programs
 from tests.support.chat import Chat
 from tests.support.estate import Target
 from tests.support.http import Server
@@ -24,14 +24,9 @@ post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_perm
 post_migrate.disconnect(create_contenttypes)
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """Files that start real processes go first, so that the quick ones fill the gaps and every worker ends together."""
-    starters = ("support.stack", "support.demo", "support.postgres", "crash_drill")
-    slow = {
-        path for path in {item.path for item in items} if any(name in path.read_text() for name in starters)
-    }
-    items.sort(key=lambda item: item.path not in slow)
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    programs.in_system_tier = bool(item.get_closest_marker("system"))
 
 
 def pytest_collection_finish():
@@ -58,13 +53,22 @@ def workers(monkeypatch):
 
 
 @pytest.fixture
-def db(transactional_db, workers):
-    """A database whose commits are real, so that locks, rollbacks and on-commit hooks are too."""
+def db(db, workers, monkeypatch):
+    """Rolled back after the test. A test with threads or other processes asks for `transactional_db` too."""
+    is_rolled_back = connection.in_atomic_block
+    if is_rolled_back:
+        commits.run_hooks_without_committing(monkeypatch)
     yield
-    # Emptying the tables afterwards is what the triggers forbid. They are installed again straight after.
-    factories.drop_audit_triggers(connection)
+    if not is_rolled_back:
+        # The triggers forbid emptying the tables. They are installed again straight after.
+        factories.drop_audit_triggers(connection)
     ContentType.objects.clear_cache()
     attempts.backlog.clear()
+
+
+@pytest.fixture
+def transactional_db(transactional_db, db):
+    """Real commits, so that other connections see the rows and meet the locks. The tables are emptied afterwards."""
 
 
 @pytest.fixture

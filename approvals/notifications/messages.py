@@ -6,7 +6,7 @@ from typing import Literal
 from django.conf import settings
 from django.urls import reverse
 
-from approvals import rationales, rules
+from approvals import queries, rationales, rules
 from approvals.models import Notification, Proposal, Status
 from integrations.excerpts import one_line
 
@@ -15,6 +15,7 @@ Tone = Literal["info", "success", "warning", "failure"]
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 MAX_LINE = 240
+MAX_REASONS = 3  # of those who joined
 ASKING = {
     Kind.PROPOSAL: "Needs a signature",
     Kind.REMINDER: "Still needs a signature",
@@ -59,6 +60,8 @@ def about(kind: Kind, proposal: Proposal, *, in_full: bool) -> Message:
         lines.append("It stays on the review list until someone else signs it off.")
     else:
         headline, tone = ASKING[kind], "failure" if kind == Kind.ESCALATION else "warning"
+        if kind == Kind.ESCALATION and proposal.decisions.exists():
+            headline = "Nobody else has signed"
         lines = _request(proposal)
     link = _link(proposal.get_absolute_url())
     if not in_full:
@@ -71,12 +74,18 @@ def _request(proposal: Proposal) -> list[str]:
     needed = rules.rules_for(proposal).quorum - rules.signatures(proposal)
     asked_by = ", ".join(map(str, proposal.requesters.filter(withdrawn=False)))
     lines = [f"Expires at {proposal.expires_at:%H:%M} UTC. Signatures needed: {needed}. Asked by {asked_by}."]
+    if refusal := queries.earlier_refusal(proposal):
+        lines.append(
+            f"{refusal.user} refused the same request in #{refusal.proposal_id}: {refusal.rationale}"
+        )
     if any(item["warnings"] for item in proposal.evidence):
         lines.append("Warning: some of its evidence reads like instructions to an AI.")
     if proposal.service:
-        lines.append(f"{proposal.service} is {proposal.service.status}.")
+        lines.append(f"{proposal.service} is {proposal.service.condition}.")
     if incident := proposal.incident:
         lines.append(f"{incident.id} ({incident.severity}): {rationales.for_the_record(incident.title)}")
     if proposal.reason:
         lines.append(f"In the words of {proposal.author or proposal.requested_by}: {proposal.reason}")
+    for joined in proposal.requesters.filter(withdrawn=False).exclude(reason="")[:MAX_REASONS]:
+        lines.append(f"In the words of {joined.author or joined.user}: {joined.reason}")
     return lines

@@ -17,7 +17,7 @@ def is_set_up() -> bool:
 
 def tell(kind: Kind, proposal: Proposal) -> None:
     if is_set_up():
-        work.enqueue(Notification(kind=kind, proposal=proposal))
+        work.enqueue(Notification(kind=kind, proposal=proposal, about=proposal.status))
 
 
 def ask_for_signature(proposal: Proposal) -> None:

@@ -23,7 +23,7 @@ PAUSES_S = (5, 15, 30, 60, 120, 300, 600, 900, 1800)
 
 def perform(job: Notification) -> None:
     try:
-        if job.kind in messages.ASKING and job.proposal.status != Status.PENDING:
+        if _is_obsolete(job):
             work.finish(job, result=Notification.Result.OBSOLETE)
         elif job.channel:
             _send(job)
@@ -41,6 +41,13 @@ def perform(job: Notification) -> None:
         work.wake(following)
 
 
+def _is_obsolete(job: Notification) -> bool:
+    """A message is worded when it is sent. An unknown outcome that was settled since has a message of its own."""
+    if job.kind in messages.ASKING:
+        return job.proposal.status != Status.PENDING
+    return job.kind == Notification.Kind.OUTCOME and job.about not in ("", job.proposal.status)
+
+
 def recover(job: Notification) -> None:
     """It may have been sent. Twice is better than never."""
     _try_again(job, "The worker stopped, or failed, while sending it.")
@@ -54,7 +61,9 @@ def _split(job: Notification) -> None:
     with transaction.atomic():
         if work.finish(job, error=""):
             for name in names:
-                work.enqueue(Notification(proposal=job.proposal, kind=job.kind, channel=name))
+                work.enqueue(
+                    Notification(proposal=job.proposal, kind=job.kind, about=job.about, channel=name)
+                )
 
 
 def _send(job: Notification) -> None:

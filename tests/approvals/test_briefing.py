@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from approvals import briefing, proposing
 from incidents import health
+from integrations.health import Health
 from tests.approvals.doors import Page, page_of
 from tests.support import factories
 from tests.support.estate import Target, propose_resolving, propose_restart, sign
@@ -33,15 +34,16 @@ def test_the_approver_is_briefed(door, engineer, approver, tmp_path, workers, cl
         clock.advance(60)
     database.changes.create(kind="config", summary="Long before", time=timezone.now())
     proposal = propose_restart(engineer)
-    health.set_status(database, "down", "")
-    health.set_status(target.service, "degraded", "")
+    health.note(database, Health("down", ""))
+    target.service.refresh_from_db()
+    health.note(target.service, Health("degraded", ""))
     database.changes.create(kind="deploy", version="v42", time=timezone.now())
     factories.incident(database, title="Disk full", opened_at=timezone.now())
     shown = door.read(approver, proposal)
     for fact in (
         "Helped 0 of the last 3 times.",
         "storefront",
-        "database became down",
+        "database went from operational to down",
         "inventory went from down to degraded",
         "deploy of database v42",
         "was opened: Disk full",
@@ -50,6 +52,39 @@ def test_the_approver_is_briefed(door, engineer, approver, tmp_path, workers, cl
     assert ("vault" in shown, "Long before" in shown) == (False, False)
     steps = briefing.brief(approver, proposal).steps
     assert steps == [RUNBOOK[RUNBOOK.index("2.") : RUNBOOK.index("\n\nRest")], RUNBOOK.splitlines()[-1]]
+
+
+def news(person, proposal):
+    return [item.text for item in briefing.brief(person, proposal).news]
+
+
+def test_going_down_and_coming_back_is_news(engineer, approver, target):
+    target.healthy.touch()
+    proposal = propose_restart(engineer)
+    assert news(approver, proposal) == []
+    for status in ("down", "operational"):
+        health.note(proposal.service, Health(status, ""))
+    assert news(approver, proposal) == [
+        "inventory went from down to operational",
+        "inventory went from operational to down",
+    ]
+
+
+def test_what_seconder_ran_is_news(engineer, approver, target, workers):
+    target.healthy.touch()
+    factories.incident(target.service)
+    resolution, restart = propose_resolving(engineer), propose_restart(engineer)
+    sign(approver, restart)
+    workers.drain()
+    assert news(approver, resolution) == [f"Seconder ran #{restart.pk} Restart inventory: succeeded"]
+
+
+def test_another_alert_of_the_incident_is_news(engineer, approver, target):
+    monitor = factories.api(factories.user("monitor", "sender"))
+    monitor.post("/api/v1/alerts/generic/", {"id": "a", "title": "Slow", "service": "inventory"})
+    proposal = propose_restart(engineer)
+    monitor.post("/api/v1/alerts/generic/", {"id": "b", "title": "Disk full", "service": "inventory"})
+    assert news(approver, proposal) == ["The alert Disk full began firing"]
 
 
 @pytest.mark.parametrize(

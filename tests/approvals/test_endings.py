@@ -73,7 +73,7 @@ def test_the_scheduler_ends_what_nobody_opens(proposal, engineer, target, clock,
     endings.expire_overdue()
     assert (now(proposal).status, now(resolution).status) == ("pending", "pending")
     target.healthy.touch()
-    health.refresh_all()
+    health.refresh(target.service)
     assert "Signing will not run it" in page_of(engineer, proposal)
     endings.end_the_stale()
     clock.advance(settings.PROPOSAL_TTL_S)

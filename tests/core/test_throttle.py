@@ -55,7 +55,7 @@ def test_someone_over_the_limit_can_still_post_alerts_sign_and_freeze(clock, eng
     assert [answer.status_code for answer in answers] == [200, 200, 201, 201, 429, 429]
 
 
-def test_processes_count_together_and_overshoot_by_a_batch_each_at_most(db):
+def test_processes_count_together_and_overshoot_by_a_batch_each_at_most(transactional_db):
     def process(_):
         meter = throttle.Meter()
         try:

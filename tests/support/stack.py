@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 import httpx
 import yaml
 
-from tests.support.programs import eventually, free_port
+from tests.support.programs import eventually, free_port, system_tier_only
 
 SECONDER = [sys.executable, "-P", "-m", "seconder"]
 START_WITHIN_S = 240  # like every time-out here, it only ends a failing test
@@ -36,6 +36,7 @@ class Stack:
 
     def __init__(self, folder, *, measured=False, **env):
         """Coverage doubles the time that a process takes to start, so only `measured` ones count towards it."""
+        system_tier_only()
         self.scratch = folder
         self.data_dir = self.folder = folder / "data"
         self.env = {**os.environ, "SECONDER_DATA_DIR": str(self.data_dir), "DATABASE_URL": "", **env}

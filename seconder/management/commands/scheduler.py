@@ -24,7 +24,7 @@ def chores() -> list[tuple[Callable[[], object], float]]:
         (endings.end_the_stale, 2),
         (execution.cancel_the_barred, 5),
         (investigations.start_waiting, 1),
-        (health.refresh_all, settings.HEALTH_INTERVAL_S),
+        (health.Checks(settings.HEALTH_INTERVAL_S).start_due, min(settings.HEALTH_INTERVAL_S / 2, 1)),
         (triggers.guard, triggers.CHECK_EVERY_S),
         (attempts.close_windows, attempts.CLOSE_EVERY_S),
         (checkpoints.make, settings.CHECKPOINT_INTERVAL_S),
