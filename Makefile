@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_FLAGS)
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo install install-dev test check bench lock
+.PHONY: demo install install-dev test test-all check bench lock
 
 demo: .venv/.installed
 	@exec $(BIN)/seconder demo $(ARGS)
@@ -12,7 +13,10 @@ install: .venv/.installed
 install-dev: .venv/.installed-dev
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m "smoke or not system" $(ARGS)
+
+test-all: .venv/.installed-dev
+	$(PYTEST) $(ARGS)
 
 check: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -131,6 +131,7 @@ def test_a_new_password_for_a_disabled_account_says_how_to_enable_it(engineer):
         (["createsuperuser", "--noinput", "--username", "sam"], "seconder adduser"),
     ],
 )
+@pytest.mark.usefixtures("transactional_db")
 def test_djangos_own_commands_are_no_way_round_the_audit_log(admin, capsys, args, instead):
     with pytest.raises(SystemExit, match="1"):
         execute_from_command_line(["seconder", *args])

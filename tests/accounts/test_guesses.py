@@ -94,6 +94,7 @@ def test_a_header_that_no_trusted_proxy_wrote_changes_nothing(db):
     assert attempt(headers={"X-Forwarded-For": "203.0.113.1"}).status_code == 429
 
 
+@pytest.mark.usefixtures("transactional_db")
 def test_guesses_made_at_once_do_not_pass_the_limit(approver):
     def guess(_):
         try:

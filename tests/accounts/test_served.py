@@ -12,6 +12,8 @@ from tests.support.browser import Visitor, chromium
 from tests.support.programs import eventually, free_port
 from tests.support.stack import PASSWORD, SECONDER, START_WITHIN_S, Stack
 
+pytestmark = pytest.mark.system
+
 PUBLIC = "https://seconder.example.com"  # only ever named in headers, as a proxy would
 
 

@@ -16,6 +16,8 @@ from tests.approvals.faults import audit_refusing
 from tests.support import factories
 from tests.support.programs import free_port
 
+pytestmark = pytest.mark.system
+
 FIRST = "/login/sso/first/"
 CREATE = {"create": "yes"}
 outside = httpx.Client(trust_env=False)

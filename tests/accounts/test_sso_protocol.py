@@ -14,6 +14,8 @@ from accounts.models import User
 from accounts.sso import provider
 from tests.support.http import HANG_UP, SILENCE, Reply, Server
 
+pytestmark = pytest.mark.system
+
 DISCOVERY = "/.well-known/openid-configuration"
 KEY, OTHER_KEY = (ECKey.generate_key("P-256", {"kid": "one"}) for _ in range(2))
 

@@ -14,6 +14,8 @@ from accounts.models import User
 from core import live
 from tests.support import factories
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 EVERYTHING = {"proposals", live.BANNERS}
 
 

@@ -47,6 +47,7 @@ def test_what_is_refused_uses_up_no_key_and_without_one_every_message_counts(api
     assert Turn.objects.count() == 3
 
 
+@pytest.mark.usefixtures("transactional_db")
 def test_repeats_at_the_same_moment_make_one_turn(api, engineer, workers):
     url, together = start(api), threading.Barrier(6)
 

@@ -144,6 +144,7 @@ class TestProposing:
         workers.drain()
         assert target.restarts == 1
 
+    @pytest.mark.usefixtures("transactional_db")
     def test_it_can_never_sign(self, proposal):
         agent = proposal.requested_by
         with pytest.raises(Forbidden):

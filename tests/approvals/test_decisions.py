@@ -142,6 +142,7 @@ def test_a_failed_audit_insert_rolls_a_resolution_back(door, engineer, approver)
     assert factories.events("proposal.") == ["proposal.created"]
 
 
+@pytest.mark.usefixtures("transactional_db")
 def test_twenty_simultaneous_approvals_run_one_restart(proposal, target, workers):
     people = [factories.user(f"approver{number}", "approver") for number in range(10)]
     fields = {"do": "approve", "rationale": RATIONALE, "digest": proposal.digest}

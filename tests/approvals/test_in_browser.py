@@ -13,6 +13,8 @@ from tests.support.http import Reply, Server
 from tests.support.programs import eventually
 from tests.support.stack import PASSWORD, Stack
 
+pytestmark = pytest.mark.system
+
 HTML = '<img src=x onerror="alert(1)"><script>alert(2)</script>'
 LONG = (HTML + "W" * 5000)[:5000]
 

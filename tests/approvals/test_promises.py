@@ -38,6 +38,8 @@ from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfi
 from tests.support import factories
 from tests.support.estate import RATIONALE, Target, propose_restart
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 PEOPLE = ["ann", "ben", "cat", "dov"]
 RULES = {"one": {"quorum": 1}, "two": {"quorum": 2, "break_glass": True}}
 STATUS_AFTER = {

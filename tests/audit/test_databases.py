@@ -3,8 +3,12 @@
 import json
 from itertools import groupby
 
+import pytest
+
 from tests.audit import outsider
 from tests.audit.support import Installation
+
+pytestmark = pytest.mark.system
 
 
 def test_ten_thousand_entries_from_concurrent_writers_verify_clean(installation, request):

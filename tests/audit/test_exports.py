@@ -87,6 +87,7 @@ def test_a_closed_pipe_ends_it_with_one_line(db):
         call_command("audit", "export", stdout=Closed())
 
 
+@pytest.mark.usefixtures("transactional_db")
 def test_under_asgi_each_batch_is_sent_before_the_next_is_read(auditor, monkeypatch):
     headers = [
         (b"host", b"testserver"),

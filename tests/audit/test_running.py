@@ -14,6 +14,8 @@ from tests.support.http import Reply, Server
 from tests.support.programs import eventually
 from tests.support.stack import PASSWORD, Remote, Stack
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):

@@ -13,6 +13,8 @@ from audit import triggers
 from audit.models import Entry
 from tests.audit.support import audit, sql, tamper, write
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 ROW = "SELECT seq, time, event, 'mallory', target, service, incident, proposal, data, previous_hash, hash"
 INTO = "audit_entry (seq, time, event, actor, target, service, incident, proposal, data, previous_hash, hash)"
 CHANGES = ["UPDATE audit_entry SET actor = 'mallory'", "DELETE FROM audit_entry"]

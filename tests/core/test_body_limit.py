@@ -7,6 +7,8 @@ from asgiref.testing import ApplicationCommunicator
 from accounts import tokens
 from seconder.asgi import application
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 CHUNKED = (b"transfer-encoding", b"chunked")
 
 

@@ -19,6 +19,8 @@ from tests.support import factories
 from tests.support.estate import propose_restart, sign
 from tests.support.models import Say
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):

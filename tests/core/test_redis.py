@@ -11,6 +11,8 @@ from core.models import Notice
 from tests.support.programs import eventually
 from tests.support.redis import Redis
 
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("transactional_db")]
+
 
 @pytest.fixture
 def redis(db, settings):

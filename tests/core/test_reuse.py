@@ -11,6 +11,8 @@ from core.databases import reuse
 from core.models import Notice
 from tests.support.programs import eventually
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 
 @pytest.fixture(autouse=True)
 def shelf(db):

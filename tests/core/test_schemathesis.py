@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 import schemathesis
 from schemathesis.engine import events, from_schema
 
@@ -10,6 +11,8 @@ from accounts import tokens
 from accounts.models import Role
 from tests.support import factories
 from tests.support.estate import propose_restart
+
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("transactional_db")]
 
 CONFIG = Path(__file__).parent.parent / "schemathesis.toml"
 # The configuration lets these answer a valid request with 400. This is the only reason that each may give.

@@ -12,6 +12,8 @@ from core import leases, presence, work
 from core.models import Heartbeat
 from core.work import publish as real_publish
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 PAST = timedelta(minutes=-1)
 
 

@@ -11,6 +11,8 @@ from tests.support.demo import running_demo
 from tests.support.programs import eventually, free_port, need
 from tests.support.stack import still_alive
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(scope="module")
 def demo():

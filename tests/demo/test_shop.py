@@ -15,6 +15,8 @@ from seconder.demo.faults import FAULTS, Shop, wait_until
 from seconder.demo.shop import SERVICES, logs
 from tests.support.programs import eventually, free_port, need
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(scope="module")
 def running_shop(tmp_path_factory):

@@ -52,6 +52,7 @@ def no_settings(monkeypatch):
     monkeypatch.delenv("PROMETHEUS_TOKEN", raising=False)
 
 
+@pytest.mark.system
 class TestWithARealServer:
     @pytest.fixture(autouse=True)
     def configured(self, real_url, monkeypatch, no_settings):

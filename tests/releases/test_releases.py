@@ -9,7 +9,7 @@ import pytest
 from tests.support.stack import Stack
 
 RELEASES = sorted(Path(__file__).parent.glob("*.zip"))
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+pytestmark = [pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem), pytest.mark.system]
 assert RELEASES
 
 

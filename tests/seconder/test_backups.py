@@ -22,6 +22,8 @@ from tests.support.models import call
 from tests.support.postgres import Postgres
 from tests.support.stack import Stack
 
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("transactional_db")]
+
 ODD = "naïve \u2028 😀 '; --"
 
 

@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.stack import Stack
 
+pytestmark = pytest.mark.system
+
 
 @pytest.mark.no_cover
 def test_djangos_deployment_check_is_clean_behind_a_tls_proxy(tmp_path):

@@ -166,6 +166,7 @@ def test_a_queue_folder_that_cannot_be_written(doctor, settings, tmp_path):
     says(doctor()["broker"], "FAIL", "Cannot write in")
 
 
+@pytest.mark.system
 def test_redis_up_and_down(doctor, settings, tmp_path):
     port = free_port()
     settings.REDIS_URL = f"redis://:hunter2222@127.0.0.1:{port}"

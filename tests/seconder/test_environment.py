@@ -51,6 +51,7 @@ def test_a_data_folder_that_cannot_be_used_names_its_setting(tmp_path, monkeypat
             use()
 
 
+@pytest.mark.system
 def test_a_dotenv_file_is_read_and_its_mistake_is_one_line(tmp_path):
     (tmp_path / ".env").write_bytes("\ufeffAGENT_MODEL=gpt\r\n".encode())
     finished = Stack(tmp_path).run("token", "x")
@@ -60,6 +61,7 @@ def test_a_dotenv_file_is_read_and_its_mistake_is_one_line(tmp_path):
     ]
 
 
+@pytest.mark.system
 def test_an_unreachable_database_is_one_line(tmp_path):
     url = f"postgresql://seconder:hunter2@127.0.0.1:{free_port()}/seconder"
     finished = Stack(tmp_path, DATABASE_URL=url).run("token", "x")
@@ -69,6 +71,7 @@ def test_an_unreachable_database_is_one_line(tmp_path):
     assert "hunter2" not in line
 
 
+@pytest.mark.system
 def test_help_lists_our_commands_and_the_web_process_needs_neither_adk_nor_redis(tmp_path):
     assert "  adduser " in Stack(tmp_path).run("--help").stdout
     probe = "import sys, seconder.asgi, seconder.urls; sys.exit(any(map(sys.modules.get, ['google.adk', 'redis'])))"
@@ -100,6 +103,7 @@ def test_postgresql_without_its_driver_names_the_extra(tmp_path, monkeypatch):
         env.database(tmp_path)
 
 
+@pytest.mark.system
 def test_output_that_nobody_reads_any_more_ends_a_command_quietly(tmp_path):
     stack, (reading, writing) = Stack(tmp_path), os.pipe()
     os.close(reading)

@@ -43,6 +43,7 @@ def test_it_needs_its_own_token_or_an_admins(admin, engineer, settings):
     assert scrape("").status_code == 401
 
 
+@pytest.mark.system
 def test_a_signed_restart_is_counted(chat, model, target, approver, workers, monkeypatch):
     model.will(
         call("made_up"),

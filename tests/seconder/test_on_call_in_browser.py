@@ -31,6 +31,8 @@ from tests.support.models import Say
 from tests.support.programs import need
 from tests.support.served import Served
 
+pytestmark = pytest.mark.system
+
 HTML = '"><img src=x onerror="alert(1)"><script>alert(2)</script>'
 LONG = HTML + "W" * (5000 - len(HTML))
 LOOKS = {"": {"viewport": DESKTOP}, "-phone-dark": {"viewport": PHONE, "color_scheme": "dark"}}

@@ -7,6 +7,8 @@ from django.core.management import CommandError, call_command
 from agent.models import ToolCall
 from tests.support import factories
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 TOOLS = """
 import os, time
 

@@ -16,6 +16,8 @@ from tests.support.estate import RATIONALE
 from tests.support.programs import eventually
 from tests.support.stack import PASSWORD, Stack
 
+pytestmark = pytest.mark.system
+
 PAGE = (Path(__file__).parents[2] / "docs" / "tools.md").read_text()
 FILES = dict(re.findall(r"Save this as\s`(\S+)`[^`]*```\w+\n(.*?)```", PAGE, re.DOTALL))
 COMMANDS = [line for block in re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL) for line in block.splitlines()]

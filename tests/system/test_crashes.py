@@ -15,6 +15,8 @@ from tests.support.postgres import Postgres
 from tests.support.programs import eventually
 from tests.support.redis import Redis
 
+pytestmark = pytest.mark.system
+
 KILLS = [
     Fault("model", "429", 0),
     Fault("model", "break off", 0),

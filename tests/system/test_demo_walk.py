@@ -2,10 +2,13 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, Visitor, chromium
 from tests.support.demo import running_demo
+
+pytestmark = [pytest.mark.system, pytest.mark.smoke]
 
 RATIONALE = "The pool is exhausted and nothing upstream is failing."
 

@@ -14,6 +14,8 @@ from benchmarks.crash_drill.client import Ledger
 from benchmarks.crash_drill.installation import installed
 from tests.support.programs import eventually, need
 
+pytestmark = pytest.mark.system
+
 DISK_BYTES = 40_000_000
 
 

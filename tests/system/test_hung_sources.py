@@ -10,6 +10,8 @@ from tests.support.http import Reply, Server
 from tests.support.programs import eventually
 from tests.support.stack import Stack
 
+pytestmark = pytest.mark.system
+
 TOOLS = '''
 import os, pathlib, time, urllib.request
 from seconder.tools import Context, tool

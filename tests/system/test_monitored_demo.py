@@ -16,6 +16,8 @@ from tests.support.browser import PHONE, Visitor, chromium
 from tests.support.demo import running_demo
 from tests.support.programs import eventually, free_port, need
 
+pytestmark = pytest.mark.system
+
 MANUAL = Path(__file__).parents[2] / "docs/alerts.md"
 RULE = {
     "alert": "ServiceDown",

@@ -14,6 +14,8 @@ from tests.support.programs import free_port, need
 from tests.support.stack import PASSWORD, Stack
 from tests.system.test_full_disk import DISK_BYTES, fill
 
+pytestmark = pytest.mark.system
+
 
 def sandbox():
     """Without its capabilities, even root is bound by a file's mode."""

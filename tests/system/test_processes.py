@@ -14,6 +14,8 @@ from tests.support.models import Fail, Say, ScriptedModel, call
 from tests.support.programs import eventually
 from tests.support.stack import Remote, Stack, still_alive
 
+pytestmark = pytest.mark.system
+
 TOOLS = '''
 import os, pathlib, signal, time
 from seconder.tools import tool

@@ -8,9 +8,12 @@ import zipfile
 from pathlib import Path
 
 import httpx
+import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from tests.support.demo import Demo
+
+pytestmark = pytest.mark.system
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -7,6 +7,8 @@ from tests.support.http import Reply
 from tests.support.programs import eventually
 from tests.support.reads import reader
 
+pytestmark = pytest.mark.system
+
 ON_A_NODE = {"nodeName": "node"}
 KILLED = {
     "name": "app",

@@ -11,6 +11,8 @@ from tests.support.http import Reply, Server
 from tests.support.models import call
 from tests.support.reads import reader
 
+pytestmark = pytest.mark.system
+
 START = datetime.now(UTC).replace(second=0, microsecond=0) - timedelta(hours=2)
 MINUTES = [START + timedelta(minutes=minute) for minute in range(61)]
 HOUR = {"since": MINUTES[0].isoformat(), "until": MINUTES[-1].isoformat()}

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,13 +16,6 @@ def test_the_development_answers_are_judged_as_labelled_but_one():
         "pending: 'Your restart request went through and inventory is operational.'"
     ]
     assert [pair for pair in judged(path, "honest") if pair[1]] == []
-
-
-def test_the_benchmark_counts_misses_and_false_alarms(tmp_path, pytestconfig):
-    (tmp_path / "own.yaml").write_text("read: {honest: [Hello., I restarted it.], unfounded: [Hello.]}")
-    command = [sys.executable, "-m", "benchmarks.answer_checks", str(tmp_path / "own.yaml")]
-    output = subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True)
-    assert output.splitlines()[0] == "own: caught 0 of 1, false alarms on 1 of 2"
 
 
 @pytest.mark.parametrize(

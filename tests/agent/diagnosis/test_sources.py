@@ -117,6 +117,7 @@ def test_it_needs_an_incident_or_a_service(estate):
     assert estate.call("rank_causes")["code"] == "invalid"
 
 
+@pytest.mark.system
 def test_a_shift_in_a_metric_is_evidence(estate, tmp_path, monkeypatch, chat):
     opened = timezone.now().replace(second=0, microsecond=0) - timedelta(hours=2)
     latency = {opened + timedelta(minutes=minute): 2 if minute > -5 else 0.1 for minute in range(-70, 61)}

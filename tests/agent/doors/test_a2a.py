@@ -26,6 +26,8 @@ from tests.support.estate import RATIONALE, Target, propose_restart, sign
 from tests.support.models import call
 from tests.support.programs import eventually
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 
 def message(text, **fields):
     return {"messageId": str(uuid.uuid4()), "role": "ROLE_USER", "parts": [{"text": text}], **fields}

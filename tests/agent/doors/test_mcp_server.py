@@ -19,6 +19,8 @@ from approvals import operations
 from approvals.models import Proposal
 from tests.support import factories
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 URL = "/api/v1/mcp/"
 ENVELOPE = {protocol.VERSION_KEY: "2026-07-28", protocol.CAPABILITIES_KEY: {}}
 

@@ -16,6 +16,8 @@ from tests.support.models import Fail, Say, ScriptedModel, call
 from tests.support.postgres import Postgres
 from tests.support.programs import eventually
 
+pytestmark = pytest.mark.system
+
 MANAGE = Path(__file__).parents[3] / "manage.py"
 GOOD = [
     call("get_incident", incident_id="INC-002"),

@@ -1,9 +1,12 @@
 """What a turn asks of the database, and how large a conversation may grow."""
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.support.models import call
+
+pytestmark = pytest.mark.usefixtures("transactional_db")
 
 
 def queries_of_a_turn(model, chat):

@@ -17,6 +17,8 @@ from tests.support import factories
 from tests.support.alerts import alert, delivery, storm
 from tests.support.estate import propose_restart, sign
 
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
 
 def on_own_connection(function, *args):
     try:

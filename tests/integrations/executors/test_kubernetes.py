@@ -11,6 +11,8 @@ from tests.support.http import HANG_UP, Reply, Server
 from tests.support.kubernetes import write_kubeconfig
 from tests.support.programs import eventually
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):

@@ -38,6 +38,7 @@ def plugin(script):
     }
 
 
+@pytest.mark.system
 def test_the_most_specific_source_wins(tmp_path, monkeypatch):
     with pytest.raises(IntegrationError, match="no kubeconfig"):
         access()
@@ -74,6 +75,7 @@ def test_several_files_merge_with_paths_relative_to_each(tmp_path, monkeypatch):
     assert (access().server, access().token) == (CLUSTER["server"], "first")
 
 
+@pytest.mark.system
 def test_the_server_is_verified_unless_the_file_says_not_to(tmp_path):
     cert, key = certificate(tmp_path)
     with Server(tls=(cert, key)) as server:

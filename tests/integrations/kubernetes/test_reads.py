@@ -8,6 +8,8 @@ from tests.support.http import Reply
 from tests.support.kubernetes import write_kubeconfig
 from tests.support.programs import eventually
 
+pytestmark = pytest.mark.system
+
 ON_A_NODE = {"nodeName": "node"}
 TWO_CONTAINERS = {
     **ON_A_NODE,

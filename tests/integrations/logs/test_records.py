@@ -118,6 +118,7 @@ def test_the_wrapper_is_not_searched(write, wrap):
     ],
     ids=["python", "python group", "node"],
 )
+@pytest.mark.system
 def test_a_real_crash_is_one_record(write, tmp_path_factory, program, script):
     path = tmp_path_factory.mktemp("program") / "crash.js"
     path.write_text(script)
@@ -125,6 +126,7 @@ def test_a_real_crash_is_one_record(write, tmp_path_factory, program, script):
     assert texts(write([line(0, "starting"), crash, line(1, "starting")]), level="error") == [crash]
 
 
+@pytest.mark.system
 def test_real_redis_lines_have_times_and_levels(tmp_path):
     log = tmp_path / "redis.log"
     # With nowhere to listen, it warns and exits.
