@@ -387,3 +387,15 @@ def test_what_ended_with_the_last_incident_is_no_part_of_this_one(estate, disk_u
     first = estate.rank("web")["causes"][0]
     assert first["began"] == f"2023-03-14T{began}:00Z"
     assert ("full disk" in first["reason"]) == (disk_until > 0)
+
+
+def test_a_critical_alert_counts_against_a_passing_check_and_still_leads_to_the_cause(estate):
+    passing = {"health": {"command": ["true"]}, "status": "operational"}
+    estate.add("ledger", DISK, **passing)
+    estate.add("web", blaming("ledger"), calls=["ledger"], **passing)
+    estate.add("search", ("ERROR index is corrupt", -4, 10), **passing)
+    for name in ("web", "search"):
+        estate.incident(name).alerts.create(key=name, severity="SEV1", status="firing", started_at=at(0))
+    result = estate.call("rank_causes", incident_id="INC-001")
+    assert (order(result)[0], result["victims"]) == ("ledger", ["web"])
+    assert "operational" not in json.dumps(result)
