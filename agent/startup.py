@@ -6,7 +6,8 @@ from agent import clearances, investigations, model_choice, turns
 from agent.governor import approval, judge, policy, signed
 from agent.skills import library
 from agent.tools import folder, registry
-from approvals.signals import proposal_asked, proposal_changed, proposal_rechecked
+from approvals import policies
+from approvals.signals import proposal_changed
 from incidents.signals import alerts_changed, delivery_stored, incident_opened
 
 
@@ -16,8 +17,8 @@ def run() -> None:
     library.skills()
     registry.load()
     add_the_operators_tools()
-    proposal_asked.connect(approval.gate)
-    proposal_rechecked.connect(approval.bar)
+    policies.on_request[:] = [approval.check_request]
+    policies.on_recheck[:] = [approval.recheck]
     proposal_changed.connect(turns.hear_of_proposal)
     incident_opened.connect(investigations.hear_of_incident)
     delivery_stored.connect(investigations.hear_of_delivery)

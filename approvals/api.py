@@ -7,8 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.queries import signed_in
-from approvals import briefing, decisions, freezing, proposing, queries, standing
-from approvals.models import Freeze, Proposal
+from approvals import briefing, decisions, freezing, history, proposing, queries, rules, standing
+from approvals.models import Decision, Freeze, Proposal
 from approvals.shapes import (
     FreezeRecord,
     NewFreeze,
@@ -16,11 +16,13 @@ from approvals.shapes import (
     ProposalInFull,
     ProposalRecord,
     Rationale,
+    RefusalRecord,
+    ResetRecord,
     Settlement,
     Signature,
     SignedContent,
 )
-from core.api import list_response
+from core.api import list_response, page_response
 from core.bodies import Body, body
 from core.openapi.routes import Route
 from core.paging import filtered
@@ -30,15 +32,32 @@ def _decision(summary: str, takes: type[Body] | None, conflict: str, about: str 
     return Route("POST", summary, ProposalInFull, about, takes=takes, errors={409: conflict}, throttled=False)
 
 
-def _shape(proposal: Proposal) -> ProposalRecord:
+def _shape(tally: rules.Tally) -> ProposalRecord:
+    proposal = tally.proposal
     return {
         **cast(SignedContent, proposal.signed_content()),
         "digest": proposal.digest,
         "status": proposal.status,
         "incident": proposal.incident.id if proposal.incident else None,
         "created_at": proposal.created_at,
-        "requesters": [str(requester) for requester in proposal.requesters.all()],
-        "withdrawn_by": [str(requester) for requester in proposal.requesters.all() if requester.withdrawn],
+        "requesters": [str(requester) for requester in tally.requests],
+        "withdrawn_by": [str(requester) for requester in tally.requests if requester.withdrawn],
+        "requests": [
+            {
+                "user": str(request),
+                "reason": request.reason,
+                "author": request.author,
+                "withdrawn": request.withdrawn,
+                "prompted": request.prompted,
+                "confirmed": request.confirmed,
+                "steered_by": [
+                    {"user": str(one.user), "words": one.words}
+                    for one in tally.steerers
+                    if one.request == request
+                ],
+            }
+            for request in tally.requests
+        ],
         "decisions": [
             {
                 "user": str(decision.user),
@@ -49,11 +68,21 @@ def _shape(proposal: Proposal) -> ProposalRecord:
                 "break_glass": decision.break_glass,
                 "reviewed_by": str(decision.reviewed_by) if decision.reviewed_by else None,
                 "review": decision.review,
+                "not_counted": decision.not_counted,
             }
-            for decision in proposal.decisions.all()
+            for decision in standing.decisions(tally)
         ],
         "outcome": proposal.outcome,
         "output": proposal.output,
+    }
+
+
+def _refusal(decision: Decision) -> RefusalRecord:
+    return {
+        "proposal": decision.proposal_id,
+        "user": str(decision.user),
+        "rationale": decision.rationale,
+        "time": decision.created_at,
     }
 
 
@@ -62,10 +91,14 @@ def _one(request: Request, proposal: Proposal, status: int = 200) -> Response:
     user = signed_in(request)
     now, brief = standing.of(user, proposal), briefing.brief(user, proposal)
     told = queries.notifications_of(proposal).values("kind", "channel", "result", "attempts", "error")
+    refusal = queries.earlier_refusal(proposal)
     data: ProposalInFull = {
-        **_shape(proposal),
+        **_shape(rules.tally(proposal)),
         "may": now.may,
-        "notice": " ".join(filter(None, [*now.differences, now.hindrance, now.shortage])),
+        "notice": " ".join(filter(None, [*now.differences, now.hindrance, *now.steering, now.shortage])),
+        "why_not": now.why_not,
+        "earlier_refusal": _refusal(refusal) if refusal else None,
+        "resets": cast(list[ResetRecord], history.resets(proposal)),
         "signatures_needed": max(now.quorum - now.signatures, 0),
         "briefing": {
             "dependents": [service.name for service in brief.dependents],
@@ -114,12 +147,8 @@ def proposals(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
         return _one(request, proposing.propose(user=user, **dict(body(request, NewProposal))), status=201)
-    rows = queries.proposals(user).prefetch_related(
-        "requesters__user", "decisions__user", "decisions__reviewed_by"
-    )
-    return list_response(
-        request, filtered(queries.ProposalFilter(request.query_params, rows, request=request)), _shape, "-id"
-    )
+    rows = filtered(queries.ProposalFilter(request.query_params, queries.proposals(user), request=request))
+    return page_response(request, rows, lambda page: list(map(_shape, rules.tallies(page))), "-id")
 
 
 @Route("GET", "Get a proposal", ProposalInFull, throttled=False)
@@ -140,6 +169,17 @@ def approve(request: Request, pk: int) -> Response:
 @api_view(["POST"])
 def reject(request: Request, pk: int) -> Response:
     return _one(request, decisions.reject(pk, user=signed_in(request), **dict(body(request, Rationale))))
+
+
+@_decision(
+    "Confirm a proposal",
+    None,
+    "It is no longer pending.",
+    "The person in whose turn a model proposed it says that they want it.",
+)
+@api_view(["POST"])
+def confirm(request: Request, pk: int) -> Response:
+    return _one(request, proposing.confirm(pk, user=signed_in(request)))
 
 
 @_decision("Withdraw a proposal", None, "It is no longer pending.")

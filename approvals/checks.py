@@ -1,11 +1,11 @@
 """Questions about a write that change nothing, for callers that must have no way to run one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from accounts.models import User
 from approvals import briefing, hindrances, proposing, queries, rules
-from approvals.models import Proposal, Status
+from approvals.models import Proposal, Requester, Status
 from core.errors import Refusal
 from incidents.models import Service
 from integrations import executors
@@ -38,18 +38,17 @@ def forecast(user: User, action: str, arguments: Any) -> Forecast:
     except Refusal as refusal:
         return Forecast(refusal)
     pending = queries.proposals(user).filter(request_key=draft.request_key, status=Status.PENDING).first()
-    signers = rules.signers(pending) if pending else rules.approvers(draft)
-    if not rules.rules_for(draft).self_approval:
-        signers = signers.exclude(pk=user.pk)
+    tally = rules.tally(pending or draft)
+    tally = replace(tally, requests=[*tally.requests, Requester(user=user)])
     blockage = hindrances.blockage(draft)
-    obstacles = [] if blockage else [hindrances.hindrance(draft), rules.shortage_among(signers, draft)]
+    obstacles = [] if blockage else [hindrances.hindrance(draft), tally.shortage()]
     return Forecast(
         refusal=blockage,
         title=draft.title,
         how=draft.how,
         service=draft.service,
         joins=pending,
-        quorum=rules.rules_for(draft).quorum,
+        quorum=tally.rules.quorum,
         obstacles=list(filter(None, obstacles)),
         dependents=briefing.dependents(user, draft.service) if draft.service else [],
         record=briefing.track_record(user, draft),

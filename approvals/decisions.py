@@ -3,25 +3,32 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.utils import timezone
-
 from accounts.models import User
 from approvals import endings, execution, hindrances, history, queries, rationales, rules
 from approvals.models import Notification, Proposal, Status
 from approvals.notifications import queueing
+from approvals.rules import Tally
 from audit.recording import audited
 from core import live
-from core.errors import Conflict, Forbidden
+from core.errors import Conflict, Refusal
 from incidents import health
+
+Rule = Callable[[Tally, User], Refusal | None]
+
+
+def _check(rule: Rule, user: User, proposal: Proposal) -> None:
+    """The person is read again, since their rights may have changed while the request was on its way."""
+    if refusal := rule(rules.tally(proposal), rules.people().get(pk=user.pk)):
+        raise refusal
 
 
 def approve(pk: int, *, user: User, rationale: str, digest: str) -> Proposal:
-    return _decide(pk, user, rationale, digest, rules.check_signer, _sign)
+    return _decide(pk, user, rationale, digest, Tally.against_signing, _sign)
 
 
 def break_glass(pk: int, *, user: User, rationale: str, digest: str) -> Proposal:
     """One person runs it alone. This waives the second person and the quorum, and nothing else."""
-    return _decide(pk, user, rationale, digest, rules.check_glass_breaker, _sign_alone)
+    return _decide(pk, user, rationale, digest, Tally.against_breaking_glass, _sign_alone)
 
 
 def _decide(
@@ -29,11 +36,11 @@ def _decide(
     user: User,
     rationale: str,
     digest: str,
-    check_right: Callable[[User, Proposal], None],
+    rule: Rule,
     sign: Callable[[Proposal, User, str], None],
 ) -> Proposal:
     proposal = queries.proposal(user, pk)
-    check_right(user, proposal)
+    _check(rule, user, proposal)
     rationale = rationales.clean(rationale)
     rules.check_pending(proposal)
     if proposal.service:
@@ -42,7 +49,7 @@ def _decide(
         proposal = queries.proposal(user, pk)
         endings.end_if_out_of_date(proposal)
         if proposal.status == Status.PENDING:
-            check_right(user, proposal)
+            _check(rule, user, proposal)
             if digest != proposal.digest:
                 detail = "That digest is not this proposal's. Read it again, and sign what you see."
                 raise Conflict("wrong_digest", detail)
@@ -55,14 +62,14 @@ def _decide(
 
 def _store(proposal: Proposal, user: User, rationale: str, *, alone: bool) -> dict[str, Any]:
     """Stores a signature, and returns what its audit entry says of it."""
-    given = {"rationale": rationale, "self_approval": proposal.requesters.filter(user=user).exists()}
-    fields = {**given, "break_glass": alone, "created_at": timezone.now()}
-    proposal.decisions.update_or_create(user=user, approved=True, defaults=fields)
+    given = {"rationale": rationale, "self_approval": rules.tally(proposal).is_self_approval(user)}
+    proposal.decisions.create(user=user, approved=True, break_glass=alone, **given)
     return {"actor": user.username, **given}
 
 
 def _sign(proposal: Proposal, user: User, rationale: str) -> None:
-    rules.check_not_signed(user, proposal)
+    if refusal := rules.tally(proposal).against_repeating(user):
+        raise refusal
     signature = _store(proposal, user, rationale, alone=False)
     if rules.is_authorised(proposal):
         execution.start(proposal, **signature)
@@ -82,11 +89,7 @@ def review(pk: int, *, user: User, rationale: str) -> Proposal:
     """Someone else signs off a break-glass, which takes it from the review list."""
     with audited():
         proposal = queries.proposal(user, pk)
-        if not rules.reviewers(proposal).filter(pk=user.pk).exists():
-            raise Forbidden(
-                "may_not_review",
-                "A review takes an admin or one of its approvers, who did not break the glass.",
-            )
+        _check(Tally.against_reviewing, user, proposal)
         rationale = rationales.clean(rationale)
         unreviewed = proposal.decisions.filter(break_glass=True, reviewed_by=None)
         if not unreviewed.update(reviewed_by=user, review=rationale):
@@ -99,7 +102,7 @@ def review(pk: int, *, user: User, rationale: str) -> Proposal:
 def reject(pk: int, *, user: User, rationale: str) -> Proposal:
     with audited():
         proposal = queries.proposal(user, pk)
-        rules.check_signer(user, proposal)
+        _check(Tally.against_refusing, user, proposal)
         rationale = rationales.clean(rationale)
         endings.end_if_out_of_date(proposal)
         if proposal.status == Status.PENDING:
@@ -114,7 +117,7 @@ def settle(pk: int, *, user: User, succeeded: bool, rationale: str) -> Proposal:
     """A person says what became of an execution whose outcome is unknown. Nothing runs."""
     with audited():
         proposal = queries.proposal(user, pk)
-        rules.check_approver(user, proposal)
+        _check(Tally.against_approver, user, proposal)
         rationale = rationales.clean(rationale)
         if proposal.status != Status.UNKNOWN:
             raise Conflict(

@@ -5,18 +5,17 @@ from typing import Any
 
 from django.utils import timezone
 
-from approvals import history, operations, signals
-from approvals.models import Notification, Proposal, Status
+from approvals import history, operations, policies
+from approvals.models import RAN, Notification, Proposal, Status
 from approvals.notifications import queueing
-from approvals.operations.base import Json
+from approvals.operations.base import Json, LocalOperation
 from audit.masking import mask_secrets
 from audit.recording import SCHEDULER, audited
 from core import metrics
 from core.text import storable
+from incidents.models import Service
 
 logger = logging.getLogger(__name__)
-
-RAN = (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN)
 
 
 def end(
@@ -32,13 +31,27 @@ def end(
     queueing.tell(Notification.Kind.OUTCOME, proposal)
 
 
+def _services_gone(proposal: Proposal) -> list[str]:
+    # What a retired service leaves behind in Seconder, such as an open incident, can still be tidied up.
+    is_local = isinstance(operations.registry[proposal.action], LocalOperation)
+    found, then = [], {pk: name for name, pk in proposal.service_ids.items()}
+    for service in Service.objects.filter(pk__in=then):
+        if service.name != then[service.pk]:
+            found.append(f"The service {then[service.pk]} was renamed.")
+        elif service.retired_at and not (is_local and service.retired_at < proposal.created_at):
+            found.append(f"The service {service} was retired.")
+    return found
+
+
 def staleness(proposal: Proposal, seen: Json | None = None) -> list[str]:
     """Why what was shown is no longer what would run. `seen` holds facts that were just asked for outside."""
     if proposal.digest != proposal.content_digest():
         return ["The stored proposal no longer matches its digest."]
     if proposal.action not in operations.registry:
         return [f"The action {proposal.action} no longer exists."]
-    if barred := [why for _, why in signals.proposal_rechecked.send(Proposal, proposal=proposal) if why]:
+    if barred := _services_gone(proposal) or [
+        why for check in policies.on_recheck if (why := check(proposal))
+    ]:
         return barred
     operation = operations.named(proposal.action)
     return operation.differences(proposal.facts, operation.facts(proposal) | (seen or {}))

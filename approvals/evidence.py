@@ -46,7 +46,7 @@ def _baseline(user: User, plan: Plan, hidden: set[str]) -> list[Item]:
         items.append(_item("get_incident", {"incident_id": plan.incident.id}, result={"incident": record}))
     if plan.service:
         incidents = queries.open_incidents(user).filter(service=plan.service)[:MAX_OPEN_INCIDENTS]
-        service = ServiceRecord.of(queries.service(user, plan.service.name))
+        service = ServiceRecord.of(queries.service(user, plan.service.name, retired=True))
         service.depends_on = [name for name in service.depends_on if name not in hidden]
         service.dependents = [name for name in service.dependents if name not in hidden]
         status = {

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from approvals import signals
-from approvals.models import Proposal
+from approvals import queries, rules, signals
+from approvals.models import RAN, Proposal
 from audit.recording import record
 from core import live
 
@@ -18,10 +18,26 @@ def columns(proposal: Proposal) -> dict[str, Any]:
     }
 
 
+def resets(proposal: Proposal) -> list[dict[str, Any]]:
+    return [
+        {"user": str(one.user), "by": one.by and str(one.by), "kind": one.kind, "time": one.created_at}
+        for one in queries.resets(proposal)
+    ]
+
+
 def note(event: str, proposal: Proposal, *, actor: str, **data: Any) -> None:
     """Each entry names everyone involved so far, so that it can be read alone."""
-    requesters = list(proposal.requesters.select_related("user"))
-    signatures = proposal.decisions.filter(approved=True).select_related("user")
+    tally = rules.tally(proposal)
+    requesters, signatures = tally.requests, [one for one in tally.decisions if one.approved]
+    if (
+        proposal.status not in RAN and event != "proposal.reviewed"
+    ):  # a run keeps the signatures that it began on
+        for signature in signatures:
+            if signature.not_counted != (why := tally.not_counted(signature)):
+                signature.not_counted = why
+                signature.save(update_fields=["not_counted"])
+    counted = [one for one in signatures if not one.not_counted]
+    approved_by = list(dict.fromkeys(str(one.user) for one in counted))
     record(
         event,
         actor=actor,
@@ -31,8 +47,11 @@ def note(event: str, proposal: Proposal, *, actor: str, **data: Any) -> None:
             "arguments": proposal.arguments,
             "digest": proposal.digest,
             "requested_by": [str(requester) for requester in requesters],
-            "approved_by": [str(signature.user) for signature in signatures],
-            "rationale": "\n".join(signature.rationale for signature in signatures),
+            "withdrawn": [str(requester) for requester in requesters if requester.withdrawn],
+            "approved_by": approved_by,
+            "not_counted": sorted({str(signature.user) for signature in signatures} - set(approved_by)),
+            "resets": resets(proposal),
+            "rationale": "\n".join(signature.rationale for signature in counted),
             "break_glass": any(signature.break_glass for signature in signatures),
             "conversation": requesters[0].conversation,
             "invocation": requesters[0].invocation,

@@ -25,6 +25,7 @@ class Status(models.TextChoices):
 
 
 UNDER_WAY = [Status.PENDING, Status.APPROVED, Status.RUNNING]
+UNSTARTED = [Status.PENDING, Status.APPROVED]
 RAN = [Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN]
 # Nobody decided against these, so they can be proposed afresh.
 REPEATABLE = [Status.STALE, Status.EXPIRED]
@@ -59,6 +60,8 @@ class Proposal(models.Model):
     output = models.TextField(blank=True)  # what the executor printed
     ended_at = models.DateTimeField(null=True)
 
+    notice = ""  # for its row in a list: see `awaiting.judged`
+
     class Meta:
         ordering = ["-id"]
         indexes = [
@@ -87,6 +90,11 @@ class Proposal(models.Model):
     @property
     def is_under_way(self) -> bool:
         return self.status in UNDER_WAY
+
+    @property
+    def asked_by(self) -> str:
+        asking = (one for one in self.requesters.all() if not one.prompted)
+        return ", ".join(f"{one} (withdrew)" if one.withdrawn else str(one) for one in asking)
 
     def signed_content(self) -> dict[str, Any]:
         return {

@@ -17,12 +17,12 @@ from approvals import (
     history,
     occasion,
     operations,
+    policies,
     queries,
     rationales,
     rules,
-    signals,
 )
-from approvals.models import REPEATABLE, Proposal, Status
+from approvals.models import REPEATABLE, Proposal, Status, Steerer
 from approvals.notifications import queueing
 from approvals.operations.base import Plan
 from audit.masking import mask_secrets
@@ -30,6 +30,8 @@ from audit.recording import audited
 from core.errors import Conflict, Forbidden, Refusal
 from core.text import digest, explain, shorten, storable
 from incidents import health, readers
+from incidents.alerts.queries import posters
+from incidents.models import Incident
 
 MAX_REASON = 2000
 
@@ -43,8 +45,10 @@ class Origin:
     author: str = ""  # the model that wrote the reason
     reads: list[evidence.Item] = field(default_factory=list)
     details: dict[str, str] = field(default_factory=dict)  # for the audit entry
-    # Who opened the incident that the agent is investigating unasked. Their words steered it, so they may not sign.
-    prompted_by: User | None = None
+    incident: Incident | None = None  # that the conversation is about
+    steerers: list[tuple[User, str]] = field(
+        default_factory=list
+    )  # whose words the model had read, and what kind
 
 
 def outline(user: User, action: str, arguments: Any) -> Plan:
@@ -56,7 +60,8 @@ def outline(user: User, action: str, arguments: Any) -> Plan:
     except ValidationError as error:
         raise Refusal("schema_invalid", f"Bad arguments for {action}: {explain(error)}") from None
     planned = operation.plan(user, args)
-    signals.proposal_asked.send(Proposal, user=user, action=action, arguments=planned.arguments)
+    for check in policies.on_request:
+        check(user, action, planned.arguments)
     # Masked, the page would show one thing and the operation be given another; unmasked, the log would keep it.
     if mask_secrets(planned.arguments) != planned.arguments:
         raise Refusal("secret_argument", "An argument looks like a secret, which a proposal cannot hold.")
@@ -101,14 +106,18 @@ def propose(*, user: User, action: str, arguments: Any, reason: str) -> Proposal
 
 
 def propose_afresh(pk: int, *, user: User) -> Proposal:
-    """The same request on today's facts. The reason keeps its author, and the reads that it rests on."""
+    """The same request on today's facts. The reason keeps its author, its reads, and whoever steered it."""
     old = queries.proposal(user, pk)
     if old.status not in REPEATABLE:
         raise Conflict(
             "not_repeatable", f"This is {old.status}, and only a stale or expired one is repeated."
         )
     items = map(evidence.Item.model_validate, old.evidence)
+    tally = rules.tally(old)
+    steerers = [(one.user, one.words) for one in tally.steerers if not one.request.confirmed]
+    steerers += [(one.user, "an alert or incident") for one in tally.requests if one.prompted]
     origin = Origin(
+        steerers=[(person, words) for person, words in dict.fromkeys(steerers) if person != user],
         author=old.author or ("" if old.requested_by == user else old.requested_by.username),
         reads=[item for item in items if item.source == "conversation"],
         details={"repeats": f"#{old.pk}"},
@@ -128,6 +137,8 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
         if planned.service and not planned.incident:
             planned = replace(planned, incident=occasion.behind(user, planned.service, origin.reads))
         proposal = draft(action, planned)
+        if origin.conversation and readers.given_away(user, planned.service, reason):
+            reason = evidence.LEFT_OUT
         same = Proposal.objects.filter(request_key=proposal.request_key, status=Status.PENDING)
         if pending := same.first():
             endings.end_if_out_of_date(pending)
@@ -135,37 +146,71 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
                 _join(pending, user, reason, origin)
                 return pending
         proposal.evidence = evidence.gather(user, planned, origin.reads)
-        if origin.conversation and readers.given_away(user, planned.service, reason):
-            reason = evidence.LEFT_OUT
+        proposal.service_ids = {service.name: service.pk for service in rules.services_of(proposal)}
         proposal.reason, proposal.author, proposal.requested_by = reason, origin.author, user
         proposal.save()
         # From the row as stored, since a database may respell JSON, and it is the row that will be checked.
         proposal.refresh_from_db()
         proposal.digest = proposal.content_digest()
         proposal.save(update_fields=["digest"])
-        proposal.requesters.create(user=user, conversation=origin.conversation, invocation=origin.invocation)
-        if origin.prompted_by:
-            proposal.requesters.create(user=origin.prompted_by, conversation=origin.conversation)
+        details = _request(proposal, user, origin)
+        for person in _prompters(proposal, origin) if user.is_system else []:
+            proposal.requesters.create(user=person, conversation=origin.conversation, prompted=True)
         content = proposal.signed_content()
         shown = {
             name: content[name]
             for name in ("title", "how", "facts", "evidence", "reason", "author", "expires_at")
         }
-        history.note("proposal.created", proposal, actor=user.username, **shown, **origin.details)
+        history.note("proposal.created", proposal, actor=user.username, **shown, **details)
         queueing.ask_for_signature(proposal)
     return proposal
 
 
+def _prompters(proposal: Proposal, origin: Origin) -> list[User]:
+    """Whose alert or incident made the agent propose unasked."""
+    people = [origin.incident.opened_by] if origin.incident and origin.incident.opened_by else []
+    for incident in filter(None, {origin.incident, proposal.incident}):
+        people += posters(incident)
+    return sorted({person for person in people if not person.is_system}, key=str)
+
+
+def _request(proposal: Proposal, user: User, origin: Origin, **fields: str) -> dict[str, Any]:
+    """Stores one person's request in place of any that they withdrew. Returns what its audit entry says of it."""
+    place = {"conversation": origin.conversation, "invocation": origin.invocation}
+    anew = {"withdrawn": False, "prompted": False, "confirmed": False}
+    request, _ = proposal.requesters.update_or_create(user=user, defaults=place | anew | fields)
+    request.steerers.all().delete()
+    steerers = Steerer.objects.bulk_create(
+        Steerer(request=request, user=person, words=words) for person, words in origin.steerers
+    )
+    steered_by = [{"user": str(one.user), "words": one.words} for one in steerers]
+    return {**place, **fields, "steered_by": steered_by, **origin.details}
+
+
 def _join(proposal: Proposal, user: User, reason: str, origin: Origin) -> None:
-    if proposal.requesters.filter(user=user, withdrawn=False).exists():
+    if proposal.requesters.filter(user=user, withdrawn=False, prompted=False).exists():
         return
     if proposal.decisions.filter(user=user).exists():
         raise Conflict(
             "already_signed", f"You have signed proposal {proposal}, so you cannot also ask for it."
         )
-    place = {"conversation": origin.conversation, "invocation": origin.invocation}
-    proposal.requesters.update_or_create(user=user, defaults={"withdrawn": False, **place})
-    history.note("proposal.joined", proposal, actor=user.username, reason=reason, **place, **origin.details)
+    if user.is_system:  # its request keeps no proposal alive, so steering it gains nothing
+        origin = replace(origin, steerers=[])
+    details = _request(proposal, user, origin, reason=reason, author=origin.author)
+    history.note("proposal.joined", proposal, actor=user.username, **details)
+
+
+def confirm(pk: int, *, user: User) -> Proposal:
+    """The person in whose turn a model asked for it says that they want it. Those who steered it may then sign."""
+    with audited():
+        proposal = queries.proposal(user, pk)
+        theirs = proposal.requesters.filter(user=user, withdrawn=False, prompted=False)
+        if not theirs.exists():
+            raise Forbidden("not_requester", "Only someone who asked for this can confirm it.")
+        rules.check_pending(proposal)
+        if theirs.filter(confirmed=False).update(confirmed=True):
+            history.note("proposal.confirmed", proposal, actor=user.username)
+    return proposal
 
 
 def withdraw(pk: int, *, user: User) -> Proposal:

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 from django.utils import timezone
 from django_filters import ChoiceFilter, FilterSet
 
-from accounts.models import User
-from approvals.models import RAN, Decision, Freeze, Notification, Proposal, Status
+from accounts.models import Reset, User
+from approvals.models import RAN, Decision, Freeze, Notification, Proposal, Requester, Status
 from core.errors import NotFound
 from core.filters import OneOf
 from incidents.queries import ServiceName, visible_to
@@ -20,9 +20,15 @@ def proposals(user: User) -> QuerySet[Proposal]:
     return Proposal.objects.filter(visible_to(user)).select_related("service", "incident", "requested_by")
 
 
+def listed(user: User) -> QuerySet[Proposal]:
+    """For the rows of a list."""
+    requesters = Prefetch("requesters", Requester.objects.select_related("user"))
+    return proposals(user).defer("evidence").prefetch_related(requesters)
+
+
 def waiting(user: User) -> QuerySet[Proposal]:
     """Those that need a person: to sign them, or to settle them."""
-    return proposals(user).filter(status__in=[Status.PENDING, Status.UNKNOWN]).defer("evidence")
+    return listed(user).filter(status__in=[Status.PENDING, Status.UNKNOWN])
 
 
 def proposal(user: User, pk: int) -> Proposal:
@@ -47,13 +53,20 @@ def earlier_refusal(proposal: Proposal) -> Decision | None:
     return None
 
 
+def resets(proposal: Proposal) -> QuerySet[Reset]:
+    """Of the people who asked for it or decided on it, from a day before it was made until it ended."""
+    theirs = Q(user__in=proposal.requesters.values("user")) | Q(user__in=proposal.decisions.values("user"))
+    during = (proposal.created_at - Reset.RECENT, proposal.ended_at or timezone.now())
+    return Reset.objects.filter(theirs, created_at__range=during).select_related("user", "by").order_by("pk")
+
+
 def _by_break_glass(**decision: None) -> Q:
     return Q(pk__in=Decision.objects.filter(break_glass=True, **decision).values("proposal"))
 
 
 def to_review(user: User) -> QuerySet[Proposal]:
     """Those run by break-glass that nobody has signed off."""
-    return proposals(user).filter(_by_break_glass(reviewed_by=None))
+    return listed(user).filter(_by_break_glass(reviewed_by=None))
 
 
 def notifications_of(proposal: Proposal) -> QuerySet[Notification]:

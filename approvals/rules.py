@@ -1,12 +1,16 @@
-"""Who may decide on a proposal, and how many signatures it takes."""
+"""Who may decide on a proposal, and whose signatures count. Pages, lists and decisions all ask a `Tally`."""
 
 import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from accounts.models import User
+from accounts.models import Reset, User
 from approvals import operations
-from approvals.models import REPEATABLE, Proposal, Status
+from approvals.models import REPEATABLE, Decision, Proposal, Requester, Status, Steerer
 from core.errors import Conflict, Forbidden
 from incidents.models import Service
 from incidents.service_settings import ApprovalRules
@@ -35,86 +39,235 @@ def rules_for(proposal: Proposal) -> ApprovalRules:
     )
 
 
-def _entrusted(proposal: Proposal) -> QuerySet[User]:
-    """The people, of any role, who see each of its services and are in one of its signing teams, as of now."""
-    people = User.objects.filter(is_active=True, is_system=False)
-    for service in services_of(proposal):
-        if service.restricted:
-            people = people.filter(Q(is_admin=True) | Q(teams=service.owner_id))
-        if teams := service.settings.approval.teams:
-            people = people.filter(Q(*(Q(teams__name__iexact=team) for team in teams), _connector=Q.OR))
-    return people.distinct().order_by("username")
+def people() -> QuerySet[User]:
+    """With their rights as of now, and the teams that a `Tally` asks about."""
+    return User.objects.prefetch_related("teams").order_by("username")
 
 
-def approvers(proposal: Proposal) -> QuerySet[User]:
-    """Everyone with the right to decide on this proposal's target."""
-    return _entrusted(proposal).filter(is_approver=True)
+@dataclass(frozen=True)
+class Tally:
+    """A proposal's requests and decisions, judged by the rights and rules of this moment.
+
+    Each `against_…` gives the refusal that a person would meet, or None.
+    """
+
+    proposal: Proposal
+    requests: list[Requester]
+    steerers: list[Steerer]
+    unconfirmed: list[Steerer]  # those of requests that stand, and that nobody has confirmed
+    decisions: list[Decision]
+    resets: list[Reset]  # everyone's recent ones
+
+    @cached_property
+    def rules(self) -> ApprovalRules:
+        return rules_for(self.proposal)
+
+    @cached_property
+    def _signing_teams(self) -> dict[Service, list[str]]:
+        return {service: service.settings.approval.teams for service in services_of(self.proposal)}
+
+    def _is_entrusted(self, user: User) -> bool:
+        """Whether they see each of its services, and are in one of its signing teams."""
+        teams = {team.name.lower(): team.pk for team in user.teams.all()}
+        return (user.is_active and not user.is_system) and all(
+            (not service.restricted or user.is_admin or service.owner_id in teams.values())
+            and (not signing or any(name.lower() in teams for name in signing))
+            for service, signing in self._signing_teams.items()
+        )
+
+    def _takes(self, what: str, user: User) -> Forbidden:
+        each = dict.fromkeys(" or ".join(teams) for teams in self._signing_teams.values() if teams)
+        teams = ", and".join(f" in the team {names}" for names in each)
+        return Forbidden("may_not_sign", f"{what}{teams}, which {user} is not.")
+
+    def _against_pairing(self, user: User, others: Iterable[User]) -> Forbidden | None:
+        """Whoever resets a password can sign in with it, so for a day the two count as one person."""
+        for other in (one for one in others if one != user):
+            for reset in (one for one in self.resets if one.user in (user, other)):
+                partner = other if reset.user == user else user
+                if reset.by == partner or any(
+                    (one.user, one.by) == (partner, reset.by) for one in self.resets
+                ):
+                    whose = reset.user if reset.by == partner else f"both {user} and {other}"
+                    return Forbidden(
+                        "recent_reset",
+                        f"{reset.by} reset the {reset.get_kind_display()} of {whose} within the last day, so "
+                        f"{user} and {other} count as one person here. Someone else must decide on it.",
+                    )
+        return None
+
+    def _against_steerer(self, user: User) -> Forbidden | None:
+        if not (theirs := [one for one in self.unconfirmed if one.user == user]):
+            return None
+        words = " and ".join(dict.fromkeys(one.words for one in theirs))
+        authors = dict.fromkeys(one.request.user for one in theirs)
+        cure = "someone else signs"
+        if not any(author.is_system for author in authors):
+            cure = f"{' and '.join(map(str, authors))} confirm{'s' if len(authors) == 1 else ''} it or {cure}"
+        return Forbidden(
+            "steered",
+            f"The model had read {words} by {user} when it asked for this, so {user} cannot sign until {cure}.",
+        )
+
+    def is_self_approval(self, user: User) -> bool:
+        return bool(self._against_requester(user) or (not self.signers and self._against_steerer(user)))
+
+    def _against_requester(self, user: User) -> Forbidden | None:
+        """Why they are no second person to those who asked."""
+        for request in (one for one in self.requests if one.user == user):
+            did = "raised the alert or incident behind" if request.prompted else "asked for"
+            return Forbidden("self_approval", f"You {did} this, so someone else must decide on it.")
+        return self._against_pairing(user, (one.user for one in [*self.requests, *self.steerers]))
+
+    def against_approver(self, user: User) -> Forbidden | None:
+        if user.is_approver and self._is_entrusted(user):
+            return None
+        return self._takes("Deciding takes an approver", user)
+
+    def against_refusing(self, user: User) -> Forbidden | None:
+        """A requester withdraws instead."""
+        if not self.rules.self_approval and any(one.user == user for one in self.requests):
+            return self._against_requester(user)
+        return self.against_approver(user)
+
+    def _against_counting(self, user: User, beside: list[User]) -> Forbidden | None:
+        """Why their signature would not count, beside these people's."""
+        others = [one for one in beside if one != user]
+        refusal = self.against_refusing(user) or self._against_pairing(user, others)
+        if refusal or self.rules.self_approval:
+            return refusal
+        return self._against_requester(user) or (None if others else self._against_steerer(user))
+
+    def against_signing(self, user: User) -> Forbidden | None:
+        return self._against_counting(user, self.signers)
+
+    def against_repeating(self, user: User) -> Conflict | None:
+        """A lowered quorum or a returned right can leave it with enough signatures. A signer may then sign again."""
+        if user in self.signers and not self.is_authorised:
+            return Conflict("already_signed", "You have already signed this. It waits for someone else.")
+        return None
+
+    def against_breaking_glass(self, user: User) -> Forbidden | None:
+        """Engineers may too, since the emergency is that no approver answers."""
+        if not self.rules.break_glass:
+            return Forbidden("no_break_glass", "The services file does not allow break-glass for this.")
+        if (user.is_approver or user.is_engineer) and self._is_entrusted(user):
+            return None
+        return self._takes("Break-glass takes an engineer or an approver", user)
+
+    def against_reviewing(self, user: User) -> Forbidden | None:
+        alone = [one.user for one in self.decisions if one.break_glass]
+        if user in alone or (self.against_approver(user) and not user.is_staff):
+            detail = "A review takes an admin or one of its approvers, who did not break the glass."
+            return Forbidden("may_not_review", detail)
+        return self._against_pairing(user, alone)
+
+    def _counting(self, people: Iterable[User], enough: int | None = None) -> list[User]:
+        """Those whose signatures would count together. A steerer's needs another's, so theirs come last."""
+        counted: list[User] = []
+        for user in sorted(dict.fromkeys(people), key=lambda one: bool(self._against_steerer(one))):
+            if len(counted) != enough and not self._against_counting(user, counted):
+                counted.append(user)
+        return counted
+
+    @cached_property
+    def signers(self) -> list[User]:
+        """Those who have signed, and count towards the quorum."""
+        return self._counting(one.user for one in self.decisions if one.approved)
+
+    @property
+    def is_authorised(self) -> bool:
+        """Whether the decisions so far are enough to run it."""
+        alone = any(one.break_glass and not self.against_breaking_glass(one.user) for one in self.decisions)
+        return alone or len(self.signers) >= self.rules.quorum
+
+    def not_counted(self, decision: Decision) -> str:
+        """Why a signature does not count. Otherwise ""."""
+        if not decision.approved or decision.user in self.signers:
+            return ""
+        refusal = (self.against_breaking_glass if decision.break_glass else self.against_signing)(
+            decision.user
+        )
+        if refusal and refusal.code == "self_approval":
+            return f"{decision.user} is a requester, and the service does not allow self-approval."
+        return refusal.detail if refusal else ""
+
+    @cached_property
+    def held_back(self) -> dict[User, str]:
+        """Those who could sign if the model had not read their words, and what each is told."""
+        refusals = {one.user: self.against_signing(one.user) for one in self.unconfirmed}
+        return {user: one.detail for user, one in refusals.items() if one and one.code == "steered"}
+
+    def awaits_confirmation(self, user: User) -> bool:
+        return any(one.request.user == user and one.user in self.held_back for one in self.unconfirmed)
+
+    @cached_property
+    def _approvers(self) -> list[User]:
+        return list(people().filter(is_approver=True, is_active=True))
+
+    def awaited(self) -> list[User]:
+        """Those who could sign now, and have not."""
+        return [one for one in self._approvers if one not in self.signers and not self.against_signing(one)]
+
+    def shortage(self) -> str:
+        """Says so, with the cures, when too few people could sign even once it is confirmed. Otherwise ""."""
+        confirmed = replace(self, unconfirmed=[one for one in self.unconfirmed if one.request.user.is_system])
+        rules, service = self.rules, self.proposal.service
+        able = len(confirmed._counting([*self.signers, *self._approvers], rules.quorum))
+        if able >= rules.quorum:
+            return ""
+        problem = f"This needs {rules.quorum} signatures, and only {able} can be had." if able else ""
+        teams = [str(service.owner)] if service and service.restricted else []
+        if not {team.lower() for team in teams} & {team.lower() for team in rules.teams}:
+            teams += rules.teams[:1]
+        team = "".join(f" --team {shlex.quote(name)}" for name in teams)
+        cure = f"Add an approver with `seconder adduser NAME --role approver{team}`"
+        if service and not rules.self_approval and _may_be_waived(self.proposal):
+            cure += (
+                f", or let an approver sign their own request: set `approval: {{self_approval: true}}` for "
+                f"{service} in the services file and load it again"
+            )
+        return f"{problem or 'Nobody is eligible to sign this.'} {cure}."
 
 
-def glass_breakers(proposal: Proposal) -> QuerySet[User]:
-    """Those who may run it alone. Engineers too, since the emergency is that no approver answers."""
-    if not rules_for(proposal).break_glass:
-        return User.objects.none()
-    return _entrusted(proposal).filter(Q(is_approver=True) | Q(is_engineer=True))
+def tallies(proposals: Sequence[Proposal]) -> list[Tally]:
+    """In the same few queries, however many there are."""
+    ids = [one.pk for one in proposals if one.pk]
+    requests, steerers, decisions = defaultdict(list), defaultdict(list), defaultdict(list)
+    for request in Requester.objects.filter(proposal__in=ids).select_related("user"):
+        requests[request.proposal_id].append(request)
+    steering = Steerer.objects.filter(request__proposal__in=ids).select_related("user", "request__user")
+    for steerer in steering.prefetch_related("user__teams"):
+        steerers[steerer.request.proposal_id].append(steerer)
+    decided = Decision.objects.filter(proposal__in=ids).select_related("user", "reviewed_by")
+    for decision in decided.prefetch_related("user__teams"):
+        decisions[decision.proposal_id].append(decision)
+    resets = list(Reset.objects.recent().exclude(by=None).select_related("user", "by"))
+    return [
+        Tally(
+            proposal=proposal,
+            requests=requests[proposal.pk],
+            steerers=steerers[proposal.pk],
+            unconfirmed=[
+                one for one in steerers[proposal.pk] if not (one.request.confirmed or one.request.withdrawn)
+            ],
+            decisions=decisions[proposal.pk],
+            resets=resets,
+        )
+        for proposal in proposals
+    ]
 
 
-def reviewers(proposal: Proposal) -> QuerySet[User]:
-    """Those who may sign off a break-glass."""
-    people = User.objects.filter(
-        Q(pk__in=approvers(proposal).values("pk")) | Q(is_active=True, is_admin=True)
-    )
-    return people.exclude(pk__in=proposal.decisions.filter(break_glass=True).values("user"))
-
-
-def signers(proposal: Proposal) -> QuerySet[User]:
-    """Those whose signature would count, given or not."""
-    if rules_for(proposal).self_approval:
-        return approvers(proposal)
-    return approvers(proposal).exclude(pk__in=proposal.requesters.values("user"))
+def tally(proposal: Proposal) -> Tally:
+    return tallies([proposal])[0]
 
 
 def signatures(proposal: Proposal) -> int:
-    """How many have signed who still have the right to."""
-    return proposal.decisions.filter(approved=True, user__in=signers(proposal).values("pk")).count()
+    return len(tally(proposal).signers)
 
 
 def is_authorised(proposal: Proposal) -> bool:
-    """Whether the decisions so far are enough to run it, by the rights and rules of this moment."""
-    alone = proposal.decisions.filter(break_glass=True, user__in=glass_breakers(proposal).values("pk"))
-    return signatures(proposal) >= rules_for(proposal).quorum or alone.exists()
-
-
-def _in_teams(proposal: Proposal) -> str:
-    each = dict.fromkeys(" or ".join(service.settings.approval.teams) for service in services_of(proposal))
-    return ", and".join(f" in the team {teams}" for teams in each if teams)
-
-
-def check_approver(user: User, proposal: Proposal) -> None:
-    if not approvers(proposal).filter(pk=user.pk).exists():
-        raise Forbidden(
-            "may_not_sign", f"Deciding takes an approver{_in_teams(proposal)}, which {user} is not."
-        )
-
-
-def check_glass_breaker(user: User, proposal: Proposal) -> None:
-    if not rules_for(proposal).break_glass:
-        raise Forbidden("no_break_glass", "The services file does not allow break-glass for this.")
-    if not glass_breakers(proposal).filter(pk=user.pk).exists():
-        who = f"an engineer or an approver{_in_teams(proposal)}"
-        raise Forbidden("may_not_sign", f"Break-glass takes {who}, which {user} is not.")
-
-
-def check_signer(user: User, proposal: Proposal) -> None:
-    if not signers(proposal).filter(pk=user.pk).exists():
-        if proposal.requesters.filter(user=user).exists():
-            raise Forbidden("self_approval", "You asked for this, so someone else must decide on it.")
-        check_approver(user, proposal)
-
-
-def check_not_signed(user: User, proposal: Proposal) -> None:
-    # A lowered quorum or a returned right can leave it with enough signatures. A signer may then confirm.
-    if proposal.decisions.filter(user=user).exists() and not is_authorised(proposal):
-        raise Conflict("already_signed", "You have already signed this. It waits for someone else.")
+    return tally(proposal).is_authorised
 
 
 def not_pending(proposal: Proposal) -> Conflict:
@@ -125,27 +278,3 @@ def not_pending(proposal: Proposal) -> Conflict:
 def check_pending(proposal: Proposal) -> None:
     if proposal.status != Status.PENDING:
         raise not_pending(proposal)
-
-
-def shortage(proposal: Proposal) -> str:
-    """Says so, with the cures, when too few people could sign a pending proposal. Otherwise ""."""
-    return shortage_among(signers(proposal), proposal) if proposal.status == Status.PENDING else ""
-
-
-def shortage_among(people: QuerySet[User], proposal: Proposal) -> str:
-    rules, able = rules_for(proposal), people.count()
-    if able >= rules.quorum:
-        return ""
-    service = proposal.service
-    problem = f"This needs {rules.quorum} signatures, and only {able} can be had." if able else ""
-    teams = [str(service.owner)] if service and service.restricted else []
-    if not {team.lower() for team in teams} & {team.lower() for team in rules.teams}:
-        teams += rules.teams[:1]
-    team = "".join(f" --team {shlex.quote(name)}" for name in teams)
-    cure = f"Add an approver with `seconder adduser NAME --role approver{team}`"
-    if service and not rules.self_approval and _may_be_waived(proposal):
-        cure += (
-            f", or let an approver sign their own request: set `approval: {{self_approval: true}}` for {service} "
-            "in the services file and load it again"
-        )
-    return f"{problem or 'Nobody is eligible to sign this.'} {cure}."

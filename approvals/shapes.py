@@ -75,6 +75,36 @@ class DecisionRecord(TypedDict):
     break_glass: bool
     reviewed_by: str | None
     review: str
+    not_counted: Annotated[str, Field(description="Why this signature does not count. Empty if it does.")]
+
+
+class SteererRecord(TypedDict):
+    user: str
+    words: str
+
+
+class RequestRecord(TypedDict):
+    user: str
+    reason: Annotated[str, Field(description="Of someone who joined. The first reason is the proposal's.")]
+    author: str
+    withdrawn: bool
+    prompted: Annotated[bool, Field(description="They did not ask, but raised the alert or incident.")]
+    confirmed: bool
+    steered_by: Annotated[list[SteererRecord], Field(description="Whose words the model had read.")]
+
+
+class RefusalRecord(TypedDict):
+    proposal: int
+    user: str
+    rationale: str
+    time: datetime
+
+
+class ResetRecord(TypedDict):
+    user: str
+    by: Annotated[str | None, Field(description="Null for the command line.")]
+    kind: str
+    time: datetime
 
 
 class ProposalRecord(SignedContent):
@@ -84,6 +114,7 @@ class ProposalRecord(SignedContent):
     created_at: datetime
     requesters: list[str]
     withdrawn_by: list[str]
+    requests: list[RequestRecord]
     decisions: list[DecisionRecord]
     outcome: str
     output: str
@@ -115,7 +146,10 @@ class NotificationRecord(TypedDict):
 class ProposalInFull(ProposalRecord):
     may: Annotated[list[str], Field(description="What you can do now, as the routes are named.")]
     notice: str
+    why_not: Annotated[str, Field(description="Why you may not sign it.")]
     signatures_needed: int
+    earlier_refusal: RefusalRecord | None
+    resets: list[ResetRecord]
     briefing: BriefingRecord
     notifications: list[NotificationRecord]
 

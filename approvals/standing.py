@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from django.db.models import QuerySet
-
 from accounts.models import User
 from approvals import endings, hindrances, rules
-from approvals.models import REPEATABLE, Proposal, Status
-from core.errors import Refusal
+from approvals.models import REPEATABLE, UNSTARTED, Decision, Proposal, Status
+from approvals.rules import Tally
 
 MAX_SIGNERS_NAMED = 10
 
@@ -19,51 +17,53 @@ class Standing:
     signatures: int = 0
     quorum: int = 0
     awaited: list[User] = field(default_factory=list)
+    steering: list[str] = field(default_factory=list)  # who is held back by it, and until when
     differences: list[str] = field(default_factory=list)
     hindrance: str = ""
     shortage: str = ""
 
 
-def of(user: User, proposal: Proposal) -> Standing:
-    def among(people: QuerySet[User]) -> bool:
-        return people.filter(pk=user.pk).exists()
+def may(user: User, tally: Tally) -> list[str]:
+    status = tally.proposal.status
+    if status == Status.PENDING:
+        allowed = {
+            "approve": not (tally.against_signing(user) or tally.against_repeating(user)),
+            "reject": not tally.against_refusing(user),
+            "confirm": tally.awaits_confirmation(user),
+            "withdraw": any(one.user == user and not one.withdrawn for one in tally.requests),
+            "break-glass": not tally.against_breaking_glass(user),
+        }
+    else:
+        unreviewed = any(one.break_glass and not one.reviewed_by for one in tally.decisions)
+        allowed = {
+            "settle": status == Status.UNKNOWN and not tally.against_approver(user),
+            "review": unreviewed and not tally.against_reviewing(user),
+            "afresh": status in REPEATABLE and user.is_engineer,
+        }
+    return [name for name, is_allowed in allowed.items() if is_allowed]
 
+
+def decisions(tally: Tally) -> list[Decision]:
+    """With `not_counted` as of now, until the proposal starts or ends. After that it is history."""
+    if tally.proposal.status in UNSTARTED:
+        for decision in tally.decisions:
+            decision.not_counted = tally.not_counted(decision)
+    return tally.decisions
+
+
+def of(user: User, proposal: Proposal) -> Standing:
+    user, tally = rules.people().get(pk=user.pk), rules.tally(proposal)
     if proposal.status != Status.PENDING:
-        unreviewed = proposal.decisions.filter(break_glass=True, reviewed_by=None).exists()
-        return Standing(
-            _those(
-                settle=proposal.status == Status.UNKNOWN and among(rules.approvers(proposal)),
-                review=unreviewed and among(rules.reviewers(proposal)),
-                afresh=proposal.status in REPEATABLE and user.is_engineer,
-            )
-        )
-    why_not = _why_not(user, proposal)
-    signers = rules.signers(proposal)
+        return Standing(may(user, tally))
+    refusal = tally.against_signing(user) or tally.against_repeating(user)
     return Standing(
-        may=_those(
-            approve=not why_not,
-            reject=among(signers),
-            withdraw=proposal.requesters.filter(user=user, withdrawn=False).exists(),
-            break_glass=among(rules.glass_breakers(proposal)),
-        ),
-        why_not=why_not,
-        signatures=rules.signatures(proposal),
-        quorum=rules.rules_for(proposal).quorum,
-        awaited=list(signers.exclude(pk__in=proposal.decisions.values("user"))[:MAX_SIGNERS_NAMED]),
+        may=may(user, tally),
+        why_not=refusal.detail if refusal else "",
+        signatures=len(tally.signers),
+        quorum=tally.rules.quorum,
+        awaited=tally.awaited()[:MAX_SIGNERS_NAMED],
+        steering=list(tally.held_back.values()),
         differences=endings.staleness(proposal),
         hindrance=hindrances.hindrance(proposal),
-        shortage=rules.shortage(proposal),
+        shortage=tally.shortage(),
     )
-
-
-def _those(**allowed: bool) -> list[str]:
-    return [name.replace("_", "-") for name, is_allowed in allowed.items() if is_allowed]
-
-
-def _why_not(user: User, proposal: Proposal) -> str:
-    try:
-        rules.check_signer(user, proposal)
-        rules.check_not_signed(user, proposal)
-    except Refusal as refusal:
-        return refusal.detail
-    return ""

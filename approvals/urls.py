@@ -14,6 +14,7 @@ urlpatterns = [
     path("api/v1/proposals/<int:pk>/", api.proposal),
     path("api/v1/proposals/<int:pk>/approve/", api.approve),
     path("api/v1/proposals/<int:pk>/reject/", api.reject),
+    path("api/v1/proposals/<int:pk>/confirm/", api.confirm),
     path("api/v1/proposals/<int:pk>/withdraw/", api.withdraw),
     path("api/v1/proposals/<int:pk>/settle/", api.settle),
     path("api/v1/proposals/<int:pk>/afresh/", api.afresh),

@@ -7,7 +7,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.models import Role, User
 from accounts.queries import signed_in
-from approvals import briefing, decisions, operations, proposing, queries, report, standing
+from approvals import awaiting, briefing, decisions, operations, proposing, queries, report, rules, standing
 from approvals.forms import ProposalForm
 from approvals.models import Proposal
 from core.errors import Refusal
@@ -22,10 +22,10 @@ REPORT_DAYS = ("7", "30", "90", "365")
 @require_safe
 def inbox(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    filters = queries.ProposalFilter(request.GET, queries.proposals(user).defer("evidence"), request=request)
+    filters = queries.ProposalFilter(request.GET, queries.listed(user), request=request)
     context = {
-        "waiting": queries.waiting(user)[:PAGE_SIZE],
-        "to_review": queries.to_review(user).defer("evidence")[:PAGE_SIZE],
+        "waiting": list(awaiting.judged(user, queries.waiting(user)[:PAGE_SIZE])),
+        "to_review": queries.to_review(user)[:PAGE_SIZE],
         "undelivered": queries.undelivered(user)[:MAX_UNDELIVERED],
         "filters": filters.form,
         "page": paginate(request, filtered(filters), "-id") if filters.is_valid() else None,
@@ -81,6 +81,8 @@ def _act(request: HttpRequest, user: User, pk: int) -> Proposal:
             return decisions.review(pk, user=user, rationale=rationale)
         case "succeeded" | "failed" as outcome:
             return decisions.settle(pk, user=user, succeeded=outcome == "succeeded", rationale=rationale)
+        case "confirm":
+            return proposing.confirm(pk, user=user)
         case "withdraw":
             return proposing.withdraw(pk, user=user)
         case "afresh":
@@ -105,11 +107,17 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             context = {"error": refusal.detail, "typed": typed, "pressed": request.POST.get("do")}
             status = 200 if by_htmx else refusal.status  # htmx shows only a 2xx
     proposal = queries.proposal(user, pk)
+    tally, now = rules.tally(proposal), standing.of(user, proposal)
+    forms = {"break-glass"} if context.get("pressed") == "break-glass" else {"reject", "settle", "review"}
     context |= {
         "proposal": proposal,
-        "requesters": proposal.requesters.select_related("user"),
-        "decisions": proposal.decisions.select_related("user", "reviewed_by"),
-        "standing": standing.of(user, proposal),
+        "requesters": tally.requests,
+        "decisions": standing.decisions(tally),
+        "signed": [one for one in tally.decisions if one.user == user],
+        "earlier_refusal": queries.earlier_refusal(proposal),
+        "resets": queries.resets(proposal),
+        "standing": now,
+        "has_field": not forms.isdisjoint(now.may),  # for what was typed. Otherwise it is quoted
         "briefing": briefing.brief(user, proposal),
         "notifications": queries.notifications_of(proposal),
     }

@@ -4,8 +4,9 @@ from typing import Any
 
 from accounts.models import Role, User
 from agent import prompt
-from agent.governor import admission, calls, policy
+from agent.governor import admission, calls, policy, steering
 from agent.governor.request import Blocked, Caller, step
+from agent.model_choice import BUILT_IN
 from agent.models import ToolCall, ToolState, Turn
 from agent.tools import registry
 from agent.tools.tool import Tool
@@ -22,7 +23,7 @@ EVIDENCE_READS = 10
 NAMING_KEYS = ("name", "service", "incident_id")
 
 
-def gate(user: User, action: str, arguments: dict[str, Any], **signal: Any) -> None:
+def check_request(user: User, action: str, arguments: dict[str, Any]) -> None:
     """Holds a proposal from a form or the API to the off switch, the pin and the policy."""
     tool = registry.tools[action]
     try:
@@ -33,7 +34,7 @@ def gate(user: User, action: str, arguments: dict[str, Any], **signal: Any) -> N
         raise
 
 
-def bar(proposal: Proposal, **signal: Any) -> str:
+def recheck(proposal: Proposal) -> str:
     """Why the operator no longer allows what was proposed, signed or not. Otherwise ""."""
     tool = registry.tools[proposal.action]
     try:
@@ -111,13 +112,13 @@ def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
         )
     if plan.service:
         health.refresh(plan.service)
-    about = caller.turn.conversation.incident
     origin = proposing.Origin(
         conversation=str(caller.turn.conversation_id),
         invocation=caller.invocation,
         author=caller.model,
         reads=_evidence(reads),
-        prompted_by=about.opened_by if about and caller.user.is_system else None,
+        incident=caller.turn.conversation.incident,
+        steerers=[] if caller.model == BUILT_IN else steering.steerers(caller.turn),
         details={"model": caller.model, "prompt_version": prompt.VERSION, "tool_digest": tool.digest},
     )
     with audited():
@@ -126,13 +127,15 @@ def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
         proposal = proposing.submit(
             user=caller.user, action=tool.name, arguments=arguments, reason=reason, origin=origin
         )
+        tally = rules.tally(proposal)
+        notices = [*tally.held_back.values(), tally.shortage()]
         call.proposal = proposal
         call.status = ToolCall.Status.WAITING
         call.state = ToolCall.State.DONE
         call.result = {
             "proposal": proposal.pk,
             "status": proposal.status,
-            "outcome": f"Nothing has run. It waits for a signature. {rules.shortage(proposal)}".strip(),
+            "outcome": " ".join(["Nothing has run. It waits for a signature.", *notices]).strip(),
         }
         call.trace.append(step("approval", "waiting", f"Proposal #{proposal.pk} needs a signature."))
         call.save()

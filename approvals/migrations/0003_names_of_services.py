@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def note_names(apps, schema_editor):
+def note_names(apps: Any, schema_editor: Any) -> None:
     """So that a proposal that waits through the upgrade notices a later rename."""
     proposals = apps.get_model("approvals", "Proposal").objects
     for proposal in proposals.filter(status__in=["pending", "approved"], service__isnull=False):

@@ -3,17 +3,19 @@ from typing import Any
 from django import template
 
 from accounts.models import User
-from approvals import queries, rules
+from approvals import queries, rules, standing
 
 register = template.Library()
-register.filter("shortage", rules.shortage)
+register.filter("tally", rules.tally)
+register.filter("decisions", standing.decisions)
+register.filter("awaits_confirmation", rules.Tally.awaits_confirmation)
 
 RECENT = 10
 
 
 @register.inclusion_tag("approvals/parts/recent.html")
 def recent_proposals(user: User, **about: Any) -> dict[str, Any]:
-    return {"proposals": queries.proposals(user).filter(**about).defer("evidence")[:RECENT]}
+    return {"proposals": queries.listed(user).filter(**about)[:RECENT]}
 
 
 @register.simple_tag

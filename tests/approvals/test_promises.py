@@ -9,7 +9,7 @@ import os
 from collections import Counter
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import combinations, count
 from unittest.mock import patch
 
 import pytest
@@ -25,7 +25,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from accounts.models import User
+from accounts.models import Reset, User
 from approvals import decisions, endings, execution, freezing, signals
 from approvals import proposing as asking
 from approvals.models import Decision, Execution, Freeze, Proposal
@@ -36,7 +36,7 @@ from incidents.models import Service
 from integrations import executors
 from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfigure
 from tests.support import factories
-from tests.support.estate import RATIONALE, Target, propose_restart
+from tests.support.estate import RATIONALE, Target
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -53,7 +53,7 @@ STATUS_AFTER = {
 people, services = st.sampled_from(PEOPLE), st.sampled_from(list(RULES))
 faults = st.sampled_from([None] * 6 + ["disk full", "killed"])
 crashes = st.sampled_from([None, "after", None, "before"])
-UPSETS = ["edit", "recover", "revoke", "freeze", "expire", "refuse", "withdraw"]
+UPSETS = ["edit", "recover", "revoke", "freeze", "expire", "refuse", "withdraw", "steer", "reset"]
 upsets = st.sampled_from([None] * 8 + UPSETS)
 lives = count()
 
@@ -74,6 +74,7 @@ class Account:
     alone: set = field(default_factory=set)
     barred: bool = False  # refused, or withdrawn by all
     wanted_by: set = field(default_factory=set)
+    steered: dict = field(default_factory=dict)  # whose words steered each request that is not confirmed
     runs: int = 0
 
 
@@ -96,7 +97,7 @@ class Approvals(RuleBasedStateMachine):
             for name, rules in RULES.items()
         }
         self.entitled, self.frozen, self.versions = set(PEOPLE), {}, Counter()
-        self.accounts = []
+        self.accounts, self.resets = [], set()
         for name in RULES:
             self.edit(name)
             self.propose("ann", name, None)
@@ -121,15 +122,32 @@ class Approvals(RuleBasedStateMachine):
     def runs(self):
         return {name: target.runs.read_text().split() for name, target in self.targets.items()}
 
-    @rule(person=people, service=services, fault=faults)
-    def propose(self, person, service, fault):
-        target = self.targets[service]
-        if made := self.attempt(fault, propose_restart, self.users[person], target.name):
+    @rule(person=people, service=services, fault=faults, steerers=st.sets(people, max_size=2))
+    def propose(self, person, service, fault, steerers=frozenset()):
+        target, steerers = self.targets[service], steerers - {person}
+        asked = {"user": self.users[person], "action": "restart_service", "arguments": {"name": target.name}}
+        origin = asking.Origin(steerers=[(self.users[name], "a note") for name in sorted(steerers)])
+        self.attempt(fault, asking.look_first, **asked)
+        if made := self.attempt(fault, asking.submit, **asked, reason="It is down.", origin=origin):
             if all(one.pk != made.pk for one in self.accounts):
                 facts = self.versions[service], not target.healthy.exists(), made.expires_at
                 self.accounts.append(Account(made.pk, service, made.signed_content(), made.digest, *facts))
+            if person not in self.latest(service).wanted_by:
+                self.latest(service).steered[person] = steerers
             self.latest(service).requesters.add(person)
             self.latest(service).wanted_by.add(person)
+
+    @rule(person=people, service=services, fault=faults)
+    def confirm(self, person, service, fault):
+        account = self.latest(service)
+        if self.attempt(fault, asking.confirm, account.pk, user=self.users[person]):
+            assert person in account.wanted_by
+            account.steered.pop(person, None)
+
+    @rule(pair=st.permutations(PEOPLE).map(lambda names: names[:2]))
+    def reset(self, pair):
+        Reset.objects.create(user=self.users[pair[0]], by=self.users[pair[1]])
+        self.resets.add(frozenset(pair))
 
     @rule(signers=st.lists(people, min_size=1, max_size=4), service=services, fault=faults)
     def sign(self, signers, service, fault):
@@ -166,6 +184,7 @@ class Approvals(RuleBasedStateMachine):
         account = self.latest(service)
         if self.attempt(fault, asking.withdraw, account.pk, user=self.users[person]):
             account.wanted_by.remove(person)
+            account.steered.pop(person, None)
             account.barred = not account.wanted_by
 
     @rule(seconds=st.sampled_from([0, 700, 1800]), swept=st.booleans(), fault=faults)
@@ -232,10 +251,20 @@ class Approvals(RuleBasedStateMachine):
         lapse_leases()
         assert not Execution.objects.filter(state="running").exists()
 
+    def has_quorum(self, account):
+        """Enough signers, not all of whom steered it, and none tied by a reset to another or to a requester."""
+        signers = (account.signers - account.requesters) & self.entitled
+        return any(
+            set(group).difference(*account.steered.values())
+            and not any(
+                {one, other} in self.resets for one in group for other in {*group, *account.requesters}
+            )
+            for group in combinations(signers, RULES[account.service]["quorum"])
+        )
+
     def check_run(self, account, before, was_healthy):
         service = account.service
-        counted = (account.signers - account.requesters) & self.entitled
-        assert len(counted) >= RULES[service]["quorum"] or account.alone & self.entitled, "promise 1"
+        assert self.has_quorum(account) or account.alone & self.entitled, "promise 1"
         assert not account.barred, "promise 1"
         assert not {service, ""} & set(self.frozen), "promise 1"
         assert self.runs() == before | {service: [*before[service], f"v{account.version}"]}, "promise 2"
@@ -266,6 +295,8 @@ class Approvals(RuleBasedStateMachine):
             "expire": lambda: self.expire(1800, False, None),
             "refuse": lambda: self.refuse("dov", service, None),
             "withdraw": lambda: self.withdraw("ann", service, None),
+            "steer": lambda: self.propose("dov", service, None, {"ben", "cat"}),
+            "reset": lambda: self.reset(["ben", "cat"]),
         }
         self.propose("ann", service, None)
         upset[early]()

@@ -110,7 +110,7 @@ def test_evidence_leaves_out_what_its_readers_may_not_see(target, approver):
 
 
 def unasked(prompted_by):
-    origin = proposing.Origin(author="some-model", prompted_by=prompted_by)
+    origin = proposing.Origin(author="some-model", incident=factories.incident(opened_by=prompted_by))
     return proposing.submit(
         user=system_user(None),
         action="restart_service",
