@@ -115,7 +115,7 @@ def service(request: Request, name: str) -> Response:
 def incidents(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
-        opened = actions.open_incident(user=user, **_given(request, NewIncident))
+        opened = actions.open_incident(user=user, once=False, **_given(request, NewIncident))
         return Response(_incident(opened), status=201)
     rows = filtered(queries.IncidentFilter(request.query_params, queries.incidents(user), request=request))
     return page_response(request, rows, lambda page: [one.model_dump() for one in in_full(page)], "-number")

@@ -40,8 +40,6 @@ class Service(models.Model):
     )  # audit entries and stored text still use them
     retired_at = models.DateTimeField(null=True, blank=True)
 
-    alerting: bool  # set by `queries.services`, which saves `condition` a query
-
     class Meta:
         ordering = ["name"]
         constraints = [
@@ -74,7 +72,9 @@ class Service(models.Model):
         """For a caller that has just asked the health check."""
         if status not in (self.Status.OPERATIONAL, self.Status.UNKNOWN):
             return status
-        alerting = self.alerting if hasattr(self, "alerting") else with_critical_alert(self.pk).exists()
+        alerting = getattr(self, "alerting", None)  # `queries.services` sets it, to save a query for each row
+        if alerting is None:
+            alerting = with_critical_alert(self.pk).exists()
         return FAILING if alerting else status
 
     @property
