@@ -14,7 +14,7 @@ from tests.support.estate import RATIONALE, propose_restart
 TYPED = "Half a thought <b>about</b> the pool"
 
 
-def test_a_rationale_stays_in_sight_when_its_form_goes(transactional_db, visit, engineer, approver, target):  # noqa: F811
+def test_a_rationale_stays_in_sight_when_its_form_goes(visit, engineer, approver, target):  # noqa: F811
     proposal = propose_restart(engineer)
     visitor = visit(approver, proposal.get_absolute_url())
     page = visitor.page
@@ -36,7 +36,7 @@ def test_a_rationale_stays_in_sight_when_its_form_goes(transactional_db, visit, 
     expect(page.get_by_label("What you typed")).to_have_count(0)
 
 
-def test_a_note_and_a_message_outlast_the_other_buttons(transactional_db, visit, engineer, target):  # noqa: F811
+def test_a_note_and_a_message_outlast_the_other_buttons(visit, engineer, target):  # noqa: F811
     factories.incident(target.service)
     visitor = visit(engineer, "/incidents/INC-001/")
     page = visitor.page
@@ -61,7 +61,7 @@ def test_a_note_and_a_message_outlast_the_other_buttons(transactional_db, visit,
     assert "pool" not in page.evaluate("JSON.stringify(sessionStorage)")
 
 
-def test_a_failing_service_and_a_retired_one(transactional_db, visit, engineer, target):  # noqa: F811
+def test_a_failing_service_and_a_retired_one(visit, engineer, target):  # noqa: F811
     factories.service("web", depends_on=[target.service])
     Service.objects.update(status="operational")
     visitor = visit(engineer, "/services/")

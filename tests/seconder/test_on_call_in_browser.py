@@ -46,7 +46,7 @@ def aside(function):
 
 
 @pytest.fixture
-def visit(db, settings, monkeypatch):
+def visit(transactional_db, settings, monkeypatch):
     """`visit(person, path, look)` is a signed-in Visitor."""
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     monkeypatch.setattr(live, "listener", live.Listener())
