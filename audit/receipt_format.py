@@ -20,12 +20,28 @@ class Decision(BaseModel):
     rationale: str
     self_approval: bool
     break_glass: bool
+    not_counted: bool = False
     time: str
 
     @property
     def exception(self) -> str:
         """How it departs from the rule of a second person, to follow the name."""
+        if self.not_counted:
+            return " (does not count)"
         return " (break-glass)" if self.break_glass else " (self-approval)" if self.self_approval else ""
+
+
+class Reset(BaseModel):
+    """Someone else set how a requester or a signer signs in."""
+
+    user: str
+    by: str | None
+    kind: str
+    time: str
+
+    def __str__(self) -> str:
+        what = "single sign-on link" if self.kind == "link" else self.kind
+        return f"The {what} of {self.user} was reset {f'by {self.by}' if self.by else 'on the command line'}"
 
 
 class Receipt(BaseModel):
@@ -35,7 +51,10 @@ class Receipt(BaseModel):
     action: str
     arguments: dict[str, Any]
     requested_by: list[str]
+    withdrawn: list[str] = []
+    confirmed_by: list[str] = []
     decisions: list[Decision]
+    resets: list[Reset] = []
     status: str
     outcome: str
     digest: str
@@ -59,14 +78,17 @@ def summary(receipt: Receipt) -> str:
     recomputed = (
         "recomputed" if receipt.content else "not recomputed: the log masked a secret in what it covers"
     )
+    asking = (f"{name} (withdrew)" if name in receipt.withdrawn else name for name in receipt.requested_by)
     lines = [
         f"The receipt is valid. It was issued at {receipt.time}.",
         f"Proposal {receipt.proposal}: {receipt.action} {json.dumps(receipt.arguments, ensure_ascii=False)}",
-        f"Asked for by {', '.join(receipt.requested_by)}",
+        f"Asked for by {', '.join(asking)}",
+        *(f"Confirmed by {name}" for name in receipt.confirmed_by),
         *(
             f"{one.decision.capitalize()} by {one.user}{one.exception}: {one.rationale}"
             for one in receipt.decisions
         ),
+        *(f"{reset} at {reset.time}" for reset in receipt.resets),
         f"Status: {receipt.status}. {receipt.outcome}".strip(),
         f"Digest {receipt.digest} ({recomputed})",
     ]

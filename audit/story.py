@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from audit.models import Entry
-from audit.receipt_format import Decision
+from audit.receipt_format import Decision, Reset
 from core.errors import NotFound
 
 CREATED = "proposal.created"
 APPROVED = "proposal.approved"
+JOINED = "proposal.joined"
+WITHDRAWALS = ("proposal.left", "proposal.withdrawn")
 LATEST_APPROVALS, MAX_SERVICES = 100, 20
 STEP_FAMILIES = ("proposal.", "action.")
 # Other entries repeat the signers' rationales; in these, the rationale or review is the actor's own.
@@ -37,12 +39,28 @@ class Story:
         return list(self.latest("requested_by", []))
 
     @property
+    def withdrawn(self) -> list[str]:
+        """Requesters whose last step was to take their request back."""
+        last = {step.actor: step.event for step in self.steps if step.event in (JOINED, *WITHDRAWALS)}
+        return list(self.latest("withdrawn", [name for name, event in last.items() if event != JOINED]))
+
+    @property
+    def confirmations(self) -> list[Entry]:
+        return [step for step in self.steps if step.event == "proposal.confirmed"]
+
+    @property
+    def resets(self) -> list[Reset]:
+        every = {str(one): one for step in self.steps for one in step.data.get("resets", [])}
+        return [Reset(**one) for one in every.values()]
+
+    @property
     def joined(self) -> list[Entry]:
         """Where others asked for the same, with reasons of their own."""
-        return [step for step in self.steps if step.event == "proposal.joined" and step.data.get("reason")]
+        return [step for step in self.steps if step.event == JOINED and step.data.get("reason")]
 
     @property
     def decisions(self) -> list[Decision]:
+        not_counted = self.latest("not_counted", [])
         return [
             Decision(
                 user=step.actor,
@@ -50,6 +68,7 @@ class Story:
                 rationale=step.data.get("review") or step.data.get("rationale", ""),
                 self_approval=bool(step.data.get("self_approval")),
                 break_glass=step.event == APPROVED and bool(step.data.get("break_glass")),
+                not_counted=DECISIONS[step.event] == "signed" and step.actor in not_counted,
                 time=step.link.time,
             )
             for step in self.steps

@@ -94,6 +94,32 @@ def test_someone_signs_in_through_the_provider_and_is_then_disabled_with_a_page_
     expect(page.get_by_role("alert")).to_contain_text("You are signed out")
 
 
+def test_a_stale_form_a_freezes_banner_and_the_audit_rows(site, browser):
+    site.add_user("kim", "engineer")
+    root = Visitor(browser, site.url)
+    page = root.sign_in("root", PASSWORD, at="/approvals/freezes/")
+    page.get_by_label("Reason").fill("Moving the database. Call +44 20 7946 0958 first.")
+    page.get_by_role("button", name="Freeze writes").click()
+    expect(page.locator("#standing")).to_contain_text("Call +44 20 7946 0958 first.")
+
+    page.goto("/admin/accounts/user/")
+    page.get_by_role("link", name="kim").click()
+    page.get_by_label("Approver").check()
+    site.run("disable", "kim", check=True)
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("Active: now unticked.")).to_be_visible()
+    expect(page.get_by_label("Active")).not_to_be_checked()
+    expect(page.get_by_label("Approver")).to_be_checked()
+    root.survey("stale-person")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_role("row", name="kim")).to_contain_text("disabled")
+
+    page.goto("/audit/?q=kim")
+    expect(page.locator(".entries .gist")).to_have_text(["added role approver", "disabled"])
+    root.survey("audit-people")
+    site.run("freeze", "--lift", check=True)
+
+
 def test_a_token_is_made_used_and_revoked_on_the_page(site, browser):
     root = Visitor(browser, site.url)
     page = root.sign_in("root", PASSWORD, at="/account/")
