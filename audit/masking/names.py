@@ -44,7 +44,7 @@ _PLACEHOLDER = PatternSet(
     r"^(?:\**|[xX]{3,}|\.\.\.|-|\?|\{\}|\[\])$",
     r"(?i)^[\[(]?(?:true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|redacted|filtered|hidden"
     r"|masked|enabled|disabled|required|missing|invalid|incorrect|expired|revoked|denied|failed|ok"
-    r"|up|down|(?:un)?healthy|degraded|operational|restarting|failing|broken|slow|unknown|(?:un)?available|unreachable"
+    r"|up|down|(?:un)?healthy|degraded|operational|restarting|failing|flaky|absent|present|stale|broken|slow|unknown|(?:un)?available|unreachable"
     r"|timeout|error|valid|wrong|rejected|accepted|rotated|(?:un)?changed|updated|reset)[\])]?[.!]?$",
 )
 

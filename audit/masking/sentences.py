@@ -13,20 +13,22 @@ SENTENCE = (
     r"""(?:'([^'\n]{1,200})'|\\?"([^"\\\n]{1,200})\\?"|`([^`\n]{1,200})`|([^\s"'`\\]+))"""
 )
 _SENTENCE = compile_pattern(SENTENCE)
+MIN_LENGTH = 4
 _PUNCTUATION = b".,;:?)]}"
-# Words, a short figure, a date, a path, an option, an address, or another field.
+# Words, a short figure, a time, a path, an option, an address, or another field.
 _ORDINARY = compile_pattern(
-    r"[(\[*]*(?:[A-Z]?[a-z\xc0]+|[A-Z]+)(?:[-/_.][A-Za-z][a-z]*)*(?:\(s|\*+)?|\(?\d{1,3}(?:\.\d+)?[a-z%+]{0,2}"
-    r"|\d{4}-\d\d-\d\d.*|(?:[/~(\[<]|\./|--?[a-z]|\w+://).*|[A-Za-z_][\w.-]*=[^=].*|\W*|(?i:md5|(?:scram-)?sha-?\d+)"
+    r"[(\[*]*(?:[A-Z]?[a-z\xc0]+|[A-Z]+)(?:[-/_.][A-Za-z][a-z]*)*(?:\(s|\*+|!)?|\(?\d{1,3}(?:\.\d+)?[a-z%+]{0,2}"
+    r"|(?:\d{4}-\d\d-|\d\d?:)\d\d.*|(?:[/~(\[<]|\./|--?[a-z]|\w+://|[A-Za-z_][\w.-]*=[^=]).*"
+    r"|[\w.+-]+@[\w-]+\.[a-z.]+|\W*|(?i:md5|(?:scram-)?sha-?\d+)"
 )
-_ONE_WORD = compile_pattern(r"[A-Za-z\xc0]{4,}(?:[-_.][A-Za-z]+)*")
 # What follows "with password" when the sentence is about passwords, and gives none.
 _GOES_ON = compile_pattern(
-    r"(?i)\w+(?:ed|ing|ions?|ments?|ity|ly)|auth|login|logins|resets?|polic(?:y|ies)|managers?|files?|prompts?"
+    r"(?i)[a-z-]+(?:ed|ing|ions?|ments?|ity|ly|age)|auth|logins?|resets?|polic(?:y|ies)|managers?|files?|prompts?"
     r"|hash(?:es)?|expiry|recovery|changes?|length|strength|rules|fields?|checks?|grant|support|errors?|issues?"
     r"|problems?|failures?|fails|works|from|that|which|when|while|where|then|than|instead|only|alone|again|over"
-    r"|into|with|without|because|before|after|until|unless|since|does|will|would|should|must|have|were|rather"
-    r"|given|shown|above|below|here|there|your|this|they|also|still|sent|kept|access|sign-in|-.*"
+    r"|into|with|without|because|before|after|until|unless|since|does(?:n)?|will|would|should|must|have|were"
+    r"|given|shown|above|below|here|there|your|this|they|also|still|sent|kept|access|sign-in|rather|and|for|the"
+    r"|not|but|nor|via|set|has|was|are|can|may|you|now|too|[a-z]{1,2}|\W*|--.*|[(\[<][a-z]+(?:=.*)?|md5|scram.*"
 )
 _TOKEN = compile_pattern(r"[\w+/=.~-]{12,}")
 _LETTER_BY_DIGIT = compile_pattern(r"[A-Za-z]\d|\d[A-Za-z]")
@@ -39,17 +41,14 @@ def find(view: bytes) -> Iterator[Range]:
         value = view[start:end] if quoted else view[start:end].rstrip(_PUNCTUATION)
         if is_placeholder(value) or is_placeholder(view[start:end]):
             continue
-        if not match[2]:
-            secret = bool(
-                (match[1] or match[3]) and _TOKEN.fullmatch(value) and _LETTER_BY_DIGIT.search(value)
-            )
-        elif quoted and (match[1] or match[3]):
-            secret = True
-        elif _ORDINARY.fullmatch(value):
-            secret = bool(
-                match[1] and not match[3] and _ONE_WORD.fullmatch(value) and not _GOES_ON.fullmatch(value)
-            )
+        preposition, password, verb = match.group(1, 2, 3)
+        if not password:
+            secret = bool((preposition or verb) and _TOKEN.fullmatch(value) and _LETTER_BY_DIGIT.search(value))
+        elif quoted:
+            secret = bool(preposition or verb) or (len(value) >= MIN_LENGTH and b" " not in value)
+        elif preposition and not verb:
+            secret = not _GOES_ON.fullmatch(value)
         else:
-            secret = len(value) >= 4 and (not quoted or b" " not in value)
+            secret = len(value) >= MIN_LENGTH and not _ORDINARY.fullmatch(value)
         if secret:
             yield start, start + len(value)

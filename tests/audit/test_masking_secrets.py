@@ -108,6 +108,9 @@ def test_only_the_value_is_masked(frame):
     [
         ("amqp://app:§@mq/", "p@ss:w0rd"),
         ("with password § failed", "swordfish"),
+        ("with password §", "abc"),
+        ("with password § failed", "/x9=k_"),
+        ("password '§' rejected", "swordfish"),
         ("with password §", "correct-horse-battery"),
         ("with password '§' failed", "two words"),
         ("the password is §", "Tr0ub4dor&3"),
@@ -193,6 +196,8 @@ def test_awkward_values_are_masked_whole(frame, secret):
         "using token bucket; token 4bf92f3577b34da6 expired",
         'secret "tls-2024" not found',
         "pwd /srv/app",
+        "Reset your password now! Wrong password bob@example.com, password 10:30:00",
+        "Log in with password and code, with password or key, or with password (see the vault).",
         "pw_uid=1000 upw=3",
     ],
 )

@@ -33,13 +33,19 @@ def test_a_requester_who_withdrew_is_marked_until_they_ask_again(engineer, targe
 
 
 def test_entries_that_list_no_withdrawals_tell_them_by_their_events(db):
-    for actor, event in [("erin", "created"), ("finn", "joined"), ("finn", "left"), ("erin", "left"), ("finn", "joined")]:
+    for actor, event in [
+        ("erin", "created"),
+        ("finn", "joined"),
+        ("finn", "left"),
+        ("erin", "left"),
+        ("finn", "joined"),
+    ]:
         write(event=f"proposal.{event}", actor=actor, proposal=1)
     assert story.of(1).withdrawn == ["erin"]
 
 
 def test_a_signature_that_no_longer_counts_is_marked(engineer, approver, tmp_path, told):
-    Target(tmp_path).create(approval={"quorum": 2})
+    Target(tmp_path, approval={"quorum": 2}).create()
     second, _ = (factories.user(name, "approver") for name in ("bo", "cy"))
     proposal = propose_restart(engineer)
     sign(approver, proposal)
