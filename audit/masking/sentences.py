@@ -43,7 +43,9 @@ def find(view: bytes) -> Iterator[Range]:
             continue
         preposition, password, verb = match.group(1, 2, 3)
         if not password:
-            secret = bool((preposition or verb) and _TOKEN.fullmatch(value) and _LETTER_BY_DIGIT.search(value))
+            secret = bool(
+                (preposition or verb) and _TOKEN.fullmatch(value) and _LETTER_BY_DIGIT.search(value)
+            )
         elif quoted:
             secret = bool(preposition or verb) or (len(value) >= MIN_LENGTH and b" " not in value)
         elif preposition and not verb:

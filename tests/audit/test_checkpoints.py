@@ -40,7 +40,7 @@ def test_an_idle_log_is_signed_again(db):
     assert factories.events() == ["audit.key_created", "audit.checkpoints_begun"]
 
 
-def test_racing_first_checkpoints_agree_on_one_private_key(db):
+def test_racing_first_checkpoints_agree_on_one_private_key(db, transactional_db):
     def make(_):
         try:
             return opened(checkpoints.make())

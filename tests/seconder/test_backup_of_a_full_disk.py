@@ -16,6 +16,7 @@ from tests.support.stack import Stack
 DISK_BYTES = 10_000_000
 
 
+@pytest.mark.system
 def test_a_backup_needs_no_room_in_the_data_folder(tmp_path):
     (tmp_path / "data").mkdir()
     sandbox = [need("bwrap"), "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent"]
