@@ -27,6 +27,7 @@ def test_ten_thousand_entries_from_concurrent_writers_verify_clean(installation,
     assert "The chain is intact: 10,002 entries" in installation.run("audit", "verify", check=True).stdout
     entries = [json.loads(line) for line in installation.run("audit", "export").stdout.splitlines()]
     outsider.check_chain(entries)
+    entries = [entry for entry in entries if entry["event"] == "test.written"]
     assert len({(entry["actor"], entry["data"]["number"]) for entry in entries}) == 10_000
     assert len(list(groupby(entry["actor"][0] for entry in entries))) > 2  # the processes did take turns
 
