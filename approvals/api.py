@@ -92,10 +92,11 @@ def _one(request: Request, proposal: Proposal, status: int = 200) -> Response:
     now, brief = standing.of(user, proposal), briefing.brief(user, proposal)
     told = queries.notifications_of(proposal).values("kind", "channel", "result", "attempts", "error")
     refusal = queries.earlier_refusal(proposal)
+    hindrance = now.hindrance.detail if now.hindrance else ""
     data: ProposalInFull = {
         **_shape(rules.tally(proposal)),
         "may": now.may,
-        "notice": " ".join(filter(None, [*now.differences, now.hindrance, *now.steering, now.shortage])),
+        "notice": " ".join(filter(None, [*now.differences, hindrance, *now.steering, now.shortage])),
         "why_not": now.why_not,
         "earlier_refusal": _refusal(refusal) if refusal else None,
         "resets": cast(list[ResetRecord], history.resets(proposal)),

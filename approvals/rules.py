@@ -117,7 +117,8 @@ class Tally:
         for request in (one for one in self.requests if one.user == user):
             did = "raised the alert or incident behind" if request.prompted else "asked for"
             return Forbidden("self_approval", f"You {did} this, so someone else must decide on it.")
-        return self._against_pairing(user, (one.user for one in [*self.requests, *self.steerers]))
+        behind = [one.user for one in self.requests] + [one.user for one in self.steerers]
+        return self._against_pairing(user, behind)
 
     def against_approver(self, user: User) -> Forbidden | None:
         if user.is_approver and self._is_entrusted(user):

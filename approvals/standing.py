@@ -6,6 +6,7 @@ from accounts.models import User
 from approvals import endings, hindrances, rules
 from approvals.models import REPEATABLE, UNSTARTED, Decision, Proposal, Status
 from approvals.rules import Tally
+from core.errors import Conflict
 
 MAX_SIGNERS_NAMED = 10
 
@@ -19,7 +20,7 @@ class Standing:
     awaited: list[User] = field(default_factory=list)
     steering: list[str] = field(default_factory=list)  # who is held back by it, and until when
     differences: list[str] = field(default_factory=list)
-    hindrance: str = ""
+    hindrance: Conflict | None = None
     shortage: str = ""
 
 
@@ -51,6 +52,14 @@ def decisions(tally: Tally) -> list[Decision]:
     return tally.decisions
 
 
+def _hindrance(proposal: Proposal) -> Conflict | None:
+    try:
+        hindrances.check_may_run_now(proposal)
+    except Conflict as conflict:
+        return conflict
+    return None
+
+
 def of(user: User, proposal: Proposal) -> Standing:
     user, tally = rules.people().get(pk=user.pk), rules.tally(proposal)
     if proposal.status != Status.PENDING:
@@ -64,6 +73,6 @@ def of(user: User, proposal: Proposal) -> Standing:
         awaited=tally.awaited()[:MAX_SIGNERS_NAMED],
         steering=list(tally.held_back.values()),
         differences=endings.staleness(proposal),
-        hindrance=hindrances.hindrance(proposal),
+        hindrance=_hindrance(proposal),
         shortage=tally.shortage(),
     )

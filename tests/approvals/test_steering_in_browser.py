@@ -1,5 +1,6 @@
 """Confirming a steered proposal, and seeing an earlier refusal, in Chromium and through real workers."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import Visitor, chromium
@@ -7,9 +8,15 @@ from tests.support.estate import RATIONALE, Target
 from tests.support.models import call
 from tests.support.stack import PASSWORD, Stack
 
+# Unannounced, as when time passes.
+END_THE_COOL_DOWN = (
+    "from approvals.models import Execution; Execution.objects.update(ended_at='2020-01-01T00:00Z')"
+)
 
+
+@pytest.mark.system
 def test_the_author_confirms_in_the_chat_and_the_steerer_then_signs(tmp_path, model):
-    target = Target(tmp_path, approval={"cooldown_s": 20})
+    target = Target(tmp_path, approval={"cooldown_s": 3600})
     asked = {"action": "restart_service", "arguments": {"name": "inventory"}, "reason": "Orders fail too."}
     with (
         chromium() as browser,
@@ -62,5 +69,6 @@ def test_the_author_confirms_in_the_chat_and_the_steerer_then_signs(tmp_path, mo
         page.get_by_label("Your rationale").fill(RATIONALE)
         expect(sign).to_be_disabled()
         ada.inspect("cooling-down")
+        stack.run("shell", "-c", END_THE_COOL_DOWN, check=True)
         expect(sign).to_be_enabled()
         expect(page.get_by_label("Your rationale")).to_have_value(RATIONALE)
