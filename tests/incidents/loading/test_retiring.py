@@ -34,7 +34,9 @@ def live():
 class TestAServiceThatTheFileLacks:
     def test_stops_the_load_unless_it_is_kept_or_pruned(self, define):
         define(PAY, "{name: db}")
-        with pytest.raises(CommandError, match=r"services\.yaml once defined services that it now lacks: pay"):
+        with pytest.raises(
+            CommandError, match=r"services\.yaml once defined services that it now lacks: pay"
+        ):
             define("{name: db}", "{name: payments}")
         assert live() == ["db", "pay"]
         assert "left alone: pay." in define("{name: db}", option="--keep")
@@ -94,6 +96,15 @@ class TestRenaming:
             assert "no service 'pay'" in str(reader(person)("search_service_logs", service="pay"))
         assert not queries.incidents(engineer)
         assert queries.hidden_from(engineer) == readers.hidden_from_some(None) == {"pay", "payments"}
+
+    def test_a_policy_rule_follows_it(self, define, tool_folder, engineer):
+        define(PAY, "{name: db}", "{name: web}")
+        tool_folder.load(policy="rules: [{effect: deny, services: [pay]}]")
+        define("{name: payments, previous_names: [pay]}", "{name: web}", option="--prune")
+        read = reader(engineer)
+        assert "policy_denied" in str(read("get_service_status", name="payments"))
+        assert read("get_service_status", name="web")["service"]
+        assert queries.ended_among({"names": ["Pay", "payments", "db", "web", "other"]}) == {"pay", "db"}
 
     def test_again_and_back(self, define):
         define("{name: a}")
