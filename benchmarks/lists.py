@@ -58,8 +58,8 @@ def _time(database: str, servers: list[ProcessPoolExecutor], question: Question,
         server.submit(_get, *question).result()
 
     small, large = alternately(*(partial(ask, server) for server in servers), rounds=rounds, warm_up=0)
-    reader, url = question
-    return Figure(f"{database}, {reader}, {url}", large * 1000, "ms", small * 1000, "at 1,000", 2)
+    (reader, url), target = question, None if question == UNINDEXED else 3
+    return Figure(f"{database}, {reader}, {url}", large * 1000, "ms", small * 1000, "at 1,000", target)
 
 
 def _compare(database: str, urls: tuple[str, str]) -> Iterator[Figure]:

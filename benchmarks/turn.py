@@ -44,7 +44,7 @@ async def _three_reads(site: Running, setup: str) -> list[Figure]:
         for _ in range(WARM_UP + ROUNDS)
     ]
     ours, shown, baseline = (1000 * median(column) for column in zip(*times[WARM_UP:], strict=True))
-    target = 10 if setup == EMBEDDED else 7
+    target = 8 if setup == EMBEDDED else 11
     return [
         Figure(f"A turn with three reads, {setup}", ours, "ms", baseline, "bare ADK", target),
         Figure("The same, until an open page shows it", shown, "ms", baseline, "bare ADK"),

@@ -18,11 +18,13 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
+from django.contrib.auth import get_user_model
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
+from django.contrib.sessions.models import Session
 from django.core import signing
 from django.db import Error, connection, transaction
-from django.db.models import Max
+from django.db.models import Exists, Max, Q
 from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -32,7 +34,6 @@ from core import bell, freshness
 from core.errors import NotFound
 from core.models import Notice
 from core.outages import OUTAGE
-from core.pacing import pacer
 
 logger = logging.getLogger(__name__)
 
@@ -50,19 +51,10 @@ MAX_GAPS = 500
 BANNERS = "banners"
 
 
-def _rows(statement: str, values: list[Any]) -> list[Any]:
-    """What runs for every event is written in SQL, as the ORM takes five times as long to compose it."""
-    with connection.cursor() as cursor:
-        cursor.execute(statement, values)
-        return list(cursor.fetchall()) if cursor.description else []
-
-
 def announce(*topics: str) -> None:
     # Outside a transaction the change is already made, and must not be reported as failed.
     with suppress(*(() if connection.in_atomic_block else OUTAGE)):
-        now = connection.ops.adapt_datetimefield_value(timezone.now())
-        for topic in topics:
-            _rows("INSERT INTO core_notice (topic, created_at) VALUES (%s, %s)", [topic, now])
+        Notice.objects.bulk_create(Notice(topic=topic) for topic in topics)
         transaction.on_commit(partial(bell.ring, CHANNEL))
 
 
@@ -100,16 +92,9 @@ class SignIn:
     user: Any
 
     def lasts(self) -> bool:
-        pacer.give_way()
-        now, facts = connection.ops.adapt_datetimefield_value(timezone.now()), self.user.sign_in_facts
+        session = Session.objects.filter(session_key=self.session_key, expire_date__gt=timezone.now())
         try:
-            return bool(
-                _rows(
-                    f"SELECT 1 FROM django_session, {self.user._meta.db_table} WHERE session_key = %s "
-                    f"AND expire_date > %s AND {' AND '.join(f'{column} = %s' for column in facts)}",
-                    [self.session_key, now, *facts.values()],
-                )
-            )
+            return get_user_model().objects.filter(Exists(session), **self.user.sign_in_facts).exists()
         except Error:
             connection.close()
             return False  # the browser connects again, and is checked then
@@ -161,14 +146,11 @@ class Listener:
 
     def poll(self) -> set[str]:
         """The topics announced since the last poll."""
-        pacer.give_way()
         if self._newest is None:
             old = Notice.objects.filter(created_at__lt=timezone.now() - timedelta(seconds=5))
             self._newest = old.aggregate(id=Max("id"))["id"] or 0
-        awaited = f"id > %s OR id IN (0{', %s' * len(self._gaps)})"
-        notices = dict(
-            _rows(f"SELECT id, topic FROM core_notice WHERE {awaited}", [self._newest, *self._gaps])
-        )
+        awaited = Notice.objects.filter(Q(id__gt=self._newest) | Q(id__in=self._gaps))
+        notices = dict(awaited.values_list("id", "topic"))
         now, newest = monotonic(), max([self._newest, *notices])
         gaps = self._gaps | dict.fromkeys(range(max(self._newest, newest - MAX_GAPS) + 1, newest), now)
         left = [

@@ -1,4 +1,5 @@
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +9,24 @@ from django.db import connection
 from core.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
+
+_running: list[threading.Lock] = []  # one for each chore, held while it runs
+_paused: list[threading.Lock] = []
+
+
+def _pause() -> None:
+    """A child that inherits an open SQLite connection finds the database locked for ever."""
+    _paused[:] = _running
+    for lock in _paused:
+        lock.acquire()
+
+
+def _resume() -> None:
+    for lock in _paused:
+        lock.release()
+
+
+os.register_at_fork(before=_pause, after_in_parent=_resume, after_in_child=_running.clear)
 
 
 class Chore:
@@ -34,11 +53,13 @@ class Chore:
 def repeat(chore: Callable[[], object], *, every_s: float, wait_first: bool = False) -> threading.Thread:
     """Runs `chore` again and again on a thread of its own, whatever it raises, until the process ends."""
     kept = Chore(chore)
+    _running.append(lock := threading.Lock())
 
     def loop() -> None:
         time.sleep(every_s * wait_first)
         while True:
-            kept.run_once()
+            with lock:
+                kept.run_once()
             time.sleep(every_s)
 
     thread = threading.Thread(target=loop, daemon=True)

@@ -1,18 +1,33 @@
 import os
+from typing import Any
 
-import django
 from django.conf import settings
+from django.contrib.staticfiles.finders import get_finders
+from django.core.asgi import get_asgi_application
+from servestatic import ServeStaticASGI
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "seconder.settings")
-django.setup(set_prefix=False)
+_django = get_asgi_application()
 
 # These need the apps loaded.
-from core import body_limit, parsers  # noqa: E402
+from core import body_limit, live, parsers  # noqa: E402
 from incidents.alerts import webhooks  # noqa: E402
-from seconder.handler import Handler  # noqa: E402
+
+
+async def _serve(scope: Any, receive: Any, send: Any) -> None:
+    """Django gives a request a thread until it ends. An open page's stream never does, so streams share one."""
+    await (_django.handle if scope["path"].startswith(live.PATH) else _django)(scope, receive, send)
+
+
+_files = ServeStaticASGI(
+    _serve, add_headers_function=lambda headers, *_: headers.add_header("X-Content-Type-Options", "nosniff")
+)
+for _finder in get_finders():
+    for _storage in _finder.storages.values():  # type: ignore[attr-defined]
+        _files.add_files(_storage.location, settings.STATIC_URL)
 
 application = body_limit.bounded(
-    Handler(),
+    _files,
     {
         "/api/v1/alerts/": webhooks.MAX_BODY_BYTES,
         "/api/": parsers.MAX_BODY_BYTES,

@@ -12,8 +12,9 @@ from core.databases import reuse
 from core.periodic import repeat
 
 
-def start() -> None:
-    reuse.shelf.in_use = True
+def start(*, forks: bool = False) -> None:
+    if not forks:
+        reuse.start()
     report_counts()
     repeat(attempts.backlog.flush, every_s=FLUSH_EVERY_S, wait_first=True)
     if settings.TRACES_URL:  # imported only then, as it is slow to

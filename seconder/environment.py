@@ -98,11 +98,11 @@ def generated_secret(path: Path) -> str:
 
 def database(data_dir: Path) -> dict[str, Any]:
     if url := address("DATABASE_URL", "postgresql", "postgres"):
-        if not find_spec("psycopg"):
+        if not find_spec("psycopg") or not find_spec("psycopg_pool"):
             raise ImproperlyConfigured(
                 "DATABASE_URL needs a driver. Install Seconder with its `postgres` extra."
             )
-        config: dict[str, Any] = environ.Env.db_url_config(url, engine="core.databases.postgresql")
+        config: dict[str, Any] = environ.Env.db_url_config(url, engine="django.db.backends.postgresql")
         # So that a server whose machine has vanished is given up in seconds, not in hours.
         patience = {
             "connect_timeout": 5,
@@ -113,7 +113,7 @@ def database(data_dir: Path) -> dict[str, Any]:
         config["OPTIONS"] = {**patience, "tcp_user_timeout": 11_000, **config.get("OPTIONS", {})}
         return config
     return {
-        "ENGINE": "core.databases.sqlite",
+        "ENGINE": "django.db.backends.sqlite3",
         "NAME": data_dir / "db.sqlite3",
         "OPTIONS": {
             # A deferred transaction that starts by reading fails at once when it meets another writer.

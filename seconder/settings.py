@@ -114,7 +114,6 @@ MIDDLEWARE = [
     "core.request_ids.RequestIds",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
-    "core.zones.viewers_zone",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -124,6 +123,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "core.pages.RefusalPages",
+    "core.zones.viewers_zone",  # it is synchronous, so Django runs all of the above in one go, on one thread
 ]
 
 TEMPLATES = [
@@ -208,6 +208,7 @@ LOGGING = {
         "seconder": {"level": LOG_LEVEL.upper()},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "psycopg.pool": {"level": "ERROR"},  # it warns at each attempt to reach a server that is away
         # Apprise's warnings can hold a channel's address, which is a secret. We log them without it.
         "apprise": {"propagate": False},
         # ADK warns of things that we handle, and logs again each exception that it passes on to us.

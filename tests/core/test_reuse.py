@@ -1,137 +1,90 @@
-"""Connections that are used again, on whichever database the tests run."""
+"""A real web process and its connections."""
 
+import asyncio
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
-from django.db import DatabaseError, connection, connections, transaction
+from django.db import connection, transaction
 
+from core import periodic
 from core.databases import reuse
 from core.models import Notice
+from tests.support.postgres import Postgres
 from tests.support.programs import eventually
+from tests.support.stack import Stack
+
+BURST = 500
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
 
-@pytest.fixture(autouse=True)
-def shelf(db):
-    connection.close()
-    reuse.shelf.in_use = True
-    yield reuse.shelf
-    reuse.shelf.in_use = False
-    connection.close()
-    reuse.shelf._close_idle(for_s=0)
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def site(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("connections")
+    if request.param == "sqlite":
+        with Stack(folder) as stack:
+            yield stack.start()
+        return
+    pytest.importorskip("psycopg_pool")
+    with Postgres() as server, Stack(folder, DATABASE_URL=server.database()) as stack:
+        stack.server = server
+        yield stack.start()
 
 
-def used():
-    """The driver's connection, after a query."""
-    Notice.objects.exists()
-    return connection.connection
+async def burst(site, *, hang_up=False):
+    """The status of each request. Every other one writes."""
+    token = site.api("admin").headers["Authorization"]
+
+    async def send(number):
+        reader, writer = await asyncio.open_connection("127.0.0.1", site.port)
+        line = "POST /api/v1/conversations/" if number % 2 else "GET /api/v1/incidents/"
+        writer.write(f"{line} HTTP/1.1\r\nHost: localhost\r\nAuthorization: {token}\r\n\r\n".encode())
+        try:
+            return await asyncio.sleep(number / 100) if hang_up else int((await reader.readline()).split()[1])
+        finally:
+            writer.close()
+
+    async with asyncio.timeout(240):
+        return await asyncio.gather(*map(send, range(BURST // 5 if hang_up else BURST)))
 
 
-def used_and_closed():
+def test_a_burst_is_served_even_after_clients_that_hung_up(site):
+    asyncio.run(burst(site, hang_up=True))
+    assert set(asyncio.run(burst(site))) == {200, 201}
+    assert "too many clients" not in site.output
+    assert "Traceback" not in site.output
+
+
+@pytest.mark.parametrize("site", ["postgresql"], indirect=True)
+def test_requests_get_503_while_the_server_is_away_and_then_work(site):
+    site.server.stop()
     try:
-        return used()
+        # Less patient than the pool, which must not keep a request waiting for a server that is away.
+        assert site.api("admin").get("incidents/", timeout=reuse.WAIT_S - 10).status_code == 503
     finally:
-        connection.close()
+        site.server.start()
+    eventually(lambda: httpx.get(f"{site.url}/readyz", trust_env=False, timeout=60).is_success, "readiness")
+    assert {site.api("admin").get("incidents/").status_code for _ in range(2 * reuse.AT_ONCE)} == {200}
 
 
-def elsewhere(action):
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(action).result()
-
-
-def test_another_thread_gets_a_connection_only_once_it_is_given_back():
-    mine = used()
-    assert elsewhere(used_and_closed) is not mine
-    reuse.rest()
-    assert elsewhere(used_and_closed) is mine
-
-
-def test_a_transaction_keeps_its_connection_through_a_rest():
-    with transaction.atomic():
-        Notice.objects.create(topic="kept")
-        reuse.rest()
-    assert Notice.objects.get().topic == "kept"
-
-
-def test_a_connection_that_failed_or_is_in_a_transaction_is_not_used_again():
-    failed = used()
-    with pytest.raises(DatabaseError), connection.cursor() as cursor:
-        cursor.execute("SELECT * FROM nowhere")
-    connection.close()
-    unfinished = used()
-    assert unfinished is not failed
-    connection.cursor().execute("BEGIN")
-    Notice.objects.filter().update(topic="")
-    connection.close()
-    assert used() is not unfinished
-
-
-def test_a_connection_that_the_server_ended_on_the_shelf_is_replaced():
-    if connection.vendor != "postgresql":
-        pytest.skip("SQLite has no server")
-    mine = used()
-    ended = elsewhere(used_and_closed)
-    mine.execute("SELECT pg_terminate_backend(%s, 60000)", [ended.info.backend_pid])
-    assert elsewhere(used_and_closed) is not ended
-
-
-def test_an_idle_connection_is_closed_in_time(shelf, monkeypatch):
-    monkeypatch.setattr(reuse, "KEEP_S", 0)
-    assert used_and_closed() is not used_and_closed()
-
-
-def test_past_the_limit_a_thread_waits_for_a_connection_and_in_the_end_opens_one(shelf, monkeypatch):
-    monkeypatch.setattr(reuse, "AT_ONCE", 1)
-    monkeypatch.setattr(reuse, "WAIT_S", 60)
-    mine = used()
-    with ThreadPoolExecutor(1) as thread:
-        waiting = thread.submit(used_and_closed)
-        eventually(lambda: shelf._changed._waiters, "the other thread to wait")
-        connection.close()
-        assert waiting.result() is mine
-    monkeypatch.setattr(reuse, "WAIT_S", 0)
-    assert used() is not elsewhere(used_and_closed)
-
-
-def test_a_crowd_that_has_waited_long_is_still_let_in_a_few_at_a_time(shelf, monkeypatch):
-    monkeypatch.setattr(reuse, "AT_ONCE", 2)
-    monkeypatch.setattr(reuse, "WAIT_S", 0.05)
-    everyone = threading.Barrier(8)
-
-    def hold(_):
-        used()
-        since = shelf._borrowers[connections["default"]]
-        everyone.wait(60)
-        connection.close()
-        return since
-
-    with ThreadPoolExecutor(8) as threads:
-        lent = sorted(threads.map(hold, range(8)))
-    assert all(later >= earlier + reuse.WAIT_S for earlier, later in zip(lent, lent[2:], strict=False))
-
-
-def test_a_fork_waits_for_another_threads_write_and_the_child_can_write(shelf, monkeypatch):
-    monkeypatch.setattr(reuse, "WAIT_S", 60)
+def test_a_fork_waits_for_a_chores_write_and_the_child_can_write(transactional_db):
     writing = threading.Event()
 
     def write():
         with transaction.atomic():
             Notice.objects.create(topic="parent")
             writing.set()
-            eventually(lambda: shelf._changed._waiters, "the fork to wait")
-        connection.close()
+            eventually(lambda: periodic._paused == periodic._running, "the fork to wait")
 
-    with ThreadPoolExecutor(1) as thread:
-        written = thread.submit(write)
-        writing.wait(60)
-        if not (child := os.fork()):
-            try:
-                Notice.objects.create(topic="child")
-            finally:
-                os._exit(0)
-        os.waitpid(child, 0)
-        written.result()
+    periodic.repeat(write, every_s=10**6)
+    writing.wait(60)
+    connection.close()
+    if not (child := os.fork()):
+        try:
+            Notice.objects.create(topic="child")
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
     assert list(Notice.objects.order_by("id").values_list("topic", flat=True)) == ["parent", "child"]

@@ -34,7 +34,7 @@ class Command(commands.Command):
         role = options["role"]
         if role != "actions":
             os.nice(NICENESS)  # first, since on Linux it holds for this thread and those that it starts
-        background.start()
+        background.start(forks=POOLS[role][0] is Processes)
         triggers.guard()
         for kind in work.kinds():
             if kind.queue == role:
