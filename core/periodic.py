@@ -10,6 +10,7 @@ from core.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
 
+keep_connections = False  # between a chore's runs
 _running: list[threading.Lock] = []  # one for each chore, held while it runs
 _paused: list[threading.Lock] = []
 
@@ -47,7 +48,8 @@ class Chore:
                 logger.exception("%s failed, and will be tried again", self.name)
         else:
             self._in_outage = False
-        connection.close()
+        if not keep_connections:
+            connection.close()
 
 
 def repeat(chore: Callable[[], object], *, every_s: float, wait_first: bool = False) -> threading.Thread:

@@ -25,6 +25,7 @@ from core.periodic import repeat
 from seconder.logs import Json
 
 POLL_EVERY_S = 0.1
+POLL_WHEN_READY_S = 0.5
 RESTART_EVERY_S = 1
 STOP_WITHIN_S = 10
 # A turn that is cut off carries on at the next start. An operation would be left with an unknown outcome.
@@ -152,6 +153,6 @@ def supervise(programs: Mapping[str, Sequence[str]], *, announce: Callable[[], b
     supervisor, announced = _Supervisor(programs), False
     while not supervisor.stopping:
         supervisor.start_missing()
-        supervisor.relay_for(POLL_EVERY_S)
+        supervisor.relay_for(POLL_WHEN_READY_S if announced else POLL_EVERY_S)
         announced = announced or announce()
     supervisor.stop_all()

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 
-from core.periodic import repeat
+from core import periodic
 
 AT_ONCE = 16  # connections of one process. A new PostgreSQL server allows 100 in all
 WAIT_S = 60  # for one of those, behind a burst of requests
@@ -22,6 +22,7 @@ def start() -> None:
         # The last connection to close deletes SQLite's log, and a full disk has no room to make it again.
         _kept_open.append(kept := connections.create_connection(DEFAULT_DB_ALIAS))
         kept.introspection.table_names()
+        periodic.keep_connections = True
         return
     connection.settings_dict["OPTIONS"]["pool"] = {
         "min_size": 2,
@@ -31,7 +32,7 @@ def start() -> None:
         "reconnect_failed": lambda pool: threading.Thread(target=_replace, args=[pool], daemon=True).start(),
     }
     # In place of CONN_HEALTH_CHECKS, with which a request backs off for longer at each dead connection.
-    repeat(lambda: _database().pool.check(), every_s=CHECK_EVERY_S, wait_first=True)
+    periodic.repeat(lambda: _database().pool.check(), every_s=CHECK_EVERY_S, wait_first=True)
 
 
 def _database() -> Any:

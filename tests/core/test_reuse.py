@@ -15,9 +15,8 @@ from tests.support.postgres import Postgres
 from tests.support.programs import eventually
 from tests.support.stack import Stack
 
+pytestmark = pytest.mark.system
 BURST = 500
-
-pytestmark = pytest.mark.usefixtures("transactional_db")
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])

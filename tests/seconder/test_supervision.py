@@ -11,6 +11,7 @@ import pytest
 from tests.support.programs import eventually
 from tests.support.stack import still_alive
 
+pytestmark = pytest.mark.system
 SUPERVISE = """
 import sys, django
 django.setup()
