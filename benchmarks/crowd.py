@@ -11,7 +11,7 @@ import httpx
 from benchmarks.alert_storm import storm
 from benchmarks.chatting import THREE_READS, api, new_chat
 from benchmarks.figures import Figure, p95
-from benchmarks.running import EMBEDDED, SERVICES, SETUPS, Running, running
+from benchmarks.running import SERVICES, SETUPS, Running, running
 from benchmarks.scripted_model import script
 
 CROWD = 50

@@ -10,7 +10,7 @@ from core.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
 
-keep_connections = False  # between a chore's runs
+keep_connections = False  # between the runs of a repeated chore
 _running: list[threading.Lock] = []  # one for each chore, held while it runs
 _paused: list[threading.Lock] = []
 
@@ -36,7 +36,7 @@ class Chore:
         self.name = f"{action.__module__}.{getattr(action, '__qualname__', action)}"
         self._in_outage = False
 
-    def run_once(self) -> None:
+    def run_once(self, *, keep_connection: bool = False) -> None:
         try:
             self.action()
         except OUTAGE as error:
@@ -48,7 +48,7 @@ class Chore:
                 logger.exception("%s failed, and will be tried again", self.name)
         else:
             self._in_outage = False
-        if not keep_connections:
+        if not keep_connection:
             connection.close()
 
 
@@ -61,7 +61,7 @@ def repeat(chore: Callable[[], object], *, every_s: float, wait_first: bool = Fa
         time.sleep(every_s * wait_first)
         while True:
             with lock:
-                kept.run_once()
+                kept.run_once(keep_connection=keep_connections)
             time.sleep(every_s)
 
     thread = threading.Thread(target=loop, daemon=True)

@@ -78,15 +78,11 @@ def test_a_quiet_stream_is_checked_too(engineer, monkeypatch):
 
 
 def test_a_stream_that_cannot_be_checked_ends(engineer, monkeypatch):
-    rows = live._rows
-
-    def broken(statement, values):
-        if "django_session" in statement:
-            raise OperationalError("gone")
-        return rows(statement, values)
+    def broken():
+        raise OperationalError("gone")
 
     def change():
-        monkeypatch.setattr(live, "_rows", broken)
+        monkeypatch.setattr(live, "get_user_model", broken)
         live.announce("proposals")
 
     assert watch(factories.browser(engineer), change) == [EVERYTHING]

@@ -58,6 +58,7 @@ def test_a_burst_is_served_even_after_clients_that_hung_up(site):
 
 @pytest.mark.parametrize("site", ["postgresql"], indirect=True)
 def test_requests_get_503_while_the_server_is_away_and_then_work(site):
+    site.api("admin")
     site.server.stop()
     try:
         # Less patient than the pool, which must not keep a request waiting for a server that is away.

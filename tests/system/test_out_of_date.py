@@ -49,6 +49,7 @@ def watch(stack, visitor):
     fill(stack.data_dir / "ballast")
     shows("disk is full")
     visitor.survey("disk-full")
+    assert stack.run("backup", "while-running.zip").returncode == 0
     (stack.data_dir / "ballast").unlink()
     expect(banner).to_have_text("")
 
@@ -91,3 +92,7 @@ if __name__ == "__main__":
         visitor = Visitor(browser, stack.url)
         visitor.sign_in("erin", PASSWORD)
         watch(stack, visitor)
+        stack.stop()
+        fill(stack.data_dir / "ballast")
+        stopped = stack.run("backup", "while-stopped.zip")
+        assert stopped.returncode == 0, stopped.stderr
