@@ -113,9 +113,7 @@ class _Supervisor:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
         for target, source in enumerate([self.stdin, program.writer, program.writer]):
             os.dup2(source, target)
-        pipes = (end for one in self.programs for end in (one.reader, one.writer))
-        for end in (self.stdin, self.stdin_writer, *pipes):
-            os.close(end)
+        os.closerange(3, 1024)  # the pipes, and the demo's lock on its folder
         if program.argv[0] != _OWN:
             os.execv(program.argv[0], program.argv)
         sys.argv[:] = program.argv
