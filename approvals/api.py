@@ -109,6 +109,7 @@ def _one(request: Request, proposal: Proposal, status: int = 200) -> Response:
             "warnings": brief.warnings,
             "how_now": brief.how_now,
             "successor": brief.successor.pk if brief.successor else None,
+            "predecessor": brief.predecessor.pk if brief.predecessor else None,
         },
         "notifications": list(told),
     }

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -20,6 +21,7 @@ from incidents.models import Runbook, Service
 from incidents.runbooks import queries as runbooks
 
 MAX_RUNS = 5
+REPEATS_WITHIN = timedelta(days=7)
 MAX_STEPS = 5
 MAX_STEP_LENGTH = 1500
 
@@ -75,6 +77,7 @@ class Briefing:
     warnings: list[str]  # phrases in the evidence that look like instructions to a model
     how_now: str  # for a stale proposal, what would run in its place, if that differs
     successor: Proposal | None  # for a stale or expired one, the latest that asks the same
+    predecessor: Proposal | None  # the same request before it, if that went stale or expired
 
 
 def track_record(user: User, proposal: Proposal) -> TrackRecord:
@@ -85,7 +88,8 @@ def track_record(user: User, proposal: Proposal) -> TrackRecord:
 
 def brief(user: User, proposal: Proposal) -> Briefing:
     runbook = runbooks.find(_frozen(proposal, "get_runbook").get("runbook", {}).get("slug", ""))
-    later = queries.proposals(user).filter(request_key=proposal.request_key, pk__gt=proposal.pk)
+    same = queries.proposals(user).filter(request_key=proposal.request_key).defer("evidence")
+    previous = same.filter(pk__lt=proposal.pk, ended_at__gt=proposal.created_at - REPEATS_WITHIN).first()
     is_local = isinstance(operations.registry.get(proposal.action), LocalOperation)
     return Briefing(
         dependents=dependents(user, proposal.service) if proposal.service else [],
@@ -95,8 +99,15 @@ def brief(user: User, proposal: Proposal) -> Briefing:
         steps=steps_about(proposal.action, runbook.body) if runbook else [],
         warnings=list(dict.fromkeys(phrase for item in proposal.evidence for phrase in item["warnings"])),
         how_now=_how_now(user, proposal) if proposal.status == Status.STALE else "",
-        successor=later.defer("evidence").first() if proposal.status in REPEATABLE else None,
+        successor=same.filter(pk__gt=proposal.pk).first() if proposal.status in REPEATABLE else None,
+        predecessor=previous if previous and previous.status in REPEATABLE else None,
     )
+
+
+def health_has_changed(proposal: Proposal) -> bool:
+    """Whether its service's status is another than the one in its evidence."""
+    then = _frozen(proposal, "get_service_status").get("service", {}).get("status")
+    return Service.objects.filter(pk=proposal.service_id or 0).exclude(status=then).exists()
 
 
 def _how_now(user: User, proposal: Proposal) -> str:

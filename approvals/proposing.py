@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from accounts.models import Role, User
 from approvals import (
+    briefing,
     endings,
     evidence,
     hindrances,
@@ -46,9 +47,8 @@ class Origin:
     reads: list[evidence.Item] = field(default_factory=list)
     details: dict[str, str] = field(default_factory=dict)  # for the audit entry
     incident: Incident | None = None  # that the conversation is about
-    steerers: list[tuple[User, str]] = field(
-        default_factory=list
-    )  # whose words the model had read, and what kind
+    # Whose words the model had read, and what kind.
+    steerers: list[tuple[User, str]] = field(default_factory=list)
 
 
 def outline(user: User, action: str, arguments: Any) -> Plan:
@@ -106,7 +106,10 @@ def propose(*, user: User, action: str, arguments: Any, reason: str) -> Proposal
 
 
 def propose_afresh(pk: int, *, user: User) -> Proposal:
-    """The same request on today's facts. The reason keeps its author, its reads, and whoever steered it."""
+    """The same request on today's facts. The reason keeps its author, its reads, and whoever steered it.
+
+    If the service's health has changed, the reason and the reads describe what is over, and are left out.
+    """
     old = queries.proposal(user, pk)
     if old.status not in REPEATABLE:
         raise Conflict(
@@ -116,14 +119,16 @@ def propose_afresh(pk: int, *, user: User) -> Proposal:
     tally = rules.tally(old)
     steerers = [(one.user, one.words) for one in tally.steerers if not one.request.confirmed]
     steerers += [(one.user, "an alert or incident") for one in tally.requests if one.prompted]
+    look_first(user, old.action, old.arguments)
+    still_holds = not briefing.health_has_changed(old)
+    author = old.author or ("" if old.requested_by == user else old.requested_by.username)
     origin = Origin(
         steerers=[(person, words) for person, words in dict.fromkeys(steerers) if person != user],
-        author=old.author or ("" if old.requested_by == user else old.requested_by.username),
-        reads=[item for item in items if item.source == "conversation"],
+        author=author if still_holds else "",
+        reads=[item for item in items if item.source == "conversation" and (still_holds or item.warnings)],
         details={"repeats": f"#{old.pk}"},
     )
-    look_first(user, old.action, old.arguments)
-    reason = shorten(old.reason, MAX_REASON)  # masking may have lengthened it
+    reason = shorten(old.reason, MAX_REASON) if still_holds else ""  # masking may have lengthened it
     return submit(user=user, action=old.action, arguments=old.arguments, reason=reason, origin=origin)
 
 

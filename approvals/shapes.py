@@ -133,6 +133,7 @@ class BriefingRecord(TypedDict):
     warnings: list[str]
     how_now: str
     successor: int | None
+    predecessor: int | None
 
 
 class NotificationRecord(TypedDict):

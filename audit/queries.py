@@ -24,7 +24,7 @@ TOPICS = {
     "Decisions": "proposal.signed,proposal.approved,proposal.rejected,proposal.reviewed",
     "Turned away": "access.denied,access.refused,access.sign_in_failed",
     "People and tokens": "user,team,token,access.signed_in,access.signed_out",
-    "Configuration": "service.created,service.changed,runbooks,shifts,tool,freeze",
+    "Configuration": "service.created,service.changed,service.retired,runbooks,shifts,tool,freeze",
 }
 
 # Hops along the index from one name to the next, where DISTINCT would read every entry.

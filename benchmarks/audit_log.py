@@ -32,7 +32,7 @@ def _fill(folder: Path, entries: int, checkpoints: int) -> None:
     from benchmarks import history
 
     with history.loading():
-        history.fill_audit_log(entries)
+        history.fill_audit_log(entries - 1)  # the first checkpoint records its key
     history.fill_checkpoints(checkpoints)
 
 

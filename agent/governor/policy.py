@@ -107,7 +107,10 @@ def decide(user: User, viewer: User, tool: Tool, arguments: dict[str, Any]) -> b
 
 
 def check_rules(user: User, tool: Tool, arguments: dict[str, Any]) -> bool:
-    """Refuses what the operator's file denies, or says whether it asks for a signature."""
+    """Refuses a retired name and what the operator's file denies, or says whether it asks for a signature."""
+    # Under such a name, a team's tool would escape the service's freeze and approval rules.
+    if tool.source != BUILT_IN and queries.ended_among(arguments):
+        raise Blocked("policy_denied", f"You may not call {tool.name} with these arguments.")
     for number, rule in enumerate(current().rules, 1):
         if _matches(rule, user, tool, arguments):
             if rule.effect == "deny":

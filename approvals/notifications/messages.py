@@ -71,9 +71,11 @@ def about(kind: Kind, proposal: Proposal, *, in_full: bool) -> Message:
 
 
 def _request(proposal: Proposal) -> list[str]:
-    needed = rules.rules_for(proposal).quorum - rules.signatures(proposal)
-    asked_by = ", ".join(map(str, proposal.requesters.filter(withdrawn=False)))
+    tally = rules.tally(proposal)
+    needed = tally.rules.quorum - len(tally.signers)
+    asked_by = ", ".join(map(str, proposal.requesters.filter(withdrawn=False, prompted=False)))
     lines = [f"Expires at {proposal.expires_at:%H:%M} UTC. Signatures needed: {needed}. Asked by {asked_by}."]
+    lines += tally.held_back.values()
     if refusal := queries.earlier_refusal(proposal):
         lines.append(
             f"{refusal.user} refused the same request in #{refusal.proposal_id}: {refusal.rationale}"

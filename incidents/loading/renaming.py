@@ -48,23 +48,20 @@ def match(entries: Mapping[str, Named], stored: Mapping[str, Service]) -> dict[s
 
 
 def to_retire(
-    path: Path, entries: Mapping[str, Named], found: set[Service], others: list[Service], options: Options
+    path: Path, entries: Mapping[str, Named], others: list[Service], options: Options
 ) -> list[Service]:
-    """`found` are the stored services that the file defines, and `others` the live ones that it does not."""
+    """`others` are the live services that the file does not define. One with no file on record may be another's."""
     old_names = {name for entry in entries.values() for name in entry.previous_names}
     superseded = [one for one in others if one.name in old_names]
-    # Services with no file on record are taken to be from the first file that defines any of them.
-    sources = {path.resolve(), *(None for one in found if not one.source)}
     missing = [
         one
         for one in others
-        if one not in superseded and (Path(one.source).resolve() if one.source else None) in sources
+        if one not in superseded and one.source and Path(one.source).resolve() == path.resolve()
     ]
     if missing and not (options.prune or options.keep):
-        did = "once defined" if all(one.source for one in missing) else "may once have defined"
         raise Refusal(
             "invalid",
-            f"{path.name} {did} services that it now lacks: {', '.join(map(str, missing))}.\n"
+            f"{path.name} once defined services that it now lacks: {', '.join(map(str, missing))}.\n"
             "For a rename, put the old name in `previous_names`. Otherwise --prune retires them, "
             "and --keep leaves them working.",
         )

@@ -66,7 +66,7 @@ def load(path: Path, options: Options) -> Report:
         found = renaming.match(entries, stored)
         defined = set(found.values())
         others = [one for one in stored.values() if one not in defined and not one.retired_at]
-        retiring = renaming.to_retire(path, entries, defined, others, options)
+        retiring = renaming.to_retire(path, entries, others, options)
         kept = {one.name: one for one in others if one not in retiring}
         known = {*entries, *kept}
         check_each(entries.values(), lambda entry: _check_dependencies(entry, known))

@@ -163,6 +163,22 @@ def test_proposing_afresh_keeps_the_reason_and_its_reads(door, engineer, approve
     assert door.sign(approver, new).status == 200
 
 
+def test_afresh_after_a_recovery_links_the_stale_one_and_drops_its_reason(
+    door, proposal, engineer, approver, target
+):
+    target.healthy.touch()
+    assert door.sign(approver, proposal).status == 409
+    new = proposing.propose_afresh(proposal.pk, user=engineer)
+    page = page_of(approver, new)
+    assert (proposal.reason, new.reason, "It is down." in page) == ("It is down.", "", False)
+    assert f'This repeats <a href="{proposal.get_absolute_url()}"' in page
+    assert "was down when this was proposed, and is operational now" in page
+    assert (
+        factories.api(approver).get(f"/api/v1/proposals/{new.pk}/").json()["briefing"]["predecessor"]
+        == proposal.pk
+    )
+
+
 def test_whoever_proposes_afresh_is_its_requester(proposal, target):
     both = factories.user("max", "engineer", "approver")
     reconfigure(target.service, restart={"command": ["true"]})

@@ -113,10 +113,13 @@ def test_freeze_stale_afresh_break_glass_review(night):
     expect(asking.locator(".banners")).to_contain_text("All writes are frozen")
     expect(asking.locator(".proposal")).to_contain_text("It cannot be signed just now")
     expect(asking.get_by_label("Why it cannot wait")).to_have_value("Half a thought")
+    asking.get_by_role("button", name="Run it alone").click()
+    expect(asking.get_by_role("alert").filter(has_text="frozen")).to_be_visible()
     ada.inspect("freezes")
     erin.inspect("frozen-phone")
     deciding.get_by_role("button", name="Lift").click()
     expect(asking.locator(".banners")).not_to_contain_text("frozen")
+    expect(asking.locator(".proposal")).not_to_contain_text("frozen")
 
     night.orders.healthy.touch()
     expect(asking.locator(".proposal")).to_contain_text("was down when this was proposed")

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.utils import timezone
 
 from agent.governor import controls, signed
 from agent.tools import registry
@@ -11,6 +12,7 @@ from approvals.models import Execution, Proposal
 from audit.models import Entry
 from core import work
 from core.errors import Forbidden, Refusal
+from incidents.models import Service
 from tests.support import factories
 from tests.support.estate import RATIONALE, propose_restart, sign
 from tests.support.http import HANG_UP, Reply, Server
@@ -54,6 +56,18 @@ def carry_out(approver, workers):
         return proposal
 
     return run
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"retired_at": timezone.now()}, {"name": "stock", "previous_names": ["inventory"]}],
+    ids=["retired", "renamed"],
+)
+def test_a_name_that_has_ended_cannot_be_acted_on(flush, target, engineer, change):
+    flush()
+    Service.objects.update(**change)
+    with pytest.raises(Refusal, match="You may not call flush with these arguments"):
+        propose(engineer, service="inventory")
 
 
 def test_an_undeclared_function_waits_for_a_signature_and_runs_once(flush, chat, model, carry_out, engineer):

@@ -56,13 +56,12 @@ class TestAServiceThatTheFileLacks:
         with pytest.raises(CommandError, match="lacks: pay"):
             define("{name: db}", name="current/services.yaml")
 
-    def test_with_no_file_on_record_is_from_the_first_file_that_defines_its_fellows(self, define):
+    def test_with_no_file_on_record_is_left_until_a_file_defines_it(self, define):
         define(PAY, "{name: db}")
         Service.objects.update(source="")
-        assert "Retired" not in define("{name: cache}", name="new.yaml", option="--prune")
-        with pytest.raises(CommandError, match="may once have defined services that it now lacks: pay"):
-            define("{name: db}")
-        define("{name: db}", option="--prune")
+        assert "left alone: pay" in define("{name: db}", option="--prune")
+        define(PAY, name="other.yaml")
+        define("{name: cache}", name="other.yaml", option="--prune")
         assert live() == ["cache", "db"]
 
     def test_cannot_be_depended_on_and_comes_back_with_its_dependents(self, define, engineer):
