@@ -11,6 +11,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+# For a job that reads every source, and so hangs along with any of them. Such jobs get a quarter of the pool.
+EVERY_SOURCE = "every source"
+
 
 class Bulkheads:
     """A source gets a third of the pool, rounded up. All sources together leave one process free."""
@@ -46,6 +49,6 @@ class Bulkheads:
 
     def enter(self, source: str, stack: ExitStack) -> bool:
         """Takes a place until `stack` closes. False when there is none."""
-        of_source = self._one_of(math.ceil(self._pool_size / 3), source)
+        of_source = self._one_of(math.ceil(self._pool_size / (4 if source == EVERY_SOURCE else 3)), source)
         of_any = self._one_of(max(self._pool_size - 1, 1), "")
         return stack.enter_context(of_source) and stack.enter_context(of_any)

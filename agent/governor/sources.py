@@ -7,12 +7,13 @@ from urllib.parse import urlsplit
 
 from accounts.models import User
 from agent.tools.tool import BUILT_IN, Tool
+from core.bulkheads import EVERY_SOURCE
 from core.errors import Refusal
 from incidents import queries
 
 LOG_TOOLS = ("search_service_logs", "summarize_service_logs")
 CLUSTER_TOOLS = ("get_pods", "get_pod_logs")
-MANY_SOURCES = ("get_service_status", "rank_causes")
+FIXED = {"get_service_status": "health checks", "rank_causes": EVERY_SOURCE}
 
 
 def source_of(tool: Tool, arguments: dict[str, Any], viewer: User) -> str:
@@ -29,7 +30,7 @@ def source_of(tool: Tool, arguments: dict[str, Any], viewer: User) -> str:
                 return _server(os.environ.get("LOKI_URL", "")) if entry.logs.loki else "log files"
             if tool.name in CLUSTER_TOOLS and entry.workload:
                 return f"cluster {entry.workload.kubeconfig or ''} {entry.workload.context or ''}"
-    return tool.name if tool.name in MANY_SOURCES else ""
+    return FIXED.get(tool.name, "")
 
 
 def _server(url: str) -> str:

@@ -35,7 +35,7 @@ def through_{0}(ctx: Context) -> dict:
     """Calls another tool."""
     return ctx.call("search_service_logs", service="cart")
 '''
-POOL, SHARE = 8, 3
+POOL, SHARE = 7, 3
 CART = {"service": "cart"}
 
 
@@ -110,6 +110,14 @@ def test_tools_that_call_a_hung_one_give_their_processes_back(stack, tmp_path):
         eventually(lambda: sum(answer.done() for answer in answers) == 9 - SHARE, "the others to give up")
         assert all("still waiting" in answer.result()["detail"] for answer in answers if answer.done())
         assert three_reads_run_together(stack, tmp_path)
+
+
+def test_diagnoses_that_hang_on_the_same_source_leave_room_for_another(stack, tmp_path):
+    (tmp_path / "x").touch()
+    (tmp_path / "y").touch()
+    calls = [("search_service_logs", CART), ("rank_causes", CART)] * 4
+    with hanging(stack, calls, expected=SHARE + 2):
+        assert call(stack, "meet", {"folder": str(tmp_path), "name": "z"})["result"] == {"met": True}
 
 
 def test_many_hung_sources_leave_a_process_for_seconders_own_data(stack):

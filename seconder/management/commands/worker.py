@@ -19,7 +19,7 @@ from seconder.celery_parts import Consumer, Processes
 
 # A turn mostly waits, so threads serve. Reads and executions get processes, which can be killed at a deadline.
 # Each has a pool of its own: turns that filled the pool of their own reads would wait for ever.
-POOLS = {"agent": ("threads", 64), "tools": (Processes, 8), "actions": (Processes, 2)}
+POOLS = {"agent": ("threads", 64), "tools": (Processes, 7), "actions": (Processes, 2)}
 NICENESS = 10  # on a busy machine, people's requests and signed operations go before turns and reads
 
 
