@@ -6,7 +6,7 @@ from typing import Any
 from celery import current_app, signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.core.management.base import CommandParser
-from django.db import connection
+from django.db import close_old_connections, connection
 from django.utils.module_loading import import_string
 
 from agent import model_choice
@@ -21,6 +21,13 @@ from seconder.celery_parts import Consumer, Processes
 # Each has a pool of its own: turns that filled the pool of their own reads would wait for ever.
 POOLS = {"agent": ("threads", 64), "tools": (Processes, 7), "actions": (Processes, 2)}
 NICENESS = 10  # on a busy machine, people's requests and signed operations go before turns and reads
+
+
+def _keep_connections_between_jobs() -> None:
+    """Each process of a pool keeps its own, and checks it before a job, as Django does before a request."""
+    connection.settings_dict.update(CONN_MAX_AGE=None, CONN_HEALTH_CHECKS=True)
+    current_app.conf["CELERY_DB_REUSE_MAX"] = 1000  # jobs
+    signals.task_prerun.connect(close_old_connections)
 
 
 class Command(commands.Command):
@@ -54,6 +61,8 @@ class Command(commands.Command):
         )
         signals.worker_process_init.connect(lambda **_: background.report_counts(), weak=False)
         pool, concurrency = POOLS[role][0], options["concurrency"] or POOLS[role][1]
+        if pool is Processes:
+            _keep_connections_between_jobs()
         if role == "tools":
             work.bulkheads = Bulkheads(concurrency)
         worker = current_app.Worker(
