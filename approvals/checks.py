@@ -8,7 +8,7 @@ from approvals import briefing, hindrances, proposing, queries, rules
 from approvals.models import Proposal, Requester, Status
 from core.errors import Refusal
 from incidents.models import Service
-from integrations import executors
+from integrations.executors import restarts
 from integrations.restart import Restart
 
 
@@ -28,7 +28,7 @@ class Forecast:
 
 
 def executor(restart: Restart) -> str:
-    return executors.check(restart)
+    return restarts.check(restart)
 
 
 def forecast(user: User, action: str, arguments: Any) -> Forecast:

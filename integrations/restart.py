@@ -72,10 +72,6 @@ class Restart(CommandConfig):
             raise ValueError("`env` only goes with `command`")
         return self
 
-    @property
-    def kind(self) -> str:
-        return "command" if self.command else "http" if self.http else "kubernetes"
-
     def describe(self) -> str:
         if self.command:
             action = shlex.join(self.command)

@@ -16,8 +16,8 @@ from audit.recording import audited
 from core import work
 from core.errors import Refusal
 from integrations.errors import IntegrationError
+from integrations.executors.tool_calls import OutOfTime
 from integrations.http import NoAnswer
-from integrations.transports.common import OutOfTime
 
 logger = logging.getLogger(__name__)
 

@@ -47,7 +47,7 @@ def _operation(tool: Tool) -> ToolOperation:
         is_write=tool.is_write,
         cools_down=tool.is_write,
         how=tool.how or partial(_as_call, tool),
-        current=lambda: {"definition": definition, "code": tool.fingerprint()},
+        current=lambda: {"definition": definition, "code": "", **tool.fingerprints()},
         limit_s=lambda: tool.deadline_s,
         perform=partial(_perform, tool),
     )

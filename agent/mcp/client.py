@@ -23,7 +23,7 @@ from core.text import storable
 from integrations import http, variables
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
-from integrations.transports.common import OutOfTime, spelt
+from integrations.executors.tool_calls import OutOfTime, spelt
 
 OPENING_S = 10  # for the handshake and the list of tools together
 CLOSING_S = 1

@@ -14,7 +14,7 @@ from agent.tools.tool import Context, Tool, ToolError
 from core.text import digest
 from integrations import http
 from integrations.config import Config
-from integrations.transports.common import Identity
+from integrations.executors.tool_calls import Identity
 
 KIND = "mcp"
 

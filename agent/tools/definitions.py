@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from agent.tools.manifest import Manifest
 from agent.tools.parameters import ArgumentName, Parameter, model_of
 from agent.tools.tool import Context, Tool
+from integrations.executors.endpoint import Endpoint
+from integrations.executors.program import Program
+from integrations.executors.tool_calls import Identity
 from integrations.files.documents import parse_yaml
 from integrations.files.text import MEGABYTE, FileError, read_text
-from integrations.transports.common import Identity
-from integrations.transports.endpoint import Endpoint
-from integrations.transports.program import Program
 
 SUFFIXES = (".tool.yaml", ".tool.yml")
 # A transport stops itself at the tool's time limit. Its worker is killed only if that takes longer than this.
@@ -115,7 +115,7 @@ def by_transport(definition: Definition) -> Tool:
         transport=written if isinstance(transport, Program) else {"kind": "http", **transport.model_dump()},
         source=str(definition.path),
         how=transport.describe,
-        fingerprint=transport.fingerprint if isinstance(transport, Program) else str,
+        fingerprints=transport.fingerprints if isinstance(transport, Program) else dict,
         check=transport.check,
         stopping_s=STOPPING_S,
     )

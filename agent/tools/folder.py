@@ -91,7 +91,7 @@ class _Loading:
         module = sys.modules.get(getattr(found, "__module__", ""))
         if module and module.__name__ not in self.modules.sources:
             code += hashlib.sha256(Path(inspect.getfile(module)).read_bytes()).hexdigest()
-        return replace(made, source=str(path), fingerprint=lambda: code)
+        return replace(made, source=str(path), fingerprints=lambda: {"code": code})
 
     def _defined(self, definition: Definition) -> Tool:
         name, reference = definition.heading.name, definition.heading.native

@@ -56,7 +56,7 @@ class Tool:
     source: str = BUILT_IN  # or the file that defines it
     manifest_file: str = ""
     how: Callable[[dict[str, Any]], str] | None = None  # what a call would do, for its approver
-    fingerprint: Callable[[], str] = str  # of the code behind it: a proposal goes stale when that changes
+    fingerprints: Callable[[], dict[str, str]] = dict  # of its code: a proposal goes stale when one changes
     check: Callable[[], str] | None = None  # for `seconder doctor`; it must not run the tool
     stopping_s: float = 0  # for a transport that stops itself at `timeout_s`: how long that may take
 

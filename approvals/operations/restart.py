@@ -8,7 +8,7 @@ from core.errors import Conflict
 from core.text import digest
 from incidents import health, queries
 from incidents.models import Service
-from integrations import executors
+from integrations.executors import restarts
 from integrations.health import Health, await_healthy
 
 UNWELL = (Service.Status.DEGRADED, Service.Status.DOWN)
@@ -40,6 +40,7 @@ class RestartService(OutsideOperation):
             "status": service.status,
             "executor": digest(service.config.get("restart")),
             "last_reported_restart": reported.aggregate(id=Max("id"))["id"] or 0,
+            **restarts.fingerprints(service.settings.restart),
         }
 
     def plan(self, user: User, args: RestartArguments) -> Plan:
@@ -76,6 +77,8 @@ class RestartService(OutsideOperation):
             found.append(f"The service was {then['status']} when this was proposed, and is operational now.")
         if then["executor"] != now["executor"]:
             found.append("The way it is restarted was edited in the services file.")
+        elif any(then[name] != now.get(name) for name in ("code", "scripts") if name in then):
+            found.append("A script or file that its restart command names has changed.")
         return found
 
     def state(self, proposal: Proposal) -> Json:
@@ -96,9 +99,9 @@ class RestartService(OutsideOperation):
         service = _service(proposal)
         restart, check = service.settings.restart, service.settings.health
         assert restart
-        ran = executors.execute(restart)
+        ran = restarts.execute(restart)
         if ran.status != "done":
-            effect = Effect.NONE if ran.status == "failed" else Effect.RAN
+            effect = Effect.NONE if ran.status == "failed" and not ran.left_changes else Effect.RAN
             return Result(Status(ran.status), ran.summary, ran.output, health.ask(service), effect)
         if check is None:
             verdict = f"{service} has no health check, so whether it is healthy is not known."

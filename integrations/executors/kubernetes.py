@@ -147,5 +147,5 @@ def _ending(workload: Workload, found: Resource, stamp: str) -> Outcome | None:
     if any(condition.get("reason") == "ProgressDeadlineExceeded" for condition in conditions):
         said = [one_line(condition.get("message", ""), 400) for condition in conditions]
         summary = f"The rollout of {workload} is stuck: it passed its progress deadline."
-        return Outcome("failed", summary, "\n".join([str(progress), *said]))
+        return Outcome("failed", summary, "\n".join([str(progress), *said]), left_changes=True)
     return None

@@ -5,7 +5,7 @@ from approvals import execution, operations
 from approvals.models import Execution
 from core import work
 from core.errors import Conflict, Forbidden
-from integrations import executors
+from integrations.executors import restarts
 from tests.approvals.doors import now, page_of
 from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfigure
 from tests.support import factories
@@ -17,14 +17,14 @@ from tests.support.http import HANG_UP, Reply, Server
 def unknown(proposal, approver, workers, monkeypatch):
     """A proposal whose worker died just after restarting."""
     sign(approver, proposal)
-    real = executors.execute
+    real = restarts.execute
 
     def restart_and_die(restart):
         real(restart)
         raise Killed
 
     with monkeypatch.context() as patch:
-        patch.setattr(executors, "execute", restart_and_die)
+        patch.setattr(restarts, "execute", restart_and_die)
         with pytest.raises(Killed):
             workers.drain()
     lapse_leases()
@@ -34,13 +34,13 @@ def unknown(proposal, approver, workers, monkeypatch):
 def test_a_redelivered_message_runs_nothing(proposal, approver, target, workers, monkeypatch):
     sign(approver, proposal)
     (message,) = workers.published
-    real = executors.execute
+    real = restarts.execute
 
     def redelivered_meanwhile(restart):
         work.perform(*message)
         return real(restart)
 
-    monkeypatch.setattr(executors, "execute", redelivered_meanwhile)
+    monkeypatch.setattr(restarts, "execute", redelivered_meanwhile)
     work.perform(*message)
     work.perform(*message)
     assert (target.restarts, factories.events("action.")) == (1, ["action.started", "action.succeeded"])
@@ -118,8 +118,8 @@ def test_an_unknown_outcome_blocks_the_service_until_settled(door, unknown, engi
 
 def test_a_report_after_being_given_up_is_only_recorded(proposal, approver, workers, monkeypatch):
     sign(approver, proposal)
-    real = executors.execute
-    monkeypatch.setattr(executors, "execute", lambda restart: (lapse_leases(), real(restart))[1])
+    real = restarts.execute
+    monkeypatch.setattr(restarts, "execute", lambda restart: (lapse_leases(), real(restart))[1])
     workers.drain()
     assert now(proposal).status == "unknown"
     assert factories.events("action.")[-2:] == ["action.unknown", "action.reported_late"]

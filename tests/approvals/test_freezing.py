@@ -8,7 +8,7 @@ from django.test import Client
 from approvals import freezing, hindrances
 from approvals.models import Freeze, Proposal
 from audit.models import Entry
-from integrations import executors
+from integrations.executors import restarts
 from tests.approvals.doors import now
 from tests.approvals.faults import audit_refusing
 from tests.support import factories
@@ -53,13 +53,13 @@ def test_what_is_signed_and_not_begun_never_runs(door, proposal, approver, targe
 
 
 def test_a_run_that_has_begun_reports_its_outcome(proposal, approver, workers, monkeypatch):
-    real = executors.execute
+    real = restarts.execute
 
     def frozen_meanwhile(restart):
         freezing.freeze(user=approver, service="", reason="Year-end close.")
         return real(restart)
 
-    monkeypatch.setattr(executors, "execute", frozen_meanwhile)
+    monkeypatch.setattr(restarts, "execute", frozen_meanwhile)
     sign(approver, proposal)
     workers.drain()
     assert now(proposal).status == "succeeded"

@@ -33,7 +33,7 @@ from audit.models import Entry
 from core import work
 from core.errors import Refusal
 from incidents.models import Service
-from integrations import executors
+from integrations.executors import restarts
 from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfigure
 from tests.support import factories
 from tests.support.estate import RATIONALE, Target
@@ -233,7 +233,7 @@ class Approvals(RuleBasedStateMachine):
 
     @rule(crash=crashes, fault=faults)
     def deliver_every_message_ever_sent(self, crash, fault):
-        real = executors.execute
+        real = restarts.execute
 
         def execute(restart):
             outcome = None if crash == "before" else real(restart)
@@ -244,7 +244,7 @@ class Approvals(RuleBasedStateMachine):
         for job in self.executions():
             account = next(one for one in self.accounts if one.pk == job.proposal_id)
             before, was_healthy = self.runs(), self.targets[account.service].healthy.exists()
-            with patch.object(executors, "execute", execute), suppress(Killed):
+            with patch.object(restarts, "execute", execute), suppress(Killed):
                 self.attempt(fault, work.perform, job._meta.label, job.pk)
             if self.runs() != before:
                 self.check_run(account, before, was_healthy)

@@ -47,7 +47,8 @@ def test_it_is_described_exactly_and_survives_storage(text, kind, timeout_s, des
     stored = json.dumps(restart.model_dump(mode="json", exclude_defaults=True), sort_keys=True)
     again = Restart.model_validate(json.loads(stored))
     assert again == restart
-    assert (again.kind, again.timeout_s, again.describe()) == (kind, timeout_s, description)
+    assert getattr(again, kind)
+    assert (again.timeout_s, again.describe()) == (timeout_s, description)
 
 
 @pytest.mark.parametrize(

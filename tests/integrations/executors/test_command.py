@@ -2,7 +2,8 @@ import pytest
 
 from integrations import process
 from integrations.errors import IntegrationError
-from integrations.executors import Outcome, check, execute
+from integrations.executors.outcome import Outcome
+from integrations.executors.restarts import check, execute, fingerprints
 from integrations.restart import Restart
 
 
@@ -19,12 +20,49 @@ def script(tmp_path):
 @pytest.mark.parametrize(("code", "status"), [(0, "done"), (3, "failed")])
 def test_it_runs_once_beside_the_services_file(script, tmp_path, code, status):
     outcome = execute(script(f"echo out; echo err >&2; exit {code}"))
-    assert outcome == Outcome(status, f"The command exited with status {code}.", "out\nerr")
+    assert outcome == Outcome(status, f"The command exited with status {code}.", "out\n", "err\n")
     assert (tmp_path / "runs").read_text() == "\n"
 
 
 def test_a_time_out_is_unknown(script):
     assert execute(script("sleep 600", timeout_s=0.1)).status == "unknown"
+
+
+@pytest.mark.parametrize("text", ["kill -KILL $$", "kill -TERM $$", "sh -c 'kill -KILL $$'; exit $?"])
+def test_a_command_that_was_killed_is_unknown(script, text):
+    outcome = execute(script(text))
+    assert (outcome.status, outcome.summary.endswith("It may have restarted the service.")) == (
+        "unknown",
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "edited", "is_covered"),
+    [
+        (["./go"], "services/go", True),
+        (["sh", "plain"], "services/plain", True),
+        (["compose", "-f", "compose.yaml"], "services/compose.yaml", True),
+        (["sh", "-c", "./stop.sh && ./go"], "services/go", True),
+        (["sudo", "TMP/elsewhere/go"], "elsewhere/go", True),
+        (["python3", "--file=TMP/elsewhere/restart.py"], "elsewhere/restart.py", True),
+        (["go"], "bin/go", True),
+        (["./go", "app.log"], "services/app.log", False),
+        (["./go", "app.pid"], "services/app.pid", False),
+        (["./go", "TMP/elsewhere/state"], "elsewhere/state", False),
+    ],
+)
+def test_the_fingerprints_follow_what_it_would_run(tmp_path, monkeypatch, command, edited, is_covered):
+    file = tmp_path / edited
+    file.parent.mkdir()
+    file.write_text("#!/bin/sh\n" if file.name == "go" else "one\n")
+    file.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    words = [word.replace("TMP", str(tmp_path)) for word in command]
+    restart = Restart.model_validate({"command": words}, context={"base": tmp_path / "services"})
+    before = fingerprints(restart)
+    file.write_text(file.read_text() + "two\n")
+    assert (fingerprints(restart) != before) == is_covered
 
 
 def test_a_variable_reaches_the_program_but_not_the_record(script, tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 import pytest
 
 from integrations.errors import IntegrationError
-from integrations.executors import check, execute
+from integrations.executors.restarts import check, execute
 from integrations.restart import Restart
 from tests.support.http import HANG_UP, SILENCE, Reply
 from tests.support.programs import free_port
@@ -12,6 +12,8 @@ from tests.support.programs import free_port
     [
         (Reply(202), "done"),
         (Reply(503), "failed"),
+        (Reply(502), "unknown"),
+        (Reply(504), "unknown"),
         (Reply(307, headers={"Location": "/restart"}), "failed"),
         (HANG_UP, "unknown"),
         (SILENCE, "unknown"),

@@ -1,6 +1,5 @@
 """A tool that is a program: an argument list, no shell, a clean environment, limits, and perhaps a sandbox."""
 
-import hashlib
 import json
 import math
 import os
@@ -15,18 +14,18 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from integrations import process, variables
+from integrations import process
 from integrations.config import AnchoredPath, Config
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line, with_details
+from integrations.executors import tool_calls
+from integrations.executors.command import Command
+from integrations.executors.tool_calls import PLACEHOLDER, Identity, spelt
 from integrations.process import Argv, VariableName, Word
-from integrations.transports import common
-from integrations.transports.common import PLACEHOLDER, Identity, OutOfTime, spelt
 
 MEBIBYTE = 1024 * 1024
 MAX_FILE_BYTES = 100 * MEBIBYTE
 MAX_OPEN_FILES = 1024
-MAX_ERROR_OUTPUT = 2000
 CHECK_TIMEOUT_S = 10
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash")
 # All that a sandbox shows besides the tool's folder: enough to start a program, and none of /etc's secrets.
@@ -34,7 +33,7 @@ SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/group"),
 )
-_WARDEN = str(Path(__file__).with_name("warden.py"))
+_RLIMITS = str(Path(__file__).with_name("rlimits.py"))
 
 
 class Program(Config):
@@ -47,10 +46,10 @@ class Program(Config):
 
     @model_validator(mode="after")
     def _values_stay_values(self) -> Self:
-        if common.placeholders([self.command[0], *self.env.values()]):
+        if tool_calls.placeholders([self.command[0], *self.env.values()]):
             raise ValueError("an argument cannot name the program, or stand in `env`")
         scripts = [word for before, word in pairwise(self.command) if re.fullmatch(r"-[a-z]*c[a-z]*", before)]
-        if any(Path(word).name in SHELLS for word in self.command) and common.placeholders(scripts):
+        if any(Path(word).name in SHELLS for word in self.command) and tool_calls.placeholders(scripts):
             raise ValueError(
                 "a shell would run the argument; pass it after the script: [sh, -c, 'du \"$1\"', sh, '{path}']"
             )
@@ -60,7 +59,7 @@ class Program(Config):
 
     @property
     def placeholders(self) -> set[str]:
-        return common.placeholders(self.command)
+        return tool_calls.placeholders(self.command)
 
     def render(self, arguments: dict[str, Any]) -> list[str]:
         """The argument list. Raises ValueError for a value that the program would take for an option."""
@@ -70,27 +69,24 @@ class Program(Config):
         details = {
             "Folder": self.cwd,
             "Variables": ", ".join(sorted(self.env)),
-            "Sandbox": "no network, and nothing writable" * self.sandbox,
+            "Sandbox": "no network, and nothing writable" if self.sandbox else "",
         }
         return with_details(shlex.join(self.render(arguments)), details)
 
-    def fingerprint(self) -> str:
-        """Of the files in its folder that the command names, such as its script, as they are now."""
-        total = hashlib.sha256()
-        for path in (Path(self.cwd, word) for word in self.command):
-            if path.is_relative_to(self.cwd) and os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113 (Path.is_file raises for a long word)
-                with path.open("rb") as file:
-                    total.update(hashlib.file_digest(file, "sha256").digest())
-        return total.hexdigest()
+    @property
+    def _template(self) -> Command:
+        return Command(self.command, self.cwd, self.env)
+
+    def fingerprints(self) -> dict[str, str]:
+        return self._template.fingerprints()
 
     def check(self) -> str:
-        program = process.locate(self.command[0], cwd=self.cwd, env=variables.fill(self.env))
         if self.sandbox:
-            trial = process.run([*self._sandbox(program), "true"], timeout_s=CHECK_TIMEOUT_S)
+            trial = process.run([*self._sandbox(self._template.locate()), "true"], timeout_s=CHECK_TIMEOUT_S)
             if trial.exit_code != 0:
                 cure = "Allow user namespaces on this machine, and check the paths in `readable`."
                 raise IntegrationError(f"The sandbox does not start: {one_line(trial.output)}. {cure}")
-        return f"{program} is executable. It was not run."
+        return self._template.check()
 
     def _sandbox(self, program: str) -> list[str]:
         if not (bwrap := shutil.which("bwrap")):
@@ -105,27 +101,13 @@ class Program(Config):
         return [*words, "--chdir", self.cwd, "--"]
 
     def call(self, arguments: dict[str, Any], caller: Identity, timeout_s: float) -> Any:
-        env = variables.fill(self.env) | {"SECONDER_USER": caller.user}
-        program = process.locate(self.command[0], cwd=self.cwd, env=env)
+        program, identity = self._template.locate(), {"SECONDER_USER": caller.user}
         argv = [*(self._sandbox(program) if self.sandbox else []), program, *self.render(arguments)[1:]]
-        finished = process.run(
-            self._warded(argv, [*process.INHERITED, *env], timeout_s),
-            timeout_s=timeout_s,
-            cwd=self.cwd,
-            env=env,
-            stdin=json.dumps(arguments),
-            max_output=common.MAX_ANSWER,
-        )
-        if finished.timed_out:
-            raise OutOfTime(f"The command was stopped after {timeout_s:g} s.")
-        if finished.exit_code:
-            said = variables.hide(finished.output, self.env)
-            if len(said) > MAX_ERROR_OUTPUT:  # from a line's start, so that no secret loses its name
-                said = "…\n" + said[-MAX_ERROR_OUTPUT:].partition("\n")[2]
-            raise IntegrationError(f"The command {finished.ending}. {said}".strip())
-        return common.answer(variables.hide(finished.stdout, self.env), cut=finished.cut)
+        limited = self._limited(argv, [*process.INHERITED, *self.env, *identity], timeout_s)
+        command = Command(limited, self.cwd, self.env, identity, stdin=json.dumps(arguments))
+        return tool_calls.result_of(command.run(timeout_s, tool_calls.MAX_ANSWER))
 
-    def _warded(self, argv: Sequence[str], names: list[str], timeout_s: float) -> list[str]:
+    def _limited(self, argv: Sequence[str], names: list[str], timeout_s: float) -> list[str]:
         limits = {
             "RLIMIT_CPU": math.ceil(timeout_s) + 1,
             # Not the address space, of which Go and Java reserve plenty.
@@ -134,12 +116,12 @@ class Program(Config):
             "RLIMIT_NOFILE": MAX_OPEN_FILES,
             "RLIMIT_CORE": 0,
         }
-        return [sys.executable, "-I", "-S", _WARDEN, json.dumps([os.getpid(), limits, names]), *argv]
+        return [sys.executable, "-I", "-S", _RLIMITS, json.dumps([os.getpid(), limits, names]), *argv]
 
 
 def _words(template: str, arguments: dict[str, Any]) -> list[str]:
     """A word whose argument is not given is left out, and a list that stands alone becomes several."""
-    names = sorted(common.placeholders([template]))
+    names = sorted(tool_calls.placeholders([template]))
     if any(arguments.get(name) is None for name in names):
         return []
     if PLACEHOLDER.fullmatch(template) and isinstance(arguments[names[0]], list):

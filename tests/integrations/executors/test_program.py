@@ -7,8 +7,9 @@ import pytest
 from pydantic import ValidationError
 
 from integrations.errors import IntegrationError
-from integrations.transports.common import Identity, OutOfTime
-from integrations.transports.program import Program
+from integrations.executors.program import Program
+from integrations.executors.tool_calls import Identity, OutOfTime
+from integrations.http import NoAnswer
 from tests.support.http import Server
 from tests.support.programs import eventually, need
 from tests.support.stack import still_alive
@@ -73,6 +74,22 @@ def test_a_failure_gives_the_status_and_the_last_words(program):
         run(program("sh", "-c", "seq 5000; echo no such queue >&2; exit 3"))
 
 
+@pytest.mark.parametrize(
+    ("script", "result"),
+    [("true", {"output": ""}), ("echo '{ \"n\": 1 }'", {"n": 1}), ("echo '[1]'", {"result": [1]})],
+)
+def test_a_success_keeps_its_standard_error(program, script, result):
+    assert run(program("sh", "-c", f"echo no such file >&2; {script}")) == {
+        **result,
+        "stderr": "no such file",
+    }
+
+
+def test_a_killed_program_may_have_had_its_effect(program):
+    with pytest.raises(NoAnswer, match="status 137"):
+        run(program("sh", "-c", "kill -KILL $$"))
+
+
 def test_a_script_that_cannot_start_says_why(program, folder):
     (folder / "run").write_text("#!/no/such/interpreter\n")
     (folder / "run").chmod(0o755)
@@ -87,7 +104,7 @@ def test_it_is_stopped_at_its_time_limit(program):
 
 def test_it_and_its_children_end_with_their_worker(folder):
     code = (
-        "from integrations.transports.program import Program, Identity\n"
+        "from integrations.executors.program import Program, Identity\n"
         f"Program(command={LINGER!r}, cwd={str(folder)!r}).call({{}}, Identity('sam', [], []), 600)"
     )
     with subprocess.Popen([sys.executable, "-c", code], cwd=Path(__file__).parents[3]) as worker:
@@ -101,11 +118,11 @@ def test_it_and_its_children_end_with_their_worker(folder):
 def test_the_fingerprint_follows_the_script(program, folder):
     script = program("sh", "run.sh", "x" * 5000)
     (folder / "run.sh").write_text("echo one")
-    before = script.fingerprint()
+    before = script.fingerprints()
     (folder / "other.txt").write_text("unrelated")
-    assert script.fingerprint() == before
+    assert script.fingerprints() == before
     (folder / "run.sh").write_text("echo two")
-    assert script.fingerprint() != before
+    assert script.fingerprints() != before
 
 
 @pytest.mark.parametrize(
@@ -150,9 +167,7 @@ class TestSandbox:
         for path in (folder / "own", folder.parent / "given", folder.parent / "other"):
             path.write_text(f"{path.name} ")
         script = "cat own ../given ../other; touch made; true"
-        assert run(program("sh", "-c", script, sandbox=True, readable=["../given"])) == {
-            "output": "own given "
-        }
+        assert run(program("sh", "-c", script, sandbox=True, readable=["../given"]))["output"] == "own given "
         assert not (folder / "made").exists()
 
     def test_the_check_says_why_it_does_not_start(self, program):

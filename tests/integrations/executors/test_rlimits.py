@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from integrations.transports import warden
+from integrations.executors import rlimits
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,6 @@ from integrations.transports import warden
 def test_it_ends_as_a_shell_would_report_its_program(argv, status, said):
     orders = json.dumps([os.getpid(), {"RLIMIT_NOFILE": 64}, []])
     done = subprocess.run(
-        [sys.executable, "-P", warden.__file__, orders, *argv], capture_output=True, text=True
+        [sys.executable, "-P", rlimits.__file__, orders, *argv], capture_output=True, text=True
     )
     assert (done.returncode, done.stdout) == (status, said)

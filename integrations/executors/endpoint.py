@@ -2,19 +2,18 @@
 
 import json
 import re
-import time
 from typing import Any
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from pydantic import field_validator, model_validator
 
-from integrations import http, variables
+from integrations import http
 from integrations.config import Config
-from integrations.errors import IntegrationError
 from integrations.excerpts import with_details
+from integrations.executors import tool_calls
+from integrations.executors.http import Request
+from integrations.executors.tool_calls import PLACEHOLDER, Identity, spelt
 from integrations.process import Word
-from integrations.transports import common
-from integrations.transports.common import PLACEHOLDER, Identity, OutOfTime, spelt
 
 
 class Endpoint(Config):
@@ -34,13 +33,13 @@ class Endpoint(Config):
 
     @model_validator(mode="after")
     def _plain_headers(self) -> "Endpoint":
-        if common.placeholders(self.headers.values()):
+        if tool_calls.placeholders(self.headers.values()):
             raise ValueError("an argument cannot stand in a header")
         return self
 
     @property
     def placeholders(self) -> set[str]:
-        return common.placeholders([self.url])
+        return tool_calls.placeholders([self.url])
 
     def render(self, arguments: dict[str, Any]) -> tuple[str, str | None]:
         """The URL and the body. Raises ValueError for a value that would lead somewhere else."""
@@ -69,32 +68,12 @@ class Endpoint(Config):
         return with_details(f"{self.method} {url}", details)
 
     def check(self) -> str:
-        variables.fill(self.headers)
-        return f"The request is complete. {http.origin(self.url)} was not called."
+        return Request(self.method, self.url, self.headers).check()
 
     def call(self, arguments: dict[str, Any], caller: Identity, timeout_s: float) -> Any:
         url, body = self.render(arguments)
-        headers = {"content-type": "application/json"} if body else {}
-        headers |= {name.lower(): value for name, value in variables.fill(self.headers).items()}
-        headers |= caller.headers
-        deadline = time.monotonic() + timeout_s
-        try:
-            response = http.request(
-                self.method,
-                url,
-                timeout_s=timeout_s,
-                headers=headers,
-                content=body,
-                max_body=common.MAX_ANSWER,
-            )
-        except http.NoAnswer as error:
-            raise (OutOfTime(str(error)) if time.monotonic() >= deadline else error) from None
-        text = variables.hide(response.text, self.headers)
-        if not response.ok:
-            # Hidden before it is shortened, which could leave half a secret.
-            brief = http.Response(response.status, {}, text.encode(), response.cut).brief
-            raise IntegrationError(f"{http.origin(url)} answered {brief}", passing=response.passing)
-        return common.answer(text, cut=response.cut)
+        request = Request(self.method, url, self.headers, body, caller.headers)
+        return tool_calls.result_of(request.run(timeout_s, tool_calls.MAX_ANSWER))
 
 
 def _fill(template: str, arguments: dict[str, Any]) -> str:
@@ -108,7 +87,7 @@ def _fill(template: str, arguments: dict[str, Any]) -> str:
 def _segment(template: str, arguments: dict[str, Any]) -> str:
     """Encoding is not enough: a proxy may decode a path, even twice, before it resolves the dots."""
     filled = _fill(template, arguments)
-    if names := common.placeholders([template]):
+    if names := tool_calls.placeholders([template]):
         decoded = unquote(unquote(unquote(filled)))
         if not decoded.strip("/\\") or {".", ".."} & {part.strip() for part in re.split(r"[/\\;]", decoded)}:
             raise ValueError(f"{', '.join(sorted(names))}: part of a path cannot be empty, `.` or `..`")

@@ -2,10 +2,10 @@ import pytest
 from pydantic import ValidationError
 
 from integrations.errors import IntegrationError
+from integrations.executors import tool_calls
+from integrations.executors.endpoint import Endpoint
+from integrations.executors.tool_calls import Identity, OutOfTime
 from integrations.http import NoAnswer
-from integrations.transports import common
-from integrations.transports.common import Identity, OutOfTime
-from integrations.transports.endpoint import Endpoint
 from tests.support.http import HANG_UP, Reply, Server
 
 SAM = Identity("sam", ["engineer"], ["café, bar"])
@@ -70,13 +70,13 @@ def test_a_variable_is_sent_and_never_shown(server, monkeypatch):
     assert "was not called" in endpoint.check()
     assert endpoint.describe({"a": 1}) == f'POST {server.url}\nHeaders: X-Key\nBody: {{"a": 1}}'
     server.on("*", lambda request: Reply(403, f"{request.headers['X-Key']} is wrong"))
-    with pytest.raises(IntegrationError, match=r"HTTP 403: \$\{QUEUE_KEY\} is wrong"):
+    with pytest.raises(IntegrationError, match=r"HTTP 403\. \$\{QUEUE_KEY\} is wrong"):
         endpoint.call({}, SAM, 60)
     assert len(server.requests) == 1
 
 
 def test_a_long_answer_is_marked_as_cut(server, monkeypatch):
-    monkeypatch.setattr(common, "MAX_ANSWER", 3)
+    monkeypatch.setattr(tool_calls, "MAX_ANSWER", 3)
     assert call(server) == {"output": "fin", "truncated": True}
 
 
@@ -99,3 +99,11 @@ def test_a_hang_up_is_no_time_out(server):
 def test_a_definition_that_would_let_a_value_steer_is_refused(fields, said):
     with pytest.raises(ValidationError, match=said):
         Endpoint(method="GET", **fields)
+
+
+@pytest.mark.parametrize(("status", "may_have_run"), [(500, False), (502, True), (503, False), (504, True)])
+def test_a_gateway_that_got_no_answer_is_no_answer(server, status, may_have_run):
+    server.on("*", Reply(status))
+    with pytest.raises(IntegrationError, match=f"HTTP {status}") as raised:
+        call(server, method="post")
+    assert (isinstance(raised.value, NoAnswer), raised.value.passing) == (may_have_run, True)
