@@ -13,7 +13,7 @@ import yaml
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection
 
-from approvals import decisions, endings
+from approvals import decisions, endings, proposing
 from approvals.models import Execution, Notification
 from approvals.notifications import channels, delivery, sending
 from audit.models import Entry
@@ -136,6 +136,37 @@ def test_after_one_of_two_signatures_somebody_has_answered(
     wait(700)
     assert heard(server, "pager") == ["Nobody else has signed"]
     assert "Signatures needed: 1." in server.requests[0].json["message"]
+
+
+def test_a_delayed_unknown_outcome_is_not_a_second_success(set_channels, server, engineer, approver, wait):
+    set_channels(room={"events": ["outcome"]})
+    factories.service(restart={"http": server.on("/restart", Reply(504))})
+    server.on("/room", Reply(503), Reply(200))
+    proposal = propose_restart(engineer)
+    sign(approver, proposal)
+    wait(0)
+    decisions.settle(proposal.pk, user=approver, succeeded=True, rationale=RATIONALE)
+    wait(0)
+    wait(60)
+    assert heard(server, "room") == [
+        "Outcome unknown, to be settled",
+        "Succeeded",
+    ]  # the first was turned away
+
+
+def test_it_tells_of_an_earlier_refusal_and_of_every_reason(
+    set_channels, server, engineer, approver, target, wait
+):
+    set_channels(room={"events": ["proposal"]})
+    refused = propose_restart(engineer)
+    decisions.reject(refused.pk, user=approver, rationale="Not during the stock take.")
+    propose_restart(engineer)
+    request = {"action": "restart_service", "arguments": {"name": "inventory"}}
+    proposing.propose(user=factories.user("max", "engineer"), reason="The stock take is over.", **request)
+    wait(0)
+    [message] = [one.json["message"] for one in server.requests]
+    assert f"ada refused the same request in #{refused.pk}: Not during the stock take." in message
+    assert "In the words of max: The stock take is over." in message
 
 
 def test_a_service_with_a_critical_alert_is_failing(set_channels, server, engineer, target, workers):
