@@ -1,4 +1,4 @@
-"""Checks that every proposal must pass and that live above this package. `agent/startup.py` registers them."""
+"""Checks that every proposal must pass and that live above this package. `seconder/startup.py` registers them."""
 
 from collections.abc import Callable
 from typing import Any

@@ -7,4 +7,7 @@ class SeconderConfig(AppConfig):
     name = "seconder"
 
     def ready(self) -> None:
+        from seconder import startup  # needs the models, which only now exist
+
         broker.connect()
+        startup.run()

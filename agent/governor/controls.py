@@ -94,7 +94,7 @@ def pin(tool: Tool, *, actor: str) -> bool:
 
 
 def switch(tool: Tool, *, on: bool, actor: str) -> None:
-    """Switching off also ends the tool's pending proposals. `approval.bar` stops one that is signed."""
+    """Switching off also ends the tool's pending proposals. `approval.recheck` stops one that is signed."""
     with audited():
         state, _ = ToolState.objects.get_or_create(name=tool.name)
         if state.disabled != on:

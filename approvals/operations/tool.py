@@ -1,6 +1,6 @@
 """A tool as an operation: a team's own write, or a read for which the operator wants a signature."""
 
-from collections.abc import Callable
+from abc import abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from accounts.models import Team, User
 from approvals.models import Proposal
-from approvals.operations.base import Json, OutsideOperation, Plan, Result
+from approvals.operations.base import Json, OutsideOperation, Plan
 from audit.masking import texts
 from core.errors import Refusal
 from core.text import canonical, shorten, storable
@@ -18,26 +18,23 @@ from incidents.models import Incident, Service, incident_number
 
 MAX_TITLE = 300
 MAX_ARGUMENT_BYTES = 64_000
-# On top of the tool's own limit, for the transactions before and after it.
-SLACK_S = 2
 # Under any other key, a service's name may be there by chance, or have been put there for its lenient rules.
 TARGET_KEYS = ("service", "incident_id")
 
 
-@dataclass
 class ToolOperation(OutsideOperation):
-    name: str
-    description: str
-    Args: type[BaseModel]
-    how: Callable[[Json], str]
-    current: Callable[[], Json]  # digests of the tool's definition and code
-    limit_s: Callable[[], float]
-    perform: Callable[[Proposal], Result]
-    is_write: bool = True
-    cools_down: bool = True
+    """What its arguments say about services and incidents. `seconder/tool_operations.py` adds the tool itself."""
+
+    @abstractmethod
+    def how(self, arguments: Json) -> str:
+        """What would run, for the approver."""
+
+    @abstractmethod
+    def fingerprints(self) -> Json:
+        """Digests of the tool's definition and code."""
 
     def plan(self, user: User, args: BaseModel) -> Plan:
-        arguments = self._frozen(args)
+        arguments = self._with_defaults(args)
         about = concerned(user, arguments)
         services, incidents, service = about.services, about.incidents, about.service
         if len({one.owner_id for one in about.every_service if one.restricted}) > 1:
@@ -48,19 +45,19 @@ class ToolOperation(OutsideOperation):
         reads |= {one.id: f'get_incident("{one.id}")' for one in incidents}
         if service and not incident:
             incident = queries.open_incidents(user).filter(service=service).first()
-        title = self.name.replace("_", " ").capitalize() + f": {subject}" * bool(subject)
+        title = self.name.replace("_", " ").capitalize() + (f": {subject}" if subject else "")
         return Plan(
             arguments=arguments,
             title=shorten(title, MAX_TITLE),
             target=subject or self.name,
             how=self.how(arguments),
-            facts=self.current(),
+            facts=self.fingerprints(),
             service=service,
             incident=incident,
             reads=reads if self.is_write else {},
         )
 
-    def _frozen(self, args: BaseModel) -> Json:
+    def _with_defaults(self, args: BaseModel) -> Json:
         """With the defaults filled in, since the approver must see those too."""
         given = args.model_dump(by_alias=True, exclude_unset=True, warnings=False)
         whole = storable(args.model_dump(mode="json", by_alias=True, round_trip=True, warnings=False))
@@ -74,19 +71,13 @@ class ToolOperation(OutsideOperation):
         raise Refusal("schema_invalid", f"{self.name} would be given other values than a proposal can show.")
 
     def facts(self, proposal: Proposal) -> Json:
-        return self.current()
+        return self.fingerprints()
 
     def services(self, proposal: Proposal) -> list[Service]:
         return list(dict.fromkeys([*super().services(proposal), *_named_by(proposal.arguments)]))
 
     def has_clear_target(self, proposal: Proposal) -> bool:
         return bool(_named_by({key: proposal.arguments.get(key) for key in TARGET_KEYS}))
-
-    def time_limit(self, proposal: Proposal) -> float:
-        return self.limit_s() + SLACK_S
-
-    def run(self, proposal: Proposal) -> Result:
-        return self.perform(proposal)
 
 
 @dataclass(frozen=True)

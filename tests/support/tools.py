@@ -4,12 +4,12 @@ from textwrap import dedent
 
 import yaml
 
-from agent import startup
 from agent.governor import policy as policies
 from agent.governor import sequence
 from agent.governor.request import Caller
 from agent.tools import registry
 from approvals import operations
+from seconder import startup
 
 IMPORTS = "from seconder.tools import Context, ToolError, tool\n"
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from django.utils import timezone
 
-from agent.governor import controls, signed
+from agent.governor import controls
 from agent.tools import registry
 from approvals import decisions, proposing
 from approvals.models import Execution, Proposal
@@ -13,6 +13,7 @@ from audit.models import Entry
 from core import work
 from core.errors import Forbidden, Refusal
 from incidents.models import Service
+from seconder import tool_operations
 from tests.support import factories
 from tests.support.estate import RATIONALE, propose_restart, sign
 from tests.support.http import HANG_UP, Reply, Server
@@ -174,7 +175,7 @@ def test_it_reads_only_what_all_readers_of_its_proposal_may_see(flush, keeper, c
     signer = factories.user("sue", "approver", teams=["safe"])
     assert json.loads(carry_out(propose(keeper, service="vault"), signer).output) == ["inventory", "vault"]
     flush("return {'also': 'vault'}")
-    assert carry_out(propose(keeper, service="inventory", keep=3)).output == signed.LEFT_OUT
+    assert carry_out(propose(keeper, service="inventory", keep=3)).output == tool_operations.LEFT_OUT
 
 
 @pytest.mark.parametrize(

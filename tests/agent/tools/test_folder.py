@@ -3,7 +3,7 @@ import sys
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from agent import startup
+from seconder import startup
 from tests.support.tools import IMPORTS, read
 
 READ = IMPORTS + "@tool(side_effect='read')\n"

@@ -1,14 +1,18 @@
-"""What every process does once. A mistake in the agent's settings or tools stops it here, not at 3 a.m."""
+"""What every process does once: the one place where a lower package is given a higher one's checks and receivers.
+
+A mistake in the agent's settings or tools stops the process here, and not during an incident.
+"""
 
 from django.conf import settings
 
 from agent import clearances, investigations, model_choice, turns
-from agent.governor import approval, judge, policy, signed
+from agent.governor import approval, judge, policy
 from agent.skills import library
 from agent.tools import folder, registry
 from approvals import policies
 from approvals.signals import proposal_changed
 from incidents.signals import alerts_changed, delivery_stored, incident_opened
+from seconder import tool_operations
 
 
 def run() -> None:
@@ -27,6 +31,6 @@ def run() -> None:
 
 def add_the_operators_tools() -> None:
     for tool in folder.load(settings.AGENT_TOOLS_DIR) if settings.AGENT_TOOLS_DIR else ():
-        signed.offer(tool)
+        tool_operations.offer(tool)
     policy.check_names()
-    signed.offer_guarded_reads()
+    tool_operations.offer_guarded_reads()
