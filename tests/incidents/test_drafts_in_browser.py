@@ -1,5 +1,6 @@
 """In Chromium: typed text is kept, and failing and retired services look the part."""
 
+import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -10,6 +11,8 @@ from tests.seconder.test_on_call_in_browser import visit  # noqa: F401
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
 from tests.support.estate import RATIONALE, propose_restart
+
+pytestmark = pytest.mark.system
 
 TYPED = "Half a thought <b>about</b> the pool"
 
