@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from integrations.errors import IntegrationError
 from integrations.files.dates import YEARS
+from integrations.files.documents import MAX_DELIVERY_VALUES, excess
 from integrations.files.severity import Severity, severity_of
 from integrations.files.text import encoding_of
 
@@ -53,6 +54,8 @@ def decode(body: bytes) -> Any:
     """Numbers stay text, so that no odd one can fail the whole delivery."""
     try:
         source = body.decode(encoding_of(body), "replace").lstrip("\ufeff")
+        if cause := excess(source, MAX_DELIVERY_VALUES):
+            raise IntegrationError(f"In the body, {cause}")
         return json.loads(source, strict=False, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"

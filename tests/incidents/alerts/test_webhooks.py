@@ -84,6 +84,12 @@ def test_with_no_secret_set_no_signature_passes(monitor):
     assert "SECONDER_GRAFANA_SECRET" in answer.json()["detail"]
 
 
+@pytest.mark.parametrize("item", ["{},", "[],", "0,"])
+def test_a_body_that_would_swell_when_parsed_is_refused(monitor, item):
+    answer = monitor.post(f'{{"alerts": [{item * 1_300_000} 0]}}'.encode())
+    assert (answer.status_code, "which is the limit" in answer.json()["detail"]) == (400, True)
+
+
 def test_the_body_limit_is_exact(monitor):
     assert monitor.post(GRAFANA.ljust(webhooks.MAX_BODY_BYTES)).status_code == 200
     answer = monitor.post(GRAFANA.ljust(webhooks.MAX_BODY_BYTES + 1))
