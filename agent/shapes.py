@@ -11,14 +11,14 @@ from agent.checking.footing import Footing
 from agent.models import ToolCall
 from agent.turns import MAX_MESSAGE
 from core.api_errors import Error
-from core.bodies import Body, Text, Words, stated
+from core.bodies import Body, OptionalFields, Text, Words, stated
 from incidents.api import INCIDENT_ID
 
 Status = Annotated[str, stated(enum=["idle", "working", "waiting_approval", "failed"])]
 
 
 class NewConversation(
-    Body, str_strip_whitespace=False, json_schema_extra={"examples": [{"incident": "INC-001"}]}
+    OptionalFields, str_strip_whitespace=False, json_schema_extra={"examples": [{"incident": "INC-001"}]}
 ):
     incident: Annotated[Text, stated(pattern=f"^$|{INCIDENT_ID}", maxLength=50)] | None = None
 

@@ -8,7 +8,6 @@ from django.db.models.expressions import RawSQL
 
 from audit import people
 from audit.chain import Link, read_data, stamp
-from core.spans import span_index
 
 # `chain.stamp` in SQL, which is several times faster than making a datetime of each row. Any other spelling of
 # a time gives NULL or other text, and so another hash: it would sort, and so filter, differently.
@@ -44,7 +43,7 @@ class Entry(models.Model):
     class Meta:
         verbose_name_plural = "entries"
         indexes = [
-            span_index("seq", "audit_by_time"),
+            models.Index(fields=["time"], name="audit_by_time"),
             *(
                 models.Index(fields=[*columns.split(), "seq"], name=f"audit_by_{columns.replace(' ', '_')}")
                 for columns in _FILTERED_BY

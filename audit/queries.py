@@ -11,8 +11,7 @@ from django_filters import CharFilter, FilterSet
 from audit import people
 from audit.models import Entry
 from core.errors import Forbidden, NotFound
-from core.filters import EndField, WholeNumber
-from core.spans import Since, Until
+from core.filters import Since, Until, WholeNumber
 from core.text import canonical, storable
 
 Reader = AbstractBaseUser | AnonymousUser
@@ -68,10 +67,6 @@ class _Text(CharFilter):
         super().__init__(max_length=MAX_FILTER, **options)
 
 
-class _Until(Until):
-    field_class = EndField
-
-
 def _suggested(label: str, column: str, method: str) -> _Text:
     return _Text(label=label, method=method, widget=TextInput({"list": f"{column}-names"}))
 
@@ -85,7 +80,7 @@ class EntryFilter(FilterSet):
     target = _Text(label="Target")
     proposal = WholeNumber(label="Proposal")
     since = Since(label="From (UTC)", widget=_TIME)
-    until = _Until(label="To (UTC)", widget=_TIME)
+    until = Until(label="To (UTC)", widget=_TIME)
 
     def search(self, rows: QuerySet[Entry], name: str, value: str) -> QuerySet[Entry]:
         """Every word and quoted phrase, anywhere in the entry."""

@@ -2,15 +2,42 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    ValidationError,
+    model_validator,
+)
 from rest_framework import exceptions
 from rest_framework.request import Request
 
-from core.text import explain, storable
+from core.errors import listing
+from core.text import explain, quote, storable
 
 
 class Body(BaseModel):
     model_config = ConfigDict(strict=True, str_strip_whitespace=True)
+
+
+class OptionalFields(Body):
+    """Unknown fields are ignored. When they are all that was sent, a 2xx would hide that none was understood."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _understood(cls, data: dict[str, Any]) -> dict[str, Any]:
+        if data and data.keys().isdisjoint(cls.model_fields):
+            raise ValueError(
+                f"There is no field {listing(map(quote, data))}. Fields: {listing(cls.model_fields)}"
+            )
+        return data
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        any_known = [{"maxProperties": 0}, *({"required": [name]} for name in cls.model_fields)]
+        return handler(schema) | {"anyOf": any_known}
 
 
 B = TypeVar("B", bound=Body)

@@ -32,10 +32,6 @@ class MomentField(DateTimeField):
             raise ValidationError("That year is out of range.")
 
 
-class Moment(Filter):
-    field_class = MomentField
-
-
 class EndField(MomentField):
     """The last instant of the day, hour, minute or second that was typed."""
 
@@ -46,3 +42,17 @@ class EndField(MomentField):
             return start
         parts = min((len(clock["digits"].replace(":", "")) + 1) // 2, 3) if clock else 0
         return start + timedelta(**{("days", "hours", "minutes", "seconds")[parts]: 1}) - timedelta.resolution
+
+
+class Since(Filter):
+    field_class = MomentField
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("time", "gte", **options)
+
+
+class Until(Filter):
+    field_class = EndField
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("time", "lte", **options)

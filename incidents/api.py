@@ -1,19 +1,17 @@
 from typing import Annotated, Any
 
 from django_filters import CharFilter, FilterSet
-from pydantic import Field, model_validator
+from pydantic import Field
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.queries import signed_in
 from core.api import list_response, page_response
-from core.bodies import Body, Text, Words, body, stated
-from core.errors import listing
+from core.bodies import Body, OptionalFields, Text, Words, body, stated
 from core.filters import OneOf
 from core.openapi.routes import Parameter, Route
 from core.paging import filtered
-from core.text import quote
 from incidents import actions, queries
 from incidents.alerts.models import Alert
 from incidents.alerts.queries import MAX_IN_FULL
@@ -43,28 +41,13 @@ class NewIncident(Body, json_schema_extra={"examples": [{"title": "Checkout is s
     summary: Summary = ""
 
 
-class IncidentChange(
-    Body,
-    json_schema_extra={
-        "examples": [{"status": "investigating"}],
-        "anyOf": [{"maxProperties": 0}, *({"required": [name]} for name in actions.EDITABLE)],
-    },
-):
-    # What is left out stays as it is. A factory keeps these stand-ins out of the schema.
+class IncidentChange(OptionalFields, json_schema_extra={"examples": [{"status": "investigating"}]}):
+    # What is left out stays as it is. A factory keeps these placeholders out of the schema.
     title: Title = Field(default_factory=str)
     severity: Severity = Field(default_factory=str)
     status: Annotated[Words, stated(enum=Incident.Status.values)] = Field(default_factory=str)
     runbook: Slug = Field(default_factory=str)
     summary: Summary = Field(default_factory=str)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _understood(cls, data: dict[str, Any]) -> dict[str, Any]:
-        """Unknown fields are ignored. When they are all that was sent, a 200 would hide that nothing changed."""
-        if data and data.keys().isdisjoint(cls.model_fields):
-            sent = listing(map(quote, data))
-            raise ValueError(f"{sent} cannot be changed. Fields: {listing(cls.model_fields)}")
-        return data
 
 
 class ServiceFilter(FilterSet):

@@ -36,7 +36,7 @@ from integrations.excerpts import one_line
 from integrations.files.text import FileError
 
 # To PostgreSQL, with each pool at its default size and full.
-CONNECTIONS = {"tools": 14, "actions": 8} | dict.fromkeys(["web", "agent", "scheduler"], reuse.AT_ONCE)
+CONNECTIONS = {"tools": 23, "actions": 8} | dict.fromkeys(["web", "agent", "scheduler"], reuse.AT_ONCE)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from django.utils import timezone
 from accounts.models import Token
 from audit.recording import audited
 from core import live
-from core.pacing import pacer
 from incidents import signals
 from incidents.alerts import grouping
 from incidents.alerts.drafts import Draft, Drafter, Place, key_of
@@ -161,14 +160,12 @@ def store(delivery: Delivery, *, source: str, actor: str, token: Token | None = 
     concerned: set[int] = set()
     # Drafting between transactions leaves the lock free, so that signing goes on during a storm.
     for drafts in Drafter(source).chunks(delivery.reports):
-        pacer.give_way()
         with audited():
             chunk = _Chunk(drafts, actor, token)
             for draft in drafts:
                 chunk.take(draft)
             chunk.save(group, delivery.left_out)
         concerned |= chunk.incidents.keys()
-        pacer.give_way()
     if not delivery.left_out:
         _nothing_unsent(group, actor, token)
     signals.delivery_stored.send(Incident, incidents=concerned)

@@ -1,7 +1,6 @@
 from django.db import models
 from django.db.models import Q
 
-from core.spans import span_index
 from incidents.models import Posted, Service
 
 
@@ -23,7 +22,6 @@ class Change(Posted):
             # The API lists them as they were recorded.
             models.Index(fields=["service", "id"], name="change_listed_by_service"),
             models.Index(fields=["kind", "id"], name="change_listed_by_kind"),
-            span_index("id", "change_listed_by_time"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["service", "key"], condition=~Q(key=""), name="change_once")

@@ -31,3 +31,8 @@ def test_pages_hold_the_private_and_the_shared_in_order_and_no_others(db, admin,
         url, seen = page["next"], seen + [row["id"] for row in page["results"]]
     assert len(seen) > 100
     assert seen == expected
+
+
+def test_a_conversation_with_only_a_misspelt_field_is_refused(engineer):
+    answer = factories.api(engineer).post("/api/v1/conversations/", {"incident_id": "INC-001"})
+    assert (answer.status_code, "Fields: incident" in answer.json()["detail"]) == (400, True)
