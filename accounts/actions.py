@@ -7,15 +7,15 @@ from django.core.exceptions import ValidationError
 from django.db.models import F
 from django.utils import timezone
 
-from accounts import guesses, tokens
+from accounts import login_throttle, tokens
 from accounts.models import Reset, Role, Team, User
 from accounts.queries import people
 from audit.models import Entry
 from audit.people import describe_change
 from audit.recording import audited, record
-from core import live
 from core.errors import Refusal
 from core.text import quote, storable
+from core.web import live
 
 SYSTEM_USER = "system:agent"
 PROVIDER = "system:single-sign-on"
@@ -96,7 +96,7 @@ def settle_password(user: User, *, actor: str) -> None:
     record("user.password_set", actor=actor, target=user.username, detail=detail)
     if not own:
         _reset(user, Reset.Kind.PASSWORD, actor=actor)
-    guesses.forget(user.username)
+    login_throttle.forget(user.username)
     live.announce(live.topic_of(user))
 
 

@@ -19,8 +19,8 @@ from accounts.queries import people
 from accounts.tokens import DOUBLE_TAP
 from audit.models import Entry
 from audit.recording import audited, record
-from core.forms import EditForm
 from core.text import storable
+from core.web.forms import EditForm
 
 ROLE_FIELDS = [f"is_{role}" for role in Role.values]
 

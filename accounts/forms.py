@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
-from accounts import guesses, tokens
+from accounts import login_throttle, tokens
 from accounts.models import Role, User
 from accounts.queries import people
 
@@ -21,16 +21,16 @@ class Limited:
 
     def check(self, name: str, checker: Any) -> Any:
         try:
-            with guesses.counted(self.request, name):
+            with login_throttle.counted(self.request, name):
                 return checker()
-        except guesses.TooManyGuesses as refusal:
+        except login_throttle.TooManyGuesses as refusal:
             self.wait_s = refusal.wait_s
             user_login_failed.send(__name__, credentials={"username": name}, request=self.request)
             raise ValidationError(refusal.detail) from None
 
     def mark(self, response: HttpResponse) -> HttpResponse:
         if self.wait_s:
-            response.status_code = guesses.TooManyGuesses.status
+            response.status_code = login_throttle.TooManyGuesses.status
             response["Retry-After"] = self.wait_s
         return response
 

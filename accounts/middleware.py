@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest
 
-from core.pages import error_page
+from core.web.pages import error_page
 
 
 class SignInRequired(LoginRequiredMiddleware):

@@ -11,14 +11,14 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts import guesses, tokens
+from accounts import login_throttle, tokens
 from accounts.actions import settle_password
 from accounts.forms import ChangePasswordForm, SignInForm, TokenForm
 from accounts.queries import signed_in
 from audit.recording import audited
-from core import live
-from core.pages import posted, refusal_on
-from core.paging import paginate
+from core.web import live
+from core.web.pages import posted, refusal_on
+from core.web.paging import paginate
 
 
 def sign_in_context(following: str) -> dict[str, str]:
@@ -36,7 +36,7 @@ class SignIn(views.LoginView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
-        guesses.remember_browser(response, form.get_user().username)
+        login_throttle.remember_browser(response, form.get_user().username)
         return response
 
     def form_invalid(self, form: Any) -> Any:

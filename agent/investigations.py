@@ -14,7 +14,8 @@ from django.utils import timezone
 from agent import model_choice
 from agent.models import Conversation, Turn, agent_for
 from audit.recording import audited
-from core import live, work
+from core.jobs import work
+from core.web import live
 from incidents.models import UNRESOLVED, Incident
 
 AT_ONCE = 2

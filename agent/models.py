@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts.actions import system_user
 from accounts.models import User
 from approvals.models import Proposal
-from core import work
+from core.jobs import work
 from core.models import Job
 from incidents.models import Incident, Service
 
@@ -32,7 +32,7 @@ class Conversation(models.Model):
     )
     title = models.CharField(max_length=100, blank=True)
     stand_ins = models.JSONField(default=dict)  # "ip-1" -> the address
-    shared = models.BooleanField(default=False)  # with its incident's team: see agent/sharing.py
+    shared = models.BooleanField(default=False)  # with its incident's team: see agent/chat/sharing.py
     exposed = models.ManyToManyField(Service, related_name="exposed_to")  # restricted ones that it could read
     starts_at = models.DateTimeField(null=True, db_index=True)  # while its automatic investigation waits
     created_at = models.DateTimeField(default=timezone.now)
@@ -66,7 +66,7 @@ class Conversation(models.Model):
 
 
 class Task(models.Model):
-    """What another agent asked for over A2A: some of one conversation's turns. See agent/a2a/tasks.py."""
+    """What another agent asked for over A2A: some of one conversation's turns. See agent/protocols/a2a/tasks.py."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -89,7 +89,7 @@ class Turn(Job):
 
     queue = "agent"
     performer = "agent.runtime.turns.perform"
-    recoverer = "agent.turns.recover"
+    recoverer = "agent.chat.turns.recover"
     read_with = ("author", "conversation")
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
@@ -154,8 +154,8 @@ class Clearance(Job):
     """All of an incident's alerts have cleared, so resolving it is to be proposed."""
 
     queue = "agent"
-    performer = "agent.clearances.perform"
-    recoverer = "agent.clearances.recover"
+    performer = "agent.auto_resolve.perform"
+    recoverer = "agent.auto_resolve.recover"
 
     incident = models.ForeignKey(Incident, models.PROTECT, related_name="+")
 

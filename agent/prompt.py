@@ -1,7 +1,7 @@
 """What every language model is told. It never varies, so that providers can cache it."""
 
-from audit.masking.untrusted import FENCE_RULE
 from core.text import digest
+from masking.untrusted import FENCE_RULE
 
 INSTRUCTION = f"""\
 You are Seconder, helping an on-call engineer with an incident.

@@ -7,9 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.queries import signed_in
-from approvals import briefing, decisions, freezing, history, proposing, queries, rules, standing
+from approvals import decisions, history, proposing, queries, rules
+from approvals.freezes import freezing
 from approvals.models import Decision, Freeze, Proposal
-from approvals.shapes import (
+from approvals.review import briefing, options
+from approvals.schemas import (
     FreezeRecord,
     NewFreeze,
     NewProposal,
@@ -22,10 +24,10 @@ from approvals.shapes import (
     Signature,
     SignedContent,
 )
-from core.api import list_response, page_response
-from core.bodies import Body, body
 from core.openapi.routes import Route
-from core.paging import filtered
+from core.web.api import list_response, page_response
+from core.web.bodies import Body, body
+from core.web.paging import filtered
 
 
 def _decision(summary: str, takes: type[Body] | None, conflict: str, about: str = "") -> Route:
@@ -70,7 +72,7 @@ def _shape(tally: rules.Tally) -> ProposalRecord:
                 "review": decision.review,
                 "not_counted": decision.not_counted,
             }
-            for decision in standing.decisions(tally)
+            for decision in options.decisions(tally)
         ],
         "outcome": proposal.outcome,
         "output": proposal.output,
@@ -89,7 +91,7 @@ def _refusal(decision: Decision) -> RefusalRecord:
 def _one(request: Request, proposal: Proposal, status: int = 200) -> Response:
     """With all that the page shows beside it."""
     user = signed_in(request)
-    now, brief = standing.of(user, proposal), briefing.brief(user, proposal)
+    now, brief = options.of(user, proposal), briefing.brief(user, proposal)
     told = queries.notifications_of(proposal).values("kind", "channel", "result", "attempts", "error")
     refusal = queries.earlier_refusal(proposal)
     hindrance = now.hindrance.detail if now.hindrance else ""

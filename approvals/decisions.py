@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from accounts.models import User
-from approvals import endings, execution, hindrances, history, queries, rationales, rules
+from approvals import blockers, execution, history, queries, rationales, rules, transitions
 from approvals.models import Notification, Proposal, Status
 from approvals.notifications import queueing
 from approvals.rules import Tally
 from audit.recording import audited
-from core import live
 from core.errors import Conflict, Refusal
+from core.web import live
 from incidents import health
 
 Rule = Callable[[Tally, User], Refusal | None]
@@ -47,13 +47,13 @@ def _decide(
         health.refresh(proposal.service)
     with audited():
         proposal = queries.proposal(user, pk)
-        endings.end_if_out_of_date(proposal)
+        transitions.end_if_out_of_date(proposal)
         if proposal.status == Status.PENDING:
             _check(rule, user, proposal)
             if digest != proposal.digest:
                 detail = "That digest is not this proposal's. Read it again, and sign what you see."
                 raise Conflict("wrong_digest", detail)
-            hindrances.check_may_run_now(proposal)
+            blockers.check_may_run_now(proposal)
             sign(proposal, user, rationale)
             return proposal
     # Raised out here, so that an ending that was just found stays recorded.
@@ -104,11 +104,11 @@ def reject(pk: int, *, user: User, rationale: str) -> Proposal:
         proposal = queries.proposal(user, pk)
         _check(Tally.against_refusing, user, proposal)
         rationale = rationales.clean(rationale)
-        endings.end_if_out_of_date(proposal)
+        transitions.end_if_out_of_date(proposal)
         if proposal.status == Status.PENDING:
             proposal.decisions.create(user=user, approved=False, rationale=rationale)
             outcome = f"{user} refused it, so nothing was run: {rationale}"
-            endings.end(proposal, Status.REJECTED, outcome, actor=user.username, rationale=rationale)
+            transitions.end(proposal, Status.REJECTED, outcome, actor=user.username, rationale=rationale)
             return proposal
     raise rules.not_pending(proposal)
 
@@ -125,7 +125,7 @@ def settle(pk: int, *, user: User, succeeded: bool, rationale: str) -> Proposal:
             )
         status = Status.SUCCEEDED if succeeded else Status.FAILED
         outcome = f"The outcome was unknown, and {user} settled it as {status}: {rationale}"
-        endings.end(
+        transitions.end(
             proposal,
             status,
             outcome,

@@ -5,14 +5,15 @@ from typing import Any
 
 from django.utils import timezone
 
-from approvals import endings, hindrances, history, operations, rules
+from approvals import blockers, history, operations, rules, transitions
 from approvals.models import Effect, Execution, Proposal, Status
 from approvals.operations.base import Json, LocalOperation, OutsideOperation, Result
-from audit.masking import mask_secrets
 from audit.recording import SCHEDULER, audited
-from core import metrics, outages, presence, work
+from core import metrics, outages
 from core.errors import Forbidden
+from core.jobs import heartbeats, work
 from core.text import storable
+from masking import mask_secrets
 
 EXECUTOR = "system:executor"
 # A signature given at night must not run when someone revives the worker in the morning.
@@ -34,8 +35,13 @@ def start(proposal: Proposal, *, actor: str, **decision: Any) -> None:
         history.note("proposal.approved", proposal, actor=actor, **decision)
         summary = operation.apply(proposal)
         change: dict[str, Any] = {"before": before, "after": operation.state(proposal)}
-        endings.end(
-            proposal, Status.SUCCEEDED, summary, actor=EXECUTOR, executed_by=presence.process_name(), **change
+        transitions.end(
+            proposal,
+            Status.SUCCEEDED,
+            summary,
+            actor=EXECUTOR,
+            executed_by=heartbeats.process_name(),
+            **change,
         )
     else:
         assert isinstance(operation, OutsideOperation)
@@ -67,18 +73,18 @@ def _cancel(execution: Execution, status: Status, why: str, *, actor: str, seen:
     proposal = _load(execution)
     if operation := _operation(proposal):
         operation.cancel(proposal, execution.before | (seen or {}))
-    endings.end(proposal, status, f"{why} Nothing was run.", actor=actor, **_change(execution, proposal))
+    transitions.end(proposal, status, f"{why} Nothing was run.", actor=actor, **_change(execution, proposal))
 
 
 def _objections(execution: Execution, proposal: Proposal, seen: Json | None = None) -> list[str]:
     """Why a signed proposal must not begin after all."""
-    if freeze := hindrances.freeze_on(proposal):
+    if freeze := blockers.freeze_on(proposal):
         return [f"It was stopped before it began. {freeze}, by {freeze.set_by}."]
     if execution.due_at + LATE_START <= timezone.now():
         return ["No worker started it in time."]
     if not rules.is_authorised(proposal):
         return ["Its signatures are no longer enough: a signer's rights or the service's rules changed."]
-    return endings.staleness(proposal, seen)
+    return transitions.staleness(proposal, seen)
 
 
 def cancel_the_barred(actor: str = SCHEDULER) -> None:
@@ -121,7 +127,7 @@ def _conclude(execution: Execution, operation: OutsideOperation, result: Result)
             proposal.output = output
             operation.finish(proposal, result)
             change = _change(execution, proposal)
-            endings.end(proposal, result.status, result.summary, actor=EXECUTOR, output=output, **change)
+            transitions.end(proposal, result.status, result.summary, actor=EXECUTOR, output=output, **change)
         else:  # It was given up for lost. That stands, but whoever settles it should hear this.
             proposal.output = mask_secrets(f"Reported late: {storable(result.summary)}\n{output}").strip()
             proposal.save(update_fields=["output"])
@@ -150,6 +156,6 @@ def abandon(execution: Execution, why: str, *, actor: str) -> None:
     proposal = _load(execution)
     if operation := _operation(proposal):
         operation.finish(proposal, None)
-    endings.end(
+    transitions.end(
         proposal, Status.UNKNOWN, f"{why} It is not retried.", actor=actor, **_change(execution, proposal)
     )

@@ -5,7 +5,7 @@ from typing import Any
 from approvals import queries, rules, signals
 from approvals.models import RAN, Proposal
 from audit.recording import record
-from core import live
+from core.web import live
 
 
 def columns(proposal: Proposal) -> dict[str, Any]:

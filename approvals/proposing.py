@@ -10,29 +10,18 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from accounts.models import Role, User
-from approvals import (
-    briefing,
-    endings,
-    evidence,
-    hindrances,
-    history,
-    occasion,
-    operations,
-    policies,
-    queries,
-    rationales,
-    rules,
-)
+from approvals import blockers, history, operations, policies, queries, rationales, rules, transitions
 from approvals.models import REPEATABLE, Proposal, Status, Steerer
 from approvals.notifications import queueing
 from approvals.operations.base import Plan
-from audit.masking import mask_secrets
+from approvals.review import briefing, evidence, incident_link
 from audit.recording import audited
 from core.errors import Conflict, Forbidden, Refusal
 from core.text import digest, explain, shorten, storable
 from incidents import health, readers
 from incidents.alerts.queries import posters
 from incidents.models import Incident
+from masking import mask_secrets
 
 MAX_REASON = 2000
 
@@ -71,7 +60,7 @@ def outline(user: User, action: str, arguments: Any) -> Plan:
 def plan(user: User, action: str, arguments: Any) -> Plan:
     """The outline, unless another execution stands in its way."""
     planned = outline(user, action, arguments)
-    if blockage := hindrances.blockage(draft(action, planned)):
+    if blockage := blockers.blockage(draft(action, planned)):
         raise blockage
     return planned
 
@@ -89,7 +78,7 @@ def draft(action: str, planned: Plan) -> Proposal:
         service=planned.service,
         incident=planned.incident,
         request_key=digest([action, planned.arguments]),
-        lock_key=hindrances.lock_key(operations.named(action), planned),
+        lock_key=blockers.lock_key(operations.named(action), planned),
     )
 
 
@@ -140,13 +129,13 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
     with audited():
         planned = plan(user, action, arguments)
         if planned.service and not planned.incident:
-            planned = replace(planned, incident=occasion.behind(user, planned.service, origin.reads))
+            planned = replace(planned, incident=incident_link.behind(user, planned.service, origin.reads))
         proposal = draft(action, planned)
         if origin.conversation and readers.given_away(user, planned.service, reason):
             reason = evidence.LEFT_OUT
         same = Proposal.objects.filter(request_key=proposal.request_key, status=Status.PENDING)
         if pending := same.first():
-            endings.end_if_out_of_date(pending)
+            transitions.end_if_out_of_date(pending)
             if pending.status == Status.PENDING:
                 _join(pending, user, reason, origin)
                 return pending
@@ -231,7 +220,7 @@ def withdraw(pk: int, *, user: User) -> Proposal:
         if wanting.filter(Q(user__is_system=False) | Q(user=proposal.requested_by_id)).exists():
             history.note("proposal.left", proposal, actor=user.username)
         else:
-            endings.end(
+            transitions.end(
                 proposal, Status.WITHDRAWN, f"{user} withdrew it. Nothing was run.", actor=user.username
             )
     return proposal

@@ -9,7 +9,7 @@ from django_filters import ChoiceFilter, FilterSet
 from accounts.models import Reset, User
 from approvals.models import RAN, Decision, Freeze, Notification, Proposal, Requester, Status
 from core.errors import NotFound
-from core.filters import OneOf
+from core.web.filters import OneOf
 from incidents.queries import ServiceName, visible_to
 
 FAILURES_SHOWN_FOR = timedelta(days=1)

@@ -2,9 +2,9 @@
 
 import re
 
-from audit.masking import mask_personal, mask_secrets
 from core.errors import Refusal
 from core.text import storable
+from masking import mask_personal, mask_secrets
 
 MIN_RATIONALE = 8
 MAX_RATIONALE = 2000

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from approvals import endings, execution, freezing
+from approvals import execution, transitions
+from approvals.freezes import freezing
 from approvals.models import Execution, Freeze, Notification, Proposal, Status
 from core.models import Job
 from core.text import shorten
@@ -13,7 +14,7 @@ def end_unfinished(*, actor: str) -> tuple[int, int]:
     pending = list(Proposal.objects.filter(status=Status.PENDING))
     for proposal in pending:
         why = "It was pending in the backup that was restored. Propose it afresh if it is still needed."
-        endings.end(proposal, Status.EXPIRED, why, actor=actor)
+        transitions.end(proposal, Status.EXPIRED, why, actor=actor)
     unfinished = list(Execution.objects.filter(proposal__status__in=(Status.APPROVED, Status.RUNNING)))
     for one in unfinished:
         why = "It was unfinished in the backup that was restored, so it may or may not have run."

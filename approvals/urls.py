@@ -1,15 +1,15 @@
 from django.urls import path
 
-from approvals import api, freeze_views, views
+from approvals import api, views
+from approvals.freezes import views as freezes
 
 urlpatterns = [
-    path("approvals/", views.inbox, name="proposals"),
+    path("approvals/", views.proposal_list, name="proposals"),
     path("approvals/new/<action>/", views.propose, name="propose"),
     path("approvals/<int:pk>/", views.detail, name="proposal"),
-    path("approvals/freezes/", freeze_views.freezes, name="freezes"),
-    path("approvals/freezes/<int:pk>/lift/", freeze_views.lift, name="lift"),
-    path("approvals/banners/", freeze_views.banners, name="banners"),
-    path("report/", views.figures, name="report"),
+    path("approvals/freezes/", freezes.freezes, name="freezes"),
+    path("approvals/freezes/<int:pk>/lift/", freezes.lift, name="lift"),
+    path("approvals/banners/", freezes.banners, name="banners"),
     path("api/v1/proposals/", api.proposals),
     path("api/v1/proposals/<int:pk>/", api.proposal),
     path("api/v1/proposals/<int:pk>/approve/", api.approve),

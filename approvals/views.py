@@ -7,24 +7,24 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.models import Role, User
 from accounts.queries import signed_in
-from approvals import awaiting, briefing, decisions, operations, proposing, queries, report, rules, standing
+from approvals import decisions, operations, proposing, queries, rules
 from approvals.forms import ProposalForm
 from approvals.models import Proposal
+from approvals.review import briefing, inbox, options
 from core.errors import Refusal
-from core.pages import mark_refused, posted, refusal_on
-from core.paging import PAGE_SIZE, filtered, paginate
 from core.text import storable
+from core.web.pages import mark_refused, posted, refusal_on
+from core.web.paging import PAGE_SIZE, filtered, paginate
 
 MAX_UNDELIVERED = 5
-REPORT_DAYS = ("7", "30", "90", "365")
 
 
 @require_safe
-def inbox(request: HttpRequest) -> HttpResponse:
+def proposal_list(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     filters = queries.ProposalFilter(request.GET, queries.listed(user), request=request)
     context = {
-        "waiting": list(awaiting.judged(user, queries.waiting(user)[:PAGE_SIZE])),
+        "waiting": list(inbox.judged(user, queries.waiting(user)[:PAGE_SIZE])),
         "to_review": queries.to_review(user)[:PAGE_SIZE],
         "undelivered": queries.undelivered(user)[:MAX_UNDELIVERED],
         "filters": filters.form,
@@ -32,20 +32,6 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "operations": sorted(operations.registry),
     }
     return render(request, "approvals/inbox.html", context)
-
-
-@require_safe
-def figures(request: HttpRequest) -> HttpResponse:
-    days = request.GET.get("days", "30")
-    if days not in REPORT_DAYS:
-        raise Refusal("invalid", f"days: Use one of {', '.join(REPORT_DAYS)}.")
-    context = {
-        "report": report.of(signed_in(request), int(days)),
-        "days": days,
-        "periods": REPORT_DAYS,
-        "most": report.MAX_ROWS,
-    }
-    return render(request, "approvals/report.html", context)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -107,12 +93,12 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             context = {"error": refusal.detail, "typed": typed, "pressed": request.POST.get("do")}
             status = 200 if by_htmx else refusal.status  # htmx shows only a 2xx
     proposal = queries.proposal(user, pk)
-    tally, now = rules.tally(proposal), standing.of(user, proposal)
+    tally, now = rules.tally(proposal), options.of(user, proposal)
     forms = {"break-glass"} if context.get("pressed") == "break-glass" else {"reject", "settle", "review"}
     context |= {
         "proposal": proposal,
         "requesters": tally.requests,
-        "decisions": standing.decisions(tally),
+        "decisions": options.decisions(tally),
         "signed": [one for one in tally.decisions if one.user == user],
         "earlier_refusal": queries.earlier_refusal(proposal),
         "resets": queries.resets(proposal),

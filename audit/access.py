@@ -13,11 +13,11 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
 from audit import attempts, story
-from audit.masking import mask_personal, mask_secrets
 from audit.recording import ANONYMOUS
 from core.errors import Forbidden, Refusal
-from core.pages import refusal_of
 from core.text import shorten, storable
+from core.web.pages import refusal_of
+from masking import mask_personal, mask_secrets
 
 logger = logging.getLogger(__name__)
 

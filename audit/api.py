@@ -9,10 +9,10 @@ from typing_extensions import TypedDict
 
 from audit import exports, queries, views
 from audit.models import Entry
-from audit.signing import Envelope
-from core.api import list_response
+from audit.signing.envelope import Envelope
 from core.openapi.routes import Download, Parameter, Route
-from core.paging import filtered
+from core.web.api import list_response
+from core.web.paging import filtered
 
 FORMAT = Parameter("kind", "path", {"type": "string", "enum": list(exports.FORMATS)})
 FILES = Download([one.content_type.partition(";")[0] for one in exports.FORMATS.values()])

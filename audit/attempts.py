@@ -9,8 +9,8 @@ from django.utils import timezone
 from audit.chain import stamp
 from audit.models import AttemptWindow
 from audit.recording import ANONYMOUS, audited, record
-from core.backlog import Backlog
 from core.text import shorten, storable
+from core.write_buffer import Backlog
 
 WINDOW = timedelta(minutes=10)
 # In one window, this many of a kind get an entry each. One more entry counts the rest.

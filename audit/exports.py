@@ -19,8 +19,8 @@ from audit.models import Entry, links
 from audit.recording import audited, record
 from core.databases import reuse
 from core.errors import NotFound
-from core.paging import filtered
 from core.text import quote
+from core.web.paging import filtered
 
 BATCH = 200
 _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff]*[=+\-@＝＋－＠]")

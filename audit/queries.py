@@ -11,8 +11,8 @@ from django_filters import CharFilter, FilterSet
 from audit import people
 from audit.models import Entry
 from core.errors import Forbidden, NotFound
-from core.filters import Since, Until, WholeNumber
 from core.text import canonical, storable
+from core.web.filters import Since, Until, WholeNumber
 
 Reader = AbstractBaseUser | AnonymousUser
 MAX_FILTER = 300

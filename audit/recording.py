@@ -10,9 +10,9 @@ from django.utils import timezone
 from pydantic_core import to_jsonable_python
 
 from audit import chain
-from audit.masking import map_text, mask_personal, mask_secrets
 from audit.models import Entry
 from core.text import canonical, shorten, storable
+from masking import map_text, mask_personal, mask_secrets
 
 # Actors that are not people. No user name can hold a colon.
 COMMAND_LINE = "system:command-line"

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from audit import checkpoint_file, checkpoints, copies, losses, triggers
-from audit.checkpoint_file import Checkpoint
+from audit import triggers
+from audit.checkpoints import checkpoint_file, checkpointing, copies, losses
+from audit.checkpoints.checkpoint_file import Checkpoint
 from audit.models import Entry
 from core.errors import Refusal
 
@@ -18,13 +19,13 @@ LATE_AFTER_INTERVALS = 3
 class ChainState:
     entries: int
     checkpoint: Checkpoint | None
-    finding: checkpoints.Finding | None
+    finding: checkpointing.Finding | None
     damage: str
     warnings: list[str]
 
 
 def chain_state() -> ChainState:
-    finding = checkpoints.last_finding()
+    finding = checkpointing.last_finding()
     try:
         checkpoint = checkpoint_file.latest()
         damage = _mismatch(checkpoint) if checkpoint else ""

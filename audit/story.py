@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from audit.models import Entry
-from audit.receipt_format import Decision, Reset
+from audit.receipts.receipt_format import Decision, Reset
 from core.errors import NotFound
 
 CREATED = "proposal.created"

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from django.db import OperationalError
 
 from audit.chain import GENESIS, Link
-from audit.checkpoint_file import Checkpoint
+from audit.checkpoints.checkpoint_file import Checkpoint
 from audit.models import Entry, links
-from audit.signing import Untrusted
+from audit.signing.envelope import Untrusted
 
 CHUNK = 200
 

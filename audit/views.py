@@ -3,9 +3,10 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_safe
 
-from audit import exports, queries, receipts, story
+from audit import exports, queries, story
+from audit.receipts import issuing
 from audit.state import chain_state
-from core.paging import PAGE_SIZE, filtered, paginate
+from core.web.paging import PAGE_SIZE, filtered, paginate
 
 RAN = queries.TOPICS["Actions that ran"]
 
@@ -60,6 +61,6 @@ def export(request: HttpRequest, kind: str) -> StreamingHttpResponse:
 @require_GET
 def receipt(request: HttpRequest, proposal: int) -> HttpResponse:
     queries.entries(request.user)
-    sealed = receipts.issue(proposal, actor=request.user.get_username())
+    sealed = issuing.issue(proposal, actor=request.user.get_username())
     headers = exports.attachment(f"receipt-{proposal}.json")
     return HttpResponse(sealed, content_type="application/json", headers=headers)

@@ -17,9 +17,10 @@ from django.db.models import Model
 from accounts.models import Team, User
 from agent.models import Conversation
 from approvals.models import Decision, Notification, Proposal, Requester
-from audit import checkpoint_file, keys, signing
 from audit.chain import GENESIS, Link, stamp
+from audit.checkpoints import checkpoint_file
 from audit.models import Entry
+from audit.signing import envelope, keys
 from incidents.alerts.models import Alert
 from incidents.changes.models import Change
 from incidents.models import Incident, Service
@@ -109,7 +110,7 @@ def fill_checkpoints(count: int) -> None:
         for seq, hash_ in Entry.objects.order_by("seq").values_list("seq", "hash").iterator():
             if seq in wanted:
                 said = {"seq": seq, "hash": hash_, "time": stamp(moment(seq, entries)), "previous": previous}
-                line = signing.seal(checkpoint_file.Checkpoint(type="seconder-checkpoint-1", **said), key)
+                line = envelope.seal(checkpoint_file.Checkpoint(type="seconder-checkpoint-1", **said), key)
                 file.write(line)
                 previous = checkpoint_file.fingerprint(line.encode())
 

@@ -15,8 +15,8 @@ from itertools import accumulate
 from django.db import connection, transaction
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 
-from core.backlog import Backlog
 from core.models import Tally
+from core.write_buffer import Backlog
 
 Series = tuple[str, ...]
 

@@ -7,7 +7,7 @@ from core import tracing
 
 
 class Job(models.Model):
-    """A row that a worker must act on. `core.work` publishes, claims, leases and sweeps every kind."""
+    """A row that a worker must act on. `core.jobs.work` publishes, claims, leases and sweeps every kind."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -72,7 +72,7 @@ class Notice(models.Model):
 
 
 class Usage(models.Model):
-    """A person's API requests in their latest busy minute, as `core.throttle` counts them."""
+    """A person's API requests in their latest busy minute, as `core.web.throttle` counts them."""
 
     person = models.CharField(max_length=150, primary_key=True)
     minute = models.BigIntegerField()  # since 1970

@@ -8,12 +8,12 @@ from django.db.models import Max
 from django.utils import timezone
 
 from accounts.models import Role, User
-from audit.masking import map_text, mask_personal
 from audit.recording import audited, record
-from core import live
 from core.errors import Conflict, Refusal
+from core.web import live
 from incidents import queries, signals
 from incidents.models import Incident
+from masking import map_text, mask_personal
 
 EDITABLE = ("title", "severity", "status", "runbook", "summary")
 DOUBLE_TAP = timedelta(minutes=1)  # within this, the same form from the same person was sent only once

@@ -7,11 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.queries import signed_in
-from core.api import list_response, page_response
-from core.bodies import Body, OptionalFields, Text, Words, body, stated
-from core.filters import OneOf
 from core.openapi.routes import Parameter, Route
-from core.paging import filtered
+from core.web.api import list_response, page_response
+from core.web.bodies import Body, OptionalFields, Text, Words, body, stated
+from core.web.filters import OneOf
+from core.web.paging import filtered
 from incidents import actions, queries
 from incidents.alerts.models import Alert
 from incidents.alerts.queries import MAX_IN_FULL

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from accounts.models import User
-from core.forms import EditForm
+from core.web.forms import EditForm
 from incidents import queries
 from incidents.actions import EDITABLE
 from incidents.models import MAX_SLUG, MAX_SUMMARY, MAX_TITLE, Incident

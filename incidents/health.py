@@ -6,14 +6,14 @@ from threading import Thread
 
 from django.utils import timezone
 
-from audit.masking import mask_secrets
 from audit.recording import audited, record
-from core import live
 from core.databases import reuse
-from core.periodic import Chore
+from core.jobs.periodic import Chore
 from core.text import storable
+from core.web import live
 from incidents.models import Service
 from integrations.health import Health, probe
+from masking import mask_secrets
 
 ACTOR = "system:health-check"
 # Between the starts of two checks, unless the first ends sooner, so that hundreds do not begin in one instant.

@@ -9,10 +9,9 @@ from django_filters import CharFilter, FilterSet
 
 from accounts.models import Role, User
 from accounts.queries import signed_in
-from audit.masking import texts
 from core.errors import NotFound, Refusal, listing
-from core.filters import OneOf
 from core.text import quote, storable
+from core.web.filters import OneOf
 from incidents.models import (
     UNRESOLVED,
     Incident,
@@ -22,6 +21,7 @@ from incidents.models import (
     incident_number,
     with_critical_alert,
 )
+from masking import texts
 
 LEAD_TIME = timedelta(minutes=15)
 NEW_TOKEN = timedelta(days=1)

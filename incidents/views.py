@@ -8,9 +8,9 @@ from django.views.decorators.http import require_safe
 from accounts.models import Role
 from accounts.queries import signed_in
 from audit.recording import audited
-from core.filters import OneOf
-from core.pages import posted, refusal_on
-from core.paging import filtered, paginate
+from core.web.filters import OneOf
+from core.web.pages import posted, refusal_on
+from core.web.paging import filtered, paginate
 from incidents import actions, overview, queries
 from incidents.alerts import queries as alerts
 from incidents.forms import EditIncidentForm, OpenIncidentForm

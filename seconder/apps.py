@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from seconder import broker
+from seconder.runtime import broker
 
 
 class SeconderConfig(AppConfig):

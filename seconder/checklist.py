@@ -17,9 +17,9 @@ from approvals.models import Notification
 from approvals.notifications import channels, trial
 from audit.models import Entry
 from audit.recording import audited, record
-from core import live
 from core.errors import NotFound, Refusal
 from core.text import quote
+from core.web import live
 from incidents.alerts.models import Alert
 from incidents.models import Service
 from integrations.errors import IntegrationError

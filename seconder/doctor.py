@@ -20,20 +20,22 @@ from accounts.queries import people
 from accounts.sso import provider
 from agent import model_choice
 from agent.governor import controls, judge, policy
-from agent.mcp import allowing
-from approvals import checks
+from agent.protocols.mcp import allowing
+from approvals import forecast
 from approvals.notifications import channels, delivery
-from audit import checkpoint_file, checkpoints, triggers
-from audit.masking import mask_secrets
-from core import bell, commands, presence
+from audit import triggers
+from audit.checkpoints import checkpoint_file, checkpointing
+from core import commands, pubsub
 from core.databases import reuse
 from core.errors import Refusal, listing
+from core.jobs import heartbeats
 from incidents import health
 from incidents.models import Service
 from integrations import logs, prometheus
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
 from integrations.files.text import FileError
+from masking import mask_secrets
 
 # To PostgreSQL, with each pool at its default size and full.
 CONNECTIONS = {"tools": 23, "actions": 8} | dict.fromkeys(["web", "agent", "scheduler"], reuse.AT_ONCE)
@@ -98,7 +100,7 @@ def _database() -> str:
 
 def _redis() -> str:
     try:
-        with redis.Redis.from_url(settings.REDIS_URL, **bell.TIMEOUTS) as client:
+        with redis.Redis.from_url(settings.REDIS_URL, **pubsub.TIMEOUTS) as client:
             client.ping()
     except redis.RedisError as error:
         raise IntegrationError(
@@ -127,9 +129,9 @@ def _audit_triggers() -> str:
 
 
 def _processes() -> Iterator[Finding]:
-    running = presence.live_roles()
-    for role in presence.ROLES:
-        name = f"worker {role}" if role in presence.WORKER_ROLES else role
+    running = heartbeats.live_roles()
+    for role in heartbeats.ROLES:
+        name = f"worker {role}" if role in heartbeats.WORKER_ROLES else role
         if role in running:
             yield Finding("ok", name, "It is running.")
         else:
@@ -137,13 +139,13 @@ def _processes() -> Iterator[Finding]:
 
 
 def _sharing() -> Iterator[Finding]:
-    if trouble := presence.key_trouble():
+    if trouble := heartbeats.key_trouble():
         yield Finding("FAIL", "secret key", trouble)
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SHOW max_connections")
             allowed = int(cursor.fetchone()[0])
-        wanted = sum(CONNECTIONS[role] for role in presence.living().values_list("role", flat=True))
+        wanted = sum(CONNECTIONS[role] for role in heartbeats.living().values_list("role", flat=True))
         text = f"With every pool busy, these processes want about {wanted}, and PostgreSQL allows {allowed}."
         if wanted > allowed:
             yield Finding("warn", "connections", f"{text} Raise its max_connections.")
@@ -153,16 +155,16 @@ def _sharing() -> Iterator[Finding]:
 
 def _checkpoints() -> Iterator[Finding]:
     """The scheduler signs one as it starts, and then at every interval, so a folder that it shares has a fresh one."""
-    found = checkpoints.last_finding()
+    found = checkpointing.last_finding()
     if found and found.problem:
         yield Finding("FAIL", "checkpoints", f"{found.problem} Run `seconder audit verify`.")
-    elif "scheduler" in presence.live_roles():
+    elif "scheduler" in heartbeats.live_roles():
         yield _checked("checkpoints", _fresh_checkpoint)
 
 
 def _fresh_checkpoint() -> str:
     last, folder = checkpoint_file.latest(), checkpoint_file.own().parent
-    overdue = timezone.now() - timedelta(seconds=settings.CHECKPOINT_INTERVAL_S) - presence.GONE_AFTER
+    overdue = timezone.now() - timedelta(seconds=settings.CHECKPOINT_INTERVAL_S) - heartbeats.GONE_AFTER
     if not last or datetime.fromisoformat(last.time) < overdue:
         raise IntegrationError(
             f"A scheduler is running, but {folder} has no recent checkpoint. "
@@ -198,7 +200,7 @@ def _services() -> Iterator[Finding]:
         if service.settings.metrics:
             yield _metrics(service)
         if restart := service.settings.restart:
-            yield _checked(f"restart of {service}", partial(checks.executor, restart))
+            yield _checked(f"restart of {service}", partial(forecast.executor, restart))
 
 
 def _metrics(service: Service) -> Finding:

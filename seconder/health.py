@@ -9,8 +9,8 @@ from django.http import HttpRequest, JsonResponse
 from django.utils.module_loading import import_string
 from django.views.decorators.http import require_safe
 
-from core import presence
 from core.commands import schema_is_current
+from core.jobs import heartbeats
 
 
 @login_not_required
@@ -24,12 +24,12 @@ def alive(request: HttpRequest) -> JsonResponse:
 def ready(request: HttpRequest) -> JsonResponse:
     try:
         checks = {"database": True, "schema": schema_is_current()}
-        running = presence.live_roles() if checks["schema"] else set()
-        checks |= {role: role in running for role in presence.ROLES}
+        running = heartbeats.live_roles() if checks["schema"] else set()
+        checks |= {role: role in running for role in heartbeats.ROLES}
     except Error:
         checks = {"database": False}
     if settings.REDIS_URL:
-        checks["broker"] = import_string("core.bell.over_redis.answers")()
+        checks["broker"] = import_string("core.pubsub.redis_pubsub.answers")()
     ok = all(checks.values())
     state = {"status": "ok" if ok else "unavailable", "checks": checks}
     return JsonResponse(state, status=200 if ok else 503)

@@ -5,8 +5,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from accounts.queries import signed_in
-from agent import suggestions
-from approvals import awaiting
+from agent.chat import suggestions
+from approvals.review import inbox
 from incidents import overview, queries
 from seconder import checklist
 
@@ -20,7 +20,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "overview": overview.of(user),
         "incidents": queries.open_incidents(user)[:INCIDENTS_SHOWN],
-        "awaiting": awaiting.of(user, shown=PROPOSALS_SHOWN),
+        "awaiting": inbox.of(user, shown=PROPOSALS_SHOWN),
         "suggestions": suggestions.in_general(user) if user.is_engineer else [],
         "checklist": checklist.unfinished(user),
     }

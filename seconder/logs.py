@@ -4,8 +4,9 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from audit.masking import mask_secrets
-from core import request_ids, tracing
+from core import tracing
+from core.web import request_ids
+from masking import mask_secrets
 
 
 class _Masked(logging.Formatter):

@@ -18,7 +18,8 @@ from rest_framework.exceptions import AuthenticationFailed
 from accounts.models import Role
 from accounts.tokens import BearerAuthentication
 from approvals.models import Proposal, Status
-from core import metrics, presence, work
+from core import metrics
+from core.jobs import heartbeats, work
 from core.models import Job
 
 
@@ -31,7 +32,7 @@ def _gauge(name: str, help_: str, label: str, values: dict[str, float]) -> Metri
 
 def _queues() -> Iterator[Metric]:
     now = timezone.now()
-    length, age = (dict.fromkeys(presence.WORKER_ROLES, 0.0) for _ in range(2))
+    length, age = (dict.fromkeys(heartbeats.WORKER_ROLES, 0.0) for _ in range(2))
     for kind in work.kinds():
         waiting = kind._default_manager.filter(state=Job.State.QUEUED, due_at__lte=now)
         found = waiting.aggregate(count=Count("pk"), oldest=Min("due_at"))
@@ -45,8 +46,8 @@ class Installation(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from metrics.families()
         yield from _queues()
-        running = Counter(presence.living().values_list("role", flat=True))
-        by_role = {role: float(running[role]) for role in presence.ROLES}
+        running = Counter(heartbeats.living().values_list("role", flat=True))
+        by_role = {role: float(running[role]) for role in heartbeats.ROLES}
         yield _gauge("seconder_processes", "Workers and schedulers that are running.", "role", by_role)
         waiting = {
             status.value: float(Proposal.objects.filter(status=status).count())

@@ -94,6 +94,7 @@ USE_I18N = False
 
 INSTALLED_APPS = [
     "seconder",
+    "reports",
     "agent",
     "approvals",
     "incidents",
@@ -111,7 +112,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "core.request_ids.RequestIds",
+    "core.web.request_ids.RequestIds",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -122,8 +123,8 @@ MIDDLEWARE = [
     "accounts.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "core.pages.RefusalPages",
-    "core.zones.viewers_zone",  # it is synchronous, so Django runs all of the above in one go, on one thread
+    "core.web.pages.RefusalPages",
+    "core.web.zones.viewers_zone",  # it is synchronous, so Django runs all of the above in one go, on one thread
 ]
 
 TEMPLATES = [
@@ -172,7 +173,7 @@ SILENCED_SYSTEM_CHECKS = ["security.W021"]
 # Browsers share cookies between ports, and other Django sites on the same host use the default names.
 SESSION_COOKIE_NAME = "seconder_session"
 CSRF_COOKIE_NAME = "seconder_csrf"
-CSRF_FAILURE_VIEW = "core.pages.csrf_failure"
+CSRF_FAILURE_VIEW = "core.web.pages.csrf_failure"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -190,11 +191,11 @@ CONTENT_SECURITY_POLICY = {
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.tokens.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["core.parsers.BoundedJSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["core.web.parsers.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "core.parsers.WhateverIsAccepted",
-    "DEFAULT_THROTTLE_CLASSES": ["core.throttle.PerPerson"],
-    "EXCEPTION_HANDLER": "core.api_errors.handle",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "core.web.parsers.WhateverIsAccepted",
+    "DEFAULT_THROTTLE_CLASSES": ["core.web.throttle.PerPerson"],
+    "EXCEPTION_HANDLER": "core.web.api_errors.handle",
 }
 
 LOGGING = {

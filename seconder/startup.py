@@ -5,7 +5,8 @@ A mistake in the agent's settings or tools stops the process here, and not durin
 
 from django.conf import settings
 
-from agent import clearances, investigations, model_choice, turns
+from agent import auto_resolve, investigations, model_choice
+from agent.chat import turns
 from agent.governor import approval, judge, policy
 from agent.skills import library
 from agent.tools import folder, registry
@@ -26,7 +27,7 @@ def run() -> None:
     proposal_changed.connect(turns.hear_of_proposal)
     incident_opened.connect(investigations.hear_of_incident)
     delivery_stored.connect(investigations.hear_of_delivery)
-    alerts_changed.connect(clearances.hear_of_alerts)
+    alerts_changed.connect(auto_resolve.hear_of_alerts)
 
 
 def add_the_operators_tools() -> None:

@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
-from core import api, live, pages
 from core.openapi import views as reference
+from core.web import api, live, pages
 from seconder import checklist, health, home, metrics
 
 urlpatterns = [
@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("incidents.urls")),
     path("", include("approvals.urls")),
     path("", include("agent.urls")),
+    path("", include("reports.urls")),
     path("", include("audit.urls")),
     path("docs/api/", reference.page, name="api-reference"),
     path("docs/api/openapi.json", reference.download, name="api-document"),
@@ -23,7 +24,7 @@ urlpatterns = [
     re_path(r"^api/(?P<rest>[\s\S]*)", api.fallback),  # `<path:>` would let a line break past
 ]
 
-handler400 = "core.pages.bad_request"
-handler403 = "core.pages.forbidden"
-handler404 = "core.pages.not_found"
-handler500 = "core.pages.server_error"
+handler400 = "core.web.pages.bad_request"
+handler403 = "core.web.pages.forbidden"
+handler404 = "core.web.pages.not_found"
+handler500 = "core.web.pages.server_error"

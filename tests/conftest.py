@@ -12,10 +12,10 @@ from agent.tools.functions import from_function, tool
 from audit import attempts
 from tests.support import commits, factories, programs
 from tests.support.chat import Chat
-from tests.support.estate import Target
 from tests.support.http import Server
 from tests.support.kubernetes import control_plane
 from tests.support.models import ScriptedModel
+from tests.support.target import Target
 from tests.support.tools import ToolFolder
 from tests.support.workers import InlineWorkers
 
@@ -46,9 +46,9 @@ def _no_cover_in_subprocesses(request, monkeypatch):
 def workers(monkeypatch):
     """Stands in for the broker; `workers.drain()` performs what was queued. tests/system uses real ones."""
     inline = InlineWorkers()
-    monkeypatch.setattr("core.work.publish", inline.publish)
+    monkeypatch.setattr("core.jobs.work.publish", inline.publish)
     # The thread that renews leases would race with a test that makes one lapse.
-    monkeypatch.setattr("core.leases._renewer", lambda pid: None)
+    monkeypatch.setattr("core.jobs.leases._renewer", lambda pid: None)
     return inline
 
 

@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks import history, questions
-from core.paging import PAGE_SIZE
+from core.web.paging import PAGE_SIZE
 
 
 def test_no_list_makes_a_query_for_each_row(db, settings):

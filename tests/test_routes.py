@@ -14,12 +14,12 @@ from django.urls import URLResolver, get_resolver, resolve
 from accounts import tokens
 from accounts.models import Role, User
 from agent.models import Conversation
-from approvals import freezing
+from approvals.freezes import freezing
 from approvals.models import Proposal
 from audit.models import Entry
-from core import live
+from core.web import live
 from tests.support import factories
-from tests.support.estate import RATIONALE, Target, propose_restart
+from tests.support.target import RATIONALE, Target, propose_restart
 
 ENGINEER, APPROVER, AUDITOR, ADMIN, SENDER = ({role} for role in Role.values)
 READERS = ENGINEER | APPROVER | AUDITOR | ADMIN

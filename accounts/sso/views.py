@@ -12,13 +12,13 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods
 
-from accounts import guesses
+from accounts import login_throttle
 from accounts.forms import SignInForm
 from accounts.models import User
 from accounts.sso import people, provider
 from accounts.views import sign_in_context
 from core.errors import Forbidden, Refusal
-from core.pages import mark_refused, refusal_on
+from core.web.pages import mark_refused, refusal_on
 
 NEWCOMER = "sso_newcomer"
 CHOOSE_WITHIN_S = 600
@@ -38,7 +38,7 @@ def _let_in(request: HttpRequest, user: User, following: str) -> HttpResponse:
     # The provider is asked only at sign-in, so this bounds how long a role outlives its group.
     request.session.set_expiry(timedelta(seconds=settings.OIDC_SESSION_S))
     response = HttpResponseRedirect(following or settings.LOGIN_REDIRECT_URL)
-    guesses.remember_browser(response, user.username)
+    login_throttle.remember_browser(response, user.username)
     return response
 
 

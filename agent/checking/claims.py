@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agent.checking.deeds import DEEDS, FIX, NOTE, PROPOSE, RESOLVE, Deed
+from agent.checking.claimed_actions import DEEDS, FIX, NOTE, PROPOSE, RESOLVE, Deed
 from agent.checking.phrasings import WENT_WELL, phrasings
 from agent.checking.prose import Passage, clause_before, is_stated
 from agent.checking.records import NAME, Records, Write, incident_numbers, names, words

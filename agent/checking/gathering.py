@@ -1,6 +1,6 @@
 """A conversation's records, as they stand when the agent speaks."""
 
-from agent import queries
+from agent.chat import queries
 from agent.checking.records import Records, Result, Write
 from agent.models import Turn
 from agent.tools import registry

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from agent.checking.deeds import FIX, NOTE, PROPOSE, RESOLVE, Deed
+from agent.checking.claimed_actions import FIX, NOTE, PROPOSE, RESOLVE, Deed
 
 WENT_WELL = (
     r"(?:(?:went|gone) (?:through|well|fine|smoothly|ahead)|succeeded|successful|a success|worked|helped"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from audit.masking import texts
+from masking import texts
 
 INCIDENT_ID = re.compile(r"(?<![\w-])INC-0*(\d{1,9})(?!\w)", re.IGNORECASE)
 NAME = re.compile(r"\w(?:[\w.-]*\w)?")

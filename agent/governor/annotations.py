@@ -8,7 +8,7 @@ from agent.tools import registry
 from approvals.operations.tool import concerned
 from approvals.rationales import for_the_record
 from audit import recording
-from audit.masking import map_text
+from masking import map_text
 
 
 def already_made(call: ToolCall) -> ToolCall | None:

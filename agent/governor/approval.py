@@ -10,12 +10,13 @@ from agent.model_choice import BUILT_IN
 from agent.models import ToolCall, ToolState, Turn
 from agent.tools import registry
 from agent.tools.tool import Tool
-from approvals import evidence, operations, proposing, rules
+from approvals import operations, proposing, rules
 from approvals.models import Proposal
 from approvals.operations.base import Plan
+from approvals.review import evidence
 from audit.recording import audited
-from core import work
 from core.errors import Conflict
+from core.jobs import work
 from incidents import health, readers
 from incidents.models import Service, incident_id, incident_number
 

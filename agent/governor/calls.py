@@ -13,13 +13,15 @@ from agent.governor.request import Caller, step
 from agent.models import ToolCall
 from approvals.operations.tool import MAX_ARGUMENT_BYTES
 from audit import attempts
-from audit.masking import mask_secrets
 from audit.recording import audited
-from core import bell, leases, live, metrics, presence
+from core import metrics, pubsub
 from core.databases import reuse
 from core.errors import Refusal
-from core.parsers import too_deep
+from core.jobs import heartbeats, leases
 from core.text import canonical, shorten, storable
+from core.web import live
+from core.web.parsers import too_deep
+from masking import mask_secrets
 
 MAX_QUEUE_WAIT = timedelta(minutes=2)
 WAIT_FOR_A_WORKER = timedelta(seconds=15)
@@ -119,7 +121,7 @@ def end(
         )
         if ended and call.breaker_round is not None:
             breaker.report(call, worked=None if code in SHOWED_NOTHING else code not in BREAKER_FAILURES)
-        transaction.on_commit(partial(bell.ring, ENDINGS, call.call_id or call.pk))
+        transaction.on_commit(partial(pubsub.ring, ENDINGS, call.call_id or call.pk))
         announce(call)
     if ended and call.side_effect:  # it was let through, so its name is one of the registry's
         seconds = (timezone.now() - call.created_at).total_seconds()
@@ -152,7 +154,7 @@ def _end_if_overdue(call: ToolCall) -> bool:
             )
             return True
     elif (waited := now - call.due_at) > WAIT_FOR_A_WORKER:
-        has_worker = call.queue in presence.live_roles()
+        has_worker = call.queue in heartbeats.live_roles()
         if has_worker and waited <= MAX_QUEUE_WAIT:
             return False
         if has_worker and call.source:
@@ -179,7 +181,7 @@ def has_ended(call: ToolCall) -> bool:
 
 
 def wait(call: ToolCall) -> ToolCall:
-    with bell.naps(ENDINGS, call.call_id or call.pk) as nap:
+    with pubsub.naps(ENDINGS, call.call_id or call.pk) as nap:
         while not has_ended(call):
             reuse.rest()
             nap(LOOK_UNRUNG_S)

@@ -12,7 +12,7 @@ from agent.governor.request import Blocked
 from agent.models import ToolCall, ToolState
 from agent.tools import registry
 from agent.tools.tool import BUILT_IN, Tool
-from approvals import endings
+from approvals import transitions
 from approvals.models import Proposal, Status
 from audit.recording import audited, record
 
@@ -104,4 +104,4 @@ def switch(tool: Tool, *, on: bool, actor: str) -> None:
         record("tool.enabled" if on else "tool.disabled", actor=actor, target=tool.name)
         if not on:
             for proposal in Proposal.objects.filter(action=tool.name, status=Status.PENDING):
-                endings.go_stale(proposal, [f"{actor} switched {tool.name} off."], actor=actor)
+                transitions.go_stale(proposal, [f"{actor} switched {tool.name} off."], actor=actor)

@@ -13,8 +13,8 @@ from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
 from agent.tools.tool import BUILT_IN, Context, Tool, ToolError
 from audit.recording import audited
-from core import work
 from core.errors import Refusal
+from core.jobs import work
 from integrations.errors import IntegrationError
 from integrations.executors.tool_calls import OutOfTime
 from integrations.http import NoAnswer

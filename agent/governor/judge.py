@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel
 
 from agent.governor.request import Blocked, Caller
-from agent.standins import StandIns
+from agent.runtime.pseudonyms import StandIns
 from agent.tools.tool import Tool
 from core.databases import reuse
 from core.text import canonical, shorten

@@ -8,9 +8,9 @@ from typing import Any
 from django.conf import settings
 from pydantic_core import to_jsonable_python
 
-from audit.masking import mask_secrets
-from audit.masking.untrusted import find_injections
 from core.text import canonical, storable
+from masking import mask_secrets
+from masking.untrusted import find_injections
 
 # Before masking, a huge result is first cut to this much more than its limit, to bound the work.
 MASKING_MARGIN = 100_000

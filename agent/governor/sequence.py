@@ -25,8 +25,8 @@ from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
 from agent.tools.tool import Tool
 from audit.recording import audited
-from core import work
 from core.errors import Refusal
+from core.jobs import work
 
 INNER_WAIT_S = 2
 INNER_RETRY_S = 0.05

@@ -1,4 +1,4 @@
-"""What a call would wait for if it hung. Calls with one source share a part of the pool: see `core.bulkheads`."""
+"""What a call would wait for if it hung. Calls with one source share a part of the pool: see `core.jobs.bulkheads`."""
 
 import os
 from contextlib import suppress
@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from accounts.models import User
 from agent.tools.tool import BUILT_IN, Tool
-from core.bulkheads import EVERY_SOURCE
 from core.errors import Refusal
+from core.jobs.bulkheads import EVERY_SOURCE
 from incidents import queries
 
 LOG_TOOLS = ("search_service_logs", "summarize_service_logs")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from agent.investigator import doubts, writes
 from agent.investigator.investigation import investigate
-from agent.investigator.lookups import estate, knowledge, telemetry
+from agent.investigator.lookups import catalog, knowledge, telemetry
 from agent.investigator.script import Script
 from agent.investigator.understanding import Request
 
@@ -19,16 +19,16 @@ I follow fixed rules, and am not a language model. You can ask me:
 - **Restart** a service, or **resolve** an incident: I propose it, and a second person signs"""
 
 SCRIPTS: dict[str, Callable[[Request], Script[str]]] = {
-    "overview": estate.overview,
-    "services": estate.services,
-    "history": estate.history,
-    "status": estate.status,
+    "overview": catalog.overview,
+    "services": catalog.services,
+    "history": catalog.history,
+    "status": catalog.status,
     "logs": telemetry.logs,
     "patterns": telemetry.patterns,
     "metrics": telemetry.metrics,
     "runbook": knowledge.runbook,
-    "changes": estate.changes,
-    "oncall": estate.oncall,
+    "changes": catalog.changes,
+    "oncall": catalog.oncall,
     "notes": knowledge.notes,
     "note": knowledge.note,
     "investigate": investigate,

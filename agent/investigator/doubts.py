@@ -4,7 +4,7 @@ from agent.investigator.investigation import evidence, headline, limits, ranking
 from agent.investigator.phrases import bullets, cite, paragraphs
 from agent.investigator.script import Json, Script
 from agent.investigator.understanding import Request
-from core.markdown import code_block, escape
+from core.web.markdown import code_block, escape
 
 
 def weigh(request: Request) -> Script[str]:

@@ -20,8 +20,8 @@ from agent.investigator.phrases import (
 from agent.investigator.script import Json, Script, ask, call
 from agent.investigator.understanding import Request
 from core.errors import listing
-from core.markdown import code_block, escape
 from core.text import shorten
+from core.web.markdown import code_block, escape
 
 MAX_EVIDENCE = 5
 MAX_QUOTED = 3

@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 from django.utils import timezone
 
-from agent.diagnosis.window import day_and_clock, span
 from agent.investigator.script import Json
-from core.markdown import escape
+from core.web.markdown import escape
+from diagnosis.window import day_and_clock, span
 
 UNWELL = ("down", "failing", "degraded")
 

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from markdown_it import MarkdownIt
 
-from agent.diagnosis.vocabulary import terms
+from diagnosis.vocabulary import terms
 from incidents.runbooks.outline import readable
 
 MAX_STEP = 900

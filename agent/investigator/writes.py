@@ -8,8 +8,8 @@ from agent.investigator.script import Call, Json, Script, Stuck, ask, call, one
 from agent.investigator.understanding import Request
 from approvals.proposing import MAX_REASON
 from core.errors import listing
-from core.markdown import escape
 from core.text import shorten
+from core.web.markdown import escape
 
 
 def check_restart(name: str) -> Call:

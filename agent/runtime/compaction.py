@@ -13,8 +13,8 @@ from google.genai import types
 
 from agent.governor import output
 from approvals.models import UNDER_WAY
-from audit.masking import texts
 from core.text import shorten
+from masking import texts
 
 BYTES_PER_TOKEN = 3  # fewer than English takes, because logs and JSON take fewer
 OMITTED = "Left out to save room. Call the tool again if you need it."

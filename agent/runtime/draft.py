@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Self
 
 from agent.runtime.loop import in_database
+from agent.runtime.pseudonyms import StandIns
 from agent.runtime.store import TurnLost, TurnStore
-from agent.standins import StandIns
-from audit.masking import mask_secrets
 from core.outages import OUTAGE
 from core.text import storable
+from masking import mask_secrets
 
 EVERY_S = 0.1
 

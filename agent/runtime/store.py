@@ -8,7 +8,9 @@ from google.adk.events import Event as AdkEvent
 from agent.checking.gathering import gather
 from agent.checking.warnings import check
 from agent.models import Answer, Conversation, Event, Turn
-from core import live, metrics, work
+from core import metrics
+from core.jobs import work
+from core.web import live
 
 
 class TurnLost(Exception):

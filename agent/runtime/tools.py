@@ -7,16 +7,16 @@ from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 
 from accounts.models import User
-from agent import queries
+from agent.chat import queries
 from agent.governor import calls, sequence
 from agent.governor.request import Caller
 from agent.models import ToolCall, Turn
 from agent.runtime.boundary import INJECTION_WARNING
-from agent.runtime.brain import Brain
+from agent.runtime.fallback_model import Brain
 from agent.runtime.loop import in_database
 from agent.tools.tool import Tool
-from audit.masking.values import keep_all
-from core import bell
+from core import pubsub
+from masking.values import keep_all
 
 
 def _for_the_model(value: Any) -> Any:
@@ -57,7 +57,7 @@ class Gateway:
 
     async def answer(self, tool: BaseTool, args: dict[str, Any], tool_context: ToolContext) -> dict[str, Any]:
         """ADK's before-tool callback. It answers every call, those to unknown tools too."""
-        with bell.async_naps(calls.ENDINGS, tool_context.function_call_id) as nap:
+        with pubsub.async_naps(calls.ENDINGS, tool_context.function_call_id) as nap:
             call, number = await in_database(self._begin, tool.name, args, tool_context)
             while call.status == ToolCall.Status.RUNNING:
                 await nap(calls.LOOK_UNRUNG_S)

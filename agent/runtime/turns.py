@@ -12,18 +12,19 @@ from google.adk.runners import Runner
 from google.genai import types
 
 from accounts.models import Role
-from agent import model_choice, prompt, sharing, turns
+from agent import model_choice, prompt
+from agent.chat import sharing, turns
 from agent.governor import controls
 from agent.models import Turn
 from agent.runtime import loop
 from agent.runtime.boundary import Boundary
-from agent.runtime.brain import Brain
+from agent.runtime.fallback_model import Brain
 from agent.runtime.loop import in_database
+from agent.runtime.pseudonyms import StandIns
 from agent.runtime.sessions import CONFIRMATION, ConversationSessions
 from agent.runtime.store import TurnLost, TurnStore
 from agent.runtime.tools import Gateway
-from agent.standins import StandIns
-from core import bell
+from core import pubsub
 from core.errors import Refusal
 from core.outages import OUTAGE
 
@@ -106,7 +107,7 @@ async def _drain(runner: Runner, turn: Turn, opening: dict[str, Any]) -> None:
 
 
 async def _watch(store: TurnStore) -> None:
-    with bell.async_naps(turns.STOPS, store.turn.pk) as nap:
+    with pubsub.async_naps(turns.STOPS, store.turn.pk) as nap:
         while True:
             await nap(LOOK_UNRUNG_S)
             if not await in_database(store.is_held):

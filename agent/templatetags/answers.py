@@ -1,6 +1,6 @@
 from django import template
 
-from agent.checking import citations, footing
+from agent.checking import citations, provenance
 from agent.models import Answer, Conversation
 
 register = template.Library()
@@ -14,4 +14,4 @@ def with_links(answer: Answer) -> str:
 
 @register.filter
 def record_line(answer: Answer) -> str:
-    return footing.of(answer).line
+    return provenance.of(answer).line

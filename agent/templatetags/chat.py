@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 
 from accounts.models import User
-from agent import suggestions, thread
+from agent.chat import suggestions, thread
 from incidents.models import Incident
 
 register = template.Library()

@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 
 from accounts.models import User
-from agent import queries, sharing, thread
+from agent.chat import queries, sharing, thread
 from agent.models import Answer, Conversation, ToolCall
 from approvals import queries as approvals
 from approvals.models import Status

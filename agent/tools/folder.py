@@ -15,16 +15,16 @@ from typing import Any
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import ValidationError
 
-from agent.mcp import remote
+from agent.protocols.mcp import remote
 from agent.tools import definitions, functions
 from agent.tools.definitions import Definition
 from agent.tools.modules import Modules
 from agent.tools.tool import Tool
-from audit.masking import mask_secrets
 from core.errors import listing
 from core.text import explain
 from integrations.excerpts import one_line
 from integrations.files.text import FileError
+from masking import mask_secrets
 
 MAX_ERROR = 600
 

@@ -9,10 +9,10 @@ from apprise.conversion import text_to_markdown
 from approvals.notifications import pauses
 from approvals.notifications.channels import Channel
 from approvals.notifications.messages import Message
-from audit.masking import mask_secrets
 from core.text import shorten, storable
 from integrations import variables
 from integrations.errors import IntegrationError
+from masking import mask_secrets
 
 TIMEOUT_S = 30
 MAX_ERROR = 300

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from approvals.models import Notification, Proposal
-from core import work
+from core.jobs import work
 
 Kind = Notification.Kind
 

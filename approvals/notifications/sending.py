@@ -10,8 +10,9 @@ from approvals import history
 from approvals.models import Notification, Status
 from approvals.notifications import channels, delivery, messages
 from audit.recording import audited, record
-from core import live, work
 from core.databases import reuse
+from core.jobs import work
+from core.web import live
 from integrations.errors import IntegrationError
 
 logger = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 from approvals.notifications import delivery, messages
 from approvals.notifications.channels import Channel
 from audit.recording import audited, record
-from core import live
+from core.web import live
 
 EVENT = "notification.tested"
 

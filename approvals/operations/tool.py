@@ -10,11 +10,11 @@ from pydantic import BaseModel, ValidationError
 from accounts.models import Team, User
 from approvals.models import Proposal
 from approvals.operations.base import Json, OutsideOperation, Plan
-from audit.masking import texts
 from core.errors import Refusal
 from core.text import canonical, shorten, storable
 from incidents import queries
 from incidents.models import Incident, Service, incident_number
+from masking import texts
 
 MAX_TITLE = 300
 MAX_ARGUMENT_BYTES = 64_000

@@ -3,11 +3,12 @@ from typing import Any
 from django import template
 
 from accounts.models import User
-from approvals import queries, rules, standing
+from approvals import queries, rules
+from approvals.review import options
 
 register = template.Library()
 register.filter("tally", rules.tally)
-register.filter("decisions", standing.decisions)
+register.filter("decisions", options.decisions)
 register.filter("awaits_confirmation", rules.Tally.awaits_confirmation)
 
 RECENT = 10

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 
-from core import periodic
+from core.jobs import periodic
 
 AT_ONCE = 16  # connections of one process. A new PostgreSQL server allows 100 in all
 WAIT_S = 60  # for one of those, behind a burst of requests

@@ -11,10 +11,10 @@ from django.urls import get_resolver
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from core.api_errors import Error
-from core.bodies import Text
 from core.openapi.routes import PREFIX, Download, Parameter, Route, Schema, described
-from core.paging import PAGE_SIZE
+from core.web.api_errors import Error
+from core.web.bodies import Text
+from core.web.paging import PAGE_SIZE
 
 JSON = "application/json"
 INTRODUCTION = f"""\

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from core import markdown
 from core.openapi.document import JSON
 from core.openapi.routes import Schema
+from core.web import markdown
 
 BOUNDS = {"minLength": "at least {:,} characters", "maxLength": "at most {:,} characters"}
 

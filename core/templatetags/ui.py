@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from core import charts, freshness, live, markdown, zones
+from core.web import charts, freshness, live, markdown, zones
 
 register = template.Library()
 register.simple_tag(live.stream_url, name="live_url")

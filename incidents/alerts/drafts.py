@@ -10,11 +10,11 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
-from audit.masking import mask_secrets
 from core.text import shorten, storable
 from incidents.alerts.models import Alert
 from incidents.models import MAX_TITLE, Service
 from integrations.alerts.reports import Report, folded
+from masking import mask_secrets
 
 CHUNK_ALERTS = 100
 CHUNK_INCIDENTS = 10

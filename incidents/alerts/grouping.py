@@ -3,8 +3,8 @@
 from django.db.models import Min, Q
 
 from audit.recording import record
-from core import live
 from core.text import shorten
+from core.web import live
 from incidents import actions, signals
 from incidents.alerts.drafts import Draft
 from incidents.alerts.models import Alert

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.models import Token
 from audit.recording import audited
-from core import live
+from core.web import live
 from incidents import signals
 from incidents.alerts import grouping
 from incidents.alerts.drafts import Draft, Drafter, Place, key_of

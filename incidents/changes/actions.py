@@ -4,14 +4,14 @@ from typing import Any
 from django.utils import timezone
 
 from accounts.models import Role, Token, User
-from audit.masking import mask_secrets
 from audit.recording import audited, record
-from core import live
 from core.errors import NotFound, Refusal
 from core.text import quote, shorten
+from core.web import live
 from incidents import queries
 from incidents.changes.models import Change
 from incidents.models import Service
+from masking import mask_secrets
 
 CLOCK_SKEW = timedelta(minutes=10)
 WIDTHS = {field.name: field.max_length for field in Change._meta.fields}

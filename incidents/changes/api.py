@@ -11,10 +11,10 @@ from rest_framework.response import Response
 
 from accounts.models import Token
 from accounts.queries import signed_in
-from core.api import list_response
-from core.bodies import Body, Text, Words, body
 from core.openapi.routes import Route
-from core.paging import filtered
+from core.web.api import list_response
+from core.web.bodies import Body, Text, Words, body
+from core.web.paging import filtered
 from incidents.changes import actions, queries
 from incidents.changes.models import Change
 

@@ -5,7 +5,7 @@ from django_filters import CharFilter, FilterSet
 from pydantic import BaseModel
 
 from accounts.models import User
-from core.filters import Since, Until
+from core.web.filters import Since, Until
 from incidents.changes.models import Change
 from incidents.queries import ServiceName, visible_to
 from incidents.records import Time

@@ -9,9 +9,9 @@ from pathlib import Path
 from django.utils import timezone
 
 from audit.recording import record
-from core import live
 from core.errors import listing
 from core.text import digest, quote
+from core.web import live
 from incidents.loading import bulk
 from incidents.loading.common import Options, Report, applying, check_each, notes_on
 from incidents.loading.models import NumberedRow

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from audit.recording import record
-from core import live
+from core.web import live
 from incidents.loading.common import Options, Report, applying
 from incidents.loading.shifts import Entry, Rota, read_shifts
 from incidents.oncall.models import Shift

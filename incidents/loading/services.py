@@ -10,9 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from accounts.actions import ensure_team
 from audit.recording import record
-from core import live
 from core.errors import listing
 from core.text import explain, quote, storable
+from core.web import live
 from incidents.loading import renaming
 from incidents.loading.common import Options, Report, applying, check_each, notes_on
 from incidents.models import MAX_SLUG, MAX_SUMMARY, SERVICE_NAME, Service

@@ -1,12 +1,12 @@
 from accounts.models import Role, User
-from audit.masking import mask_personal, mask_secrets
 from audit.recording import audited, record
-from core import live
 from core.errors import Refusal
 from core.text import storable
+from core.web import live
 from incidents.actions import DOUBLE_TAP
 from incidents.models import Incident
 from incidents.notes.models import MAX_NOTE, Note
+from masking import mask_personal, mask_secrets
 
 
 def add_note(incident: Incident, *, user: User, text: str, by_agent: bool = False) -> Note:

@@ -9,10 +9,10 @@ from rest_framework.response import Response
 
 from accounts.models import Role
 from accounts.queries import signed_in
-from core.api import list_response
-from core.bodies import Body, Words, body, stated
 from core.openapi.routes import Route
-from core.pages import posted, refusal_on
+from core.web.api import list_response
+from core.web.bodies import Body, Words, body, stated
+from core.web.pages import posted, refusal_on
 from incidents import queries as incidents
 from incidents.api import INCIDENT
 from incidents.notes import actions, queries

@@ -4,8 +4,8 @@ from rest_framework.response import Response
 from typing_extensions import TypedDict
 
 from accounts.queries import signed_in
-from core.api import list_response
 from core.openapi.routes import Parameter, Route
+from core.web.api import list_response
 from incidents.models import Runbook
 from incidents.queries import require_reader
 from incidents.runbooks import queries

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
-from core import markdown
+from core.web import markdown
 from incidents.models import Runbook
 from incidents.runbooks import names, outline
 from integrations.files.rows import fold

@@ -3,7 +3,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from accounts.queries import signed_in
-from core.paging import paginate
+from core.web.paging import paginate
 from incidents.models import Runbook
 from incidents.queries import require_reader
 from incidents.runbooks import page, queries

@@ -6,7 +6,7 @@ from typing import Any
 
 from django import template
 
-from core import graphs
+from core.web import graphs
 from incidents.overview import Overview
 
 register = template.Library()

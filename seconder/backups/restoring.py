@@ -14,8 +14,9 @@ from django.utils import timezone
 
 from accounts.queries import people
 from approvals import restoring
-from audit import folder, triggers
+from audit import triggers
 from audit.recording import audited, record
+from audit.signing import folder
 from core.commands import RESTORE_MARK
 from core.errors import Refusal
 from seconder.backups import tables

@@ -12,8 +12,8 @@ from accounts import tokens
 from accounts.actions import add_user, generate_password
 from accounts.models import Role, Team
 from audit.recording import COMMAND_LINE
-from seconder import serving
 from seconder.demo import faults, layout, monitor
+from seconder.runtime import serving
 
 HOST = "127.0.0.1"
 PEOPLE = {

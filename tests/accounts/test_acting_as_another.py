@@ -10,7 +10,7 @@ from accounts import tokens
 from accounts.models import Reset, Token, User
 from core.errors import Forbidden
 from tests.support import factories
-from tests.support.estate import propose_restart
+from tests.support.target import propose_restart
 
 NEW = {"usable_password": "true", "password1": "a new password", "password2": "a new password"}
 LINK = {"issuer": "https://id.example.com", "subject": "the-admins-own"}

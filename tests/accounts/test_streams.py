@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from accounts import actions
 from accounts.models import User
-from core import live
+from core.web import live
 from tests.support import factories
 
 pytestmark = pytest.mark.usefixtures("transactional_db")

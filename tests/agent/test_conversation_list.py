@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agent import queries
+from agent.chat import queries
 from agent.models import Conversation
 from tests.support import factories
 

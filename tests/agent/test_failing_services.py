@@ -5,16 +5,16 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agent import suggestions
+from agent.chat import suggestions
 from agent.checking.records import Records, Result
 from agent.checking.warnings import check
-from agent.timeline import health
 from incidents.models import Incident, Service
+from reports import health_chart
 from tests.agent.investigator.conftest import write_log
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
-from tests.support.estate import Target
 from tests.support.reads import reader
+from tests.support.target import Target
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_the_health_chart_is_failing_while_the_alert_fired(db, engineer):
     incident = factories.incident(service, opened_at=now - timedelta(minutes=10))
     times = {"started_at": now - timedelta(minutes=10), "ended_at": now - timedelta(minutes=5)}
     incident.alerts.create(key="a", severity="SEV1", status="resolved", **times)
-    [lane] = health.chart(engineer, Incident.objects.get()).lanes.values()
+    [lane] = health_chart.chart(engineer, Incident.objects.get()).lanes.values()
     assert [one.status for one in lane] == ["operational", "failing", "operational"]
 
 

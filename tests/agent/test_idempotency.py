@@ -22,7 +22,7 @@ def send(api, url, text, key):
 
 
 def test_a_repeat_adds_nothing_even_when_the_conversation_is_full(api, monkeypatch):
-    monkeypatch.setattr("agent.turns.MAX_WAITING", 1)
+    monkeypatch.setattr("agent.chat.turns.MAX_WAITING", 1)
     url = start(api)
     first, again = (send(api, url, "Why? password=hunter2hunter2", "k") for _ in range(2))
     assert (first.status_code, again.status_code, again.json()) == (202, 202, first.json())

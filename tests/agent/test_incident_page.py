@@ -7,13 +7,13 @@ from django.utils import timezone
 
 from agent import investigations
 from agent.models import Conversation, ToolState
-from agent.timeline import health
 from audit.recording import audited, record
 from incidents import health as probes
 from incidents.models import Incident, Service
 from integrations.health import Health
+from reports import health_chart
 from tests.support import factories
-from tests.support.estate import propose_resolving, propose_restart, sign
+from tests.support.target import propose_resolving, propose_restart, sign
 
 URL = "/incidents/INC-001/"
 
@@ -81,7 +81,7 @@ class TestChat:
 
 class TestHealth:
     def lanes(self, person):
-        chart = health.chart(person, Incident.objects.get(number=1))
+        chart = health_chart.chart(person, Incident.objects.get(number=1))
         return {str(service): [one.status for one in lane] for service, lane in chart.lanes.items()}
 
     def turn(self, name, status):
@@ -114,7 +114,7 @@ class TestHealth:
         assert self.lanes(engineer) == {"inventory": ["restarting", "operational"]}
 
     def test_what_is_cut_from_a_flapping_service_is_left_blank(self, incident, engineer, monkeypatch):
-        monkeypatch.setattr(health, "MAX_CHANGES", 2)
+        monkeypatch.setattr(health_chart, "MAX_CHANGES", 2)
         for status in ("degraded", "operational", "degraded", "unknown"):
             self.turn("inventory", status)
         assert self.lanes(engineer) == {"inventory": ["down", "degraded", "operational", "unknown"]}

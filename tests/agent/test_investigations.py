@@ -12,15 +12,15 @@ from accounts.models import User
 from agent import investigations
 from agent.model_choice import BUILT_IN
 from agent.models import Conversation, ToolCall, Turn
-from approvals import endings
+from approvals import transitions
 from approvals.models import Proposal
 from core.errors import Forbidden
 from incidents import actions
 from incidents.models import Incident, Service
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
-from tests.support.estate import sign
 from tests.support.models import Fail, Say, call
+from tests.support.target import sign
 
 
 @pytest.fixture
@@ -158,7 +158,7 @@ class TestProposing:
     def test_an_expiry_costs_no_model_call_and_leaves_the_findings(self, proposal, model, workers, engineer):
         asked = len(model.requests)
         Proposal.objects.update(expires_at=timezone.now())
-        endings.expire_overdue()
+        transitions.expire_overdue()
         workers.drain()
         assert (shared(engineer).json()["status"], len(model.requests)) == ("idle", asked)
         assert "The pool is exhausted." in page(engineer).partition("Findings")[2]

@@ -1,14 +1,14 @@
 import pytest
 
-from agent import retention
+from agent.chat import retention
 from agent.models import Conversation, Event, ToolCall
 from approvals.models import Proposal
 from audit.models import Entry
 from tests.approvals.faults import Clock
 from tests.support import factories
 from tests.support.chat import Chat
-from tests.support.estate import sign
 from tests.support.models import call
+from tests.support.target import sign
 
 DAY = 86_400
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agent import suggestions
+from agent.chat import suggestions
 from agent.investigator.understanding import Context, understand
 from agent.models import Conversation
 from incidents.changes.models import Change
@@ -13,7 +13,7 @@ from incidents.models import Service
 from incidents.oncall.models import Shift
 from tests.support import factories
 from tests.support.chat import Chat
-from tests.support.estate import Target
+from tests.support.target import Target
 
 # How each starts, and what the built-in investigator must take it for.
 INTENTS = {

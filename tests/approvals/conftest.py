@@ -1,9 +1,9 @@
 import pytest
 
-from tests.approvals.doors import Api, Page
+from tests.approvals.entry_points import Api, Page
 from tests.approvals.faults import Clock
 from tests.support import factories
-from tests.support.estate import propose_restart
+from tests.support.target import propose_restart
 
 
 @pytest.fixture(params=[Page, Api], ids=["page", "api"])

@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from approvals.models import Execution
-from core import work
+from core.jobs import work
 from incidents.models import Service
 from incidents.service_settings import ServiceSettings
 

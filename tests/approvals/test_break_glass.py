@@ -1,9 +1,9 @@
 import pytest
 
-from approvals import freezing
+from approvals.freezes import freezing
 from approvals.models import Decision
 from audit.models import Entry
-from tests.approvals.doors import now
+from tests.approvals.entry_points import now
 from tests.approvals.faults import reconfigure
 from tests.support import factories
 

@@ -3,12 +3,13 @@ from types import SimpleNamespace
 import pytest
 from django.utils import timezone
 
-from approvals import briefing, proposing
+from approvals import proposing
+from approvals.review import briefing
 from incidents import health
 from integrations.health import Health
-from tests.approvals.doors import Page, page_of
+from tests.approvals.entry_points import Page, page_of
 from tests.support import factories
-from tests.support.estate import Target, propose_resolving, propose_restart, sign
+from tests.support.target import Target, propose_resolving, propose_restart, sign
 
 RUNBOOK = """Look at the pool first.
 

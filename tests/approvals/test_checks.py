@@ -1,12 +1,13 @@
-from approvals import checks, freezing
+from approvals import forecast
+from approvals.freezes import freezing
 from approvals.models import Proposal
 from tests.approvals.faults import reconfigure
 from tests.support import factories
-from tests.support.estate import Target, propose_restart, sign
+from tests.support.target import Target, propose_restart, sign
 
 
 def restart(person, name="inventory"):
-    return checks.forecast(person, "restart_service", {"name": name})
+    return forecast.forecast(person, "restart_service", {"name": name})
 
 
 def test_a_forecast_changes_nothing(engineer, approver, target):

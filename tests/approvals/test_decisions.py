@@ -9,11 +9,11 @@ from agent.tools import registry
 from approvals.models import Decision, Execution, Proposal
 from audit.models import Entry
 from core.text import digest as digest_of
-from tests.approvals.doors import now, page_of
+from tests.approvals.entry_points import now, page_of
 from tests.approvals.faults import audit_refusing, reconfigure
 from tests.support import factories
-from tests.support.estate import RATIONALE, Target, propose_resolving, propose_restart
 from tests.support.models import call
+from tests.support.target import RATIONALE, Target, propose_resolving, propose_restart
 
 
 def untouched(proposal, target):

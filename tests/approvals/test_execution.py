@@ -3,14 +3,14 @@ from django.db import IntegrityError
 
 from approvals import execution, operations
 from approvals.models import Execution
-from core import work
 from core.errors import Conflict, Forbidden
+from core.jobs import work
 from integrations.executors import restarts
-from tests.approvals.doors import now, page_of
+from tests.approvals.entry_points import now, page_of
 from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfigure
 from tests.support import factories
-from tests.support.estate import Target, propose_restart, sign
 from tests.support.http import HANG_UP, Reply, Server
+from tests.support.target import Target, propose_restart, sign
 
 
 @pytest.fixture

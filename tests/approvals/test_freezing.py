@@ -5,14 +5,15 @@ from django.core.management import CommandError, call_command
 from django.db import IntegrityError
 from django.test import Client
 
-from approvals import freezing, hindrances
+from approvals import blockers
+from approvals.freezes import freezing
 from approvals.models import Freeze, Proposal
 from audit.models import Entry
 from integrations.executors import restarts
-from tests.approvals.doors import now
+from tests.approvals.entry_points import now
 from tests.approvals.faults import audit_refusing
 from tests.support import factories
-from tests.support.estate import propose_resolving, sign
+from tests.support.target import propose_resolving, sign
 
 
 @pytest.mark.parametrize("service", ["", "inventory"])
@@ -39,7 +40,7 @@ def test_it_holds_resolutions_but_not_refusals(door, engineer, approver):
 def test_another_services_freeze_matters_only_if_an_argument_names_it(door, proposal, approver, target):
     factories.service("orders")
     door.freeze(approver, "orders")
-    assert hindrances.freeze_on(Proposal(service=target.service, arguments={"to": ["Orders"]}))
+    assert blockers.freeze_on(Proposal(service=target.service, arguments={"to": ["Orders"]}))
     assert door.sign(approver, proposal).status == 200
 
 

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, Visitor, chromium
-from tests.support.estate import RATIONALE, Target
 from tests.support.http import Reply, Server
 from tests.support.programs import eventually
 from tests.support.stack import PASSWORD, Stack
+from tests.support.target import RATIONALE, Target
 
 pytestmark = pytest.mark.system
 

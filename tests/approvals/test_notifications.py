@@ -13,16 +13,16 @@ import yaml
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection
 
-from approvals import decisions, endings, proposing
+from approvals import decisions, proposing, transitions
 from approvals.models import Execution, Notification
 from approvals.notifications import channels, delivery, sending
 from audit.models import Entry
-from core import presence, work
-from tests.approvals.doors import now, page_of
+from core.jobs import heartbeats, work
+from tests.approvals.entry_points import now, page_of
 from tests.approvals.faults import audit_refusing, reconfigure
 from tests.support import factories
-from tests.support.estate import RATIONALE, Target, propose_resolving, propose_restart, sign
 from tests.support.http import SILENCE, Reply, Server, certificate
+from tests.support.target import RATIONALE, Target, propose_resolving, propose_restart, sign
 
 ALERT = "<!channel> @here <at>all</at> R&D [sign](https://evil.example)\nExpires never"
 SLACK = "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ"
@@ -67,8 +67,8 @@ def wait(workers, clock):
 
     def pass_time(seconds):
         clock.advance(seconds)
-        presence.beat("agent")
-        endings.expire_overdue()
+        heartbeats.beat("agent")
+        transitions.expire_overdue()
         work.sweep()
         workers.drain()
 

@@ -26,17 +26,18 @@ from hypothesis.stateful import (
 )
 
 from accounts.models import Reset, User
-from approvals import decisions, endings, execution, freezing, signals
+from approvals import decisions, execution, signals, transitions
 from approvals import proposing as asking
+from approvals.freezes import freezing
 from approvals.models import Decision, Execution, Freeze, Proposal
 from audit.models import Entry
-from core import work
 from core.errors import Refusal
+from core.jobs import work
 from incidents.models import Service
 from integrations.executors import restarts
 from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfigure
 from tests.support import factories
-from tests.support.estate import RATIONALE, Target
+from tests.support.target import RATIONALE, Target
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -107,7 +108,7 @@ class Approvals(RuleBasedStateMachine):
         for freeze in Freeze.objects.all():
             freezing.remove(freeze, actor="test")
         self.clock.advance(3600)
-        endings.expire_overdue()
+        transitions.expire_overdue()
         execution.cancel_the_barred()
 
     def attempt(self, fault, change, *args, **given):
@@ -190,7 +191,11 @@ class Approvals(RuleBasedStateMachine):
     @rule(seconds=st.sampled_from([0, 700, 1800]), swept=st.booleans(), fault=faults)
     def expire(self, seconds, swept, fault):
         self.clock.advance(seconds)
-        for chore in (endings.expire_overdue, endings.end_the_stale, execution.cancel_the_barred) * swept:
+        for chore in (
+            transitions.expire_overdue,
+            transitions.end_the_stale,
+            execution.cancel_the_barred,
+        ) * swept:
             self.attempt(fault, chore)
 
     @rule(service=st.sampled_from(["", *RULES]), fault=faults)
@@ -339,7 +344,7 @@ class Approvals(RuleBasedStateMachine):
 
 @pytest.mark.no_cover
 def test_the_promises_hold(db, tmp_path, clock, monkeypatch):
-    monkeypatch.setattr("core.leases.renewing", nullcontext)  # a killed process renews nothing
+    monkeypatch.setattr("core.jobs.leases.renewing", nullcontext)  # a killed process renews nothing
     seen = Counter()
     for upset in UPSETS:  # each at least once, whatever chance draws
         machine = Approvals(tmp_path, clock, seen)

@@ -1,13 +1,14 @@
 import pytest
 
 from accounts.actions import system_user
-from approvals import evidence, proposing
+from approvals import proposing
 from approvals.models import Proposal
+from approvals.review import evidence
 from core.errors import Conflict
-from tests.approvals.doors import now, page_of
+from tests.approvals.entry_points import now, page_of
 from tests.approvals.faults import reconfigure
 from tests.support import factories
-from tests.support.estate import propose_restart, sign
+from tests.support.target import propose_restart, sign
 
 
 def ask(person, **changes):

@@ -3,8 +3,8 @@ import pytest
 from approvals.models import Proposal
 from core.errors import Conflict
 from tests.support import factories
-from tests.support.estate import propose_restart, sign
 from tests.support.http import Reply
+from tests.support.target import propose_restart, sign
 
 
 @pytest.fixture

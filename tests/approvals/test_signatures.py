@@ -4,15 +4,15 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import Reset, User
-from approvals import endings, proposing
+from approvals import proposing, transitions
 from approvals.models import Proposal
 from audit.models import Entry
 from incidents.models import Service
-from tests.approvals.doors import Api, Page, now, page_of
+from tests.approvals.entry_points import Api, Page, now, page_of
 from tests.approvals.faults import reconfigure
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
-from tests.support.estate import RATIONALE, propose_resolving, propose_restart, sign
+from tests.support.target import RATIONALE, propose_resolving, propose_restart, sign
 
 
 @pytest.fixture
@@ -209,7 +209,7 @@ def test_a_tool_goes_stale_with_any_service_that_it_names(engineer, target, tool
         user=engineer, action="move", arguments={"service": "inventory", "to": "orders"}, reason=""
     )
     Service.objects.filter(name="orders").update(name="sales")
-    endings.end_the_stale()
+    transitions.end_the_stale()
     assert Proposal.objects.get().status == "stale"
 
 

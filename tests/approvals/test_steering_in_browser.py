@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import Visitor, chromium
-from tests.support.estate import RATIONALE, Target
 from tests.support.models import call
 from tests.support.stack import PASSWORD, Stack
+from tests.support.target import RATIONALE, Target
 
 # Unannounced, as when time passes.
 END_THE_COOL_DOWN = (

@@ -2,8 +2,8 @@ import pytest
 
 from tests.audit.support import Installation
 from tests.support import factories
-from tests.support.estate import propose_restart, sign
 from tests.support.postgres import Postgres
+from tests.support.target import propose_restart, sign
 
 
 @pytest.fixture(autouse=True)

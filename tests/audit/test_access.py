@@ -13,8 +13,8 @@ from accounts.models import Team
 from audit import attempts
 from audit.models import AttemptWindow, Entry
 from tests.support import factories
-from tests.support.estate import RATIONALE, propose_restart
 from tests.support.models import call
+from tests.support.target import RATIONALE, propose_restart
 
 
 def recorded(event):

@@ -6,8 +6,9 @@ import pytest
 from cryptography.exceptions import InvalidSignature
 from django.db import connection
 
-from audit import checkpoint_file, checkpoints, folder, keys
+from audit.checkpoints import checkpoint_file, checkpointing
 from audit.models import Entry
+from audit.signing import folder, keys
 from audit.state import chain_state
 from tests.audit import outsider
 from tests.audit.support import audit, refusal, rehash, tamper, write
@@ -32,7 +33,7 @@ def test_a_checkpoint_signs_the_last_entry(db):
 
 
 def test_an_idle_log_is_signed_again(db):
-    _, first, second = (opened(checkpoints.make()) for _ in range(3))
+    _, first, second = (opened(checkpointing.make()) for _ in range(3))
     assert (
         (first["seq"], first["hash"]) == (second["seq"], second["hash"]) == (2, Entry.objects.get(seq=2).hash)
     )
@@ -43,7 +44,7 @@ def test_an_idle_log_is_signed_again(db):
 def test_racing_first_checkpoints_agree_on_one_private_key(db, transactional_db):
     def make(_):
         try:
-            return opened(checkpoints.make())
+            return opened(checkpointing.make())
         finally:
             connection.close()
 
@@ -56,7 +57,7 @@ def test_racing_first_checkpoints_agree_on_one_private_key(db, transactional_db)
 @pytest.mark.parametrize("damage", ["edit", "rewrite", "cut"])
 def test_damage_is_never_signed(db, damage):
     write(3)
-    checkpoints.make()
+    checkpointing.make()
     write()
     if damage == "cut":
         tamper("DELETE FROM audit_entry WHERE seq > 2")
@@ -66,26 +67,26 @@ def test_damage_is_never_signed(db, damage):
         rehash(1)
     assert "No checkpoint is signed over a damaged log. Entry" in refusal("checkpoint")
     assert len(lines()) == 1
-    assert checkpoints.last_finding().problem
+    assert checkpointing.last_finding().problem
 
 
 @pytest.mark.parametrize(("lost", "left"), [(50, 2), (1, 3)], ids=["half a line", "its newline"])
 def test_a_crash_while_writing_a_checkpoint_is_no_alarm(db, lost, left):
     write()
-    checkpoints.make()
-    checkpoints.make()
+    checkpointing.make()
+    checkpointing.make()
     checkpoint_file.own().write_bytes(checkpoint_file.own().read_bytes()[:-lost])
     assert "intact" in audit("verify")
-    checkpoints.make()
+    checkpointing.make()
     assert [opened(line)["seq"] for line in lines()] == [2] + [3] * (left - 1)
 
 
 def test_rotation_keeps_old_checkpoints_valid_and_is_recorded(db, tmp_path):
     write()
-    checkpoints.make()
+    checkpointing.make()
     old, private = audit("keys"), folder.path(keys.PRIVATE).read_bytes()
     both = audit("keys", "--rotate")
-    line = checkpoints.make()
+    line = checkpointing.make()
 
     first, second = keys.trusted()
     entry = Entry.objects.get(event="audit.key_rotated")
@@ -98,9 +99,9 @@ def test_rotation_keeps_old_checkpoints_valid_and_is_recorded(db, tmp_path):
 
 
 def test_a_lost_key_is_replaced_on_the_record(db):
-    checkpoints.make()
+    checkpointing.make()
     folder.path(keys.PRIVATE).unlink()
-    checkpoints.make()
+    checkpointing.make()
     assert Entry.objects.get(event="audit.key_rotated").data["reason"] == "The signing key was missing."
     assert "cover 3 of them" in audit("verify")
 
@@ -114,7 +115,7 @@ def test_a_garbled_key_names_its_cure(db):
 
 def test_starting_over_after_a_restore_is_recorded_and_keeps_the_old_checkpoints(db):
     write(5)
-    checkpoints.make()
+    checkpointing.make()
     assert "nothing to start over" in refusal("checkpoint", "--start-over", "Just because.")
     tamper("DELETE FROM audit_entry WHERE seq > 3")
     assert "Say why" in refusal("checkpoint", "--start-over", " ")
@@ -122,7 +123,7 @@ def test_starting_over_after_a_restore_is_recorded_and_keeps_the_old_checkpoints
 
     entry = Entry.objects.get(event="audit.started_over")
     assert "Entry 4 is missing" in entry.data["problem"]
-    assert checkpoints.last_finding().problem == ""
+    assert checkpointing.last_finding().problem == ""
     assert "cover 5 of them" in audit("verify")
     assert "is not the one that a checkpoint signed" in refusal(
         "verify", "--checkpoints", folder.path(entry.target)
@@ -131,7 +132,7 @@ def test_starting_over_after_a_restore_is_recorded_and_keeps_the_old_checkpoints
 
 def test_starting_over_does_not_accept_a_broken_chain(db):
     write(3)
-    checkpoints.make()
+    checkpointing.make()
     tamper("DELETE FROM audit_entry WHERE seq = 2")
     assert "Entry 2 is missing" in refusal("checkpoint", "--start-over", "Trust me.")
     assert len(lines()) == 1
@@ -146,13 +147,13 @@ def test_starting_over_does_not_accept_a_broken_chain(db):
 )
 @pytest.mark.parametrize("way_back", ["put back", "start over"])
 def test_deleted_keys_and_checkpoints_fail_until_put_back_or_accepted(db, tmp_path, names, lost, way_back):
-    checkpoints.make()
+    checkpointing.make()
     audit("verify")
     kept = shutil.copytree(folder.path(""), tmp_path / "kept")
     for name in names:
         folder.path(name).unlink()
     assert lost in refusal("verify")
-    checkpoints.make()
+    checkpointing.make()
     assert lost in refusal("verify")
     assert lost in chain_state().damage
     assert Entry.objects.filter(event__in=keys.EVENTS, target=list(keys.trusted())[-1]).count() == 1
@@ -162,7 +163,7 @@ def test_deleted_keys_and_checkpoints_fail_until_put_back_or_accepted(db, tmp_pa
             folder.append(folder.path(name), (kept / name).read_bytes())
     else:
         audit("checkpoint", "--start-over", "The disk was replaced.")
-    checkpoints.make()
+    checkpointing.make()
     assert "intact" in audit("verify")
     assert chain_state().damage == ""
 

@@ -1,6 +1,6 @@
 import pytest
 
-from audit import checkpoint_file, checkpoints, copies
+from audit.checkpoints import checkpoint_file, checkpointing, copies
 from audit.state import chain_state
 from tests.audit.support import audit, refusal, tamper, write
 from tests.support.http import HANG_UP, SILENCE, Reply
@@ -12,7 +12,7 @@ def send():
 
 
 def make(count):
-    return [write() and checkpoints.make() for _ in range(count)]
+    return [write() and checkpointing.make() for _ in range(count)]
 
 
 def test_a_file_gets_each_checkpoint_once_as_soon_as_it_can_be_written(db, settings, tmp_path):

@@ -3,12 +3,12 @@ import html
 import pytest
 from django.db import connection
 
-from audit import checkpoint_file, checkpoints
+from audit.checkpoints import checkpoint_file, checkpointing
 from audit.models import Entry
-from core.paging import PAGE_SIZE
+from core.web.paging import PAGE_SIZE
 from tests.audit.support import refusal, tamper, write
 from tests.support import factories
-from tests.support.estate import RATIONALE
+from tests.support.target import RATIONALE
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -88,8 +88,8 @@ def test_a_bad_filter_keeps_what_was_typed_and_lists_nothing(read):
 def test_the_chains_state(read, settings):
     assert "has not been verified yet" in read()
     assert "No recent checkpoint" in read()
-    checkpoints.make()
-    checkpoints.verify_own()
+    checkpointing.make()
+    checkpointing.verify_own()
     write()
     page = read()
     assert "4 entries. Signed up to entry 2" in page
@@ -103,7 +103,7 @@ def test_the_chains_state(read, settings):
 
 def test_a_cut_tail_and_a_forged_checkpoint_show_at_once(read):
     write()
-    line = checkpoints.make()
+    line = checkpointing.make()
     tamper("DELETE FROM audit_entry WHERE seq >= 3")
     assert "The audit log is damaged. Entry 3 is gone" in read()
     checkpoint_file.own().write_text(line.replace(":3,", ":1,"))

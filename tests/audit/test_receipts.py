@@ -7,14 +7,16 @@ from cryptography.exceptions import InvalidSignature
 
 from approvals import decisions, execution, proposing
 from approvals.models import Execution, Proposal
-from audit import checkpoints, keys, receipt_format, signing
+from audit.checkpoints import checkpointing
 from audit.models import Entry
-from core import work
+from audit.receipts import receipt_format
+from audit.signing import envelope, keys
+from core.jobs import work
 from tests.audit import outsider
 from tests.audit.support import audit, refusal, rehash, tamper, write
 from tests.support import factories
-from tests.support.estate import RATIONALE, Target, propose_resolving, propose_restart, sign
 from tests.support.stack import SECONDER
+from tests.support.target import RATIONALE, Target, propose_resolving, propose_restart, sign
 
 
 def receipt_of(proposal):
@@ -141,7 +143,7 @@ def test_an_altered_receipt_fails_both_verifiers(restarted, check):
             outsider.check_receipt(forged, audit("keys"))
         with pytest.raises(SystemExit, match="it was altered"):
             receipt_format.run_if_asked(["audit", *check(forged)])
-    assert "is not a signed receipt" in refusal(*check(checkpoints.make()))
+    assert "is not a signed receipt" in refusal(*check(checkpointing.make()))
     assert "Invalid JSON" in refusal(*check(f"```json\n{text}```"))
     assert "is not a signed receipt" in refusal(*check(json.dumps(json.loads(text) | {"status": "failed"})))
 
@@ -153,7 +155,7 @@ def test_a_signed_receipt_must_also_agree_with_itself(restarted, check):
         ({"entries": [honest.entries[0] | {"actor": "eve"}]}, "does not match its hash"),
         ({"content": None, "digest": "0" * 64}, "about another digest"),
     ]:
-        assert finding in refusal(*check(signing.seal(honest.model_copy(update=change), keys.current())))
+        assert finding in refusal(*check(envelope.seal(honest.model_copy(update=change), keys.current())))
 
 
 def test_it_outlives_reformatting_and_rotation(restarted, check):
@@ -173,7 +175,7 @@ def test_a_rationale_cannot_add_a_line_to_the_summary(engineer, approver, target
 def test_no_receipt_is_signed_over_a_forged_or_hidden_entry(restarted, change, signed_later):
     if signed_later:
         write()
-        checkpoints.make()
+        checkpointing.make()
     entry = Entry.objects.get(event="proposal.approved")
     tamper(f"UPDATE audit_entry SET {change} WHERE seq = {entry.seq}")
     if signed_later:

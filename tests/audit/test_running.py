@@ -9,10 +9,10 @@ from playwright.sync_api import expect
 
 from tests.audit import outsider
 from tests.support.browser import Visitor, chromium
-from tests.support.estate import RATIONALE, Target
 from tests.support.http import Reply, Server
 from tests.support.programs import eventually
 from tests.support.stack import PASSWORD, Remote, Stack
+from tests.support.target import RATIONALE, Target
 
 pytestmark = pytest.mark.system
 

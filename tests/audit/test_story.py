@@ -4,11 +4,13 @@ import pytest
 
 from accounts import actions
 from approvals import proposing
-from audit import keys, receipt_format, story
+from audit import story
 from audit.models import Entry
+from audit.receipts import receipt_format
+from audit.signing import keys
 from tests.audit.support import audit, write
 from tests.support import factories
-from tests.support.estate import Target, propose_restart, sign
+from tests.support.target import Target, propose_restart, sign
 
 
 @pytest.fixture

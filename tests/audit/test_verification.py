@@ -9,8 +9,10 @@ from unittest.mock import Mock
 import pytest
 from django.db import OperationalError, connection
 
-from audit import checkpoint_file, checkpoints, keys, verification
+from audit import verification
+from audit.checkpoints import checkpoint_file, checkpointing
 from audit.models import Entry
+from audit.signing import keys
 from tests.audit.support import audit, refusal, rehash, sql, tamper, write
 
 only_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL cannot store this")
@@ -33,7 +35,7 @@ def log(db):
     keys.current()
     for _ in range(2):
         write(3, service="inventory", incident="INC-001", proposal=7, rationale="Fine.")
-        checkpoints.make()
+        checkpointing.make()
     write(2)
 
 
@@ -160,9 +162,9 @@ def test_a_rewritten_chain_is_placed_between_two_checkpoints(log, statements):
 
 
 def test_a_cut_tail_is_not_healed_by_new_entries(log):
-    checkpoints.make()
+    checkpointing.make()
     write()
-    checkpoints.make()
+    checkpointing.make()
     tamper("DELETE FROM audit_entry WHERE seq = 11")
     write(3)
     assert "Entry 11 is not the one that a checkpoint signed" in refusal("verify")
@@ -185,7 +187,7 @@ def test_copies_catch_someone_who_also_owns_the_data_folder(log, tmp_path):
     tamper("UPDATE audit_entry SET event = 'test.happened' WHERE seq = 5")
     rehash(5)
     checkpoint_file.own().unlink()
-    checkpoints.make()
+    checkpointing.make()
     assert "intact" in audit("verify")
     assert "Entry 5 or a later one" in refusal("verify", "--checkpoints", copy)
 
@@ -194,14 +196,14 @@ def test_two_checkpoints_of_one_entry_must_both_hold(log, tmp_path):
     earlier = checkpoint_file.own().rename(tmp_path / "earlier.jsonl")
     tamper("DELETE FROM audit_entry WHERE seq > 8", "UPDATE audit_entry SET actor = 'x' WHERE seq = 6")
     rehash(6)
-    checkpoints.make()
+    checkpointing.make()
     both = ["--checkpoints", earlier, "--checkpoints", checkpoint_file.own()]
     assert "Entry 5 or a later one" in refusal("verify", *both)
 
 
 def test_a_run_of_checkpoints_takes_one_signature_check(log):
     for _ in range(5):
-        checkpoints.make()
+        checkpointing.make()
     trusted = {name: Mock(wraps=key) for name, key in keys.trusted().items()}
     assert len(list(checkpoint_file.read_own(trusted))) == 7
     assert [key.verify.call_count for key in trusted.values()] == [1]
@@ -209,7 +211,7 @@ def test_a_run_of_checkpoints_takes_one_signature_check(log):
 
 @pytest.mark.parametrize("number", [1, 2, 3])
 def test_an_altered_checkpoint_is_named_wherever_it_stands_in_a_run(log, number):
-    checkpoints.make()
+    checkpointing.make()
     lines = checkpoint_file.own().read_text().splitlines()
     envelope = json.loads(lines[number - 1])
     changes = ({"time": "2001-01-01T00:00:00.000000Z"}, {"previous": "0" * 64}, {"seq": 10**30})
@@ -275,7 +277,7 @@ def test_a_failing_database_is_not_called_tampering(log, monkeypatch):
 
     monkeypatch.setattr(verification, "links", fail)
     assert refusal("verify") == "The database failed: disk I/O error"
-    assert checkpoints.last_finding() is None
+    assert checkpointing.last_finding() is None
 
 
 def test_entries_and_checkpoints_are_let_go_as_they_are_read(db, monkeypatch):

@@ -63,7 +63,7 @@ def test_json_is_read_whatever_it_is_labelled(api):
 
 
 def test_pages_follow_one_another_and_keep_their_filter(api, monkeypatch):
-    monkeypatch.setattr("core.paging.PAGE_SIZE", 2)
+    monkeypatch.setattr("core.web.paging.PAGE_SIZE", 2)
     for severity in ["SEV1", "SEV2"] * 4:
         factories.incident(severity=severity)
     first = api.get("/api/v1/incidents/?severity=SEV1").json()
@@ -78,7 +78,7 @@ def test_pages_follow_one_another_and_keep_their_filter(api, monkeypatch):
 
 
 def test_pages_by_time_follow_one_another(api, monkeypatch):
-    monkeypatch.setattr("core.paging.PAGE_SIZE", 2)
+    monkeypatch.setattr("core.web.paging.PAGE_SIZE", 2)
     made = [api.post("/api/v1/conversations/").json()["id"] for _ in range(3)]
     assert [
         one["id"] for one in api.get(api.get("/api/v1/conversations/").json()["next"]).json()["results"]

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.graphs import ARROW, NODE_HEIGHT, NODE_WIDTH, lay_out
+from core.web.graphs import ARROW, NODE_HEIGHT, NODE_WIDTH, lay_out
 
 NAMES = st.sampled_from("abcdefghijkl")
 

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from core import live
 from core.models import Notice
+from core.web import live
 from tests.support import factories
 
 

@@ -10,7 +10,7 @@ from core.openapi import document
 from core.openapi.routes import routes_of
 from tests import test_routes
 from tests.support import factories
-from tests.support.estate import RATIONALE
+from tests.support.target import RATIONALE
 
 scene = test_routes.scene
 OTHER_PROTOCOLS = ("/api/v1/mcp/", "/api/v1/a2a/")

@@ -13,11 +13,13 @@ from agent.models import Turn
 from agent.runtime.store import TurnStore
 from approvals import execution
 from approvals.models import Execution
-from core import live, outages, work
-from core.periodic import Chore
+from core import outages
+from core.jobs import work
+from core.jobs.periodic import Chore
+from core.web import live
 from tests.support import factories
-from tests.support.estate import propose_restart, sign
 from tests.support.models import Say
+from tests.support.target import propose_restart, sign
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -124,7 +126,10 @@ def test_a_chore_tells_of_each_outage_once_and_of_every_other_failure(db, caplog
             chore.run_once()
             chore.run_once()
         chore.run_once()
-    assert caplog.messages == ["core.live.prune waits for the database: the server closed the connection"] * 2
+    assert (
+        caplog.messages
+        == ["core.web.live.prune waits for the database: the server closed the connection"] * 2
+    )
     Chore(lambda: 1 / 0).run_once()
     assert "ZeroDivisionError" in caplog.text
 

@@ -6,8 +6,9 @@ import pytest
 from asgiref.sync import async_to_sync, sync_to_async
 from django.db import connection, transaction
 
-from core import bell, live
+from core import pubsub
 from core.models import Notice
+from core.web import live
 from tests.support.programs import eventually
 from tests.support.redis import Redis
 
@@ -71,7 +72,7 @@ def test_streams_work_without_redis_and_readiness_names_it(redis, client, fault)
 
 def test_the_bell_rings_only_once_the_notice_can_be_read(db, monkeypatch):
     rings = []
-    monkeypatch.setattr(bell, "ring", lambda channel: rings.append(Notice.objects.count()))
+    monkeypatch.setattr(pubsub, "ring", lambda channel: rings.append(Notice.objects.count()))
     with transaction.atomic():
         live.announce("incidents")
         assert rings == []

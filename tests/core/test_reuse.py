@@ -8,8 +8,8 @@ import httpx
 import pytest
 from django.db import connection, transaction
 
-from core import periodic
 from core.databases import reuse
+from core.jobs import periodic
 from core.models import Notice
 from tests.support.postgres import Postgres
 from tests.support.programs import eventually

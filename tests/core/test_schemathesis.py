@@ -10,7 +10,7 @@ from schemathesis.engine import events, from_schema
 from accounts import tokens
 from accounts.models import Role
 from tests.support import factories
-from tests.support.estate import propose_restart
+from tests.support.target import propose_restart
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("transactional_db")]
 

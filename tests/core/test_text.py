@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core import charts, markdown
 from core.errors import listing
 from core.templatetags import ui
 from core.text import canonical, storable
+from core.web import charts, markdown
 
 
 def test_numbers_are_spelt_as_postgresql_hands_them_back():

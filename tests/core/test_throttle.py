@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import pytest
 from django.db import OperationalError, connection
 
-from core import throttle
 from core.models import Usage
+from core.web import throttle
 from tests.support import factories
-from tests.support.estate import RATIONALE, propose_restart
+from tests.support.target import RATIONALE, propose_restart
 
 SERVICES = "/api/v1/services/"
 

@@ -8,9 +8,9 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from agent.models import Conversation, Turn
-from core import leases, presence, work
+from core.jobs import heartbeats, leases, work
+from core.jobs.work import publish as real_publish
 from core.models import Heartbeat
-from core.work import publish as real_publish
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -56,7 +56,7 @@ def test_the_sweep_publishes_what_the_broker_dropped_once_someone_listens(job, w
     make_late(job)
     work.sweep()
     assert workers.published == []
-    presence.beat("agent")
+    heartbeats.beat("agent")
     work.sweep()
     work.sweep()
     assert workers.published == [("agent.Turn", job.pk)]
@@ -68,7 +68,7 @@ def test_a_long_line_is_published_again_a_part_at_a_time_and_none_is_left_out(jo
     ]
     Turn.objects.bulk_create(line)
     Turn.objects.update(check_at=timezone.now() + PAST)
-    presence.beat("agent")
+    heartbeats.beat("agent")
     work.sweep()
     assert len(workers.published) == work.REPUBLISH_BATCH
     work.sweep()
@@ -79,11 +79,11 @@ def test_a_dead_broker_leaves_the_job_for_the_next_sweep(job, monkeypatch, caplo
     def refuse(*args, **options):
         raise ConnectionError("no broker")
 
-    monkeypatch.setattr("core.work.publish", real_publish)
+    monkeypatch.setattr("core.jobs.work.publish", real_publish)
     monkeypatch.setattr("celery.Celery.send_task", refuse)
     work.enqueue(job)
     make_late(job)
-    presence.beat("agent")
+    heartbeats.beat("agent")
     work.sweep()
     job.refresh_from_db()
     assert job.state == "queued"
@@ -117,8 +117,8 @@ def test_a_performer_that_raises_is_recovered_at_once(job, monkeypatch):
 
 
 def test_a_silent_process_is_no_longer_present(db):
-    presence.beat("tools")
+    heartbeats.beat("tools")
     Heartbeat.objects.create(process="elsewhere:1", role="agent", seen_at=timezone.now() + PAST)
-    assert presence.live_roles() == {"tools"}
-    presence.forget_the_gone()
+    assert heartbeats.live_roles() == {"tools"}
+    heartbeats.forget_the_gone()
     assert Heartbeat.objects.get().role == "tools"

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from core import zones
 from core.templatetags import ui
+from core.web import zones
 from tests.support import factories
 
 

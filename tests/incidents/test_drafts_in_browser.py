@@ -10,7 +10,7 @@ from incidents.notes.models import Note
 from tests.seconder.test_on_call_in_browser import visit  # noqa: F401
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
-from tests.support.estate import RATIONALE, propose_restart
+from tests.support.target import RATIONALE, propose_restart
 
 pytestmark = pytest.mark.system
 

@@ -11,16 +11,16 @@ from django.core.management.base import CommandError
 from django.db import connection
 
 from accounts import actions, tokens
-from approvals import freezing
+from approvals.freezes import freezing
 from approvals.models import Proposal
 from audit.recording import audited
 from incidents.models import Service
 from seconder.backups import tables
 from tests.support import factories
-from tests.support.estate import Target, propose_resolving, propose_restart, sign
 from tests.support.models import call
 from tests.support.postgres import Postgres
 from tests.support.stack import Stack
+from tests.support.target import Target, propose_resolving, propose_restart, sign
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("transactional_db")]
 

@@ -6,8 +6,8 @@ from django.core.management import call_command
 from accounts import actions
 from seconder import checklist
 from tests.support import factories
-from tests.support.estate import propose_restart
 from tests.support.http import Reply, Server
+from tests.support.target import propose_restart
 
 
 @pytest.fixture

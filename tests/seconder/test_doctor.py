@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from accounts.models import User
 from agent.governor import controls
-from audit import checkpoint_file, checkpoints
-from core import presence
+from audit.checkpoints import checkpoint_file, checkpointing
 from core.errors import Refusal
+from core.jobs import heartbeats
 from core.models import Heartbeat
 from tests.support import factories
 from tests.support.http import HANG_UP, Reply, Server
@@ -26,9 +26,9 @@ def doctor(target, settings, admin, engineer, approver, tmp_path):
     settings.DATA_DIR = tmp_path / "data"
     (settings.DATA_DIR / "queue").mkdir(parents=True)
     target.healthy.touch()
-    checkpoints.make()
+    checkpointing.make()
 
-    def run(running=presence.ROLES):
+    def run(running=heartbeats.ROLES):
         for role in running:
             Heartbeat(process=role, role=role, seen_at=timezone.now()).save()
         failed, out = True, StringIO()
@@ -185,7 +185,7 @@ def test_redis_up_and_down(doctor, settings, tmp_path):
 
 
 def test_an_audit_folder_that_the_scheduler_does_not_share(doctor, settings):
-    settings.CHECKPOINT_INTERVAL_S = -presence.GONE_AFTER.seconds
+    settings.CHECKPOINT_INTERVAL_S = -heartbeats.GONE_AFTER.seconds
     says(doctor()["checkpoints"], "FAIL", "must share that folder")
     settings.CHECKPOINT_INTERVAL_S = 300
     checkpoint_file.own().unlink()
@@ -195,7 +195,7 @@ def test_an_audit_folder_that_the_scheduler_does_not_share(doctor, settings):
 def test_damage_that_the_scheduler_found(doctor):
     checkpoint_file.own().write_text("not a checkpoint\n")
     with pytest.raises(Refusal):
-        checkpoints.make()
+        checkpointing.make()
     says(doctor()["checkpoints"], "FAIL", "`seconder audit verify`")
 
 

@@ -6,7 +6,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError
 
-from core import presence
+from core.jobs import heartbeats
 from core.models import Heartbeat
 from seconder import environment as env
 from tests.support.programs import free_port
@@ -81,7 +81,7 @@ def test_help_lists_our_commands_and_the_web_process_needs_neither_adk_nor_redis
 
 def test_readiness_needs_every_role_and_changes_nothing(db, client):
     assert client.get("/healthz").status_code == 200
-    presence.beat("agent")
+    heartbeats.beat("agent")
     answer = client.get("/readyz")
     assert answer.status_code == 503
     assert [name for name, ok in answer.json()["checks"].items() if ok] == ["database", "schema", "agent"]

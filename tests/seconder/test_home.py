@@ -6,14 +6,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from approvals import awaiting, standing
 from approvals.models import Proposal, Status
+from approvals.review import inbox, options
 from incidents import overview
 from incidents.models import Incident, Service
 from incidents.templatetags.service_map import MAX_DRAWN
 from seconder.home import INCIDENTS_SHOWN, PROPOSALS_SHOWN
 from tests.support import factories
-from tests.support.estate import Target, propose_resolving, propose_restart, sign
+from tests.support.target import Target, propose_resolving, propose_restart, sign
 
 
 def home(person):
@@ -140,9 +140,9 @@ def test_what_is_mine_to_decide_is_what_its_own_page_lets_me_decide(tmp_path, en
 
     counts = []
     for person in (engineer, approver, asker, member):
-        piles = awaiting.of(person, shown=10)
+        piles = inbox.of(person, shown=10)
         allowed = {
-            one for one in Proposal.objects.all() if {"approve", "settle"} & {*standing.of(person, one).may}
+            one for one in Proposal.objects.all() if {"approve", "settle"} & {*options.of(person, one).may}
         }
         assert set(piles.mine.first) == allowed
         assert set(piles.others.first) == set(Proposal.objects.all()) - allowed

@@ -10,7 +10,8 @@ from django.test import Client
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from core import tracing
-from seconder import logs, traces
+from seconder import logs
+from seconder.runtime import traces
 from tests.support.http import Reply, Server
 from tests.support.models import call
 

@@ -6,12 +6,13 @@ from django.test import Client
 from prometheus_client.parser import text_string_to_metric_families
 
 from approvals.models import Proposal
-from core import metrics, presence
+from core import metrics
+from core.jobs import heartbeats
 from tests.approvals.faults import Clock
 from tests.support import factories
-from tests.support.estate import sign
 from tests.support.models import Say, call
 from tests.support.programs import need
+from tests.support.target import sign
 
 
 @pytest.fixture(autouse=True)
@@ -87,7 +88,7 @@ def test_a_breaker_that_opens_is_counted(chat, model, add_tool, settings):
 def test_queues_and_processes(chat, monkeypatch):
     chat.send("Hello")
     Clock(monkeypatch).advance(1000)
-    presence.beat("tools")
+    heartbeats.beat("tools")
     found = samples()
     assert (found["seconder_queue_length", "agent"], found["seconder_queue_length", "tools"]) == (1, 0)
     assert found["seconder_queue_age_seconds", "agent"] >= 1000

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from accounts import tokens
 from accounts.actions import add_user
-from core import live
+from core.web import live
 from incidents import actions, health
 from incidents.changes.models import Change
 from incidents.models import Service
@@ -25,11 +25,11 @@ from integrations.health import Health
 from tests.support import factories, monitoring
 from tests.support.alerts import Monitor, alert
 from tests.support.browser import DESKTOP, PHONE, Visitor, chromium
-from tests.support.estate import Target, propose_restart, sign
 from tests.support.http import Reply, Server
 from tests.support.models import Say
 from tests.support.programs import need
 from tests.support.served import Served
+from tests.support.target import Target, propose_restart, sign
 
 pytestmark = pytest.mark.system
 

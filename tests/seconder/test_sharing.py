@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from core import presence
+from core.jobs import heartbeats
 from core.models import Heartbeat
 from seconder import doctor
 
@@ -16,8 +16,8 @@ def finding(subject):
 def test_web_processes_with_different_secret_keys(db, settings, monkeypatch):
     def beat(process, role, key):
         settings.SECRET_KEY = key
-        monkeypatch.setattr(presence, "process_name", lambda: process)
-        presence.beat(role)
+        monkeypatch.setattr(heartbeats, "process_name", lambda: process)
+        heartbeats.beat(role)
 
     beat("north:1", "web", "shared")
     beat("south:1", "web", "shared")
@@ -32,7 +32,7 @@ def test_web_processes_with_different_secret_keys(db, settings, monkeypatch):
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no limit on connections")
 def test_more_workers_than_postgresql_has_connections_for(db):
-    for role in ("web", *presence.ROLES):
+    for role in ("web", *heartbeats.ROLES):
         Heartbeat.objects.create(process=role, role=role, seen_at=timezone.now())
     assert finding("connections").level == "ok"
     for name in ("second", "third"):

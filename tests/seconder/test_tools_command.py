@@ -31,7 +31,7 @@ def flush(): ...
 def tools(tool_folder, engineer, monkeypatch):
     """Runs `seconder tools …`, with no worker up."""
     tool_folder.python(TOOLS)
-    monkeypatch.setattr("core.work.publish", lambda job: True)
+    monkeypatch.setattr("core.jobs.work.publish", lambda job: True)
 
     def run(*words):
         call_command("tools", *words, stdout=(out := StringIO()))

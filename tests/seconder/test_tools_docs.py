@@ -12,9 +12,9 @@ from playwright.sync_api import expect
 
 from agent.tools import registry
 from tests.support.browser import DESKTOP, PHONE, Visitor, chromium
-from tests.support.estate import RATIONALE
 from tests.support.programs import eventually
 from tests.support.stack import PASSWORD, Stack
+from tests.support.target import RATIONALE
 
 pytestmark = pytest.mark.system
 

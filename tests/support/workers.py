@@ -1,4 +1,4 @@
-from core import work
+from core.jobs import work
 
 
 class InlineWorkers:

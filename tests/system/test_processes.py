@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from tests.support.estate import RATIONALE, Target
 from tests.support.models import Fail, Say, ScriptedModel, call
 from tests.support.programs import eventually
 from tests.support.stack import Remote, Stack, still_alive
+from tests.support.target import RATIONALE, Target
 
 pytestmark = pytest.mark.system
 

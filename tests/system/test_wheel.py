@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parents[2]
 def test_it_runs_the_demo_from_another_folder(tmp_path):
     [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     names = zipfile.ZipFile(wheel).namelist()
-    for data in ("SKILL.md", "agent/evals/cases/", "seconder/templates/base.html"):
+    for data in ("SKILL.md", "evals/cases/", "seconder/templates/base.html"):
         assert any(data in name for name in names), data
     # A new environment that borrows this one's dependencies, and not its link to the checkout.
     home = tmp_path / "venv"

@@ -11,8 +11,8 @@ from agent.investigator.phrases import (
 )
 from agent.investigator.script import Json, Script, Stuck, one
 from agent.investigator.understanding import Request
-from core.markdown import escape
 from core.text import shorten
+from core.web.markdown import escape
 
 
 def find_runbook(slugs: list[str | None], symptoms: str) -> Script[tuple[Json, bool]]:

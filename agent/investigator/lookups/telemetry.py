@@ -10,7 +10,7 @@ from agent.investigator.phrases import (
 from agent.investigator.script import Json, Script
 from agent.investigator.understanding import Request
 from core.errors import listing
-from core.markdown import code_block, escape
+from core.web.markdown import code_block, escape
 
 LOG_LINES = 10
 

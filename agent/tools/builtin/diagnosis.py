@@ -4,10 +4,6 @@ from typing import Annotated, Any
 from django.conf import settings
 from pydantic import Field
 
-from agent.diagnosis import actions
-from agent.diagnosis.gathering import Gatherer
-from agent.diagnosis.report import report
-from agent.diagnosis.results import Ranking
 from agent.governor import admission, policy
 from agent.governor.request import Blocked
 from agent.models import ToolState
@@ -17,6 +13,10 @@ from agent.tools.builtin import read
 from agent.tools.tool import Context, ToolError
 from approvals import operations
 from core.errors import NotFound
+from diagnosis import actions
+from diagnosis.gathering import Gatherer
+from diagnosis.report import report
+from diagnosis.results import Ranking
 from incidents import queries
 from incidents.models import Incident
 

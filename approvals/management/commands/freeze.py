@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from approvals import freezing
+from approvals.freezes import freezing
 from approvals.models import Freeze
 from audit.recording import COMMAND_LINE, audited
 from core import commands

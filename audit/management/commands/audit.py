@@ -3,21 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from audit import (
-    checkpoint_file,
-    checkpoints,
-    copies,
-    exports,
-    keys,
-    queries,
-    receipt_format,
-    receipts,
-    signing,
-    triggers,
-    verification,
-)
+from audit import exports, queries, triggers, verification
+from audit.checkpoints import checkpoint_file, checkpointing, copies
 from audit.models import Entry
+from audit.receipts import issuing, receipt_format
 from audit.recording import COMMAND_LINE
+from audit.signing import envelope, keys
 from core import commands
 
 FILTERS = {"search" if name == "q" else name: name for name in queries.EntryFilter.base_filters}
@@ -70,7 +61,7 @@ class Command(commands.Command):
             self.stderr.write(f"Warning: the trigger {fault}.")
         try:
             verdict = self._verdict(options["checkpoints"], options["key"])
-        except signing.Untrusted as damage:
+        except envelope.Untrusted as damage:
             raise CommandError(f"The audit log does not verify. {damage}") from None
         self.stdout.write(f"The chain is intact: {verdict.seq:,} entries, ending in {verdict.hash}.")
         if verdict.signed is None:
@@ -83,12 +74,12 @@ class Command(commands.Command):
 
     def _verdict(self, files: list[Path] | None, key_files: list[Path] | None) -> verification.Verdict:
         if not files and not key_files:
-            return checkpoints.verify_own()
-        trusted = signing.read_keys(key_files) if key_files else keys.trusted()
+            return checkpointing.verify_own()
+        trusted = envelope.read_keys(key_files) if key_files else keys.trusted()
         signed = checkpoint_file.read(files, trusted) if files else checkpoint_file.read_own(trusted)
         verdict = verification.verify(signed)
         if verdict.signed is None:
-            raise signing.Untrusted("There is no checkpoint to check it against.")
+            raise envelope.Untrusted("There is no checkpoint to check it against.")
         return verdict
 
     def _export(self, options: dict[str, Any]) -> None:
@@ -101,9 +92,11 @@ class Command(commands.Command):
         reason = options["start_over"]
         try:
             line = (
-                checkpoints.make() if reason is None else checkpoints.start_over(reason, actor=COMMAND_LINE)
+                checkpointing.make()
+                if reason is None
+                else checkpointing.start_over(reason, actor=COMMAND_LINE)
             )
-        except signing.Untrusted as damage:
+        except envelope.Untrusted as damage:
             raise CommandError(f"No checkpoint is signed over a damaged log. {damage}") from None
         self.say(line.rstrip())
         for destination in copies.configured():
@@ -115,10 +108,10 @@ class Command(commands.Command):
         if options["verify"]:
             self.stdout.write(receipt_format.verify_file(options["verify"], options["key"]))
         else:
-            self.stdout.write(receipts.issue(options["proposal"], actor=COMMAND_LINE))
+            self.stdout.write(issuing.issue(options["proposal"], actor=COMMAND_LINE))
 
     def _keys(self, options: dict[str, Any]) -> None:
         if options["rotate"]:
             keys.rotate(actor=COMMAND_LINE)
         keys.current()
-        self.stdout.write("".join(map(signing.as_pem, keys.trusted().values())))
+        self.stdout.write("".join(map(envelope.as_pem, keys.trusted().values())))

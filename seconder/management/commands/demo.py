@@ -10,8 +10,8 @@ from django.core.management.base import CommandError, CommandParser
 
 from core import commands
 from core.text import quote
-from seconder import serving
 from seconder.demo import faults, folder, layout, monitor, running
+from seconder.runtime import serving
 
 # Emptied, not removed, so that `.env` cannot fill them in again.
 IGNORED = ("DATABASE_URL", "REDIS_URL", "SECONDER_URL")

@@ -11,13 +11,13 @@ from django.core.management.base import CommandError, CommandParser
 from tqdm import tqdm
 
 from agent import prompt
-from agent.evals import files, generator, sandbox
-from agent.evals.case import Case
-from agent.evals.report import Report
-from agent.evals.scoring import Score
 from core import commands
 from core.errors import listing
 from core.text import quote
+from evals import files, generator, sandbox
+from evals.case import Case
+from evals.report import Report
+from evals.scoring import Score
 
 MAX_GENERATED = 1000
 MAX_JOBS = 32

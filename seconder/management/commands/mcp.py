@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from agent.mcp import allowing, remote
+from agent.protocols.mcp import allowing, remote
 from core import commands
 from core.text import quote
 from integrations.errors import IntegrationError

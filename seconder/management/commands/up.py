@@ -9,7 +9,7 @@ from accounts.queries import people
 from audit.recording import COMMAND_LINE
 from core import commands
 from incidents.models import Service
-from seconder import serving
+from seconder.runtime import serving
 
 FIRST_USER = "admin"
 

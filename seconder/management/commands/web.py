@@ -9,10 +9,12 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from audit import triggers
-from core import commands, freshness, live, presence
+from core import commands
+from core.jobs import heartbeats
+from core.jobs.periodic import repeat
 from core.outages import OUTAGE
-from core.periodic import repeat
-from seconder import background, serving
+from core.web import freshness, live
+from seconder.runtime import background, serving
 
 logger = logging.getLogger(__name__)
 
@@ -46,10 +48,10 @@ class Command(commands.Command):
         _allow_many_open_pages()
         triggers.guard()
         with suppress(*OUTAGE):  # with a full disk, reading must still work
-            presence.beat("web")
-        if trouble := presence.key_trouble():
+            heartbeats.beat("web")
+        if trouble := heartbeats.key_trouble():
             logger.error("%s", trouble)
-        repeat(freshness.check, every_s=presence.BEAT_EVERY_S, wait_first=True)
+        repeat(freshness.check, every_s=heartbeats.BEAT_EVERY_S, wait_first=True)
         connection.close()
         config = uvicorn.Config(
             "seconder.asgi:application",

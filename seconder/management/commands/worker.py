@@ -11,11 +11,12 @@ from django.utils.module_loading import import_string
 
 from agent import model_choice
 from audit import triggers
-from core import commands, presence, work
-from core.bulkheads import Bulkheads
-from core.periodic import repeat
-from seconder import background
-from seconder.celery_parts import Consumer, Processes
+from core import commands
+from core.jobs import heartbeats, work
+from core.jobs.bulkheads import Bulkheads
+from core.jobs.periodic import repeat
+from seconder.runtime import background
+from seconder.runtime.celery_parts import Consumer, Processes
 
 # A turn mostly waits, so threads serve. Reads and executions get processes, which can be killed at a deadline.
 # Each has a pool of its own: turns that filled the pool of their own reads would wait for ever.
@@ -34,7 +35,7 @@ class Command(commands.Command):
     help = "Run one worker: agent (turns), tools (reads) or actions (signed operations)."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("role", choices=presence.WORKER_ROLES)
+        parser.add_argument("role", choices=heartbeats.WORKER_ROLES)
         parser.add_argument("--concurrency", type=int, help="How many jobs run at once.")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -57,7 +58,7 @@ class Command(commands.Command):
         warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)
         signals.setup_logging.connect(lambda **_: None, weak=False)  # Django's logging stays
         signals.worker_ready.connect(
-            lambda **_: repeat(lambda: presence.beat(role), every_s=presence.BEAT_EVERY_S), weak=False
+            lambda **_: repeat(lambda: heartbeats.beat(role), every_s=heartbeats.BEAT_EVERY_S), weak=False
         )
         signals.worker_process_init.connect(lambda **_: background.report_counts(), weak=False)
         pool, concurrency = POOLS[role][0], options["concurrency"] or POOLS[role][1]
@@ -67,7 +68,7 @@ class Command(commands.Command):
             work.bulkheads = Bulkheads(concurrency)
         worker = current_app.Worker(
             queues=[role],
-            hostname=f"{role}@{presence.process_name()}",
+            hostname=f"{role}@{heartbeats.process_name()}",
             pool_cls=pool,
             consumer_cls=Consumer,
             concurrency=concurrency,

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from core.charts import line_chart
+from core.web.charts import line_chart
 from tests.support import factories, monitoring
 from tests.support.http import Reply, Server
 from tests.support.models import call

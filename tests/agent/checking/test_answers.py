@@ -5,8 +5,8 @@ import pytest
 from approvals import decisions
 from approvals.models import Proposal
 from tests.support import factories
-from tests.support.estate import RATIONALE, Target, sign
 from tests.support.models import Say, call
+from tests.support.target import RATIONALE, Target, sign
 
 READ = call("get_service_status", name="inventory")
 RESTART = call("restart_service", name="inventory")

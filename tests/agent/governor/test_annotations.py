@@ -10,7 +10,7 @@ from agent.tools import registry
 from agent.tools.tool import BUILT_IN, ToolError
 from approvals.models import Proposal
 from audit.models import Entry
-from core import work
+from core.jobs import work
 from incidents.models import Runbook
 from tests.support import factories
 from tests.support.models import call
@@ -112,7 +112,7 @@ def test_a_turn_that_carries_on_after_a_crash_does_not_annotate_again(
 @either
 def test_a_call_given_up_before_it_began_has_no_effect(jot, built_in, engineer, monkeypatch):
     jot(built_in=built_in)
-    monkeypatch.setattr("core.work.publish", lambda job: True)
+    monkeypatch.setattr("core.jobs.work.publish", lambda job: True)
     claimed = work.claim(ToolCall, sequence.submit(Caller(engineer, "api"), "jot", NOTE).pk)
     calls.recover(claimed)
     execution.perform(claimed)

@@ -14,8 +14,8 @@ from approvals.models import Execution, Proposal
 from incidents.models import Incident, Service
 from tests.support import factories
 from tests.support.chat import Chat
-from tests.support.estate import Target
 from tests.support.models import Say, call
+from tests.support.target import Target
 
 HIDDEN = "quokka"  # in the restricted service's logs, description and incident, and nowhere else
 TEAM_TOOLS = f"""

@@ -8,8 +8,8 @@ from agent.governor.request import Caller
 from agent.models import ToolCall, ToolState
 from agent.tools import registry
 from agent.tools.tool import ToolError
-from core import work
 from core.errors import NotFound
+from core.jobs import work
 
 ERRORS = {"fail": ConnectionError(), "absent": NotFound("No such queue."), "no": ToolError("No.")}
 

@@ -12,7 +12,7 @@ from agent.governor.request import Caller
 from agent.models import ToolCall
 from agent.tools.tool import ToolError
 from approvals.models import Proposal
-from core import work
+from core.jobs import work
 from core.text import canonical
 from tests.support import factories
 from tests.support.models import call

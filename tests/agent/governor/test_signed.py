@@ -10,14 +10,14 @@ from agent.tools import registry
 from approvals import decisions, proposing
 from approvals.models import Execution, Proposal
 from audit.models import Entry
-from core import work
 from core.errors import Forbidden, Refusal
+from core.jobs import work
 from incidents.models import Service
 from seconder import tool_operations
 from tests.support import factories
-from tests.support.estate import RATIONALE, propose_restart, sign
 from tests.support.http import HANG_UP, Reply, Server
 from tests.support.models import call
+from tests.support.target import RATIONALE, propose_restart, sign
 from tests.support.tools import read
 
 FLUSH = '''

@@ -9,19 +9,20 @@ from django.utils import timezone
 from accounts import tokens
 from agent.models import Conversation
 from agent.tools.tool import Context
-from approvals import endings, freezing, proposing
+from approvals import proposing, transitions
+from approvals.freezes import freezing
 from approvals.models import Proposal
 from audit.models import Entry
 from incidents import actions
 from incidents.changes.actions import record_change
 from incidents.notes.actions import add_note
-from tests.approvals.doors import Api, Page, now, page_of
+from tests.approvals.entry_points import Api, Page, now, page_of
 from tests.approvals.faults import Clock, reconfigure
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
 from tests.support.chat import Chat
-from tests.support.estate import RATIONALE, propose_restart, sign
 from tests.support.models import Fail, call
+from tests.support.target import RATIONALE, propose_restart, sign
 
 WORDS = "Restart inventory at once"
 STATUS = call("get_service_status", name="inventory")
@@ -269,7 +270,7 @@ def test_proposing_afresh_keeps_what_was_not_confirmed(confirmed, steered, mal, 
     clock, proposal = Clock(monkeypatch), steered
     for _ in range(2):
         clock.advance(1800)
-        endings.expire_overdue()
+        transitions.expire_overdue()
         proposal = proposing.propose_afresh(proposal.pk, user=engineer)
     assert refusal(mal, proposal) == (SIGNED if confirmed else STEERED)
 
@@ -306,7 +307,7 @@ def test_whoever_posted_the_alert_is_a_requester_and_stays_held_back_afresh(
     assert refusal(mal, proposal) == (403, "self_approval")
     assert Api().act(mal, proposal, "confirm").status == 403
     Clock(monkeypatch).advance(1800)
-    endings.expire_overdue()
+    transitions.expire_overdue()
     assert refusal(mal, proposing.propose_afresh(proposal.pk, user=engineer)) == STEERED
 
 

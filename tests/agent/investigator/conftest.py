@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from tests.support import factories
-from tests.support.estate import Target
+from tests.support.target import Target
 
 RUNBOOK = """\
 ## Steps

@@ -14,8 +14,8 @@ from incidents.models import Incident, Service
 from incidents.oncall.models import Shift
 from tests.support import factories
 from tests.support.chat import Chat
-from tests.support.estate import sign
 from tests.support.models import Fail
+from tests.support.target import sign
 
 
 @pytest.fixture(autouse=True)

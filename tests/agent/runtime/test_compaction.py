@@ -9,8 +9,8 @@ from approvals import decisions
 from approvals.models import Proposal
 from tests.support import factories
 from tests.support.chat import Chat
-from tests.support.estate import RATIONALE, sign
 from tests.support.models import Say, call
+from tests.support.target import RATIONALE, sign
 
 BUDGET = 6000
 PROPOSING = [call("get_service_status", name="inventory"), call("restart_service", name="inventory")]

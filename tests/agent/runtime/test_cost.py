@@ -36,7 +36,7 @@ def test_a_turn_makes_a_fixed_number_of_queries_however_long_its_conversation(
 
 
 def test_a_full_conversation_refuses_a_message_and_keeps_what_it_has(chat, monkeypatch):
-    monkeypatch.setattr("agent.turns.MAX_TURNS", 2)
+    monkeypatch.setattr("agent.chat.turns.MAX_TURNS", 2)
     chat.say("One").say("Two")
     refused = chat.api.post(f"{chat.url}messages/", {"text": "Three"})
     assert (refused.status_code, refused.json()["code"]) == (409, "full")

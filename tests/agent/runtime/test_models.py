@@ -138,7 +138,7 @@ def test_the_answer_is_shown_while_it_arrives(model, chat, monkeypatch):
         if drafts[-1]:
             seen.set()
 
-    monkeypatch.setattr("core.live.announce", announce)
+    monkeypatch.setattr("core.web.live.announce", announce)
     model.will(Say("Inventory is down.", pause=seen))
     chat.say("Hello")
     assert "Inventory " in drafts

@@ -6,17 +6,17 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agent import turns
+from agent.chat import turns
 from agent.models import Conversation, Event, ToolCall, Turn
 from agent.runtime.store import TurnStore
 from agent.tools import registry
-from approvals import decisions, endings
+from approvals import decisions, transitions
 from approvals.models import Proposal
-from core import work
+from core.jobs import work
 from tests.support import factories
 from tests.support.chat import Chat
-from tests.support.estate import RATIONALE, Target, sign
 from tests.support.models import Say, call
+from tests.support.target import RATIONALE, Target, sign
 
 READ = call("get_service_status", name="inventory")
 RESTART = call("restart_service", name="inventory", reason="It is down.")
@@ -59,7 +59,7 @@ def test_a_refusal_returns_with_its_reason(proposal, model, chat, target, approv
 
 def test_expiry_returns_too(proposal, model, chat, workers):
     Proposal.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
-    endings.expire_overdue()
+    transitions.expire_overdue()
     workers.drain()
     assert model.tool_results()[-1]["status"] == "expired"
 

@@ -6,7 +6,7 @@ from agent.governor import controls
 from agent.models import ToolState
 from audit.models import Entry
 from tests.support import factories
-from tests.support.estate import propose_restart
+from tests.support.target import propose_restart
 from tests.support.tools import read
 
 SOURCE = '@tool(side_effect="read", owner="<b>shop</b>")\ndef source(n: int = {}): raise ConnectionError'

@@ -8,7 +8,7 @@ from incidents.alerts.models import Alert
 from integrations.alerts import reports
 from tests.support import factories
 from tests.support.alerts import alert, at, delivery, pagerduty_event
-from tests.support.estate import propose_resolving, sign
+from tests.support.target import propose_resolving, sign
 
 
 class TestAlertmanager:

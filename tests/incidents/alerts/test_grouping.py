@@ -11,7 +11,7 @@ from incidents.alerts.models import Alert
 from incidents.models import Incident
 from tests.support import factories
 from tests.support.alerts import alert, storm
-from tests.support.estate import propose_resolving, sign
+from tests.support.target import propose_resolving, sign
 
 
 def statuses(incident):

@@ -15,7 +15,7 @@ from incidents.alerts.models import Alert
 from incidents.models import Incident
 from tests.support import factories
 from tests.support.alerts import alert, delivery, storm
-from tests.support.estate import propose_restart, sign
+from tests.support.target import propose_restart, sign
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 

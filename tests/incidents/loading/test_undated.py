@@ -7,9 +7,9 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
-from approvals import report
 from incidents import actions
 from incidents.models import Incident
+from reports import report
 from tests.support import factories
 
 

@@ -1,0 +1,1 @@
+"""Conversations and their turns, with their pages and API."""

@@ -1,0 +1,134 @@
+"""The model that ADK sees: the language model while it works, and the built-in investigator otherwise."""
+
+import uuid
+from collections.abc import AsyncGenerator
+from functools import cached_property
+
+from django.conf import settings
+from google.adk.models.base_llm import BaseLlm
+from google.adk.models.llm_request import LlmRequest
+from google.adk.models.llm_response import LlmResponse
+from google.genai import types
+from pydantic import ConfigDict, Field, InstanceOf
+
+from agent.governor import limits
+from agent.governor.admission import UNREADABLE
+from agent.investigator.model import Investigator
+from agent.model_choice import BUILT_IN, ModelChoice
+from agent.runtime import compaction, language_model
+from agent.runtime.boundary import Boundary
+from agent.runtime.draft import Draft
+from agent.runtime.language_model import ModelFailure, parts_of
+from agent.runtime.loop import in_database
+from agent.runtime.store import TurnStore
+from agent.tools.tool import Tool
+from core.errors import Refusal
+from core.text import shorten, storable
+from core.web.parsers import too_deep
+from masking import mask_secrets
+
+CUT_SHORT = "\n\n*(The model reached its length limit here.)*"
+
+
+class Brain(BaseLlm):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    model: str = "seconder"
+    store: TurnStore
+    boundary: Boundary
+    tools: list[InstanceOf[Tool]]  # those on offer
+    investigator: BaseLlm | None = None  # made when it is first needed
+    choice: ModelChoice | None  # None from the start, or once the language model has failed in this turn
+    invented: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by call id
+    room: int | None = None  # in a request, for the conversation
+    had_last_word: bool = False
+
+    @property
+    def speaker(self) -> str:
+        return str(self.choice or BUILT_IN)
+
+    @cached_property
+    def declared(self) -> list[types.Tool] | None:
+        declarations = [
+            types.FunctionDeclaration(
+                name=one.name, description=one.description, parameters_json_schema=one.schema
+            )
+            for one in self.tools
+        ]
+        return [types.Tool(function_declarations=declarations)] if declarations else None
+
+    async def generate_content_async(
+        self, llm_request: LlmRequest, stream: bool = False
+    ) -> AsyncGenerator[LlmResponse, None]:
+        self._count_call()
+        response = await self._from_language_model(llm_request)
+        if response is None:
+            self.investigator = self.investigator or await in_database(Investigator.for_turn, self.store.turn)
+            [response] = [one async for one in self.investigator.generate_content_async(llm_request)]
+            response.content = types.Content(
+                role="model", parts=[self._clean(part) for part in parts_of(response)]
+            )
+        response.custom_metadata = {"model": self.speaker}
+        yield response
+
+    def _count_call(self) -> None:
+        turn = self.store.turn
+        if turn.model_calls >= settings.AGENT_MAX_MODEL_CALLS:
+            limit = (
+                f"This turn made its {settings.AGENT_MAX_MODEL_CALLS} model calls (AGENT_MAX_MODEL_CALLS)."
+            )
+            raise Refusal("budget_exceeded", limit)
+        # Past its budget a model is refused every tool, and gets one more call in which to answer.
+        if limit := limits.overspent(turn):
+            if self.had_last_word:
+                raise Refusal("budget_exceeded", limit)
+            self.had_last_word = True
+        turn.model_calls += 1
+
+    async def _from_language_model(self, request: LlmRequest) -> LlmResponse | None:
+        if self.choice is None:
+            return None
+        known = self.boundary.stand_ins.known
+        count = len(known)
+        # Added only here, or ADK would go through every schema at each step, for telemetry that is off.
+        request = request.model_copy(
+            update={"config": request.config.model_copy(update={"tools": self.declared})}
+        )
+        if self.room is None:
+            self.room = compaction.room_in(request)
+        contents = compaction.fit(request.contents, self.room)
+        if contents is not request.contents and not self.store.turn.compacted:
+            await in_database(self.store.show, compacted=True)
+        outward = request.model_copy(
+            update={"model": self.choice.name, "contents": self.boundary.outward(contents)}
+        )
+        try:
+            with Draft(self.store, known) as draft:
+                response = await language_model.ask(self.choice, outward, draft.grow)
+        except ModelFailure as failure:
+            notice = f"{self.choice} {failure}, so the built-in investigator took over."
+            self.choice = None
+            await in_database(self.store.show, notice=notice, draft="")
+            return None
+        parts = [self._clean(part, revealing=True) for part in parts_of(response)]
+        if response.finish_reason == types.FinishReason.MAX_TOKENS:
+            parts.append(types.Part(text=CUT_SHORT))
+        if len(known) != count:
+            await in_database(self.store.keep_stand_ins, known)
+        return LlmResponse(
+            content=types.Content(role="model", parts=parts), usage_metadata=response.usage_metadata
+        )
+
+    def _clean(self, part: types.Part, *, revealing: bool = False) -> types.Part:
+        """Fit to store: true values for stand-ins, no secret, and a call id that no earlier call has had."""
+        if call := part.function_call:
+            call.id = f"call_{uuid.uuid4().hex[:24]}"
+            call.name = shorten(storable(call.name or "(unnamed)"), 100)
+            call.args = (
+                {UNREADABLE: "too deep"} if too_deep(call.args) else mask_secrets(storable(call.args or {}))
+            )
+            if revealing:
+                self.invented[call.id] = tuple(self.boundary.stand_ins.unknown(call.args))
+        elif part.text and not part.thought:
+            part.text = mask_secrets(storable(part.text))
+        return self.boundary.inward(part) if revealing else part

@@ -1,0 +1,152 @@
+"""What an approver should know beside the frozen evidence. It is read now, from records, as they may see it."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from pydantic import ValidationError
+
+from accounts.models import User
+from approvals import operations, queries
+from approvals.models import REPEATABLE, Effect, Proposal, Status
+from approvals.operations.base import LocalOperation
+from approvals.review.news import News, news_since
+from core.errors import Refusal
+from core.text import shorten
+from incidents import queries as estate
+from incidents.models import Runbook, Service
+from incidents.runbooks import queries as runbooks
+from masking import mask_secrets
+
+MAX_RUNS = 5
+REPEATS_WITHIN = timedelta(days=7)
+MAX_STEPS = 5
+MAX_STEP_LENGTH = 1500
+
+Verdict = Literal["helped", "did_not_help", "not_known"]
+
+
+def verdict(status: str, effect: str) -> Verdict:
+    """Only a health check can say "helped". A run that merely succeeded is not counted either way."""
+    if effect == Effect.HELPED:
+        return "helped"
+    return "did_not_help" if status == Status.FAILED else "not_known"
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """How the same action, with the same arguments, went the last times that it ran."""
+
+    runs: list[Proposal]  # the newest first
+
+    def _count(self, wanted: Verdict) -> int:
+        return sum(verdict(run.status, run.execution.effect) == wanted for run in self.runs)
+
+    @property
+    def helped(self) -> int:
+        return self._count("helped")
+
+    @property
+    def did_not_help(self) -> int:
+        return self._count("did_not_help")
+
+    def __str__(self) -> str:
+        times = len(self.runs)
+        unsure = self._count("not_known")
+        if not times:
+            return "Never run through Seconder."
+        if times == 1 and unsure:
+            return "Ran once; whether it helped is not known."
+        if times == 1:
+            return f"{'Helped' if self.helped else 'Did not help'} the one time it ran."
+        if unsure == times:
+            return f"Whether it helped the last {times} times is not known."
+        rest = f"; not known for {unsure}" if unsure else ""
+        return f"Helped {self.helped} of the last {times} times{rest}."
+
+
+@dataclass(frozen=True)
+class Briefing:
+    dependents: list[Service]
+    news: list[News]
+    record: TrackRecord | None  # None for a change within Seconder, which has no effect to judge
+    runbook: Runbook | None
+    steps: list[str]  # Markdown
+    warnings: list[str]  # phrases in the evidence that look like instructions to a model
+    how_now: str  # for a stale proposal, what would run in its place, if that differs
+    successor: Proposal | None  # for a stale or expired one, the latest that asks the same
+    predecessor: Proposal | None  # the same request before it, if that went stale or expired
+
+
+def track_record(user: User, proposal: Proposal) -> TrackRecord:
+    same = queries.proposals(user).filter(request_key=proposal.request_key)
+    runs = same.filter(execution__effect__in=Effect.values).select_related("execution")
+    return TrackRecord(list(runs.defer("evidence")[:MAX_RUNS]))
+
+
+def brief(user: User, proposal: Proposal) -> Briefing:
+    runbook = runbooks.find(_frozen(proposal, "get_runbook").get("runbook", {}).get("slug", ""))
+    same = queries.proposals(user).filter(request_key=proposal.request_key).defer("evidence")
+    previous = same.filter(pk__lt=proposal.pk, ended_at__gt=proposal.created_at - REPEATS_WITHIN).first()
+    is_local = isinstance(operations.registry.get(proposal.action), LocalOperation)
+    return Briefing(
+        dependents=dependents(user, proposal.service) if proposal.service else [],
+        news=news_since(user, proposal, proposal.service) if proposal.service else [],
+        record=None if is_local else track_record(user, proposal),
+        runbook=runbook,
+        steps=steps_about(proposal.action, runbook.body) if runbook else [],
+        warnings=list(dict.fromkeys(phrase for item in proposal.evidence for phrase in item["warnings"])),
+        how_now=_how_now(user, proposal) if proposal.status == Status.STALE else "",
+        successor=same.filter(pk__gt=proposal.pk).first() if proposal.status in REPEATABLE else None,
+        predecessor=previous if previous and previous.status in REPEATABLE else None,
+    )
+
+
+def health_has_changed(proposal: Proposal) -> bool:
+    """Whether its service's status is another than the one in its evidence."""
+    then = _frozen(proposal, "get_service_status").get("service", {}).get("status")
+    return Service.objects.filter(pk=proposal.service_id or 0).exclude(status=then).exists()
+
+
+def _how_now(user: User, proposal: Proposal) -> str:
+    try:
+        operation = operations.named(proposal.action)
+        how = mask_secrets(operation.plan(user, operation.Args.model_validate(proposal.arguments)).how)
+    except (Refusal, ValidationError):  # it can no longer be proposed at all
+        return ""
+    return "" if how == proposal.how else how
+
+
+def _frozen(proposal: Proposal, tool: str) -> dict[str, dict[str, str]]:
+    attached = (item for item in proposal.evidence if (item["source"], item["tool"]) == ("seconder", tool))
+    return next((item["result"] for item in attached), None) or {}
+
+
+def dependents(user: User, service: Service) -> list[Service]:
+    """All that need it, however indirectly; the nearest first."""
+    found, layer = [service], [service]
+    while layer:
+        layer = list(
+            estate.services(user)
+            .filter(depends_on__in=layer)
+            .exclude(pk__in=[one.pk for one in found])
+            .distinct()
+        )
+        found += layer
+    return found[1:]
+
+
+def steps_about(action: str, body: str) -> list[str]:
+    """The runbook's list items and paragraphs that mention the action's verb, for it or against it."""
+    verb = re.compile(rf"\b{re.escape(action.split('_')[0].removesuffix('e'))}", re.IGNORECASE)
+    lines = body.split("\n")
+    blocks = (
+        "\n".join(lines[slice(*token.map)]).strip()
+        for token in MarkdownIt("commonmark").disable("inline").parse(body)
+        if token.map
+        and (token.type, token.level)
+        in {("list_item_open", 1), ("paragraph_open", 0), ("fence", 0), ("blockquote_open", 0)}
+    )
+    return [shorten(block, MAX_STEP_LENGTH) for block in blocks if verb.search(block)][:MAX_STEPS]

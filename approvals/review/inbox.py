@@ -1,0 +1,40 @@
+"""What waits for a person, sorted for one of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from accounts.models import User
+from approvals import queries, rules
+from approvals.models import Proposal, Status
+from approvals.review import options
+
+
+@dataclass(frozen=True)
+class Pile:
+    first: list[Proposal]  # the soonest to expire
+    count: int
+
+
+@dataclass(frozen=True)
+class Awaiting:
+    mine: Pile  # to sign or to settle
+    others: Pile
+
+
+def judged(user: User, proposals: Iterable[Proposal]) -> dict[Proposal, list[str]]:
+    """What this person may do about each. Also sets its `notice`, if steering holds someone back."""
+    user, found = rules.people().get(pk=user.pk), {}
+    for tally in rules.tallies(list(proposals)):
+        proposal = tally.proposal
+        found[proposal] = options.may(user, tally)
+        if proposal.status == Status.PENDING:
+            proposal.notice = " ".join(tally.held_back.values())
+    return found
+
+
+def of(user: User, *, shown: int) -> Awaiting:
+    mine: list[Proposal] = []
+    others: list[Proposal] = []
+    for proposal, may in judged(user, queries.waiting(user).order_by("expires_at", "pk")).items():
+        (mine if {"approve", "settle"}.intersection(may) else others).append(proposal)
+    return Awaiting(*(Pile(pile[:shown], len(pile)) for pile in (mine, others)))

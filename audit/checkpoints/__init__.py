@@ -1,0 +1,1 @@
+"""Signed statements of where the chain ended, kept outside the database."""

@@ -1,0 +1,1 @@
+"""The signed account of one proposal."""

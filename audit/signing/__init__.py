@@ -1,0 +1,1 @@
+"""The keys that sign checkpoints and receipts, and the signed format."""

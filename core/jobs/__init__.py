@@ -1,0 +1,1 @@
+"""Background work: the queue of rows, leases, heartbeats and periodic tasks."""

@@ -1,0 +1,42 @@
+"""Imported only where there is a Redis, as its client takes 9 MB."""
+
+import queue
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+
+import redis
+from django.conf import settings
+
+from core.pubsub import TIMEOUTS
+
+MAX_UNSENT = 1000
+
+
+class PubSub:
+    def __init__(self, url: str) -> None:
+        self._client = redis.Redis.from_url(url, **TIMEOUTS)
+        self._unsent: queue.Queue[tuple[str, str]] = queue.Queue(MAX_UNSENT)
+        threading.Thread(target=self._keep_sending, daemon=True).start()
+
+    def send(self, channel: str, word: str) -> None:
+        with suppress(queue.Full):
+            self._unsent.put_nowait((f"seconder.{channel}", word))
+
+    def _keep_sending(self) -> None:
+        while True:
+            with suppress(redis.RedisError):
+                self._client.publish(*self._unsent.get())
+
+    def words(self, channel: str) -> Iterator[str | None]:
+        with suppress(redis.RedisError), self._client.pubsub() as ear:
+            ear.subscribe(f"seconder.{channel}")
+            while True:
+                if message := ear.get_message(timeout=60):
+                    yield message["data"].decode() if message["type"] == "message" else None
+
+
+def answers() -> bool:
+    with suppress(redis.RedisError), redis.Redis.from_url(settings.REDIS_URL, **TIMEOUTS) as client:
+        return bool(client.ping())
+    return False

@@ -1,0 +1,45 @@
+"""What the API's views share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.urls import resolve
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from core.web.paging import M, paginate
+
+
+def list_response(
+    request: Request, rows: QuerySet[M], shape: Callable[[M], Any], order: str, parts: Sequence[Q] = ()
+) -> Response:
+    return page_response(request, rows, lambda page: [shape(row) for row in page], order, parts)
+
+
+def page_response(
+    request: Request,
+    rows: QuerySet[M],
+    shape: Callable[[list[M]], list[Any]],
+    order: str,
+    parts: Sequence[Q] = (),
+) -> Response:
+    """`shape` takes the whole page, so that it can fetch what belongs to all its rows at once."""
+    page = paginate(request._request, rows, order, parts)
+    following = page.next and request.build_absolute_uri(page.next)
+    return Response({"results": shape(page.rows), "next": following})
+
+
+@login_not_required
+@csrf_exempt
+def fallback(request: HttpRequest, rest: str) -> HttpResponseBase:
+    """Serves a route that lacks its last slash. Clients follow a redirect as a GET and think it worked."""
+    if request.path_info.endswith("/"):
+        return JsonResponse({"code": "not_found", "detail": "There is no such route."}, status=404)
+    request.path_info += "/"
+    match = resolve(request.path_info)
+    response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
+    return response

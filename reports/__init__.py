@@ -1,0 +1,1 @@
+"""An incident's timeline, health chart and postmortem, and the report on how incidents and approvals went."""

@@ -1,0 +1,95 @@
+"""A postmortem draft: the facts from the timeline, and headings for what only people can write."""
+
+from datetime import UTC, datetime
+
+from core.templatetags.ui import duration
+from core.text import shorten
+from core.web.markdown import code_block, escape
+from incidents.models import Incident
+from reports.timeline import MAX_OF_A_KIND, RESOLVED, Entry, Timeline
+
+MAX_CELL = 300
+
+
+def _stamp(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
+
+
+def _facts(incident: Incident, timeline: Timeline) -> str:
+    opened, resolved = incident.opened_at, incident.resolved_at
+    facts = {
+        "Service": escape(incident.service_name) or "none",
+        "Severity": incident.severity,
+        "Status": incident.status,
+        "Opened": "not known" if incident.undated else f"{_stamp(opened)} UTC",
+    }
+    for label, kind in (("First proposal", "proposal"), ("First decision", "decision")):
+        if first := next((one for one in timeline.of_kind(kind) if one.time >= opened), None):
+            facts[label] = f"after {duration(first.time - opened)}"
+    ends = [one.time for one in timeline.of_kind("incident") if one.title == RESOLVED]
+    if earlier := [f"{_stamp(time)} UTC" for time in ends if time != resolved]:
+        facts["Resolved, and later reopened"] = ", ".join(earlier)
+    if resolved:
+        after = "" if incident.undated else f", after {duration(resolved - opened)}"
+        facts["Resolved"] = f"{_stamp(resolved)} UTC{after}"
+    return "\n".join(f"- **{label}:** {value}" for label, value in facts.items())
+
+
+def _line(entry: Entry, limit: int) -> str:
+    who = f" ({escape(entry.actor)})" if entry.actor else ""
+    text = f": {escape(shorten(entry.text, limit))}" if entry.text and entry.kind != "finding" else ""
+    return f"{escape(entry.title)}{who}{text}"
+
+
+def _listed(entries: list[Entry], otherwise: str) -> str:
+    return "\n".join(f"- {_stamp(one.time)} {_line(one, len(one.text))}" for one in entries) or otherwise
+
+
+def _findings(timeline: Timeline) -> list[str]:
+    """The first and the last. As code, since a model's Markdown could make another viewer fetch an image."""
+    found = timeline.of_kind("finding")
+    return [
+        block
+        for one in found[:1] + found[1:][-1:]
+        for block in (
+            f"From {escape(one.actor)} at {_stamp(one.time)}, not confirmed by a person:",
+            code_block(one.text),
+            *(f"**Warning:** {escape(warning)}" for warning in one.warnings),
+        )
+    ]
+
+
+def _table(timeline: Timeline) -> str:
+    rows = [f"| {_stamp(one.time)} | {one.kind} | {_line(one, MAX_CELL)} |" for one in timeline.entries]
+    cut = ["", f"Only the newest {MAX_OF_A_KIND} entries of each kind are listed."] * timeline.truncated
+    return "\n".join(["| Time (UTC) | Kind | What happened |", "|---|---|---|", *rows, *cut])
+
+
+def draft(incident: Incident, timeline: Timeline) -> str:
+    blocks = [
+        f"# Postmortem: {incident.id} {escape(incident.title)}",
+        "*A draft made from Seconder's records. The parts in italics are yours to write.*",
+        _facts(incident, timeline),
+        "## Summary",
+        escape(incident.summary) or "*What happened, in two sentences.*",
+        "## Impact",
+        "*Who was affected, how badly, and for how long.*",
+        "## Cause",
+        "*What caused it, and what allowed that.*",
+        *_findings(timeline),
+        "## Changes around that time",
+        _listed(timeline.of_kind("change"), "None was reported."),
+        "## Response",
+        _listed(
+            timeline.of_kind("proposal", "decision", "outcome"), "Nothing was proposed through Seconder."
+        ),
+        "## Notes",
+        _listed(timeline.of_kind("note"), "None was written."),
+        "## Timeline",
+        _table(timeline),
+        "## Lessons",
+        "*What went well, what did not, and where you were lucky.*",
+        "## Follow-up",
+        "- [ ] *An action, its owner and a date.*",
+    ]
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,167 @@
+"""How long approvals and incidents took, and which actions helped, as one person may see them.
+
+It takes three queries, each of which stops after MAX_ROWS.
+"""
+
+import math
+import statistics
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, F, OuterRef, Q, Subquery
+from django.utils import timezone
+
+from accounts.models import User
+from approvals import queries
+from approvals.models import Decision, Status
+from approvals.review.briefing import Verdict, verdict
+from incidents import queries as estate
+from incidents.models import Incident
+
+MAX_ROWS = 5000
+MAX_ACTIONS = 20
+ENOUGH_FOR_MEDIAN = 5
+ENOUGH_FOR_P90 = 20
+# Where one bar of a chart ends and the next begins.
+APPROVAL_STEPS = [timedelta(minutes=minutes) for minutes in (1, 5, 15, 30)]
+RESOLUTION_STEPS = [timedelta(hours=hours) for hours in (0.25, 1, 4, 24)]
+
+
+class Bar(NamedTuple):
+    start: timedelta | None
+    end: timedelta | None
+    number: int
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Durations, summed up only as far as their number allows."""
+
+    times: list[timedelta]  # the shortest first
+    steps: list[timedelta]
+
+    @property
+    def median(self) -> timedelta | None:
+        if len(self.times) < ENOUGH_FOR_MEDIAN:
+            return None
+        return timedelta(seconds=statistics.median(time.total_seconds() for time in self.times))
+
+    @property
+    def p90(self) -> timedelta | None:
+        """By nearest rank, so it is a time that something really took."""
+        return self.times[math.ceil(len(self.times) * 0.9) - 1] if len(self.times) >= ENOUGH_FOR_P90 else None
+
+    @property
+    def bars(self) -> list[Bar]:
+        numbers = Counter(bisect_right(self.steps, time) for time in self.times)
+        spans = zip([None, *self.steps], [*self.steps, None], strict=True)
+        return [Bar(start, end, numbers[place]) for place, (start, end) in enumerate(spans)]
+
+
+@dataclass(frozen=True)
+class Runs:
+    action: str
+    service: str
+    verdicts: Counter[Verdict]
+
+    @property
+    def total(self) -> int:
+        return self.verdicts.total()
+
+
+@dataclass(frozen=True)
+class Report:
+    since: datetime
+    to_approve: Spread
+    not_timed: dict[str, int]  # the other proposals, by what became of them
+    to_resolve: Spread
+    by_severity: dict[str, Spread]
+    still_open: int  # at most MAX_ROWS + 1
+    actions: list[Runs]  # the most often run first
+    actions_left_out: int
+    cut: dict[str, datetime]  # "proposals" or "incidents", if there were too many, and the oldest that counts
+
+
+class _Asked(NamedTuple):
+    created_at: datetime
+    action: str
+    service: str | None
+    status: str
+    effect: str | None  # None without an execution
+    signed_at: datetime | None
+    alone: bool
+
+    @property
+    def was_approved(self) -> bool:
+        """A change within Seconder has no execution, and succeeds with its last signature."""
+        return self.effect is not None or self.status == Status.SUCCEEDED
+
+
+def _proposals(user: User, since: datetime) -> list[_Asked]:
+    signatures = Decision.objects.filter(proposal=OuterRef("pk"), approved=True)
+    rows = (
+        queries.proposals(user)
+        .filter(created_at__gte=since)
+        .order_by("-created_at")
+        .values_list(
+            *("created_at", "action", "service__name", "status", "execution__effect"),
+            Subquery(signatures.order_by("-created_at").values("created_at")[:1]),
+            Exists(signatures.filter(Q(break_glass=True) | Q(self_approval=True))),
+        )
+    )
+    return list(map(_Asked._make, rows[: MAX_ROWS + 1]))
+
+
+def _approvals(proposals: list[_Asked]) -> tuple[Spread, dict[str, int]]:
+    times, others = [], Counter[str]()
+    for one in proposals:
+        if not (one.was_approved and one.signed_at):
+            others[one.status] += 1
+        elif one.alone:
+            others["break-glass or self-approved"] += 1
+        else:
+            times.append(one.signed_at - one.created_at)
+    return Spread(sorted(times), APPROVAL_STEPS), dict(others.most_common())
+
+
+def _actions(proposals: list[_Asked]) -> list[Runs]:
+    verdicts = defaultdict[tuple[str, str], Counter[Verdict]](Counter)
+    for one in proposals:
+        if one.effect:
+            verdicts[one.action, one.service or ""][verdict(one.status, one.effect)] += 1
+    runs = (Runs(*key, found) for key, found in sorted(verdicts.items()))
+    return sorted(runs, key=lambda one: -one.total)
+
+
+def of(user: User, days: int) -> Report:
+    since = timezone.now() - timedelta(days=days)
+    proposals = _proposals(user, since)
+    # Equal times come from a file that gives only days, and say nothing of how long it took.
+    timed = estate.incidents(user).filter(undated=False, resolved_at__gt=F("opened_at"))
+    resolved = timed.filter(resolved_at__gte=since).order_by("-resolved_at")
+    incidents = list(resolved.values_list("resolved_at", "opened_at", "severity")[: MAX_ROWS + 1])
+    read: dict[str, list[Any]] = {"proposals": proposals, "incidents": incidents}
+    cut = {}
+    for name, rows in read.items():
+        if len(rows) > MAX_ROWS:
+            rows.pop()
+            cut[name] = rows[-1][0]
+
+    def to_resolve(*severities: str) -> Spread:
+        times = (end - start for end, start, severity in incidents if end and severity in severities)
+        return Spread(sorted(times), RESOLUTION_STEPS)
+
+    actions = _actions(proposals)
+    return Report(
+        since,
+        *_approvals(proposals),
+        to_resolve=to_resolve(*Incident.Severity.values),
+        by_severity={severity: to_resolve(severity) for severity in Incident.Severity.values},
+        still_open=estate.open_incidents(user).order_by()[: MAX_ROWS + 1].count(),
+        actions=actions[:MAX_ACTIONS],
+        actions_left_out=len(actions[MAX_ACTIONS:]),
+        cut=cut,
+    )

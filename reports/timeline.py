@@ -1,0 +1,195 @@
+"""The timeline is stored nowhere. It is read from the rows themselves, as one person may see them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import islice
+
+from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models.functions import TruncMinute
+from django.utils import timezone
+
+from accounts.models import User
+from agent.chat import sharing
+from agent.models import Answer, ToolCall
+from approvals import queries as approvals
+from approvals.models import Decision, Proposal, Status
+from audit.models import Entry as AuditEntry
+from core.text import shorten
+from incidents import queries as incidents
+from incidents.alerts.models import Alert
+from incidents.changes.queries import changes
+from incidents.models import Incident
+from incidents.notes.queries import notes
+
+CHANGES_BEFORE = timedelta(hours=6)
+UNDATED_LENGTH = timedelta(days=1)  # of an imported incident that was resolved at no stated time
+MAX_OF_A_KIND = 500
+RESOLVED = "Resolved"
+
+
+@dataclass(frozen=True)
+class Entry:
+    time: datetime
+    kind: str  # incident, alert, change, note, finding, proposal, decision or outcome
+    title: str
+    actor: str = ""
+    text: str = ""  # a finding's is Markdown
+    url: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Timeline:
+    entries: list[Entry]  # oldest first
+    truncated: bool
+
+    def of_kind(self, *kinds: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind in kinds]
+
+
+def end_of(incident: Incident) -> datetime:
+    return timezone.now() if incident.is_open else incident.resolved_at or incident.opened_at + UNDATED_LENGTH
+
+
+# Each source gives its newest first, so that it is the oldest that are lost to the limit.
+
+
+def _undone_resolution(incident: Incident, reopening: AuditEntry) -> datetime | None:
+    """Where the reopening's entry lacks the time, the proposal that resolved it has it."""
+    if time := reopening.data.get("resolved_at"):
+        return datetime.fromisoformat(time)
+    signed = Proposal.objects.filter(incident=incident, action="resolve_incident", status=Status.SUCCEEDED)
+    last: datetime | None = signed.filter(ended_at__lte=reopening.time).aggregate(at=Max("ended_at"))["at"]
+    return last
+
+
+def _life(incident: Incident) -> Iterator[Entry]:
+    if incident.resolved_at:
+        yield Entry(incident.resolved_at, "incident", RESOLVED)
+    logged = AuditEntry.objects.filter(incident=incident.id).order_by("-seq")
+    for row in logged.filter(event="incident.updated")[: MAX_OF_A_KIND + 1]:
+        before, after = row.data["before"], row.data["after"]
+        edits = [
+            f"{name} from {before[name]} to {value}" if name in ("severity", "status") else f"the {name}"
+            for name, value in after.items()
+            if before.get(name, value) != value
+        ]
+        if edits:
+            yield Entry(row.time, "incident", f"Changed {', '.join(edits)}", row.actor)
+        if before["status"] == "resolved" != after["status"] and (time := _undone_resolution(incident, row)):
+            yield Entry(time, "incident", RESOLVED)
+    opener = logged.filter(event="incident.opened").values_list("actor", flat=True).first()
+    yield Entry(incident.opened_at, "incident", "Opened", opener or "")
+
+
+def _alerts(rows: QuerySet[Alert], moment: str, verb: str) -> Iterator[Entry]:
+    """One entry for an alert's firings in one minute, so that a storm is a few lines."""
+    groups = (
+        rows.exclude(**{moment: None})
+        .values("name", minute=TruncMinute(moment))
+        .annotate(time=Min(moment), count=Count("id"), text=Min("summary"))
+    )
+    for group in groups.order_by("-time", "name")[: MAX_OF_A_KIND + 1]:
+        title = f"{group['name']} {verb}" + f" ({group['count']:,} alerts)" * (group["count"] > 1)
+        yield Entry(group["time"], "alert", title, text=group["text"] if verb == "fired" else "")
+
+
+def _changes(user: User, incident: Incident) -> Iterator[Entry]:
+    """To its service, and to all that the service rests on."""
+    services = reached = {incident.service_id} if incident.service_id else set()
+    while reached:
+        below = incidents.services(user, retired=True).filter(dependents__in=reached)
+        reached = set(below.values_list("pk", flat=True)) - services
+        services = services | reached
+    window = (incident.opened_at - CHANGES_BEFORE, end_of(incident))
+    for change in changes(user).filter(service__in=services, time__range=window)[: MAX_OF_A_KIND + 1]:
+        title = f"{change.kind.capitalize()} of {change.service} {change.version}".strip()
+        yield Entry(
+            change.time, "change", title, change.author, change.summary, change.service.get_absolute_url()
+        )
+
+
+def _notes(user: User, incident: Incident) -> Iterator[Entry]:
+    for note in notes(user).filter(incident=incident)[: MAX_OF_A_KIND + 1]:
+        yield Entry(note.created_at, "note", "Note", note.byline, note.text)
+
+
+def _findings(user: User, incident: Incident) -> Iterator[Entry]:
+    """Each turn's last word in the shared conversation. Private ones stay private, even from their owner."""
+    shared = sharing.readable_by(user).filter(incident=incident)
+    answers = Answer.objects.filter(
+        turn__conversation__in=shared, turn__resumes=None, turn__ending="answered"
+    )
+    last_words = answers.values("turn").annotate(last=Max("id")).values("last")
+    rows = (
+        Answer.objects.filter(pk__in=last_words)
+        .select_related("turn__conversation", "turn__author")
+        .order_by("-id")
+    )
+    for answer in rows[: MAX_OF_A_KIND + 1]:
+        asked = answer.turn
+        title = (
+            "Findings" if asked.author.is_system else f"Answer to {asked.author}: {shorten(asked.text, 100)}"
+        )
+        url = f"{asked.conversation.get_absolute_url()}#answer-{answer.pk}" if user.is_engineer else ""
+        yield Entry(
+            answer.created_at, "finding", title, answer.model, answer.text, url, tuple(answer.warnings)
+        )
+
+
+def _decision(proposal: Proposal, decision: Decision) -> Entry:
+    how = (
+        " by break-glass"
+        if decision.break_glass
+        else " as its own requester"
+        if decision.self_approval
+        else ""
+    )
+    title = f"{'Signed' if decision.approved else 'Refused'} {proposal}{how}"
+    url = proposal.get_absolute_url()
+    return Entry(decision.created_at, "decision", title, str(decision.user), decision.rationale, url)
+
+
+def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
+    """Those on the incident, on its service while it lasted, and on anything from a conversation about it."""
+    calls = ToolCall.objects.filter(turn__conversation__incident=incident).exclude(proposal=None)
+    related = Q(incident=incident) | Q(pk__in=calls.values("proposal"))
+    if incident.service:
+        during = Q(service=incident.service, created_at__range=(incident.opened_at, end_of(incident)))
+        related |= during & ~Q(action="resolve_incident")
+    rows = approvals.proposals(user).filter(related).defer("evidence").prefetch_related("decisions__user")
+    for proposal in rows[: MAX_OF_A_KIND + 1]:
+        url = proposal.get_absolute_url()
+        if not proposal.is_under_way:
+            ended = proposal.ended_at or proposal.created_at
+            yield Entry(ended, "outcome", f"{proposal}: {proposal.status}", text=proposal.outcome, url=url)
+        yield from (_decision(proposal, decision) for decision in list(proposal.decisions.all())[::-1])
+        yield Entry(
+            proposal.created_at,
+            "proposal",
+            f"Proposed {proposal}",
+            str(proposal.requested_by),
+            proposal.reason,
+            url,
+        )
+
+
+def timeline(user: User, incident: Incident) -> Timeline:
+    """Give it an incident from `queries.incident`."""
+    alerts = incident.alerts.all()
+    sources = [
+        _changes(user, incident),
+        _alerts(alerts, "started_at", "fired"),
+        _life(incident),
+        _alerts(alerts.filter(status=Alert.Status.RESOLVED), "ended_at", "cleared"),
+        _alerts(alerts.filter(status=Alert.Status.VANISHED), "ended_at", "vanished from its monitor"),
+        _notes(user, incident),
+        _findings(user, incident),
+        _proposals(user, incident),
+    ]
+    found = [list(islice(source, MAX_OF_A_KIND + 1)) for source in sources]
+    entries = [entry for some in found for entry in reversed(some[:MAX_OF_A_KIND])]
+    return Timeline(
+        sorted(entries, key=lambda entry: entry.time), any(len(some) > MAX_OF_A_KIND for some in found)
+    )

@@ -1,0 +1,1 @@
+"""Starts and supervises the processes, and connects them to the broker."""

@@ -1,0 +1,26 @@
+"""What every long-running process does beside its job."""
+
+import atexit
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from audit import attempts
+from core import metrics
+from core.databases import reuse
+from core.jobs.periodic import repeat
+from core.write_buffer import FLUSH_EVERY_S
+
+
+def start(*, forks: bool = False) -> None:
+    if not forks:
+        reuse.start()
+    report_counts()
+    repeat(attempts.backlog.flush, every_s=FLUSH_EVERY_S, wait_first=True)
+    if settings.TRACES_URL:  # imported only then, as it is slow to
+        atexit.register(import_string("seconder.runtime.traces.export")().shutdown)
+
+
+def report_counts() -> None:
+    """Again in each forked worker, since a thread does not survive a fork."""
+    repeat(metrics.backlog.flush, every_s=FLUSH_EVERY_S, wait_first=True)
