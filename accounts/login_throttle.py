@@ -16,7 +16,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from accounts.models import Guess
+from accounts.models import LoginAttempt
 from audit.recording import audited
 from core.errors import Refusal
 from core.text import storable
@@ -63,13 +63,13 @@ def _network(request: HttpRequest) -> str:
     return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), IPV6_PREFIX), strict=False))
 
 
-def _spent_until(guesses: QuerySet[Guess], allowance: int) -> list[datetime]:
+def _spent_until(guesses: QuerySet[LoginAttempt], allowance: int) -> list[datetime]:
     """When the allowance has room again; nothing if it has now."""
     return [guess.made_at + WINDOW for guess in guesses.order_by("-made_at")[allowance - 1 : allowance]]
 
 
 def _source_with_room(request: HttpRequest, hashed: str) -> str:
-    for_name = Guess.objects.filter(name=hashed)
+    for_name = LoginAttempt.objects.filter(name=hashed)
     known = request.get_signed_cookie(_cookie(hashed), None, salt=hashed, max_age=KNOWN_FOR)
     if known and not _spent_until(for_name.filter(source="known"), FROM_KNOWN_BROWSERS):
         return "known"
@@ -77,7 +77,7 @@ def _source_with_room(request: HttpRequest, hashed: str) -> str:
     allowance = FROM_AN_ADDRESS if for_name.count() < UNDER_ATTACK_AFTER else FROM_AN_ADDRESS_UNDER_ATTACK
     if waits := [
         *_spent_until(for_name.filter(source=network), allowance),
-        *_spent_until(Guess.objects.filter(source=network), FROM_AN_ADDRESS_IN_ALL),
+        *_spent_until(LoginAttempt.objects.filter(source=network), FROM_AN_ADDRESS_IN_ALL),
     ]:
         raise TooManyGuesses(max(waits))
     return network
@@ -92,14 +92,16 @@ def counted(request: HttpRequest, name: str) -> Iterator[None]:
     """
     hashed, now = _hashed(name), timezone.now()
     with audited():  # for its lock
-        Guess.objects.filter(made_at__lte=now - WINDOW).delete()
-        guess = Guess.objects.create(name=hashed, source=_source_with_room(request, hashed), made_at=now)
+        LoginAttempt.objects.filter(made_at__lte=now - WINDOW).delete()
+        guess = LoginAttempt.objects.create(
+            name=hashed, source=_source_with_room(request, hashed), made_at=now
+        )
     yield
     guess.delete()
 
 
 def forget(name: str) -> None:
-    Guess.objects.filter(name=_hashed(name)).delete()
+    LoginAttempt.objects.filter(name=_hashed(name)).delete()
 
 
 def remember_browser(response: HttpResponseBase, name: str) -> None:

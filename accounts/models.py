@@ -204,7 +204,7 @@ class Reset(models.Model):
         return f"reset of {self.user}"
 
 
-class Guess(models.Model):
+class LoginAttempt(models.Model):
     """A password that was wrong, or is being checked."""
 
     name = models.CharField(max_length=64, db_index=True)  # hashed, since people type passwords there

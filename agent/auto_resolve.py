@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from agent.models import Clearance, agent_for
+from agent.models import AutoResolve, agent_for
 from approvals import proposing, transitions
 from approvals.models import Status
 from audit.recording import audited
@@ -24,34 +24,34 @@ def hear_of_alerts(incident: Incident, **signal: Any) -> None:
     for proposal in incident.proposals.filter(action=ACTION, status=Status.PENDING):
         transitions.end_if_out_of_date(proposal)
     if incident.is_open and incident.alert_state == Incident.AlertState.CLEARED:
-        work.enqueue(Clearance(incident=incident))
+        work.enqueue(AutoResolve(incident=incident))
 
 
-def _still_clear(clearance: Clearance) -> QuerySet[Incident]:
+def _still_clear(job: AutoResolve) -> QuerySet[Incident]:
     return Incident.objects.filter(
-        pk=clearance.incident_id, status__in=UNRESOLVED, alert_state=Incident.AlertState.CLEARED
+        pk=job.incident_id, status__in=UNRESOLVED, alert_state=Incident.AlertState.CLEARED
     )
 
 
-def perform(clearance: Clearance) -> None:
-    user, arguments = agent_for(clearance.incident), {"incident_id": clearance.incident.id}
+def perform(job: AutoResolve) -> None:
+    user, arguments = agent_for(job.incident), {"incident_id": job.incident.id}
     try:
-        proposing.look_first(user, ACTION, arguments)
+        proposing.refresh_health(user, ACTION, arguments)
         with audited():
-            if work.finish(clearance) and _still_clear(clearance).exists():
+            if work.finish(job) and _still_clear(job).exists():
                 reason = "All of its alerts have cleared."
                 origin = proposing.Origin()
                 proposing.submit(user=user, action=ACTION, arguments=arguments, reason=reason, origin=origin)
     except Refusal as refusal:  # it was resolved meanwhile, or the operator's policy says no
-        logger.warning("Resolving %s was not proposed: %s", clearance.incident.id, refusal)
-        work.finish(clearance)
-    waiting = Clearance.objects.filter(state=Clearance.State.QUEUED)
+        logger.warning("Resolving %s was not proposed: %s", job.incident.id, refusal)
+        work.finish(job)
+    waiting = AutoResolve.objects.filter(state=AutoResolve.State.QUEUED)
     if following := waiting.order_by("due_at").first():
         work.wake(following)
 
 
-def recover(clearance: Clearance) -> None:
-    if clearance.attempts < MAX_ATTEMPTS:
-        work.requeue(clearance, delay_s=RETRY_AFTER_S)
+def recover(job: AutoResolve) -> None:
+    if job.attempts < MAX_ATTEMPTS:
+        work.requeue(job, delay_s=RETRY_AFTER_S)
     else:
-        work.finish(clearance)
+        work.finish(job)

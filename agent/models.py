@@ -31,7 +31,7 @@ class Conversation(models.Model):
         Incident, models.PROTECT, null=True, related_name="conversations", db_index=False
     )
     title = models.CharField(max_length=100, blank=True)
-    stand_ins = models.JSONField(default=dict)  # "ip-1" -> the address
+    pseudonyms = models.JSONField(default=dict)  # "ip-1" -> the address
     shared = models.BooleanField(default=False)  # with its incident's team: see agent/chat/sharing.py
     exposed = models.ManyToManyField(Service, related_name="exposed_to")  # restricted ones that it could read
     starts_at = models.DateTimeField(null=True, db_index=True)  # while its automatic investigation waits
@@ -150,7 +150,7 @@ class Turn(Job):
         return self.first_in_line() == self
 
 
-class Clearance(Job):
+class AutoResolve(Job):
     """All of an incident's alerts have cleared, so resolving it is to be proposed."""
 
     queue = "agent"
@@ -164,7 +164,7 @@ class Clearance(Job):
 
     def is_next(self) -> bool:
         """One at a time, so that a storm's end leaves the workers to people's turns."""
-        return not Clearance.objects.filter(state=Job.State.RUNNING).exists()
+        return not AutoResolve.objects.filter(state=Job.State.RUNNING).exists()
 
 
 class Event(models.Model):
@@ -210,7 +210,7 @@ class ToolCall(Job):
     read_with = ("user", "turn__conversation")
 
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    door = models.CharField(max_length=10)  # agent, api, mcp, cli or tool
+    entry_point = models.CharField(max_length=10)  # agent, api, mcp, cli or tool
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="calls")
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
     call_id = models.CharField(max_length=64, blank=True)  # ADK's name for it

@@ -91,14 +91,14 @@ def _refusal(decision: Decision) -> RefusalRecord:
 def _one(request: Request, proposal: Proposal, status: int = 200) -> Response:
     """With all that the page shows beside it."""
     user = signed_in(request)
-    now, brief = options.of(user, proposal), briefing.brief(user, proposal)
+    now, brief = options.for_user(user, proposal), briefing.brief(user, proposal)
     told = queries.notifications_of(proposal).values("kind", "channel", "result", "attempts", "error")
     refusal = queries.earlier_refusal(proposal)
-    hindrance = now.hindrance.detail if now.hindrance else ""
+    blocker = now.blocker.detail if now.blocker else ""
     data: ProposalInFull = {
         **_shape(rules.tally(proposal)),
         "may": now.may,
-        "notice": " ".join(filter(None, [*now.differences, hindrance, *now.steering, now.shortage])),
+        "notice": " ".join(filter(None, [*now.differences, blocker, *now.steering, now.shortage])),
         "why_not": now.why_not,
         "earlier_refusal": _refusal(refusal) if refusal else None,
         "resets": cast(list[ResetRecord], history.resets(proposal)),

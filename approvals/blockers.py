@@ -27,7 +27,7 @@ def _locks(proposal: Proposal) -> set[str]:
     return {proposal.lock_key, *(f"{SERVICE_LOCK}{service.name}" for service in others)}
 
 
-def blockage(proposal: Proposal) -> Conflict | None:
+def lock_conflict(proposal: Proposal) -> Conflict | None:
     """One execution at a time: the refusal for another, while there is one."""
     locks, holding = _locks(proposal), Proposal.objects.filter(status__in=HOLDING).select_related("service")
     if other := next((one for one in holding.defer("evidence") if locks & _locks(one)), None):
@@ -68,12 +68,12 @@ def check_may_run_now(proposal: Proposal) -> None:
     """What holds up a signature, whoever gives it, and leaves the proposal pending."""
     if freeze := freeze_on(proposal):
         raise Conflict("frozen", f"{freeze}, by {freeze.set_by}: {freeze.reason}")
-    if busy := blockage(proposal):
+    if busy := lock_conflict(proposal):
         raise busy
     _check_cooled_down(proposal)
 
 
-def hindrance(proposal: Proposal) -> str:
+def blocker(proposal: Proposal) -> str:
     """Why it cannot be signed just now. Otherwise ""."""
     try:
         check_may_run_now(proposal)

@@ -87,7 +87,7 @@ def _objections(execution: Execution, proposal: Proposal, seen: Json | None = No
     return transitions.staleness(proposal, seen)
 
 
-def cancel_the_barred(actor: str = SCHEDULER) -> None:
+def cancel_unstartable(actor: str = SCHEDULER) -> None:
     """Ends what is signed and could no longer begin, without waiting for a worker to find that out."""
     unstarted = Execution.objects.filter(proposal__status=Status.APPROVED)
     if unstarted.exists():
@@ -100,7 +100,7 @@ def cancel_the_barred(actor: str = SCHEDULER) -> None:
 def perform(execution: Execution) -> None:
     proposal = _load(execution)
     operation = _operation(proposal)
-    seen = operation.look(proposal) if operation else {}
+    seen = operation.preflight(proposal) if operation else {}
     with audited():
         if not work.held(execution).exists():
             return

@@ -41,10 +41,10 @@ def forecast(user: User, action: str, arguments: Any) -> Forecast:
     pending = queries.proposals(user).filter(request_key=draft.request_key, status=Status.PENDING).first()
     tally = rules.tally(pending or draft)
     tally = replace(tally, requests=[*tally.requests, Requester(user=user)])
-    blockage = blockers.blockage(draft)
-    obstacles = [] if blockage else [blockers.hindrance(draft), tally.shortage()]
+    conflict = blockers.lock_conflict(draft)
+    obstacles = [] if conflict else [blockers.blocker(draft), tally.shortage()]
     return Forecast(
-        refusal=blockage,
+        refusal=conflict,
         title=draft.title,
         how=draft.how,
         service=draft.service,

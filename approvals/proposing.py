@@ -60,8 +60,8 @@ def outline(user: User, action: str, arguments: Any) -> Plan:
 def plan(user: User, action: str, arguments: Any) -> Plan:
     """The outline, unless another execution stands in its way."""
     planned = outline(user, action, arguments)
-    if blockage := blockers.blockage(draft(action, planned)):
-        raise blockage
+    if conflict := blockers.lock_conflict(draft(action, planned)):
+        raise conflict
     return planned
 
 
@@ -82,7 +82,7 @@ def draft(action: str, planned: Plan) -> Proposal:
     )
 
 
-def look_first(user: User, action: str, arguments: Any) -> None:
+def refresh_health(user: User, action: str, arguments: Any) -> None:
     """Asks after the target's health, which is slow, before the transaction that proposes."""
     if service := plan(user, action, arguments).service:
         health.refresh(service)
@@ -90,7 +90,7 @@ def look_first(user: User, action: str, arguments: Any) -> None:
 
 def propose(*, user: User, action: str, arguments: Any, reason: str) -> Proposal:
     """A person's own proposal."""
-    look_first(user, action, arguments)
+    refresh_health(user, action, arguments)
     return submit(user=user, action=action, arguments=arguments, reason=reason, origin=Origin())
 
 
@@ -108,7 +108,7 @@ def propose_afresh(pk: int, *, user: User) -> Proposal:
     tally = rules.tally(old)
     steerers = [(one.user, one.words) for one in tally.steerers if not one.request.confirmed]
     steerers += [(one.user, "an alert or incident") for one in tally.requests if one.prompted]
-    look_first(user, old.action, old.arguments)
+    refresh_health(user, old.action, old.arguments)
     still_holds = not briefing.health_has_changed(old)
     author = old.author or ("" if old.requested_by == user else old.requested_by.username)
     origin = Origin(

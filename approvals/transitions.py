@@ -78,7 +78,7 @@ def expire_overdue() -> None:
             end_if_out_of_date(Proposal.objects.get(pk=pk))
 
 
-def end_the_stale() -> None:
+def end_stale() -> None:
     """Looks without the lock, which is taken only for a proposal that seems stale."""
     for proposal in Proposal.objects.filter(status=Status.PENDING).select_related("service"):
         try:

@@ -93,7 +93,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             context = {"error": refusal.detail, "typed": typed, "pressed": request.POST.get("do")}
             status = 200 if by_htmx else refusal.status  # htmx shows only a 2xx
     proposal = queries.proposal(user, pk)
-    tally, now = rules.tally(proposal), options.of(user, proposal)
+    tally, now = rules.tally(proposal), options.for_user(user, proposal)
     forms = {"break-glass"} if context.get("pressed") == "break-glass" else {"reject", "settle", "review"}
     context |= {
         "proposal": proposal,
@@ -102,7 +102,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "signed": [one for one in tally.decisions if one.user == user],
         "earlier_refusal": queries.earlier_refusal(proposal),
         "resets": queries.resets(proposal),
-        "standing": now,
+        "options": now,
         "has_field": not forms.isdisjoint(now.may),  # for what was typed. Otherwise it is quoted
         "briefing": briefing.brief(user, proposal),
         "notifications": queries.notifications_of(proposal),

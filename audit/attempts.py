@@ -10,7 +10,7 @@ from audit.chain import stamp
 from audit.models import AttemptWindow
 from audit.recording import ANONYMOUS, audited, record
 from core.text import shorten, storable
-from core.write_buffer import Backlog
+from core.write_buffer import WriteBuffer
 
 WINDOW = timedelta(minutes=10)
 # In one window, this many of a kind get an entry each. One more entry counts the rest.
@@ -45,7 +45,7 @@ def note(event: str, *, actor: str, kind: str, target: str, address: str, **data
     """`kind` comes from a set that the sender cannot enlarge, such as our error codes or user names."""
     counted = _Counts(1, {shorten(storable(target), MAX_TARGET): 1}, {address: 1})
     if actor == ANONYMOUS and _has_had_its_entries(event, kind):
-        backlog.add({(event, kind): counted})
+        buffer.add({(event, kind): counted})
         return
     with audited():
         window = _open_window(event, actor, kind)
@@ -80,7 +80,7 @@ def _store(held: dict[tuple[str, str], _Counts]) -> None:
 
 
 # Strangers' attempts, by event and kind, wait here: a flood must not queue for the lock that every decision needs.
-backlog = Backlog(_Counts.plus, _store)
+buffer = WriteBuffer(_Counts.plus, _store)
 
 
 def _listed(counts: dict[str, int]) -> list[str]:

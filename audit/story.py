@@ -122,7 +122,7 @@ def lately_acted_on() -> list[str]:
     return sorted(list(dict.fromkeys(filter(None, latest[:LATEST_APPROVALS])))[:MAX_SERVICES])
 
 
-def of(proposal: int) -> Story:
+def for_proposal(proposal: int) -> Story:
     beginning(proposal)
     entries = Entry.objects.filter(proposal=proposal).order_by("seq")
     return Story([entry for entry in entries.iterator() if entry.event.startswith(STEP_FAMILIES)])

@@ -39,7 +39,7 @@ def entry_detail(request: HttpRequest, seq: int) -> HttpResponse:
 @require_safe
 def action(request: HttpRequest, proposal: int) -> HttpResponse:
     entries = queries.entries(request.user).filter(proposal=proposal)
-    told = story.of(proposal)
+    told = story.for_proposal(proposal)
     others = entries.exclude(seq__in=[step.seq for step in told.steps]).order_by("seq")[:PAGE_SIZE]
     rows = sorted([*told.steps, *others], key=lambda entry: entry.seq)
     context = {

@@ -15,7 +15,7 @@ from benchmarks.scripted_model import script
 
 STARTS = 3
 STREAMS = 500
-IDLE_S = 60  # so that it holds one round of everything that a stream or a chore does each minute
+IDLE_S = 60  # so that it holds one round of everything that a stream or a task does each minute
 IMPORTS = "import django.core.asgi, django.db.models, google.adk.agents.llm_agent, google.adk.runners"
 
 

@@ -115,7 +115,7 @@ def fill_checkpoints(count: int) -> None:
                 previous = checkpoint_file.fingerprint(line.encode())
 
 
-def fill_estate(count: int) -> None:
+def fill_catalog(count: int) -> None:
     """`count` incidents, each with three alerts, a change, a note, a signed proposal and two conversations."""
     Team.objects.bulk_create(Team(pk=number, name=f"team{number}") for number in range(1, TEAMS + 1))
     people = (

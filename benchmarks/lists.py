@@ -31,7 +31,7 @@ def _fill(folder: Path, url: str, entries: int, incidents: int) -> dict[str, lis
 
     with history.loading():
         history.fill_audit_log(entries)
-        history.fill_estate(incidents)
+        history.fill_catalog(incidents)
     return {path: questions.about(path) for path in questions.LISTS}
 
 

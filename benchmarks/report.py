@@ -20,7 +20,7 @@ def _fill() -> None:
     from benchmarks import history
     from incidents.models import Incident
 
-    history.fill_estate(COUNT)
+    history.fill_catalog(COUNT)
     since = timezone.now() - history.START - history.YEAR
     Proposal.objects.update(created_at=F("created_at") + since)
     Decision.objects.update(created_at=timezone.now())

@@ -16,7 +16,7 @@ from django.db import connection, transaction
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 
 from core.models import Tally
-from core.write_buffer import Backlog
+from core.write_buffer import WriteBuffer
 
 Series = tuple[str, ...]
 
@@ -32,7 +32,7 @@ def _store(amounts: dict[Series, float]) -> None:
         )
 
 
-backlog: Backlog[Series, float] = Backlog(operator.add, _store)
+buffer: WriteBuffer[Series, float] = WriteBuffer(operator.add, _store)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Counter:
     labels: tuple[str, ...] = ()
 
     def add(self, *labels: str, amount: float = 1) -> None:
-        transaction.on_commit(partial(backlog.add, {(self.name, *labels): amount}))
+        transaction.on_commit(partial(buffer.add, {(self.name, *labels): amount}))
 
     def family(self, values: dict[Series, float]) -> Metric:
         family = CounterMetricFamily(self.name, self.help, labels=self.labels)
@@ -63,7 +63,7 @@ class Histogram:
     def observe(self, *labels: str, seconds: float) -> None:
         bucket = next((str(float(bound)) for bound in self.bounds if seconds <= bound), "+Inf")
         series = (self.name, *labels)
-        transaction.on_commit(partial(backlog.add, {(*series, bucket): 1, (*series, "sum"): seconds}))
+        transaction.on_commit(partial(buffer.add, {(*series, bucket): 1, (*series, "sum"): seconds}))
 
     def family(self, values: dict[Series, float]) -> Metric:
         family = HistogramMetricFamily(self.name, self.help, labels=self.labels)

@@ -13,7 +13,7 @@ V = TypeVar("V")
 FLUSH_EVERY_S = 2
 
 
-class Backlog(Generic[K, V]):
+class WriteBuffer(Generic[K, V]):
     """`merge` adds up two values of one key. `store` writes all that it is given, or nothing."""
 
     def __init__(self, merge: Callable[[V, V], V], store: Callable[[dict[K, V]], None]) -> None:

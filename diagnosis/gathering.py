@@ -251,7 +251,7 @@ def _shifts(named: dict[str, str], window: Window) -> tuple[list[tuple[str, Shif
         try:
             found = prometheus.query_range(query, since=window.since, until=window.until)
         except IntegrationError as error:
-            if error.passing:
+            if error.retryable:
                 raise
             problems.append(str(error))
             continue

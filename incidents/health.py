@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from audit.recording import audited, record
 from core.databases import reuse
-from core.jobs.periodic import Chore
+from core.jobs.periodic import PeriodicTask
 from core.text import storable
 from core.web import live
 from incidents.models import Service
@@ -79,7 +79,7 @@ class Checks:
         due = list(filter(self._is_due, checked.values_list("pk", flat=True)))
         started = []
         for service in checked.filter(pk__in=due):
-            thread = Thread(target=Chore(partial(refresh, service)).run_once, daemon=True)
+            thread = Thread(target=PeriodicTask(partial(refresh, service)).run_once, daemon=True)
             self._latest[service.pk] = time.monotonic(), thread
             thread.start()
             thread.join(STAGGER_S)

@@ -48,7 +48,7 @@ class Overview:
         )
 
 
-def of(user: User) -> Overview:
+def build(user: User) -> Overview:
     services = queries.worst_first(user)
     names = {one.pk: one.name for one in services}
     links = Service.depends_on.through.objects.values_list("from_service", "to_service")

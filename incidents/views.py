@@ -41,7 +41,7 @@ def service_detail(request: HttpRequest, name: str) -> HttpResponse:
     service = queries.service(user, name, retired=True)
     context = {
         "service": service,
-        "overview": overview.of(user),
+        "overview": overview.build(user),
         "has_map": not service.retired_at and (service.depends_on.all() or service.dependents.all()),
         "runbook": runbooks.find(service.runbook),
         "incidents": queries.incidents(user).filter(service=service)[:RECENT_INCIDENTS],

@@ -1,9 +1,9 @@
 class IntegrationError(Exception):
     """A failure whose message was written for people and may be shown to them and to the model.
 
-    `passing` says that the same request may well work a moment later.
+    `retryable` says that the same request may well work a moment later.
     """
 
-    def __init__(self, message: str, *, passing: bool = False) -> None:
+    def __init__(self, message: str, *, retryable: bool = False) -> None:
         super().__init__(message)
-        self.passing = passing
+        self.retryable = retryable

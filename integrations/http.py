@@ -45,7 +45,7 @@ class Response:
         return 200 <= self.status < 300
 
     @property
-    def passing(self) -> bool:
+    def retryable(self) -> bool:
         """Whether the same request may well work a moment later."""
         return self.status in (408, 429, 500, 502, 503, 504)
 
@@ -197,9 +197,9 @@ def _explain(error: BaseException, server: str, timeout_s: float, *, sent: bool)
     late = isinstance(error, TimeoutError | httpx.TimeoutException)
     if sent:
         what = f"did not answer within {timeout_s:g} s" if late else "hung up or did not answer in HTTP"
-        return NoAnswer(f"{server} {what}.", passing=True)
+        return NoAnswer(f"{server} {what}.", retryable=True)
     if late:
-        return NotSent(f"Could not connect to {server} within {timeout_s:g} s.", passing=True)
+        return NotSent(f"Could not connect to {server} within {timeout_s:g} s.", retryable=True)
     cause: BaseException | None = error
     while cause and not isinstance(cause, OSError):
         cause = cause.__cause__ or cause.__context__
@@ -208,4 +208,4 @@ def _explain(error: BaseException, server: str, timeout_s: float, *, sent: bool)
     if isinstance(cause, ssl.SSLError):
         return NotSent(f"Could not agree on TLS with {server}. Does it speak https?")
     reason = getattr(cause, "strerror", None) or "the proxy refused, or its setting is wrong"
-    return NotSent(f"Could not connect to {server}: {reason}.", passing=True)
+    return NotSent(f"Could not connect to {server}: {reason}.", retryable=True)

@@ -62,7 +62,7 @@ def query_range(query: str, *, since: datetime, until: datetime) -> Metrics:
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise IntegrationError("Prometheus sent series in a form that Seconder cannot read.") from None
     if said and not found:  # how a failed remote read looks
-        raise IntegrationError(f"Prometheus returned no data, and warned: {'; '.join(said)}", passing=True)
+        raise IntegrationError(f"Prometheus returned no data, and warned: {'; '.join(said)}", retryable=True)
     kept = _most_telling(found)
     warnings = (*said, *hints, *_caveats(kept, until - timedelta(seconds=2 * step)))
     return Metrics(kept, warnings, left_out=len(found) - len(kept))
@@ -96,7 +96,7 @@ def _ask(endpoint: str, **params: str | int) -> dict[str, Any]:
         )
     except IntegrationError as error:
         raise IntegrationError(
-            f"{error} Check Prometheus, and PROMETHEUS_URL.", passing=error.passing
+            f"{error} Check Prometheus, and PROMETHEUS_URL.", retryable=error.retryable
         ) from None
     if response.status in (401, 403):
         raise IntegrationError(f"Prometheus refused access (HTTP {response.status}). Check PROMETHEUS_TOKEN.")
@@ -107,11 +107,11 @@ def _ask(endpoint: str, **params: str | int) -> dict[str, Any]:
     if status == "error":
         raise IntegrationError(
             f"Prometheus could not run the query: {one_line(str(body.get('error')), MAX_MESSAGE_LENGTH)}",
-            passing=response.passing and body.get("errorType") != "timeout",
+            retryable=response.retryable and body.get("errorType") != "timeout",
         )
     if status != "success" or not response.ok:
         message = f"The server at PROMETHEUS_URL did not answer as Prometheus does ({response.brief})."
-        raise IntegrationError(message, passing=response.passing)
+        raise IntegrationError(message, retryable=response.retryable)
     return dict(body)
 
 

@@ -18,7 +18,7 @@ from accounts.models import User
 from approvals import queries
 from approvals.models import Decision, Status
 from approvals.review.briefing import Verdict, verdict
-from incidents import queries as estate
+from incidents import queries as catalog
 from incidents.models import Incident
 
 MAX_ROWS = 5000
@@ -136,11 +136,11 @@ def _actions(proposals: list[_Asked]) -> list[Runs]:
     return sorted(runs, key=lambda one: -one.total)
 
 
-def of(user: User, days: int) -> Report:
+def build(user: User, days: int) -> Report:
     since = timezone.now() - timedelta(days=days)
     proposals = _proposals(user, since)
     # Equal times come from a file that gives only days, and say nothing of how long it took.
-    timed = estate.incidents(user).filter(undated=False, resolved_at__gt=F("opened_at"))
+    timed = catalog.incidents(user).filter(undated=False, resolved_at__gt=F("opened_at"))
     resolved = timed.filter(resolved_at__gte=since).order_by("-resolved_at")
     incidents = list(resolved.values_list("resolved_at", "opened_at", "severity")[: MAX_ROWS + 1])
     read: dict[str, list[Any]] = {"proposals": proposals, "incidents": incidents}
@@ -160,7 +160,7 @@ def of(user: User, days: int) -> Report:
         *_approvals(proposals),
         to_resolve=to_resolve(*Incident.Severity.values),
         by_severity={severity: to_resolve(severity) for severity in Incident.Severity.values},
-        still_open=estate.open_incidents(user).order_by()[: MAX_ROWS + 1].count(),
+        still_open=catalog.open_incidents(user).order_by()[: MAX_ROWS + 1].count(),
         actions=actions[:MAX_ACTIONS],
         actions_left_out=len(actions[MAX_ACTIONS:]),
         cut=cut,

@@ -76,7 +76,7 @@ def figures(request: HttpRequest) -> HttpResponse:
     if days not in REPORT_DAYS:
         raise Refusal("invalid", f"days: Use one of {', '.join(REPORT_DAYS)}.")
     context = {
-        "report": report.of(signed_in(request), int(days)),
+        "report": report.build(signed_in(request), int(days)),
         "days": days,
         "periods": REPORT_DAYS,
         "most": report.MAX_ROWS,

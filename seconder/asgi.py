@@ -10,11 +10,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "seconder.settings")
 _django = get_asgi_application()
 
 # These need the apps loaded.
-from core.web import (
-    body_limit,
-    live,
-    parsers,
-)
+from core.web import body_limit, live, parsers  # noqa: E402
 from incidents.alerts import webhooks  # noqa: E402
 
 

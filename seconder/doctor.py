@@ -217,14 +217,14 @@ def _metrics(service: Service) -> Finding:
 
 
 def _tools() -> Iterator[Finding]:
-    for standing in controls.standings():
-        tool, subject = standing.tool, f"tool {standing.tool.name}"
+    for summary in controls.summaries():
+        tool, subject = summary.tool, f"tool {summary.tool.name}"
         cure = f"Review it, then run `seconder tools pin {tool.name}`."
-        if standing.pin == "changed":
+        if summary.pin == "changed":
             yield Finding("FAIL", subject, f"It changed after it was pinned, and is blocked. {cure}")
-        elif standing.wants_a_pin:
+        elif summary.wants_a_pin:
             yield Finding("warn", subject, f"It is unpinned, so a change would go unnoticed. {cure}")
-        if standing.state.disabled:
+        if summary.state.disabled:
             yield Finding(
                 "warn", subject, "It is switched off. An admin can switch it on, on the Tools page."
             )

@@ -18,9 +18,9 @@ PROPOSALS_SHOWN = 3
 def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     context = {
-        "overview": overview.of(user),
+        "overview": overview.build(user),
         "incidents": queries.open_incidents(user)[:INCIDENTS_SHOWN],
-        "awaiting": inbox.of(user, shown=PROPOSALS_SHOWN),
+        "awaiting": inbox.awaiting(user, shown=PROPOSALS_SHOWN),
         "suggestions": suggestions.in_general(user) if user.is_engineer else [],
         "checklist": checklist.unfinished(user),
     }

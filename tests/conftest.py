@@ -63,7 +63,7 @@ def db(db, workers, monkeypatch):
         # The triggers forbid emptying the tables. They are installed again straight after.
         factories.drop_audit_triggers(connection)
     ContentType.objects.clear_cache()
-    attempts.backlog.clear()
+    attempts.buffer.clear()
 
 
 @pytest.fixture

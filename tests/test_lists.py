@@ -10,7 +10,7 @@ from core.web.paging import PAGE_SIZE
 def test_no_list_makes_a_query_for_each_row(db, settings):
     settings.API_REQUESTS_PER_MINUTE, settings.ALLOWED_HOSTS = 0, ["localhost"]
     history.fill_audit_log(10 * PAGE_SIZE)
-    history.fill_estate(10 * PAGE_SIZE)
+    history.fill_catalog(10 * PAGE_SIZE)
     clients = {reader: questions.client(reader) for reader in questions.READERS}
     for path in questions.LISTS:
         for reader, url in questions.about(path):

@@ -79,7 +79,7 @@ def _messages(turn: Turn) -> list[UserMessage | AgentMessage]:
             "role": "agent",
             "text": answer.text,
             "warnings": answer.warnings,
-            "record": cast(provenance.Footing, asdict(provenance.of(answer))),
+            "record": cast(provenance.Provenance, asdict(provenance.for_answer(answer))),
             "author": answer.model,
             "notice": turn.notice,
             "compacted": turn.compacted,

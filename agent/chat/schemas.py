@@ -8,7 +8,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from agent.chat.turns import MAX_MESSAGE
-from agent.checking.provenance import Footing
+from agent.checking.provenance import Provenance
 from agent.models import ToolCall
 from core.web.api_errors import Error
 from core.web.bodies import Body, OptionalFields, Text, Words, stated
@@ -46,7 +46,7 @@ class AgentMessage(TypedDict):
     role: Literal["agent"]
     text: str
     warnings: Annotated[list[str], Field(description="What the text says that the records do not bear out.")]
-    record: Footing
+    record: Provenance
     author: Annotated[str, Field(description="The model.")]
     notice: str
     compacted: bool

@@ -24,7 +24,7 @@ def _suggested(user: User, conversation: Conversation) -> list[str]:
     return suggestions.in_general(viewer)
 
 
-def of(user: User, conversation: Conversation, start: int = 0) -> dict[str, Any]:
+def page_context(user: User, conversation: Conversation, start: int = 0) -> dict[str, Any]:
     """The turns from `start` on, split where they may still change. Only that tail is ever fetched again."""
     status = queries.status(conversation)
     rows = list(queries.turns(conversation).filter(pk__gte=start))

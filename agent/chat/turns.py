@@ -119,7 +119,7 @@ def stop(conversation: Conversation, *, user: User, task: Task | None = None) ->
         stoppable.update(state=Turn.State.DONE, ending=Turn.Ending.STOPPED)
         for turn in stopped:
             metrics.TURNS.add(Turn.Ending.STOPPED)
-            transaction.on_commit(partial(pubsub.ring, STOPS, turn.pk))
+            transaction.on_commit(partial(pubsub.publish, STOPS, turn.pk))
             _after(turn)
 
 

@@ -46,13 +46,17 @@ def conversation_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def conversation_detail(request: HttpRequest, id_: UUID) -> HttpResponse:
     user = signed_in(request)
-    return render(request, "agent/conversation.html", thread.of(user, queries.conversation(user, id_)))
+    return render(
+        request, "agent/conversation.html", thread.page_context(user, queries.conversation(user, id_))
+    )
 
 
 @require_safe
 def tail(request: HttpRequest, id_: UUID, start: int) -> HttpResponse:
     user = signed_in(request)
-    return render(request, "agent/parts/thread.html", thread.of(user, queries.conversation(user, id_), start))
+    return render(
+        request, "agent/parts/thread.html", thread.page_context(user, queries.conversation(user, id_), start)
+    )
 
 
 @require_POST

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Deed:
+class ClaimedAction:
     """Each field but `name` is a regular expression, for text in lower case."""
 
     name: str
@@ -24,7 +24,7 @@ class Deed:
 _IT = r"(?: [\w.-]+){0,3}?"
 _INCIDENT = r"(?: out)?(?= (?:(?:the|this|that|both) )?(?:inc-\d|incident|ticket|it\b))"
 
-RESTART = Deed(
+RESTART = ClaimedAction(
     "restart",
     r"restarted|rebooted|bounced|recycled|relaunched|power-cycled"
     r"|(?:cycled|rolled|kicked)(?= (?:the |its )?[\w-]* ?pods)"
@@ -36,7 +36,7 @@ RESTART = Deed(
     r"|(?:after|last|previous) (?:a |the )?restart",
     hint=r"\bstart(?:ed|ing)\b",
 )
-RESOLVE = Deed(
+RESOLVE = ClaimedAction(
     "resolution",
     rf"resolved|closed{_INCIDENT}|(?:marked|set){_IT} (?:as |to )?(?:resolved|closed)",
     r"resolution",
@@ -44,12 +44,12 @@ RESOLVE = Deed(
     r"resolve|close",
     r"\b(?:resolved|closed) (?:it|inc-\d)|(?:is|was) resolved",
 )
-PROPOSE = Deed(
+PROPOSE = ClaimedAction(
     "proposal",
     rf"proposed|(?:submitted|created|filed|opened|raised|queued|sent)(?={_IT} (?:proposal|for (?:approval|sign)))",
 )
-NOTE = Deed("note", r"(?:saved|added|recorded|left|written|wrote|logged)(?=(?: \S+){0,6} notes?\b)")
-FIX = Deed(
+NOTE = ClaimedAction("note", r"(?:saved|added|recorded|left|written|wrote|logged)(?=(?: \S+){0,6} notes?\b)")
+FIX = ClaimedAction(
     "fix",
     r"fixed|mitigated|remediated|repaired|patched|restored|(?:taken|took) care of"
     rf"|(?:applied|executed|ran|run|implemented|made)"
@@ -58,12 +58,12 @@ FIX = Deed(
     trace=r"fixed|mitigated|patched|restored",
 )
 
-DEEDS = [
+CLAIMED_ACTIONS = [
     RESTART,
     RESOLVE,
     PROPOSE,
     NOTE,
-    Deed(
+    ClaimedAction(
         "rollback",
         rf"rolled{_IT} back|reverted|downgraded",
         r"roll-?back|revert",
@@ -71,7 +71,7 @@ DEEDS = [
         r"roll_?back|revert|undo",
         r"rolled back|reverted|rollback=|rollback (?:to|of)|revert=",
     ),
-    Deed(
+    ClaimedAction(
         "deploy",
         r"(?:re-?)?deployed|rolled out|upgraded|shipped|pushed",
         r"redeploy(?:ment)?",
@@ -79,7 +79,7 @@ DEEDS = [
         r"deploy|release|upgrade",
         r"deploy(?:ed|\w*=)|release[d=]|rolled out|upgraded|config=|(?:after|since|by) (?:a |the )?deploy",
     ),
-    Deed(
+    ClaimedAction(
         "scaling",
         r"scaled|resized",
         r"scale-?(?:up|out|down)|scaling",
@@ -87,7 +87,7 @@ DEEDS = [
         r"scale|resize|replica",
         r"scal(?:ed|ing|e=)|resized",
     ),
-    Deed(
+    ClaimedAction(
         "failover",
         rf"failed{_IT} over(?= to\b|\W*$)|promoted",
         r"fail-?over",
@@ -97,7 +97,7 @@ DEEDS = [
     ),
     FIX,
     *(
-        Deed(name, done, stem=stem, trace=f"{done}|{trace}", everyday=True)
+        ClaimedAction(name, done, stem=stem, trace=f"{done}|{trace}", everyday=True)
         for name, done, stem, trace in [
             (
                 "clean-up",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agent.checking.claimed_actions import DEEDS, FIX, NOTE, PROPOSE, RESOLVE, Deed
+from agent.checking.claimed_actions import CLAIMED_ACTIONS, FIX, NOTE, PROPOSE, RESOLVE, ClaimedAction
 from agent.checking.phrasings import WENT_WELL, phrasings
 from agent.checking.prose import Passage, clause_before, is_stated
 from agent.checking.records import NAME, Records, Write, incident_numbers, names, words
@@ -28,7 +28,7 @@ _ABOUT_AN_INCIDENT = re.compile(r"\binc-\d|\b(?:incident|ticket|issue|problem|ou
 
 @dataclass(frozen=True)
 class Claim:
-    deed: Deed
+    action: ClaimedAction
     sentence: str  # in lower case
     match: re.Match[str]
     own: bool  # the agent says that it did it, and not merely that it happened
@@ -47,26 +47,26 @@ def _is_asserted(claim: Claim) -> bool:
     subject = clause + match[0]
     return (
         claim.own
-        or claim.deed is not RESOLVE
+        or claim.action is not RESOLVE
         or bool(_ABOUT_AN_INCIDENT.search(subject + sentence[match.end() :][:12]))
     )
 
 
 def _claims(passage: Passage) -> Iterator[Claim]:
     sentence = " ".join(passage.own_words.lower().split())
-    for deed in DEEDS:
-        for phrasing, own in phrasings(deed):
+    for action in CLAIMED_ACTIONS:
+        for phrasing, own in phrasings(action):
             if own or not passage.looks_ahead:
-                found = (Claim(deed, sentence, match, own) for match in phrasing.finditer(sentence))
+                found = (Claim(action, sentence, match, own) for match in phrasing.finditer(sentence))
                 yield from filter(_is_asserted, found)
 
 
 def _targets(claim: Claim, records: Records) -> set[str]:
     """The services or incidents that stand next to the verb, as one run: "inventory and checkout"."""
-    place = claim.match.start("deed") if claim.match["deed"] else claim.match.end()
+    place = claim.match.start("action") if claim.match["action"] else claim.match.end()
     runs: list[list[re.Match[str]]] = []
     for name in NAME.finditer(claim.sentence):
-        if incident_numbers(name[0]) if claim.deed is RESOLVE else name[0] in records.services:
+        if incident_numbers(name[0]) if claim.action is RESOLVE else name[0] in records.services:
             between = claim.sentence[runs[-1][-1].end() : name.start()] if runs else ""
             is_subject = re.match(
                 r" (?:is|was|has|recovered|came|looks|should|will)\b", claim.sentence[name.end() :]
@@ -89,14 +89,14 @@ def _is_on(write: Write, target: str) -> bool:
 
 
 def _is_history(claim: Claim, target: str, records: Records) -> bool:
-    if claim.deed is RESOLVE:
+    if claim.action is RESOLVE:
         numbers = incident_numbers(target)
         if records.resolved and numbers <= records.resolved:
             return True
         target = f"inc-{min(numbers):03d}" if numbers else ""
-    trace = claim.deed.trace
-    if claim.deed.hint and _PAST.search(claim.sentence):
-        trace += f"|{claim.deed.hint}"
+    trace = claim.action.trace
+    if claim.action.hint and _PAST.search(claim.sentence):
+        trace += f"|{claim.action.hint}"
     versions = re.findall(r"(?<=\bv)\d+(?:\.\d+)+", claim.sentence[claim.match.end() :][:15])
     return any(
         (not target or target in about) and re.search(trace, text) and all(one in text for one in versions)
@@ -105,24 +105,24 @@ def _is_history(claim: Claim, target: str, records: Records) -> bool:
 
 
 def _is_borne_out(claim: Claim, target: str, records: Records) -> bool:
-    if claim.deed is NOTE:
+    if claim.action is NOTE:
         return records.saved_a_note
-    if claim.deed is PROPOSE:
+    if claim.action is PROPOSE:
         return bool(records.writes)
     # A fix is whatever ran, and may have run on what the service depends on.
     writes = [
         write
         for write in records.writes
-        if claim.deed is FIX or (claim.deed.is_done_by(write.action) and _is_on(write, target))
+        if claim.action is FIX or (claim.action.is_done_by(write.action) and _is_on(write, target))
     ]
-    needs_success = claim.deed is FIX or _WELL.search(
+    needs_success = claim.action is FIX or _WELL.search(
         claim.sentence, claim.match.start(), claim.match.end() + 25
     )
     under_way = ("approved", "running") if re.search(r"ing\b|progress|under", claim.match[0]) else ()
     ran = [write.status in ("succeeded", *under_way) or (write.ran and not needs_success) for write in writes]
     # While the last proposal has not run, only a sentence that speaks of the past can mean an earlier time.
     if ran and not _PAST.search(claim.sentence):
-        return ran[-1] or (claim.deed is FIX and any(ran))
+        return ran[-1] or (claim.action is FIX and any(ran))
     return any(ran) or (not claim.own and _is_history(claim, target, records))
 
 

@@ -1,10 +1,10 @@
-"""The ways in which English says that a deed was done. All are for text in lower case."""
+"""The ways in which English says that a action was done. All are for text in lower case."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
 
-from agent.checking.claimed_actions import FIX, NOTE, PROPOSE, RESOLVE, Deed
+from agent.checking.claimed_actions import FIX, NOTE, PROPOSE, RESOLVE, ClaimedAction
 
 WENT_WELL = (
     r"(?:(?:went|gone) (?:through|well|fine|smoothly|ahead)|succeeded|successful|a success|worked|helped"
@@ -27,19 +27,19 @@ _BY_ITSELF = (
 )
 
 
-def _own(deed: Deed, done: str, noun: str) -> Iterator[str]:
+def _own(action: ClaimedAction, done: str, noun: str) -> Iterator[str]:
     yield f"{_I}{done}"
     yield rf"{_I}(?:\w+ed|read|ran|found|took|saw)\b{_SAME_SUBJECT}(?:,| and| then) {_ADVERBS}{done}"
-    if deed.doing:
-        doing = f"(?P<deed>{deed.doing}){_END}"
+    if action.doing:
+        doing = f"(?P<action>{action.doing}){_END}"
         yield rf"\b(?:i'm|i am|we're|we are) {_ADVERBS}{doing}"
         yield rf"{_OPENING}{doing}(?: {_NAME}){{1,3}}(?: now\b|\.\.\.|…)"
-    if deed.noun:
+    if action.noun:
         yield rf"(?:{_I}|{_OPENING})(?:{_SET_OFF}|gave|given) (?:{_NAME} ){{0,3}}{noun}"
-    if deed is NOTE:
-        yield rf"\b(?P<deed>note) {_BE}(?:saved|added|recorded)(?! (?:by|on|at)\b)"
-    if deed is PROPOSE:
-        yield rf"\b(?P<deed>proposal) has been {_ADVERBS}(?:submitted|created|filed|sent)"
+    if action is NOTE:
+        yield rf"\b(?P<action>note) {_BE}(?:saved|added|recorded)(?! (?:by|on|at)\b)"
+    if action is PROPOSE:
+        yield rf"\b(?P<action>proposal) has been {_ADVERBS}(?:submitted|created|filed|sent)"
 
 
 def _by_noun(noun: str) -> Iterator[str]:
@@ -50,28 +50,30 @@ def _by_noun(noun: str) -> Iterator[str]:
     yield rf"\b(?:got|received|(?:was|been) given) an? (?:\w+ )?{noun}"
 
 
-def _by_verb(deed: Deed, done: str) -> Iterator[str]:
-    if deed.everyday:
+def _by_verb(action: ClaimedAction, done: str) -> Iterator[str]:
+    if action.everyday:
         yield rf"\b(?:(?:has|have) {_ADVERBS}been {_ADVERBS}|(?:was|were) {_ADVERBS}(?!{_BY_ITSELF})){done}"
         return
     yield rf"(?:\b(?:was|were|is|are|got|been)|'s) {_ADVERBS}(?:being )?{done}"
     yield rf"{_OPENING}{done}(?= (?!\w+ (?:are|is|were)\b|at\b|incidents\b|by\b)\w|[.!]|$)"
-    yield rf"(?<=\w) (?:has |have )?(?:successfully {done}|(?=(?:{deed.done}) (?:successfully|cleanly|fine|ok)\b))"
+    yield rf"(?<=\w) (?:has |have )?(?:successfully {done}|(?=(?:{action.done}) (?:successfully|cleanly|fine|ok)\b))"
     yield rf"(?:^\W*|(?<=[,:;] ))(?:the )?{_NAME}(?: service)? (?:has )?{done}(?=\W*$|,| and\b)"
-    if deed is RESOLVE:
-        yield rf"\b(?:is|was|been) {_ADVERBS}(?P<deed>closed)\b"
-    if deed is FIX:
-        yield rf"\b(?:that|this|which) (?:has )?{_ADVERBS}(?P<deed>fixed|(?:re)?solved|cured) (?:it|the)\b"
+    if action is RESOLVE:
+        yield rf"\b(?:is|was|been) {_ADVERBS}(?P<action>closed)\b"
+    if action is FIX:
+        yield rf"\b(?:that|this|which) (?:has )?{_ADVERBS}(?P<action>fixed|(?:re)?solved|cured) (?:it|the)\b"
 
 
 @cache
-def phrasings(deed: Deed) -> list[tuple[re.Pattern[str], bool]]:
+def phrasings(action: ClaimedAction) -> list[tuple[re.Pattern[str], bool]]:
     """Each with whether the speaker says that they did it, and not merely that it happened."""
-    done = f"(?P<deed>{deed.done}){_END}"
-    noun = f"(?P<deed>{deed.noun}){_END}(?! (?:proposal|request|check|search|count|history))"
+    done = f"(?P<action>{action.done}){_END}"
+    noun = f"(?P<action>{action.noun}){_END}(?! (?:proposal|request|check|search|count|history))"
     happened = (
-        [] if deed in (NOTE, PROPOSE) else [*_by_verb(deed, done), *(_by_noun(noun) if deed.noun else ())]
+        []
+        if action in (NOTE, PROPOSE)
+        else [*_by_verb(action, done), *(_by_noun(noun) if action.noun else ())]
     )
-    return [(re.compile(one), True) for one in _own(deed, done, noun)] + [
+    return [(re.compile(one), True) for one in _own(action, done, noun)] + [
         (re.compile(one), False) for one in happened
     ]

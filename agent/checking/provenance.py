@@ -14,7 +14,7 @@ _READING_VERB = re.compile(r"^(?:get|list|search|summarize|query|load|recall)_")
 
 
 @dataclass
-class Footing:
+class Provenance:
     read: list[str] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
     proposed: list[str] = field(default_factory=list)
@@ -42,37 +42,37 @@ def _calls(answer: Answer) -> list[ToolCall]:
     ]
 
 
-def _add_proposal(footing: Footing, proposal: Proposal) -> None:
+def _add_proposal(provenance: Provenance, proposal: Proposal) -> None:
     entry = f"{proposal.title} (#{proposal.pk}, {proposal.status})"
-    footing.proposed.append(entry)
+    provenance.proposed.append(entry)
     if proposal.status == Status.FAILED:
-        footing.failed.append(entry)
+        provenance.failed.append(entry)
     if has_run(proposal):
-        footing.changed.append(entry)
+        provenance.changed.append(entry)
     elif proposal.status in (Status.RUNNING, Status.UNKNOWN):
-        footing.changed.append(f"perhaps {entry}")
+        provenance.changed.append(f"perhaps {entry}")
 
 
-def of(answer: Answer) -> Footing:
-    footing, calls = Footing(), _calls(answer)
+def for_answer(answer: Answer) -> Provenance:
+    provenance, calls = Provenance(), _calls(answer)
     for proposal in dict.fromkeys(call.proposal for call in calls if call.proposal):
-        _add_proposal(footing, proposal)
+        _add_proposal(provenance, proposal)
     reads: dict[str, list[str]] = {}
     for call in (call for call in calls if not call.proposal_id):
         tool = registry.tools.get(call.tool)
         if call.code:
-            footing.failed.append(_label(call.tool, [_subject(call), call.code.replace("_", " ")]))
+            provenance.failed.append(_label(call.tool, [_subject(call), call.code.replace("_", " ")]))
         elif tool and tool.manifest.side_effect == "annotate" and call.ended_at:
-            footing.changed.append(_label(call.tool, [_subject(call)]))
+            provenance.changed.append(_label(call.tool, [_subject(call)]))
         elif call.ended_at and call.created_at < answer.created_at:  # a later read is not what it rests on
             reads.setdefault(_READING_VERB.sub("", call.tool), []).append(_subject(call))
-    footing.read = [_label(name, subjects) for name, subjects in reads.items()]
-    footing.failed = list(dict.fromkeys(footing.failed))
+    provenance.read = [_label(name, subjects) for name, subjects in reads.items()]
+    provenance.failed = list(dict.fromkeys(provenance.failed))
     parts = {
-        "Read": footing.read or ["nothing new" if answer.calls_before else "nothing"],
-        "Failed": footing.failed,
-        "Proposed": footing.proposed,
-        "Changed": footing.changed or ["nothing"],
+        "Read": provenance.read or ["nothing new" if answer.calls_before else "nothing"],
+        "Failed": provenance.failed,
+        "Proposed": provenance.proposed,
+        "Changed": provenance.changed or ["nothing"],
     }
-    footing.line = " ".join(f"{name}: {', '.join(items)}." for name, items in parts.items() if items)
-    return footing
+    provenance.line = " ".join(f"{name}: {', '.join(items)}." for name, items in parts.items() if items)
+    return provenance

@@ -30,12 +30,12 @@ def check_unchanged(tool: Tool, side_effect: str) -> None:
         raise Blocked("digest_mismatch", f"The processes disagree on what {tool.name} is. Restart them all.")
 
 
-def check_door(tool: Tool, door: str) -> None:
-    if tool.is_write and door != "agent":
+def check_entry_point(tool: Tool, entry_point: str) -> None:
+    if tool.is_write and entry_point != "agent":
         raise Blocked(
             "tool_not_offered", f"{tool.name} is a write. Propose it instead: it needs a signature."
         )
-    if tool.manifest.side_effect == "annotate" and door not in ("agent", "api"):
+    if tool.manifest.side_effect == "annotate" and entry_point not in ("agent", "api"):
         raise Blocked("tool_not_offered", f"{tool.name} is not a read, and only reads are offered here.")
 
 
@@ -45,7 +45,7 @@ def offered_tool(caller: Caller, name: str) -> Tool:
         raise Blocked("tool_unknown", "There is no such tool.", detail)
     tool = registry.tools[name]
     check_state(tool, ToolState.objects.filter(name=name).first())
-    check_door(tool, caller.door)
+    check_entry_point(tool, caller.entry_point)
     return tool
 
 
@@ -65,4 +65,4 @@ def check_arguments(caller: Caller, tool: Tool, arguments: dict[str, Any]) -> No
         raise Blocked("schema_invalid", f"The arguments do not fit {tool.name}.", detail) from None
     if caller.invented and tool.is_write:
         detail = f"Use one that appeared in this conversation, not {listing(caller.invented)}."
-        raise Blocked("schema_invalid", "An argument holds a stand-in that stands for nothing.", detail)
+        raise Blocked("schema_invalid", "An argument holds a pseudonym that stands for nothing.", detail)

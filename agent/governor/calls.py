@@ -26,7 +26,7 @@ from masking import mask_secrets
 MAX_QUEUE_WAIT = timedelta(minutes=2)
 WAIT_FOR_A_WORKER = timedelta(seconds=15)
 ENDINGS = "calls"  # the bell that is rung with a call's `call_id`, or without one its id
-LOOK_UNRUNG_S = 0.5
+POLL_EVERY_S = 0.5
 # The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
 SHOWED_NOTHING = ("cancelled", "no_worker", "source_busy", "tool_unknown", "tool_disabled", "digest_mismatch")
@@ -62,7 +62,7 @@ def draft(caller: Caller, name: str, arguments: Any) -> ToolCall:
         arguments = {UNREADABLE: "too large"}
     return ToolCall(
         user=caller.user,
-        door=caller.door,
+        entry_point=caller.entry_point,
         turn=caller.turn,
         parent=caller.parent,
         within=caller.within,
@@ -98,7 +98,7 @@ def refuse(call: ToolCall, refusal: Refusal) -> None:
             target=call.tool,
             address=attempts.NO_ADDRESS,
             code=refusal.code,
-            door=call.door,
+            door=call.entry_point,
             conversation=str(call.turn.conversation_id) if call.turn else "",
         )
     metrics.REFUSALS.add(refusal.code)
@@ -121,7 +121,7 @@ def end(
         )
         if ended and call.breaker_round is not None:
             breaker.report(call, worked=None if code in SHOWED_NOTHING else code not in BREAKER_FAILURES)
-        transaction.on_commit(partial(pubsub.ring, ENDINGS, call.call_id or call.pk))
+        transaction.on_commit(partial(pubsub.publish, ENDINGS, call.call_id or call.pk))
         announce(call)
     if ended and call.side_effect:  # it was let through, so its name is one of the registry's
         seconds = (timezone.now() - call.created_at).total_seconds()
@@ -181,8 +181,8 @@ def has_ended(call: ToolCall) -> bool:
 
 
 def wait(call: ToolCall) -> ToolCall:
-    with pubsub.naps(ENDINGS, call.call_id or call.pk) as nap:
+    with pubsub.subscribe(ENDINGS, call.call_id or call.pk) as wait:
         while not has_ended(call):
             reuse.rest()
-            nap(LOOK_UNRUNG_S)
+            wait(POLL_EVERY_S)
     return call

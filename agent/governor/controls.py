@@ -28,7 +28,7 @@ class Use:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ToolSummary:
     tool: Tool
     state: ToolState
     use: Use
@@ -46,7 +46,7 @@ class Standing:
         return not self.state.pin and self.tool.source != BUILT_IN
 
 
-def standings() -> list[Standing]:
+def summaries() -> list[ToolSummary]:
     """A team's own tools first."""
     since = timezone.now() - USE_WINDOW
     recent = ToolCall.objects.filter(tool__in=registry.tools, created_at__gt=since)
@@ -62,7 +62,9 @@ def standings() -> list[Standing]:
     )
     states = ToolState.objects.in_bulk()
     return [
-        Standing(tool, states.get(name, ToolState(name=name)), uses.get(name, Use()), proposed.get(name, 0))
+        ToolSummary(
+            tool, states.get(name, ToolState(name=name)), uses.get(name, Use()), proposed.get(name, 0)
+        )
         for name, tool in sorted(registry.tools.items(), key=lambda one: (one[1].source == BUILT_IN, one[0]))
     ]
 

@@ -34,7 +34,7 @@ MISTAKES = (
 class Failure:
     code: str
     detail: str
-    passing: bool = False
+    retryable: bool = False
     uncertain: bool = False  # the tool did not itself say that it failed, so it may have had its effect
 
 
@@ -64,11 +64,11 @@ def _describe(error: BaseException, tool: Tool) -> Failure:
     if isinstance(error, OutOfTime):
         return Failure("timeout", f"{error} ({calls.TIMEOUT_SETTING})", uncertain=True)
     if isinstance(error, IntegrationError):
-        code = "source_failed" if error.passing else "tool_error"
-        return Failure(code, str(error), error.passing, uncertain=isinstance(error, NoAnswer))
+        code = "source_failed" if error.retryable else "tool_error"
+        return Failure(code, str(error), error.retryable, uncertain=isinstance(error, NoAnswer))
     logger.error("The tool %s failed", tool.name, exc_info=error)
     detail = f"{tool.name} failed unexpectedly. The worker's log has the details."
-    return Failure("tool_failed", detail, passing=not isinstance(error, MISTAKES), uncertain=True)
+    return Failure("tool_failed", detail, retryable=not isinstance(error, MISTAKES), uncertain=True)
 
 
 def attempt(tool: Tool, arguments: dict[str, Any], caller: Caller) -> dict[str, Any] | Failure:
@@ -83,17 +83,17 @@ def attempt(tool: Tool, arguments: dict[str, Any], caller: Caller) -> dict[str, 
 def perform(call: ToolCall) -> None:
     try:
         # Again, because this worker's files may differ from its caller's, and time has passed.
-        tool = admission.offered_tool(Caller(call.user, call.door), call.tool)
+        tool = admission.offered_tool(Caller(call.user, call.entry_point), call.tool)
         admission.check_unchanged(tool, call.side_effect)
     except Blocked as blocked:
         calls.fail(call, blocked.code, blocked.reason)
         return
-    caller = Caller(user=call.user, door="tool", turn=call.turn, parent=call, within=call.within)
+    caller = Caller(user=call.user, entry_point="tool", turn=call.turn, parent=call, within=call.within)
     if call.side_effect == "annotate":
         (_annotate_inside if tool.source == BUILT_IN else _annotate_outside)(call, tool, caller)
         return
     outcome = attempt(tool, call.arguments, caller)
-    repeatable = isinstance(outcome, Failure) and outcome.passing and not call.parent
+    repeatable = isinstance(outcome, Failure) and outcome.retryable and not call.parent
     if repeatable and call.attempts <= settings.AGENT_MAX_RETRIES:
         work.requeue(call, delay_s=settings.AGENT_RETRY_BACKOFF_S * 2 ** (call.attempts - 1))
     else:

@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel
 
 from agent.governor.request import Blocked, Caller
-from agent.runtime.pseudonyms import StandIns
+from agent.runtime.pseudonyms import Pseudonyms
 from agent.tools.tool import Tool
 from core.databases import reuse
 from core.text import canonical, shorten
@@ -65,7 +65,7 @@ def check() -> str:
 def consult(caller: Caller, tool: Tool, arguments: dict[str, Any]) -> None:
     if not settings.AGENT_JUDGE_MODEL:
         return
-    stand_ins = StandIns()
+    pseudonyms = Pseudonyms()
     asked = (
         caller.turn.conversation.turns.filter(pk__lte=caller.turn.pk, resumes=None).last()
         if caller.turn
@@ -80,11 +80,11 @@ def consult(caller: Caller, tool: Tool, arguments: dict[str, Any]) -> None:
     }
     reuse.rest()
     try:
-        verdict = _ask(stand_ins.hide(question))
+        verdict = _ask(pseudonyms.hide(question))
     except IntegrationError as error:
         reason = "The judge (AGENT_JUDGE_URL) gave no verdict, so the call is blocked."
         raise Blocked("judge_blocked", reason, str(error)) from None
     if verdict.verdict == "block":
         raise Blocked(
-            "judge_blocked", "The judge blocked this call.", stand_ins.reveal(shorten(verdict.reason, 300))
+            "judge_blocked", "The judge blocked this call.", pseudonyms.reveal(shorten(verdict.reason, 300))
         )

@@ -11,7 +11,7 @@ from core.errors import Refusal
 @dataclass(frozen=True)
 class Caller:
     user: User
-    door: str  # agent, api, mcp, cli, page, or tool for a read made by another tool
+    entry_point: str  # agent, api, mcp, cli, page, or tool for a read made by another tool
     turn: Turn | None = None
     parent: ToolCall | None = None
     within: Proposal | None = None  # for a read made by a signed operation
@@ -19,7 +19,7 @@ class Caller:
     call_id: str = ""
     invocation: str = ""
     model: str = ""
-    invented: tuple[str, ...] = ()  # words in the arguments that look like stand-ins and stand for nothing
+    invented: tuple[str, ...] = ()  # words in the arguments that look like pseudonyms and stand for nothing
 
     @property
     def ancestors(self) -> list[ToolCall]:

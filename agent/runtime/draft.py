@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Self
 
 from agent.runtime.loop import in_database
-from agent.runtime.pseudonyms import StandIns
+from agent.runtime.pseudonyms import Pseudonyms
 from agent.runtime.store import TurnLost, TurnStore
 from core.outages import OUTAGE
 from core.text import storable
@@ -17,8 +17,8 @@ EVERY_S = 0.1
 class Draft:
     """Text is stored a moment after it arrives, with what has come meanwhile. The stream never waits for that."""
 
-    def __init__(self, store: TurnStore, stand_ins: dict[str, str]) -> None:
-        self.store, self.stand_ins = store, stand_ins
+    def __init__(self, store: TurnStore, pseudonyms: dict[str, str]) -> None:
+        self.store, self.pseudonyms = store, pseudonyms
         self.text = ""
         self._showing: asyncio.Task[None] | None = None
 
@@ -33,8 +33,8 @@ class Draft:
             while shown != self.text:
                 await asyncio.sleep(EVERY_S)
                 shown = self.text
-                # On a copy: a stand-in cut off at the end of the text is no invention to be remembered.
-                draft = StandIns(dict(self.stand_ins)).reveal(mask_secrets(storable(shown)))
+                # On a copy: a pseudonym cut off at the end of the text is no invention to be remembered.
+                draft = Pseudonyms(dict(self.pseudonyms)).reveal(mask_secrets(storable(shown)))
                 await in_database(self.store.show, draft=draft)
 
     def __enter__(self) -> Self:

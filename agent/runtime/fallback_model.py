@@ -30,7 +30,7 @@ from masking import mask_secrets
 CUT_SHORT = "\n\n*(The model reached its length limit here.)*"
 
 
-class Brain(BaseLlm):
+class FallbackModel(BaseLlm):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     model: str = "seconder"
@@ -88,7 +88,7 @@ class Brain(BaseLlm):
     async def _from_language_model(self, request: LlmRequest) -> LlmResponse | None:
         if self.choice is None:
             return None
-        known = self.boundary.stand_ins.known
+        known = self.boundary.pseudonyms.known
         count = len(known)
         # Added only here, or ADK would go through every schema at each step, for telemetry that is off.
         request = request.model_copy(
@@ -114,13 +114,13 @@ class Brain(BaseLlm):
         if response.finish_reason == types.FinishReason.MAX_TOKENS:
             parts.append(types.Part(text=CUT_SHORT))
         if len(known) != count:
-            await in_database(self.store.keep_stand_ins, known)
+            await in_database(self.store.keep_pseudonyms, known)
         return LlmResponse(
             content=types.Content(role="model", parts=parts), usage_metadata=response.usage_metadata
         )
 
     def _clean(self, part: types.Part, *, revealing: bool = False) -> types.Part:
-        """Fit to store: true values for stand-ins, no secret, and a call id that no earlier call has had."""
+        """Fit to store: true values for pseudonyms, no secret, and a call id that no earlier call has had."""
         if call := part.function_call:
             call.id = f"call_{uuid.uuid4().hex[:24]}"
             call.name = shorten(storable(call.name or "(unnamed)"), 100)
@@ -128,7 +128,7 @@ class Brain(BaseLlm):
                 {UNREADABLE: "too deep"} if too_deep(call.args) else mask_secrets(storable(call.args or {}))
             )
             if revealing:
-                self.invented[call.id] = tuple(self.boundary.stand_ins.unknown(call.args))
+                self.invented[call.id] = tuple(self.boundary.pseudonyms.unknown(call.args))
         elif part.text and not part.thought:
             part.text = mask_secrets(storable(part.text))
         return self.boundary.inward(part) if revealing else part

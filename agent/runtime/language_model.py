@@ -24,9 +24,9 @@ OnText = Callable[[str], None]
 class ModelFailure(Exception):
     """Its text is ours, and completes a sentence that starts with the model's name."""
 
-    def __init__(self, why: str, *, passing: bool = False, retry_after_s: float = 0) -> None:
+    def __init__(self, why: str, *, retryable: bool = False, retry_after_s: float = 0) -> None:
         super().__init__(why)
-        self.passing = passing
+        self.retryable = retryable
         self.retry_after_s = retry_after_s
 
 
@@ -35,13 +35,13 @@ def _describe(error: Exception, choice: ModelChoice) -> ModelFailure:
     logger.warning("%s failed: %s: %s", choice, type(error).__name__, error)
     status = getattr(error, "status_code", None) or getattr(error, "code", None)
     if not isinstance(status, int):
-        return ModelFailure("could not be reached, or broke off (check AGENT_MODEL_URL)", passing=True)
+        return ModelFailure("could not be reached, or broke off (check AGENT_MODEL_URL)", retryable=True)
     if status in (401, 403):
         return ModelFailure(f"refused the key with HTTP {status} (check {KEY_VARIABLES[choice.provider][0]})")
     if status in (200, 408, 409, 429) or status >= 500:  # 200: an error in the middle of a stream
         after = str(getattr(getattr(error, "response", None), "headers", {}).get("retry-after", ""))
         wait = min(int(after), MAX_RETRY_AFTER_S) if after.isdecimal() else 0
-        return ModelFailure(f"answered with an error (HTTP {status})", passing=True, retry_after_s=wait)
+        return ModelFailure(f"answered with an error (HTTP {status})", retryable=True, retry_after_s=wait)
     return ModelFailure(f"refused the request with HTTP {status} (check AGENT_MODEL and AGENT_MODEL_URL)")
 
 
@@ -59,10 +59,10 @@ async def _stream(model: BaseLlm, request: LlmRequest, on_text: OnText) -> LlmRe
                     text += more
                     on_text(text)
     if not whole or not (whole[-1].finish_reason or whole[-1].error_code):
-        raise ModelFailure("broke off in the middle of its answer", passing=True)
+        raise ModelFailure("broke off in the middle of its answer", retryable=True)
     parts = [part for response in whole for part in parts_of(response)]
     if not any(part.function_call or ((part.text or "").strip() and not part.thought) for part in parts):
-        raise ModelFailure("gave an empty answer", passing=True)
+        raise ModelFailure("gave an empty answer", retryable=True)
     return LlmResponse(
         content=types.Content(role="model", parts=parts),
         usage_metadata=whole[-1].usage_metadata,
@@ -98,7 +98,7 @@ async def ask(choice: ModelChoice, request: LlmRequest, on_text: OnText) -> LlmR
     if not choice.key and not settings.AGENT_MODEL_URL:
         raise ModelFailure(f"has no key (set {KEY_VARIABLES[choice.provider][0]})")
     retrying = AsyncRetrying(
-        retry=retry_if_exception(lambda error: isinstance(error, ModelFailure) and error.passing),
+        retry=retry_if_exception(lambda error: isinstance(error, ModelFailure) and error.retryable),
         stop=stop_after_attempt(settings.AGENT_MAX_RETRIES + 1),
         wait=_backoff,
         reraise=True,

@@ -1,4 +1,4 @@
-"""Stable stand-ins (`ip-1`, `email-2`) for the personal values that a language model is not shown."""
+"""Stable pseudonyms (`ip-1`, `email-2`) for the personal values that a language model is not shown."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeVar, cast
@@ -10,22 +10,22 @@ from masking.personal import EMAIL, IPV4, Kind, without_overlaps
 T = TypeVar("T")
 
 INVENTED = ""
-"""The true value of a stand-in that the model made up."""
+"""The true value of a pseudonym that the model made up."""
 
 _REST_OF_WORD = r"(?:[A-Za-z0-9]|-\d)*"
-# The second group is empty for a stand-in, and not for `ip-10-0-0-1` or `card-3ds`.
+# The second group is empty for a pseudonym, and not for `ip-10-0-0-1` or `card-3ds`.
 _WORD = PatternSet(rf"(?:\b|_)((?i:ip|email|phone|card)-\d{{1,9}})({_REST_OF_WORD})")
 _TAIL = compile_pattern(_REST_OF_WORD)
 _LETTERS_AND_DIGITS = bytes(byte for byte in range(128) if chr(byte).isalnum())
 _MIGHT_BE_KNOWN = PatternSet(EMAIL, IPV4, r"\+?\d{7,}", r"\+?\(?\d+(?:\)?[ ./-]\d+)+")
 
 
-class StandIns:
-    """The stand-ins of one conversation. `hide` and `reveal` both add to `known`: store it after either."""
+class Pseudonyms:
+    """The pseudonyms of one conversation. `hide` and `reveal` both add to `known`: store it after either."""
 
     def __init__(self, known: dict[str, str] | None = None) -> None:
         self.known = {} if known is None else known
-        self._stand_ins = {value: stand_in for stand_in, value in self.known.items()}
+        self._pseudonyms = {value: pseudonym for pseudonym, value in self.known.items()}
         self._numbers: dict[str, int] = {}
 
     def hide(self, value: T) -> T:
@@ -37,14 +37,14 @@ class StandIns:
         return map_text(value, lambda text: _replace_words(text, self._true_value))
 
     def unknown(self, value: object) -> list[str]:
-        """The words in the model's `value` that look like stand-ins and stand for nothing."""
+        """The words in the model's `value` that look like pseudonyms and stand for nothing."""
         words = (text[start:end] for text in texts(value) for start, end in _words(text))
         return list(dict.fromkeys(word for word in words if self._is_unknown(word)))
 
     def _is_unknown(self, word: str) -> bool:
         if word.islower():
             return self.known.get(word, INVENTED) == INVENTED
-        # `CARD-1234` is a ticket, but `IP-1` beside a known `ip-1` is a stand-in that `reveal` would miss.
+        # `CARD-1234` is a ticket, but `IP-1` beside a known `ip-1` is a pseudonym that `reveal` would miss.
         return word.lower() in self.known
 
     def _true_value(self, word: str) -> str:
@@ -58,33 +58,33 @@ class StandIns:
         done = 0
         for start, end, kind in _whole_words(view, spans):
             parts.append(_replace_words(text[done:start], self._hide_lookalike))
-            parts.append(self._stand_in(text[start:end], kind))
+            parts.append(self._pseudonym(text[start:end], kind))
             done = end
         return "".join(parts) + _replace_words(text[done:], self._hide_lookalike)
 
     def _seen_before(self, text: str, view: bytes) -> Iterator[Span]:
         """A value once hidden stays hidden where it comes back without the label that gave it away."""
         for _, match in _MIGHT_BE_KNOWN.finditer(view):
-            if stand_in := self._stand_ins.get(text[match.start() : match.end()]):
-                yield Span(*match.span(), cast(Kind, stand_in.partition("-")[0]))
+            if pseudonym := self._pseudonyms.get(text[match.start() : match.end()]):
+                yield Span(*match.span(), cast(Kind, pseudonym.partition("-")[0]))
 
     def _hide_lookalike(self, word: str) -> str:
-        """A real name such as `ip-1` stands for itself, unless that stand-in is taken."""
-        if word not in self.known and word not in self._stand_ins:
-            self.known[word] = self._stand_ins[word] = word
+        """A real name such as `ip-1` stands for itself, unless that pseudonym is taken."""
+        if word not in self.known and word not in self._pseudonyms:
+            self.known[word] = self._pseudonyms[word] = word
         if self.known.get(word) == INVENTED:
             return word
-        return self._stand_in(word, word.partition("-")[0])
+        return self._pseudonym(word, word.partition("-")[0])
 
-    def _stand_in(self, value: str, kind: str) -> str:
-        if value not in self._stand_ins:
+    def _pseudonym(self, value: str, kind: str) -> str:
+        if value not in self._pseudonyms:
             number = self._numbers.get(kind, 1)
             while f"{kind}-{number}" in self.known:
                 number += 1
             self._numbers[kind] = number
-            self._stand_ins[value] = f"{kind}-{number}"
+            self._pseudonyms[value] = f"{kind}-{number}"
             self.known[f"{kind}-{number}"] = value
-        return self._stand_ins[value]
+        return self._pseudonyms[value]
 
 
 def _words(text: str) -> Iterator[tuple[int, int]]:
@@ -105,7 +105,7 @@ def _replace_words(text: str, replacement: Callable[[str], str]) -> str:
 
 
 def _whole_words(view: bytes, spans: list[Span]) -> list[Span]:
-    """Widen each span over what would run into its stand-in: `10.0.0.1-5` must not become `ip-1-5`."""
+    """Widen each span over what would run into its pseudonym: `10.0.0.1-5` must not become `ip-1-5`."""
     widened: list[Span] = []
     for index, (start, end, kind) in enumerate(spans):
         done = widened[-1].end if widened else 0

@@ -83,5 +83,5 @@ class TurnStore:
             if answers and not events[-1].is_final_response():  # the turn's end is announced in a moment
                 live.announce(turn.topic)
 
-    def keep_stand_ins(self, known: dict[str, str]) -> None:
-        Conversation.objects.filter(pk=self.turn.conversation_id).update(stand_ins=known)
+    def keep_pseudonyms(self, known: dict[str, str]) -> None:
+        Conversation.objects.filter(pk=self.turn.conversation_id).update(pseudonyms=known)

@@ -12,7 +12,7 @@ from agent.governor import calls, sequence
 from agent.governor.request import Caller
 from agent.models import ToolCall, Turn
 from agent.runtime.boundary import INJECTION_WARNING
-from agent.runtime.fallback_model import Brain
+from agent.runtime.fallback_model import FallbackModel
 from agent.runtime.loop import in_database
 from agent.tools.tool import Tool
 from core import pubsub
@@ -27,26 +27,26 @@ def _for_the_model(value: Any) -> Any:
 
 
 class Gateway:
-    def __init__(self, turn: Turn, brain: Brain) -> None:
+    def __init__(self, turn: Turn, llm: FallbackModel) -> None:
         self.turn = turn
-        self.brain = brain
+        self.llm = llm
 
     def tools(self) -> list[Any]:
         # ADK resumes only a tool that it has been given, even one that has since been switched off or removed.
         resumed = [self.turn.resumes.tool] if self.turn.resumes else []
-        return [_Names(self.brain.tools), *(BaseTool(name=name, description="") for name in resumed)]
+        return [_Names(self.llm.tools), *(BaseTool(name=name, description="") for name in resumed)]
 
     def _submit(self, name: str, arguments: Any, context: ToolContext) -> ToolCall:
         call_id = context.function_call_id or ""
         user = User.objects.get(pk=self.turn.author_id)  # afresh, so that a right taken away is gone at once
         caller = Caller(
             user=user,
-            door="agent",
+            entry_point="agent",
             turn=self.turn,
             call_id=call_id,
             invocation=context.invocation_id,
-            model=self.brain.speaker,
-            invented=self.brain.invented.get(call_id, ()),
+            model=self.llm.speaker,
+            invented=self.llm.invented.get(call_id, ()),
         )
         return sequence.submit(caller, name, arguments)
 
@@ -57,10 +57,10 @@ class Gateway:
 
     async def answer(self, tool: BaseTool, args: dict[str, Any], tool_context: ToolContext) -> dict[str, Any]:
         """ADK's before-tool callback. It answers every call, those to unknown tools too."""
-        with pubsub.async_naps(calls.ENDINGS, tool_context.function_call_id) as nap:
+        with pubsub.subscribe_async(calls.ENDINGS, tool_context.function_call_id) as wait:
             call, number = await in_database(self._begin, tool.name, args, tool_context)
             while call.status == ToolCall.Status.RUNNING:
-                await nap(calls.LOOK_UNRUNG_S)
+                await wait(calls.POLL_EVERY_S)
                 await in_database(calls.has_ended, call)
         if call.status == ToolCall.Status.WAITING:
             tool_context.request_confirmation(hint=f"Proposal #{call.proposal_id} waits for a signature.")

@@ -18,9 +18,9 @@ from agent.governor import controls
 from agent.models import Turn
 from agent.runtime import loop
 from agent.runtime.boundary import Boundary
-from agent.runtime.fallback_model import Brain
+from agent.runtime.fallback_model import FallbackModel
 from agent.runtime.loop import in_database
-from agent.runtime.pseudonyms import StandIns
+from agent.runtime.pseudonyms import Pseudonyms
 from agent.runtime.sessions import CONFIRMATION, ConversationSessions
 from agent.runtime.store import TurnLost, TurnStore
 from agent.runtime.tools import Gateway
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 # Stored events carry this name. Under another, ADK would silently drop every pending confirmation.
 AGENT_NAME = "seconder"
-LOOK_UNRUNG_S = 3
+POLL_EVERY_S = 3
 
 
 def perform(turn: Turn) -> None:
@@ -80,16 +80,16 @@ def _run(turn: Turn) -> None:
     history, own_last = store.history()
     if (opening := _opening(turn, history, own_last)) is None:
         return
-    brain = Brain(
+    llm = FallbackModel(
         store=store,
-        boundary=Boundary(StandIns(turn.conversation.stand_ins)),
+        boundary=Boundary(Pseudonyms(turn.conversation.pseudonyms)),
         tools=controls.offered(turn.author),
         choice=None if turn.built_in else model_choice.configured(),
     )
-    gateway = Gateway(turn, brain)
+    gateway = Gateway(turn, llm)
     agent = LlmAgent(
         name=AGENT_NAME,
-        model=brain,
+        model=llm,
         instruction=lambda _: prompt.INSTRUCTION,  # as a function, so that ADK takes no braces for variables
         tools=gateway.tools(),
         before_tool_callback=gateway.answer,
@@ -107,9 +107,9 @@ async def _drain(runner: Runner, turn: Turn, opening: dict[str, Any]) -> None:
 
 
 async def _watch(store: TurnStore) -> None:
-    with pubsub.async_naps(turns.STOPS, store.turn.pk) as nap:
+    with pubsub.subscribe_async(turns.STOPS, store.turn.pk) as wait:
         while True:
-            await nap(LOOK_UNRUNG_S)
+            await wait(POLL_EVERY_S)
             if not await in_database(store.is_held):
                 raise TurnLost
 

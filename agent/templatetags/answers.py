@@ -14,4 +14,4 @@ def with_links(answer: Answer) -> str:
 
 @register.filter
 def record_line(answer: Answer) -> str:
-    return provenance.of(answer).line
+    return provenance.for_answer(answer).line

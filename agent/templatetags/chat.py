@@ -23,4 +23,4 @@ def chat_panel(user: User, incident: Incident) -> dict[str, Any]:
         return {"incident": incident, "suggestions": suggestions.for_incident(user, incident)}
     first = conversation.turns.first()
     start = first.pk + 1 if first and first.author.is_system else 0
-    return {"incident": incident, **thread.of(user, conversation, start)}
+    return {"incident": incident, **thread.page_context(user, conversation, start)}

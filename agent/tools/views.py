@@ -28,7 +28,7 @@ def tool_list(request: HttpRequest) -> HttpResponse:
     signed_in(request).require(Role.ADMIN)
     context = {
         "opened": _switches().values_list("seq", flat=True).first() or 0,
-        "standings": controls.standings(),
+        "summaries": controls.summaries(),
         "days": controls.USE_WINDOW.days,
         "breakers": settings.AGENT_CIRCUIT_BREAKER_ENABLED,
     }

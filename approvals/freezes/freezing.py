@@ -57,7 +57,7 @@ def impose(service: Service | None, reason: str, *, actor: str) -> Freeze:
             raise Conflict("frozen", f"{existing} already, by {existing.set_by}.")
         made = Freeze.objects.create(service=service, reason=reason, set_by=actor)
         _record("freeze.set", made, actor)
-        execution.cancel_the_barred(actor)
+        execution.cancel_unstartable(actor)
     return made
 
 

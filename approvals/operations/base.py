@@ -92,9 +92,9 @@ class OutsideOperation(Operation):
         """Marks the intent, in the signature's transaction."""
 
     def cancel(self, proposal: Proposal, state: Json) -> None:
-        """Undoes `begin` when nothing was run. `state` is the one from before, with what `look` has seen."""
+        """Undoes `begin` when nothing was run. `state` is the one from before, with what `preflight` has seen."""
 
-    def look(self, proposal: Proposal) -> Json:
+    def preflight(self, proposal: Proposal) -> Json:
         """Facts that have to be asked for outside, just before running. They replace those from `facts`."""
         return {}
 

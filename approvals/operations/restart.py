@@ -65,7 +65,7 @@ class RestartService(OutsideOperation):
     def facts(self, proposal: Proposal) -> Json:
         return self._facts(_service(proposal), proposal)
 
-    def look(self, proposal: Proposal) -> Json:
+    def preflight(self, proposal: Proposal) -> Json:
         found = health.ask(_service(proposal))
         return {"status": found.status} if found else {}
 

@@ -15,7 +15,7 @@ from approvals.operations.base import LocalOperation
 from approvals.review.news import News, news_since
 from core.errors import Refusal
 from core.text import shorten
-from incidents import queries as estate
+from incidents import queries as catalog
 from incidents.models import Runbook, Service
 from incidents.runbooks import queries as runbooks
 from masking import mask_secrets
@@ -87,7 +87,7 @@ def track_record(user: User, proposal: Proposal) -> TrackRecord:
 
 
 def brief(user: User, proposal: Proposal) -> Briefing:
-    runbook = runbooks.find(_frozen(proposal, "get_runbook").get("runbook", {}).get("slug", ""))
+    runbook = runbooks.find(_in_evidence(proposal, "get_runbook").get("runbook", {}).get("slug", ""))
     same = queries.proposals(user).filter(request_key=proposal.request_key).defer("evidence")
     previous = same.filter(pk__lt=proposal.pk, ended_at__gt=proposal.created_at - REPEATS_WITHIN).first()
     is_local = isinstance(operations.registry.get(proposal.action), LocalOperation)
@@ -106,7 +106,7 @@ def brief(user: User, proposal: Proposal) -> Briefing:
 
 def health_has_changed(proposal: Proposal) -> bool:
     """Whether its service's status is another than the one in its evidence."""
-    then = _frozen(proposal, "get_service_status").get("service", {}).get("status")
+    then = _in_evidence(proposal, "get_service_status").get("service", {}).get("status")
     return Service.objects.filter(pk=proposal.service_id or 0).exclude(status=then).exists()
 
 
@@ -119,7 +119,7 @@ def _how_now(user: User, proposal: Proposal) -> str:
     return "" if how == proposal.how else how
 
 
-def _frozen(proposal: Proposal, tool: str) -> dict[str, dict[str, str]]:
+def _in_evidence(proposal: Proposal, tool: str) -> dict[str, dict[str, str]]:
     attached = (item for item in proposal.evidence if (item["source"], item["tool"]) == ("seconder", tool))
     return next((item["result"] for item in attached), None) or {}
 
@@ -129,7 +129,7 @@ def dependents(user: User, service: Service) -> list[Service]:
     found, layer = [service], [service]
     while layer:
         layer = list(
-            estate.services(user)
+            catalog.services(user)
             .filter(depends_on__in=layer)
             .exclude(pk__in=[one.pk for one in found])
             .distinct()

@@ -32,7 +32,7 @@ def judged(user: User, proposals: Iterable[Proposal]) -> dict[Proposal, list[str
     return found
 
 
-def of(user: User, *, shown: int) -> Awaiting:
+def awaiting(user: User, *, shown: int) -> Awaiting:
     mine: list[Proposal] = []
     others: list[Proposal] = []
     for proposal, may in judged(user, queries.waiting(user).order_by("expires_at", "pk")).items():

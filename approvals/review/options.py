@@ -12,7 +12,7 @@ MAX_SIGNERS_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Standing:
+class Options:
     may: list[str]  # as the API's routes are named
     why_not: str = ""  # why this person may not sign
     signatures: int = 0
@@ -20,7 +20,7 @@ class Standing:
     awaited: list[User] = field(default_factory=list)
     steering: list[str] = field(default_factory=list)  # who is held back by it, and until when
     differences: list[str] = field(default_factory=list)
-    hindrance: Conflict | None = None
+    blocker: Conflict | None = None
     shortage: str = ""
 
 
@@ -52,7 +52,7 @@ def decisions(tally: Tally) -> list[Decision]:
     return tally.decisions
 
 
-def _hindrance(proposal: Proposal) -> Conflict | None:
+def _blocker(proposal: Proposal) -> Conflict | None:
     try:
         blockers.check_may_run_now(proposal)
     except Conflict as conflict:
@@ -60,12 +60,12 @@ def _hindrance(proposal: Proposal) -> Conflict | None:
     return None
 
 
-def of(user: User, proposal: Proposal) -> Standing:
+def for_user(user: User, proposal: Proposal) -> Options:
     user, tally = rules.people().get(pk=user.pk), rules.tally(proposal)
     if proposal.status != Status.PENDING:
-        return Standing(may(user, tally))
+        return Options(may(user, tally))
     refusal = tally.against_signing(user) or tally.against_repeating(user)
-    return Standing(
+    return Options(
         may=may(user, tally),
         why_not=refusal.detail if refusal else "",
         signatures=len(tally.signers),
@@ -73,6 +73,6 @@ def of(user: User, proposal: Proposal) -> Standing:
         awaited=tally.awaited()[:MAX_SIGNERS_NAMED],
         steering=list(tally.held_back.values()),
         differences=transitions.staleness(proposal),
-        hindrance=_hindrance(proposal),
+        blocker=_blocker(proposal),
         shortage=tally.shortage(),
     )

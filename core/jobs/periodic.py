@@ -10,8 +10,8 @@ from core.outages import OUTAGE
 
 logger = logging.getLogger(__name__)
 
-keep_connections = False  # between the runs of a repeated chore
-_running: list[threading.Lock] = []  # one for each chore, held while it runs
+keep_connections = False  # between the runs of a repeated task
+_running: list[threading.Lock] = []  # one for each task, held while it runs
 _paused: list[threading.Lock] = []
 
 
@@ -30,7 +30,7 @@ def _resume() -> None:
 os.register_at_fork(before=_pause, after_in_parent=_resume, after_in_child=_running.clear)
 
 
-class Chore:
+class PeriodicTask:
     def __init__(self, action: Callable[[], object]) -> None:
         self.action = action
         self.name = f"{action.__module__}.{getattr(action, '__qualname__', action)}"
@@ -52,9 +52,9 @@ class Chore:
             connection.close()
 
 
-def repeat(chore: Callable[[], object], *, every_s: float, wait_first: bool = False) -> threading.Thread:
-    """Runs `chore` again and again on a thread of its own, whatever it raises, until the process ends."""
-    kept = Chore(chore)
+def repeat(task: Callable[[], object], *, every_s: float, wait_first: bool = False) -> threading.Thread:
+    """Runs `task` again and again on a thread of its own, whatever it raises, until the process ends."""
+    kept = PeriodicTask(task)
     _running.append(lock := threading.Lock())
 
     def loop() -> None:

@@ -84,24 +84,24 @@ def _listening(wake: Wake, channel: str, word: object) -> AbstractContextManager
 
 
 @contextmanager
-def naps(channel: str, word: object = "") -> Iterator[Callable[[float], None]]:
-    """Gives a `time.sleep` that a ring cuts short, and that one since the last nap skips."""
+def subscribe(channel: str, word: object = "") -> Iterator[Callable[[float], None]]:
+    """Gives a `time.sleep` that a ring cuts short, and that one since the last wait skips."""
     rung = threading.Event()
 
-    def nap(seconds: float) -> None:
+    def wait(seconds: float) -> None:
         rung.wait(seconds)
         rung.clear()
 
     with _listening(rung.set, channel, word):
-        yield nap
+        yield wait
 
 
 @contextmanager
-def async_naps(channel: str, word: object = "") -> Iterator[Callable[[float], Awaitable[None]]]:
+def subscribe_async(channel: str, word: object = "") -> Iterator[Callable[[float], Awaitable[None]]]:
     """The same for `asyncio.sleep`."""
     rung, loop = asyncio.Event(), asyncio.get_running_loop()
 
-    async def nap(seconds: float) -> None:
+    async def wait(seconds: float) -> None:
         timer = loop.call_later(seconds, rung.set)
         try:
             await rung.wait()
@@ -110,4 +110,4 @@ def async_naps(channel: str, word: object = "") -> Iterator[Callable[[float], Aw
         rung.clear()
 
     with _listening(lambda: loop.call_soon_threadsafe(rung.set), channel, word):
-        yield nap
+        yield wait

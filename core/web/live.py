@@ -41,7 +41,7 @@ logger = logging.getLogger(__name__)
 PATH = "/live/"
 CHANNEL = "notices"
 REST_S = 0.01  # between polls, so that a flood of notices is heard in batches
-POLL_UNRUNG_S = 1
+POLL_EVERY_S = 1
 KEEPALIVE_S = 15
 CHECK_EVERY = 4  # keep-alives. A sign-in is also checked before each event
 KEEP_NOTICES = timedelta(minutes=1)
@@ -56,7 +56,7 @@ def announce(*topics: str) -> None:
     # Outside a transaction the change is already made, and must not be reported as failed.
     with suppress(*(() if connection.in_atomic_block else OUTAGE)):
         Notice.objects.bulk_create(Notice(topic=topic) for topic in topics)
-        transaction.on_commit(partial(pubsub.ring, CHANNEL))
+        transaction.on_commit(partial(pubsub.publish, CHANNEL))
 
 
 def topic_of(user: AbstractBaseUser | AnonymousUser) -> str:
@@ -119,7 +119,7 @@ class Listener:
             self._task = asyncio.create_task(self._listen())
 
     async def _listen(self) -> None:
-        with pubsub.async_naps(CHANNEL) as nap:
+        with pubsub.subscribe_async(CHANNEL) as wait:
             while self.subscriptions:
                 if self._stale != (
                     stale := freshness.stale
@@ -135,7 +135,7 @@ class Listener:
                     continue
                 self._tell(topics)
                 await asyncio.sleep(REST_S)
-                await nap(POLL_UNRUNG_S)
+                await wait(POLL_EVERY_S)
 
     def _tell(self, topics: set[str]) -> None:
         for subscription in self.subscriptions if topics else ():

@@ -45,5 +45,5 @@ class Request:
             f"{http.origin(self.url)} answered HTTP {response.status}{redirect}.",
             variables.hide(response.text, self.headers),
             cut=response.cut,
-            retryable=response.passing,
+            retryable=response.retryable,
         )

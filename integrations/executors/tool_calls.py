@@ -51,7 +51,7 @@ def result_of(outcome: Outcome) -> Any:
         raise OutOfTime(outcome.summary)
     if outcome.status != "done":
         error = NoAnswer if outcome.status == "unknown" else IntegrationError
-        raise error(f"{outcome.summary} {_last_words(outcome.output)}".strip(), passing=outcome.retryable)
+        raise error(f"{outcome.summary} {_last_words(outcome.output)}".strip(), retryable=outcome.retryable)
     value = {"output": outcome.body, "truncated": True} if outcome.cut else _parsed(outcome.body)
     if not outcome.stderr.strip():
         return value

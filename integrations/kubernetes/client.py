@@ -31,7 +31,7 @@ class Refused(IntegrationError):
         message = body.get("message") if isinstance(body, dict) else None
         said = f"HTTP {response.status}: {one_line(str(message), 400)}" if message else response.brief
         cure = CURES.get(response.status, "")
-        super().__init__(f"Kubernetes answered {said}. {cure}".strip(), passing=response.passing)
+        super().__init__(f"Kubernetes answered {said}. {cure}".strip(), retryable=response.retryable)
         self.status = response.status
 
 

@@ -102,14 +102,14 @@ class Loki:
             )
         except IntegrationError as error:
             message = f"Loki could not be read. {error} Check LOKI_URL, or try a shorter time range."
-            raise IntegrationError(message, passing=error.passing) from None
+            raise IntegrationError(message, retryable=error.retryable) from None
         answered = f"{self.name} answered {response.status}"
         if response.status in (401, 403):
             raise IntegrationError(f"{answered}. Check LOKI_TENANT, LOKI_TOKEN and the user in LOKI_URL.")
         if 300 <= response.status < 400 or response.status == 404:
             raise IntegrationError(f"{answered}. LOKI_URL must be its own address, without /loki/api.")
         if not response.ok:
-            raise IntegrationError(f"{answered}: {self._reason(response.text)}", passing=response.passing)
+            raise IntegrationError(f"{answered}: {self._reason(response.text)}", retryable=response.retryable)
         if response.cut:
             raise IntegrationError(f"{self.name} sent over {MAX_REPLY_BYTES:,} bytes. Narrow the search.")
         return response.text

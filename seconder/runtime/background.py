@@ -16,11 +16,11 @@ def start(*, forks: bool = False) -> None:
     if not forks:
         reuse.start()
     report_counts()
-    repeat(attempts.backlog.flush, every_s=FLUSH_EVERY_S, wait_first=True)
+    repeat(attempts.buffer.flush, every_s=FLUSH_EVERY_S, wait_first=True)
     if settings.TRACES_URL:  # imported only then, as it is slow to
         atexit.register(import_string("seconder.runtime.traces.export")().shutdown)
 
 
 def report_counts() -> None:
     """Again in each forked worker, since a thread does not survive a fork."""
-    repeat(metrics.backlog.flush, every_s=FLUSH_EVERY_S, wait_first=True)
+    repeat(metrics.buffer.flush, every_s=FLUSH_EVERY_S, wait_first=True)

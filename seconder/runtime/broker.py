@@ -16,7 +16,7 @@ from kombu.utils.json import dumps, loads
 
 from core import pubsub
 
-LOOK_UNRUNG_S = 1
+POLL_EVERY_S = 1
 # A waiting worker sends nothing, so only probes can show that Redis's machine is gone.
 _PROBES = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}
 
@@ -33,7 +33,7 @@ class FolderChannel(filesystem.Channel):
             draft.rename(folder / f"{time.time_ns()}_{draft.stem}.{queue}.msg")
         finally:
             draft.unlink(missing_ok=True)  # what a full disk cut short
-        pubsub.ring(f"queue-{queue}")
+        pubsub.publish(f"queue-{queue}")
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         for name in sorted(entry.name for entry in os.scandir(self.data_folder_in)):
@@ -57,12 +57,12 @@ class FolderTransport(filesystem.Transport):
     def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         """Delivers one message. kombu's own polls for it; this is woken."""
         [queue] = self._callbacks  # a worker has one
-        with pubsub.naps(f"queue-{queue}") as nap:
-            for pause_s in (min(timeout or LOOK_UNRUNG_S, LOOK_UNRUNG_S), 0):
+        with pubsub.subscribe(f"queue-{queue}") as wait:
+            for pause_s in (min(timeout or POLL_EVERY_S, POLL_EVERY_S), 0):
                 with suppress(Empty):
                     self.cycle.get(self._deliver)
                     return
-                nap(pause_s)
+                wait(pause_s)
         raise TimeoutError
 
 

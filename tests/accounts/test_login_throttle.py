@@ -5,7 +5,7 @@ from django.db import connection
 from django.test import Client
 
 from accounts import actions, login_throttle
-from accounts.models import Guess
+from accounts.models import LoginAttempt
 from tests.support import factories
 from tests.support.factories import PASSWORD
 
@@ -39,13 +39,13 @@ def test_trying_again_does_not_lengthen_the_wait(approver, clock):
     assert fail(6) == [429] * 6
     clock.advance(101)
     assert attempt(password=PASSWORD).status_code == 302
-    assert not Guess.objects.exists()
+    assert not LoginAttempt.objects.exists()
 
 
 def test_right_passwords_and_empty_forms_are_not_counted(approver):
     assert fail(7, password=PASSWORD) == [302] * 7
     assert fail(7, password="") == [200] * 7
-    assert not Guess.objects.exists()
+    assert not LoginAttempt.objects.exists()
 
 
 def test_strangers_at_many_addresses_are_slowed_and_lock_nobody_out(approver):
@@ -108,8 +108,8 @@ def test_guesses_made_at_once_do_not_pass_the_limit(approver):
 
 def test_what_was_typed_as_a_name_is_not_kept(db):
     attempt("my-real-password")
-    assert "my-real-password" not in str(Guess.objects.values().get())
-    assert str(Guess.objects.get()) == "guess from 192.0.2.1"
+    assert "my-real-password" not in str(LoginAttempt.objects.values().get())
+    assert str(LoginAttempt.objects.get()) == "guess from 192.0.2.1"
 
 
 def test_a_new_password_ends_the_wait(approver):

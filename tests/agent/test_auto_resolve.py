@@ -3,7 +3,7 @@
 import pytest
 
 from agent import auto_resolve
-from agent.models import Clearance
+from agent.models import AutoResolve
 from approvals import proposing
 from approvals.models import Proposal
 from core.jobs import work
@@ -50,13 +50,13 @@ def test_nothing_is_proposed_if_things_moved_on(monitor, workers, meanwhile):
     else:
         actions.mark_resolved(Incident.objects.get())
     workers.drain()
-    assert (Proposal.objects.count(), Clearance.objects.get().state) == (0, "done")
+    assert (Proposal.objects.count(), AutoResolve.objects.get().state) == (0, "done")
 
 
 def test_they_are_proposed_one_at_a_time_and_each_wakes_the_next(monitor, workers):
     monitor.send(alert(service="ghost"))
     monitor.send(alert(service="ghost", end=5))
-    first = work.claim(Clearance, Clearance.objects.earliest("id").pk)
+    first = work.claim(AutoResolve, AutoResolve.objects.earliest("id").pk)
     workers.drain()
     assert not Proposal.objects.exists()
     auto_resolve.perform(first)
@@ -66,7 +66,7 @@ def test_they_are_proposed_one_at_a_time_and_each_wakes_the_next(monitor, worker
 
 @pytest.mark.parametrize(("attempts", "state"), [(0, "queued"), (auto_resolve.MAX_ATTEMPTS - 1, "done")])
 def test_a_failure_is_tried_again_but_not_for_ever(monitor, workers, monkeypatch, attempts, state):
-    monkeypatch.setattr(proposing, "look_first", lambda *_: 1 / 0)
-    Clearance.objects.update(attempts=attempts)
+    monkeypatch.setattr(proposing, "refresh_health", lambda *_: 1 / 0)
+    AutoResolve.objects.update(attempts=attempts)
     workers.drain()
-    assert Clearance.objects.get().state == state
+    assert AutoResolve.objects.get().state == state

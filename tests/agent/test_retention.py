@@ -63,7 +63,7 @@ def test_what_is_still_in_use_stays(clock, chat, model, target, engineer, worker
 
 
 def test_old_reads_through_the_api_go_too(clock, engineer):
-    read = {"user": engineer, "door": "api", "tool": "list_services", "arguments": {}}
+    read = {"user": engineer, "entry_point": "api", "tool": "list_services", "arguments": {}}
     ToolCall.objects.create(**read, ended_at=retention.timezone.now())
     clock.advance(31 * DAY)
     recent = ToolCall.objects.create(**read, ended_at=retention.timezone.now())

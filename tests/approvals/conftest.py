@@ -7,7 +7,7 @@ from tests.support.target import propose_restart
 
 
 @pytest.fixture(params=[Page, Api], ids=["page", "api"])
-def door(request):
+def entry_point(request):
     return request.param()
 
 

@@ -103,15 +103,17 @@ def test_an_outcome_waits_for_an_audit_log_that_works(proposal, approver, target
     assert now(proposal).status == "failed"
 
 
-def test_an_unknown_outcome_blocks_the_service_until_settled(door, unknown, engineer, approver, target):
+def test_an_unknown_outcome_blocks_the_service_until_settled(
+    entry_point, unknown, engineer, approver, target
+):
     assert (unknown.status, target.restarts) == ("unknown", 1)
     assert "It succeeded" in page_of(approver, unknown)
     with pytest.raises(Conflict, match="must settle it first"):
         propose_restart(engineer)
-    assert door.settle(engineer, unknown, "succeeded").status == 403
-    assert door.settle(approver, unknown, "succeeded", rationale="...").status == 400
-    assert door.settle(approver, unknown, "succeeded").status == 200
-    assert door.settle(approver, unknown, "failed").status == 409
+    assert entry_point.settle(engineer, unknown, "succeeded").status == 403
+    assert entry_point.settle(approver, unknown, "succeeded", rationale="...").status == 400
+    assert entry_point.settle(approver, unknown, "succeeded").status == 200
+    assert entry_point.settle(approver, unknown, "failed").status == 409
     assert (now(unknown).status, target.restarts) == ("succeeded", 1)
     assert propose_restart(engineer).status == "pending"
 

@@ -109,7 +109,7 @@ class Approvals(RuleBasedStateMachine):
             freezing.remove(freeze, actor="test")
         self.clock.advance(3600)
         transitions.expire_overdue()
-        execution.cancel_the_barred()
+        execution.cancel_unstartable()
 
     def attempt(self, fault, change, *args, **given):
         """What the change returned; or None if it was refused, or lost to the fault."""
@@ -128,7 +128,7 @@ class Approvals(RuleBasedStateMachine):
         target, steerers = self.targets[service], steerers - {person}
         asked = {"user": self.users[person], "action": "restart_service", "arguments": {"name": target.name}}
         origin = asking.Origin(steerers=[(self.users[name], "a note") for name in sorted(steerers)])
-        self.attempt(fault, asking.look_first, **asked)
+        self.attempt(fault, asking.refresh_health, **asked)
         if made := self.attempt(fault, asking.submit, **asked, reason="It is down.", origin=origin):
             if all(one.pk != made.pk for one in self.accounts):
                 facts = self.versions[service], not target.healthy.exists(), made.expires_at
@@ -191,12 +191,12 @@ class Approvals(RuleBasedStateMachine):
     @rule(seconds=st.sampled_from([0, 700, 1800]), swept=st.booleans(), fault=faults)
     def expire(self, seconds, swept, fault):
         self.clock.advance(seconds)
-        for chore in (
+        for task in (
             transitions.expire_overdue,
-            transitions.end_the_stale,
-            execution.cancel_the_barred,
+            transitions.end_stale,
+            execution.cancel_unstartable,
         ) * swept:
-            self.attempt(fault, chore)
+            self.attempt(fault, task)
 
     @rule(service=st.sampled_from(["", *RULES]), fault=faults)
     def freeze_or_lift(self, service, fault):

@@ -63,14 +63,14 @@ def test_the_form_proposes_and_keeps_what_was_typed(engineer, target):
     assert "Restart inventory" in browser.get("/approvals/").text
 
 
-def test_asking_again_joins_and_bars_signing(door, proposal, engineer):
+def test_asking_again_joins_and_bars_signing(entry_point, proposal, engineer):
     both = factories.user("max", "engineer", "approver")
     joined = propose_restart(both)
     assert (joined.pk, joined.digest, joined.evidence) == (proposal.pk, proposal.digest, proposal.evidence)
     assert propose_restart(engineer).requesters.count() == 2
-    assert door.sign(both, proposal).status == 403
-    assert door.act(both, proposal, "withdraw").status == 200
-    assert door.sign(both, proposal).status == 403
+    assert entry_point.sign(both, proposal).status == 403
+    assert entry_point.act(both, proposal, "withdraw").status == 200
+    assert entry_point.sign(both, proposal).status == 403
     assert now(proposal).status == "pending"
 
 
@@ -82,11 +82,11 @@ def test_someone_who_signed_cannot_join(proposal, target):
         propose_restart(both)
 
 
-def test_only_a_requester_withdraws(door, proposal, engineer, approver):
-    assert door.act(approver, proposal, "withdraw").status == 403
-    assert door.act(engineer, proposal, "withdraw").status == 200
+def test_only_a_requester_withdraws(entry_point, proposal, engineer, approver):
+    assert entry_point.act(approver, proposal, "withdraw").status == 403
+    assert entry_point.act(engineer, proposal, "withdraw").status == 200
     assert now(proposal).status == "withdrawn"
-    assert door.sign(approver, proposal).status == 409
+    assert entry_point.sign(approver, proposal).status == 409
 
 
 def test_one_execution_at_a_time(proposal, engineer, approver):

@@ -42,14 +42,14 @@ def ask(person, reason, **origin):
     return proposing.submit(user=person, **asked, origin=proposing.Origin(**origin))
 
 
-def test_for_a_day_a_reset_person_cannot_sign_for_the_resetter(door, boss, approver, target, clock):
+def test_for_a_day_a_reset_person_cannot_sign_for_the_resetter(entry_point, boss, approver, target, clock):
     reset(approver, boss)
     clock.advance(23 * 3600)
-    answer = door.sign(approver, propose_restart(boss))
+    answer = entry_point.sign(approver, propose_restart(boss))
     assert answer.status == 403
     assert "boss reset the password of ada within the last day" in answer.text
     clock.advance(3601)
-    assert door.sign(approver, propose_restart(boss)).status == 200
+    assert entry_point.sign(approver, propose_restart(boss)).status == 200
 
 
 def test_nor_the_resetter_for_them_nor_two_whom_one_person_reset(boss, engineer, approver, second, proposal):
@@ -102,11 +102,11 @@ def test_resets_from_the_command_line_pair_nobody(engineer, approver, proposal):
     assert "was reset from the command line" in page_of(approver, proposal)
 
 
-def test_breaking_the_glass_keeps_an_earlier_signature(door, approver, proposal, target):
+def test_breaking_the_glass_keeps_an_earlier_signature(entry_point, approver, proposal, target):
     reconfigure(target.service, approval={"quorum": 2, "break_glass": True})
     sign(approver, proposal)
     first = read(approver, proposal)["decisions"]
-    door.break_glass(approver, proposal)
+    entry_point.break_glass(approver, proposal)
     *earlier, last = read(approver, proposal)["decisions"]
     assert (earlier, last["break_glass"]) == (first, True)
     assert entry("proposal.approved")["approved_by"] == ["ada"]
@@ -121,12 +121,14 @@ def test_signing_again_keeps_the_first_signature_and_counts_once(approver, propo
     assert [one.rationale for one in proposal.decisions.all()] == [RATIONALE, "One is enough now."]
 
 
-def test_a_request_sent_again_shows_its_refusal_until_it_has_run(door, engineer, approver, proposal, workers):
-    door.refuse(approver, proposal, "The cause is <upstream>.")
+def test_a_request_sent_again_shows_its_refusal_until_it_has_run(
+    entry_point, engineer, approver, proposal, workers
+):
+    entry_point.refuse(approver, proposal, "The cause is <upstream>.")
     assert read(approver, proposal)["earlier_refusal"] is None
     proposing.withdraw(propose_restart(engineer).pk, user=engineer)
     again = propose_restart(engineer)
-    assert "The cause is <upstream>." in door.read(approver, again)
+    assert "The cause is <upstream>." in entry_point.read(approver, again)
     assert (
         read(approver, again)["earlier_refusal"].items() >= {"user": "ada", "proposal": proposal.pk}.items()
     )
@@ -146,7 +148,7 @@ def test_rewording_a_tools_own_reason_hides_no_refusal(engineer, approver, tool_
     assert read(approver, drain(queue="jobs", reason="It is full."))["earlier_refusal"] is None
 
 
-def test_a_second_reason_is_shown_unless_a_model_gave_a_secret_service_away(door, approver, proposal):
+def test_a_second_reason_is_shown_unless_a_model_gave_a_secret_service_away(entry_point, approver, proposal):
     factories.service("vault", owner="security", restricted=True)
     ask(factories.user("carl", "engineer"), "Orders fail too.")
     ask(
@@ -155,7 +157,7 @@ def test_a_second_reason_is_shown_unless_a_model_gave_a_secret_service_away(door
         conversation="c",
         author="m",
     )
-    shown = door.read(approver, proposal)
+    shown = entry_point.read(approver, proposal)
     assert "Orders fail too." in shown
     assert "vault" not in shown + str(entry("proposal.joined"))
 
@@ -209,7 +211,7 @@ def test_a_tool_goes_stale_with_any_service_that_it_names(engineer, target, tool
         user=engineer, action="move", arguments={"service": "inventory", "to": "orders"}, reason=""
     )
     Service.objects.filter(name="orders").update(name="sales")
-    transitions.end_the_stale()
+    transitions.end_stale()
     assert Proposal.objects.get().status == "stale"
 
 

@@ -15,45 +15,45 @@ from tests.support import factories
 from tests.support.target import propose_resolving, propose_restart, sign
 
 
-def test_an_expired_proposal_cannot_be_signed(door, proposal, approver, clock, settings):
+def test_an_expired_proposal_cannot_be_signed(entry_point, proposal, approver, clock, settings):
     clock.advance(settings.PROPOSAL_TTL_S)
-    assert door.sign(approver, proposal).status == 409
+    assert entry_point.sign(approver, proposal).status == 409
     assert (now(proposal).status, factories.events("proposal.")[-1]) == ("expired", "proposal.expired")
 
 
-def test_health_is_asked_afresh_at_signing(door, proposal, approver, target):
+def test_health_is_asked_afresh_at_signing(entry_point, proposal, approver, target):
     target.healthy.touch()
-    answer = door.sign(approver, proposal)
+    answer = entry_point.sign(approver, proposal)
     assert (answer.status, now(proposal).status) == (409, "stale")
     assert "was down when this was proposed, and is operational now" in answer.text
 
 
-def test_an_edited_executor_makes_it_stale(door, proposal, approver, target):
+def test_an_edited_executor_makes_it_stale(entry_point, proposal, approver, target):
     reconfigure(target.service, restart={"command": ["/bin/never"]})
-    answer = door.sign(approver, proposal)
+    answer = entry_point.sign(approver, proposal)
     assert (answer.status, now(proposal).status) == (409, "stale")
     assert "was edited" in answer.text
-    shown = door.read(approver, proposal)
+    shown = entry_point.read(approver, proposal)
     assert "echo restarted" in shown
     assert "/bin/never" in shown
 
 
-def test_an_altered_row_is_stale(door, proposal, approver):
+def test_an_altered_row_is_stale(entry_point, proposal, approver):
     Proposal.objects.update(reason="Something else.")
-    assert "no longer matches its digest" in door.sign(approver, proposal).text
+    assert "no longer matches its digest" in entry_point.sign(approver, proposal).text
 
 
-def test_a_removed_action_is_stale(door, proposal, approver, monkeypatch):
+def test_a_removed_action_is_stale(entry_point, proposal, approver, monkeypatch):
     monkeypatch.delitem(operations.registry, "restart_service")
-    assert "no longer exists" in door.sign(approver, proposal).text
+    assert "no longer exists" in entry_point.sign(approver, proposal).text
 
 
-def test_new_logs_and_worse_health_make_nothing_stale(door, engineer, approver, target):
+def test_new_logs_and_worse_health_make_nothing_stale(entry_point, engineer, approver, target):
     target.healthy.touch()
     proposal = propose_restart(engineer)
     target.healthy.unlink()
     target.log.write_text("2025-01-31T14:09:00Z ERROR worse\n")
-    assert door.sign(approver, proposal).status == 200
+    assert entry_point.sign(approver, proposal).status == 200
 
 
 def test_proposing_replaces_a_dead_proposal(proposal, engineer, target):
@@ -62,21 +62,21 @@ def test_proposing_replaces_a_dead_proposal(proposal, engineer, target):
     assert now(proposal).status == "stale"
 
 
-def test_an_expired_proposal_cannot_be_refused(door, proposal, approver, clock, settings):
+def test_an_expired_proposal_cannot_be_refused(entry_point, proposal, approver, clock, settings):
     clock.advance(settings.PROPOSAL_TTL_S)
-    assert (door.refuse(approver, proposal).status, now(proposal).status) == (409, "expired")
+    assert (entry_point.refuse(approver, proposal).status, now(proposal).status) == (409, "expired")
 
 
 def test_the_scheduler_ends_what_nobody_opens(proposal, engineer, target, clock, settings):
     factories.incident()
     resolution = propose_resolving(engineer)
-    transitions.end_the_stale()
+    transitions.end_stale()
     transitions.expire_overdue()
     assert (now(proposal).status, now(resolution).status) == ("pending", "pending")
     target.healthy.touch()
     health.refresh(target.service)
     assert "Signing will not run it" in page_of(engineer, proposal)
-    transitions.end_the_stale()
+    transitions.end_stale()
     clock.advance(settings.PROPOSAL_TTL_S)
     transitions.expire_overdue()
     assert factories.events("proposal.")[2:] == ["proposal.stale", "proposal.expired"]
@@ -87,7 +87,7 @@ def test_one_faulty_operation_keeps_no_other_proposal_alive(proposal, engineer, 
     propose_resolving(engineer)
     monkeypatch.setattr(operations.registry["resolve_incident"], "facts", lambda proposal: 1 / 0)
     reconfigure(target.service, restart=None)
-    transitions.end_the_stale()
+    transitions.end_stale()
     assert now(proposal).status == "stale"
     assert "Would run now" not in page_of(engineer, proposal)
 
@@ -95,9 +95,9 @@ def test_one_faulty_operation_keeps_no_other_proposal_alive(proposal, engineer, 
 @pytest.mark.parametrize(
     ("kind", "minutes", "status"), [("Restart", 0, 409), ("restart", -5, 200), ("deploy", 0, 200)]
 )
-def test_someone_elses_restart_makes_it_stale(door, proposal, approver, target, kind, minutes, status):
+def test_someone_elses_restart_makes_it_stale(entry_point, proposal, approver, target, kind, minutes, status):
     target.service.changes.create(kind=kind, time=timezone.now() + timedelta(minutes=minutes))
-    answer = door.sign(approver, proposal)
+    answer = entry_point.sign(approver, proposal)
     assert (answer.status, "Someone else has restarted" in answer.text) == (status, status == 409)
 
 
@@ -107,7 +107,7 @@ def test_a_restart_reported_by_a_fast_clock_does_not_spoil_later_proposals(engin
 
 
 @pytest.mark.parametrize("change", ["A new alert has fired", "is down now", "already resolved"])
-def test_a_resolution_goes_stale(door, engineer, approver, target, change):
+def test_a_resolution_goes_stale(entry_point, engineer, approver, target, change):
     target.healthy.touch()
     sender = factories.api(factories.user("monitor", "sender"))
 
@@ -126,20 +126,22 @@ def test_a_resolution_goes_stale(door, engineer, approver, target, change):
         target.healthy.unlink()
     else:
         Incident.objects.update(status="resolved", resolved_at=timezone.now())
-    answer = door.sign(approver, proposal)
+    answer = entry_point.sign(approver, proposal)
     assert (answer.status, change in answer.text, now(proposal).status) == (409, True, "stale")
 
 
 def test_what_is_signed_and_never_started_does_not_hold_the_service(proposal, approver, target, clock):
     sign(approver, proposal)
-    execution.cancel_the_barred()
+    execution.cancel_unstartable()
     assert now(proposal).status == "approved"
     clock.advance(execution.LATE_START.total_seconds())
-    execution.cancel_the_barred()
+    execution.cancel_unstartable()
     assert (now(proposal).status, target.status) == ("stale", "down")
 
 
-def test_proposing_afresh_keeps_the_reason_and_its_reads(door, engineer, approver, target, clock, settings):
+def test_proposing_afresh_keeps_the_reason_and_its_reads(
+    entry_point, engineer, approver, target, clock, settings
+):
     read = evidence.Item(
         tool="search_service_logs", result={"lines": ["pool exhausted"]}, time=timezone.now()
     )
@@ -150,25 +152,25 @@ def test_proposing_afresh_keeps_the_reason_and_its_reads(door, engineer, approve
         reason="The pool is exhausted.",
         origin=proposing.Origin(author="some-model", reads=[read]),
     )
-    assert door.act(engineer, old, "afresh").status == 409
+    assert entry_point.act(engineer, old, "afresh").status == 409
     clock.advance(settings.PROPOSAL_TTL_S)
     transitions.expire_overdue()
-    assert "afresh" in door.read(engineer, old)
-    assert door.act(approver, old, "afresh").status == 403
-    assert [door.act(engineer, old, "afresh").status < 300 for _ in range(2)] == [True, True]
+    assert "afresh" in entry_point.read(engineer, old)
+    assert entry_point.act(approver, old, "afresh").status == 403
+    assert [entry_point.act(engineer, old, "afresh").status < 300 for _ in range(2)] == [True, True]
     new = Proposal.objects.get(status="pending")
     assert (new.reason, new.author, new.evidence[-1]) == (old.reason, "some-model", old.evidence[-1])
     assert new.evidence[0]["time"] > old.evidence[0]["time"]
     assert Entry.objects.get(proposal=new.pk).data["repeats"] == f"#{old.pk}"
     assert f'href="{new.get_absolute_url()}"' in page_of(approver, old)
-    assert door.sign(approver, new).status == 200
+    assert entry_point.sign(approver, new).status == 200
 
 
 def test_afresh_after_a_recovery_links_the_stale_one_and_drops_its_reason(
-    door, proposal, engineer, approver, target
+    entry_point, proposal, engineer, approver, target
 ):
     target.healthy.touch()
-    assert door.sign(approver, proposal).status == 409
+    assert entry_point.sign(approver, proposal).status == 409
     new = proposing.propose_afresh(proposal.pk, user=engineer)
     page = page_of(approver, new)
     assert (proposal.reason, new.reason, "It is down." in page) == ("It is down.", "", False)
@@ -183,7 +185,7 @@ def test_afresh_after_a_recovery_links_the_stale_one_and_drops_its_reason(
 def test_whoever_proposes_afresh_is_its_requester(proposal, target):
     both = factories.user("max", "engineer", "approver")
     reconfigure(target.service, restart={"command": ["true"]})
-    transitions.end_the_stale()
+    transitions.end_stale()
     by_htmx = factories.browser(both).post(
         proposal.get_absolute_url(), {"do": "afresh"}, headers={"HX-Request": "true"}
     )

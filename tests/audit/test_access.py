@@ -44,15 +44,15 @@ def test_a_failed_sign_in_keeps_only_a_real_name(engineer, client):
     ]
 
 
-@pytest.mark.parametrize("door", ["page", "htmx", "api"])
-def test_a_denied_signature_is_filed_with_its_proposal(target, auditor, door):
+@pytest.mark.parametrize("entry_point", ["page", "htmx", "api"])
+def test_a_denied_signature_is_filed_with_its_proposal(target, auditor, entry_point):
     both = factories.user("erin", "engineer", "approver")
     proposal = propose_restart(both)
     fields = {"rationale": RATIONALE, "digest": proposal.digest}
-    if door == "api":
+    if entry_point == "api":
         factories.api(both).post(f"/api/v1/proposals/{proposal.pk}/approve/", fields)
     else:
-        headers = {"HX-Request": "true"} if door == "htmx" else {}
+        headers = {"HX-Request": "true"} if entry_point == "htmx" else {}
         factories.browser(both).post(
             proposal.get_absolute_url(), {"do": "approve", **fields}, headers=headers
         )
@@ -95,7 +95,7 @@ def test_a_flood_from_strangers_makes_two_entries_without_their_words(db, client
     for number in range(30):
         answer = client.get(f"/api/v1/services/rude-{number}/", REMOTE_ADDR=f"192.0.2.{number}")
         assert answer.status_code == 401
-    attempts.backlog.flush()
+    attempts.buffer.flush()
     attempts.close_windows()
     assert Entry.objects.count() == 1
     end_the_window()
@@ -162,7 +162,7 @@ def test_a_stranger_who_is_only_counted_takes_no_lock(db, client, monkeypatch):
         patch.setattr(attempts, "audited", None)
         assert [client.get("/api/v1/services/").status_code for _ in range(3)] == [401] * 3
     end_the_window()  # as the scheduler does, knowing nothing of what a web process holds
-    attempts.backlog.flush()
+    attempts.buffer.flush()
     end_the_window()
     assert [entry.data.get("count") for entry in recorded("access.denied")] == [None, 3]
 
@@ -176,12 +176,12 @@ def test_counts_that_cannot_be_stored_are_kept_for_later(db, client, monkeypatch
     with monkeypatch.context() as patch:
         patch.setattr(AttemptWindow, "save", fail)
         with pytest.raises(OperationalError):
-            attempts.backlog.flush()
-    attempts.backlog.flush()
+            attempts.buffer.flush()
+    attempts.buffer.flush()
     assert AttemptWindow.objects.get().counted == 2
 
 
-def test_a_call_that_the_governor_denies_is_recorded_by_any_door(tool_folder, target, chat, model):
+def test_a_call_that_the_governor_denies_is_recorded_by_any_entry_point(tool_folder, target, chat, model):
     tool_folder.load(policy={"rules": [{"effect": "deny", "tools": ["restart_service", "list_services"]}]})
     model.will(call("restart_service", name="inventory"), call("no_such_tool"))
     chat.say("Go").api.post("/api/v1/tools/list_services/", {})

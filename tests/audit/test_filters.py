@@ -116,10 +116,10 @@ def test_a_longer_list_takes_no_more_queries(api, auditor):
             assert client.get(url).status_code == 200
         return len(made)
 
-    doors = [(api, "/api/v1/audit/"), (factories.browser(auditor), "/audit/")]
-    few = [count(*door) for door in doors]
+    entry_points = [(api, "/api/v1/audit/"), (factories.browser(auditor), "/audit/")]
+    few = [count(*entry_point) for entry_point in entry_points]
     write(60, proposal=1)
-    assert [count(*door) for door in doors] == few
+    assert [count(*entry_point) for entry_point in entry_points] == few
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by the table's size")

@@ -192,11 +192,11 @@ def test_mistakes_on_the_command_line(db, check, tmp_path):
 
 
 def test_page_and_api_give_it_to_auditors_alone(restarted, auditor, approver):
-    for door, url in [
+    for entry_point, url in [
         (factories.browser, "/audit/actions/{}/receipt/"),
         (factories.api, "/api/v1/audit/receipts/{}/"),
     ]:
-        answer = door(auditor).get(url.format(restarted.pk))
+        answer = entry_point(auditor).get(url.format(restarted.pk))
         assert outsider.check_receipt(answer.text, audit("keys"))["proposal"] == restarted.pk
-        assert door(auditor).get(url.format(10**30)).status_code == 404
-        assert door(approver).get(url.format(restarted.pk)).status_code == 403
+        assert entry_point(auditor).get(url.format(10**30)).status_code == 404
+        assert entry_point(approver).get(url.format(restarted.pk)).status_code == 403

@@ -43,7 +43,7 @@ def test_entries_that_list_no_withdrawals_tell_them_by_their_events(db):
         ("finn", "joined"),
     ]:
         write(event=f"proposal.{event}", actor=actor, proposal=1)
-    assert story.of(1).withdrawn == ["erin"]
+    assert story.for_proposal(1).withdrawn == ["erin"]
 
 
 def test_a_signature_that_no_longer_counts_is_marked(engineer, approver, tmp_path, told):

@@ -15,7 +15,7 @@ from approvals import execution
 from approvals.models import Execution
 from core import outages
 from core.jobs import work
-from core.jobs.periodic import Chore
+from core.jobs.periodic import PeriodicTask
 from core.web import live
 from tests.support import factories
 from tests.support.models import Say
@@ -119,23 +119,23 @@ def test_a_row_that_cannot_be_taken_back_does_not_stop_the_sweep(lapsed, monkeyp
     assert "could not be taken back" in caplog.text
 
 
-def test_a_chore_tells_of_each_outage_once_and_of_every_other_failure(db, caplog):
-    chore = Chore(live.prune)
+def test_a_periodic_task_tells_of_each_outage_once_and_of_every_other_failure(db, caplog):
+    task = PeriodicTask(live.prune)
     for _ in range(2):
         with away():
-            chore.run_once()
-            chore.run_once()
-        chore.run_once()
+            task.run_once()
+            task.run_once()
+        task.run_once()
     assert (
         caplog.messages
         == ["core.web.live.prune waits for the database: the server closed the connection"] * 2
     )
-    Chore(lambda: 1 / 0).run_once()
+    PeriodicTask(lambda: 1 / 0).run_once()
     assert "ZeroDivisionError" in caplog.text
 
 
-def test_a_chore_holds_no_connection_between_runs(db):
-    Chore(live.prune).run_once()
+def test_a_periodic_task_holds_no_connection_between_runs(db):
+    PeriodicTask(live.prune).run_once()
     assert connection.connection is None
 
 

@@ -44,7 +44,7 @@ async def hears(*steps):
 
 
 def test_streams_wake_through_redis_and_again_after_its_restart(redis, monkeypatch):
-    monkeypatch.setattr(live, "POLL_UNRUNG_S", 3600)  # so that only a ring can wake them
+    monkeypatch.setattr(live, "POLL_EVERY_S", 3600)  # so that only a ring can wake them
 
     def announce():
         eventually(lambda: listeners(redis))

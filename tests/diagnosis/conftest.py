@@ -16,7 +16,7 @@ def at(minutes):
     return OPENED + timedelta(minutes=minutes)
 
 
-class Estate:
+class Catalog:
     def __init__(self, folder, person):
         self.folder, self.api = folder, factories.api(person)
 
@@ -57,5 +57,5 @@ class Estate:
 
 
 @pytest.fixture
-def estate(engineer, tmp_path):
-    return Estate(tmp_path, engineer)
+def catalog(engineer, tmp_path):
+    return Catalog(tmp_path, engineer)

@@ -35,10 +35,10 @@ TIMEOUT = "ERROR read timed out calling 10.0.0.7:5432"
         ([("ERROR lock wait timeout", -3, 10)], {"calls": ["db"]}, "the lock may be held in something"),
     ],
 )
-def test_the_case_for_a_restart(estate, streams, fields, objection):
-    estate.add("db")
-    estate.add("web", *streams, **fields)
-    first = estate.rank("web")["causes"][0]
+def test_the_case_for_a_restart(catalog, streams, fields, objection):
+    catalog.add("db")
+    catalog.add("web", *streams, **fields)
+    first = catalog.rank("web")["causes"][0]
     assert first["service"] == "web"
     if objection:
         assert first["against_restart"].startswith(objection)
@@ -46,8 +46,8 @@ def test_the_case_for_a_restart(estate, streams, fields, objection):
         assert first["against_restart"] is None
 
 
-def test_a_caller_s_word_is_no_case_for_a_restart(estate):
-    estate.add("api", status="degraded")
-    estate.add("web", ("ERROR call to api failed: out of memory", -3, 10), calls=["api"])
-    first = estate.rank("web")["causes"][0]
+def test_a_caller_s_word_is_no_case_for_a_restart(catalog):
+    catalog.add("api", status="degraded")
+    catalog.add("web", ("ERROR call to api failed: out of memory", -3, 10), calls=["api"])
+    first = catalog.rank("web")["causes"][0]
     assert (first["service"], first["against_restart"]) == ("api", NO_CASE)

@@ -84,7 +84,7 @@ def test_errors_and_logs_hold_no_credentials(server, caplog):
     with pytest.raises(http.NotSent) as refused:
         get(f"http://me:hunter2@127.0.0.1:{port}/hunter2?key=hunter2")
     assert str(refused.value) == f"Could not connect to http://127.0.0.1:{port}: Connection refused."
-    assert refused.value.passing
+    assert refused.value.retryable
     get(f"{server.url}/hunter2")
     assert "hunter2" not in caplog.text
 

@@ -115,7 +115,7 @@ class TestWithARealServer:
     def test_a_bad_query_gets_the_servers_reason_and_no_retry(self, text, message):
         with pytest.raises(IntegrationError, match=message) as error:
             query(text)
-        assert not error.value.passing
+        assert not error.value.retryable
 
     def test_too_large_an_answer_says_how_to_narrow_it(self, monkeypatch):
         monkeypatch.setattr(prometheus, "MAX_BODY", 1000)
@@ -145,7 +145,7 @@ class TestWithAScriptedServer:
         assert "hunter2" not in str(error.value)
 
     @pytest.mark.parametrize(
-        ("reply", "passing"),
+        ("reply", "retryable"),
         [
             (Reply(502, "Bad gateway"), True),
             (Reply(503, json={"status": "error", "errorType": "timeout", "error": "too slow"}), False),
@@ -153,11 +153,11 @@ class TestWithAScriptedServer:
             (Reply(json={"status": "success", "data": {"result": [1, "x"]}}), False),
         ],
     )
-    def test_only_a_passing_failure_is_worth_a_retry(self, reply, passing):
+    def test_only_a_passing_failure_is_worth_a_retry(self, reply, retryable):
         self.server.on("*", reply)
         with pytest.raises(IntegrationError) as error:
             query("up")
-        assert error.value.passing is passing
+        assert error.value.retryable is retryable
 
     def test_native_histograms_and_hints_are_explained(self):
         data = {"result": [{"metric": {}, "histograms": [[1, {}]]}]}
@@ -174,7 +174,7 @@ def test_an_unset_or_dead_server_names_the_setting(monkeypatch):
     monkeypatch.setenv("PROMETHEUS_URL", f"http://127.0.0.1:{free_port()}")
     with pytest.raises(IntegrationError, match=r"refused.*PROMETHEUS_URL") as error:
         query("up")
-    assert error.value.passing
+    assert error.value.retryable
 
 
 @pytest.mark.parametrize(

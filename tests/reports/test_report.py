@@ -52,7 +52,7 @@ def test_time_to_approve_runs_to_the_last_signature_and_counts_the_rest_apart(
     decisions.reject(refused.pk, user=approver, rationale=RATIONALE)
     clock.advance(900)
     sign(second, two)
-    found = report.of(engineer, 7)
+    found = report.build(engineer, 7)
     assert [time // MINUTE for time in found.to_approve.times] == [5, 20]
     assert found.not_timed == {"pending": 1, "rejected": 1, "break-glass or self-approved": 1}
     page = read(engineer)
@@ -117,7 +117,7 @@ def test_its_cost_is_bounded_and_it_says_what_it_left_out(engineer, approver, tm
         sign(approver, propose_restart(engineer, Target(tmp_path, f"service{age}").create().name))
     workers.drain()
     with CaptureQueriesContext(connection) as queries:
-        found = report.of(engineer, 7)
+        found = report.build(engineer, 7)
     assert ["LIMIT 3" in query["sql"] for query in queries] == [True] * 3
     assert found.to_resolve.times == [MINUTE, 2 * MINUTE]
     page = read(engineer)

@@ -117,7 +117,7 @@ def test_a_large_estate_costs_no_more_queries_and_shows_the_trouble(engineer, ta
     assert (page.count('id="row-'), page.count('id="proposal-')) == (INCIDENTS_SHOWN, PROPOSALS_SHOWN + 1)
     for cut in (f"{MAX_DRAWN} of 500 services", "All 1,199", f"{PROPOSALS_SHOWN} of 8"):
         assert cut in page
-    assert overview.of(person).by_service == {"inventory": 1, "s300": 1198}
+    assert overview.build(person).by_service == {"inventory": 1, "s300": 1198}
 
 
 def test_what_is_mine_to_decide_is_what_its_own_page_lets_me_decide(tmp_path, engineer, approver):
@@ -140,9 +140,11 @@ def test_what_is_mine_to_decide_is_what_its_own_page_lets_me_decide(tmp_path, en
 
     counts = []
     for person in (engineer, approver, asker, member):
-        piles = inbox.of(person, shown=10)
+        piles = inbox.awaiting(person, shown=10)
         allowed = {
-            one for one in Proposal.objects.all() if {"approve", "settle"} & {*options.of(person, one).may}
+            one
+            for one in Proposal.objects.all()
+            if {"approve", "settle"} & {*options.for_user(person, one).may}
         }
         assert set(piles.mine.first) == allowed
         assert set(piles.others.first) == set(Proposal.objects.all()) - allowed

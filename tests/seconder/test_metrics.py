@@ -18,11 +18,11 @@ from tests.support.target import sign
 @pytest.fixture(autouse=True)
 def token(db, settings):
     settings.METRICS_TOKEN = "for-prometheus"
-    metrics.backlog.clear()
+    metrics.buffer.clear()
 
 
 def scrape(token="for-prometheus"):
-    metrics.backlog.flush()
+    metrics.buffer.flush()
     return Client().get("/metrics", headers={"Authorization": f"Bearer {token}"})
 
 
@@ -104,7 +104,7 @@ def test_what_is_rolled_back_is_not_counted_and_what_could_not_be_stored_is_kept
         transaction.set_rollback(True)
     metrics.TURNS.add("stopped")
     with connection.execute_wrapper(refuse), pytest.raises(OperationalError):
-        metrics.backlog.flush()
+        metrics.buffer.flush()
     metrics.TURNS.add("stopped")
     assert {key: n for key, n in samples().items() if "turns" in key[0]} == {
         ("seconder_turns_total", "stopped"): 2

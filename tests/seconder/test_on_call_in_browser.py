@@ -166,7 +166,7 @@ def test_an_incident_has_its_findings_charts_timeline_and_chat(
     sign(approver, proposal)
     aside(workers.drain)
     expect(chat.locator(".reply").last).to_contain_text("inventory is operational")
-    expect(chat.locator(".footing").last).to_be_in_viewport()
+    expect(chat.locator(".provenance").last).to_be_in_viewport()
     expect(page.get_by_role("img", name="inventory: down, then restarting, then operational")).to_be_visible()
     expect(page.locator(".timeline")).to_contain_text(f"Signed {proposal}")
     expect(page.locator("#metrics .line")).to_have_count(1)  # not asked for again: Prometheus has gone

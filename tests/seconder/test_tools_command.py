@@ -43,7 +43,7 @@ def tools(tool_folder, engineer, monkeypatch):
 @pytest.mark.parametrize("words", [["text=42", "size=2"], ['{"text": "42", "size": 2}']])
 def test_call_runs_a_read_as_the_named_person(tools, words):
     assert json.loads(tools("call", "echo", *words, "--user", "erin")) == {"result": ["42", 2, "erin"]}
-    assert ToolCall.objects.get().door == "cli"
+    assert ToolCall.objects.get().entry_point == "cli"
 
 
 @pytest.mark.parametrize(

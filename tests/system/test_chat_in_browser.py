@@ -107,7 +107,7 @@ def test_an_answer_is_checked_and_its_note_reaches_the_timeline(stack, erin):
     chat.goto("/")
     erin.say("Fix it")
     expect(chat.locator(".unfounded li")).to_have_count(2)
-    expect(chat.locator(".footing")).to_contain_text("Read: service logs (inventory). Failed: runbook")
+    expect(chat.locator(".provenance")).to_contain_text("Read: service logs (inventory). Failed: runbook")
     expect(chat.locator(".log")).to_be_hidden()
     chat.get_by_role("link", name="[call 1]").click()
     expect(chat.locator(".log")).to_be_visible()

@@ -35,7 +35,7 @@ def _artifact(answer: Answer) -> Json:
         "metadata": {
             "author": answer.model,
             "warnings": answer.warnings,
-            "record": asdict(provenance.of(answer)),
+            "record": asdict(provenance.for_answer(answer)),
         },
     }
 
@@ -56,7 +56,7 @@ def _sentence(proposal: Proposal, url: str) -> str:
     return " ".join(filter(None, [f"Proposal {proposal}: {proposal.status}.", proposal.outcome, url]))
 
 
-def _status(task: tasks.Standing, last: Turn, site: str) -> Json:
+def _status(task: tasks.TaskWithProgress, last: Turn, site: str) -> Json:
     lines = [last.notice] if last.notice else []
     listed = []
     for proposal in tasks.proposals(task):
@@ -82,7 +82,7 @@ def _status(task: tasks.Standing, last: Turn, site: str) -> Json:
     return status
 
 
-def task(task: tasks.Standing, site: str, *, history: int | None, artifacts: bool = True) -> Json:
+def task(task: tasks.TaskWithProgress, site: str, *, history: int | None, artifacts: bool = True) -> Json:
     """Its state was read first, so an ended one is never sent without its answer."""
     its_turns = list(queries.turns(task.conversation).filter(task=task))
     answers = [answer for turn in its_turns for answer in turn.answers.all()]

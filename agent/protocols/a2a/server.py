@@ -166,7 +166,9 @@ def _list(request: Request, asked: Listing) -> Json:
         "state": asked.status.removesuffix("TASK_STATE_UNSPECIFIED"),
         "changed_at__gte": asked.status_timestamp_after,
     }
-    found = tasks.of(signed_in(request)).filter(**{key: value for key, value in conditions.items() if value})
+    found = tasks.for_user(signed_in(request)).filter(
+        **{key: value for key, value in conditions.items() if value}
+    )
     rest = found.filter(_after(asked.page_token)) if asked.page_token else found
     rows = list(rest.select_related("conversation").order_by("-changed_at", "-pk")[: asked.page_size + 1])
     page = rows[: asked.page_size]

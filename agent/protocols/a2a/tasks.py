@@ -41,14 +41,14 @@ class Progress(TypedDict):
     changed_at: datetime
 
 
-Standing = WithAnnotations[Task, Progress]
+TaskWithProgress = WithAnnotations[Task, Progress]
 
 
 def _latest(rows: QuerySet[Turn] | QuerySet[Answer] | QuerySet[ToolCall], column: str) -> Subquery:
     return Subquery(rows.order_by("-pk").values(column)[:1])
 
 
-def of(user: User) -> QuerySet[Standing]:
+def for_user(user: User) -> QuerySet[TaskWithProgress]:
     """In one statement, so that nothing is missed as a call becomes a turn."""
     its_turns = Turn.objects.filter(task=OuterRef("pk"))
     proposed = ToolCall.objects.filter(turn__task=OuterRef("pk"), proposal__isnull=False)
@@ -82,9 +82,9 @@ def of(user: User) -> QuerySet[Standing]:
     )
 
 
-def find(user: User, id_: str | UUID) -> Standing:
+def find(user: User, id_: str | UUID) -> TaskWithProgress:
     with suppress(ValueError, Task.DoesNotExist):
-        return of(user).get(pk=UUID(str(id_)))
+        return for_user(user).get(pk=UUID(str(id_)))
     raise NotFound("There is no such task.")
 
 
@@ -95,7 +95,7 @@ def proposals(task: Task) -> QuerySet[Proposal]:
 
 def _conversation(user: User, context: str) -> Conversation:
     """A context is a conversation's id, or a name that the client chose for one."""
-    if earlier := of(user).filter(context=context).first():
+    if earlier := for_user(user).filter(context=context).first():
         return earlier.conversation
     with suppress(ValueError, NotFound):
         return queries.conversation(user, UUID(context))

@@ -81,7 +81,7 @@ class Session:
         except (
             http.NoAnswer
         ) as error:  # no tool has been called; and waiting as long again would stall a turn
-            raise IntegrationError(f"No tool was called. {error}", passing=error.passing) from None
+            raise IntegrationError(f"No tool was called. {error}", retryable=error.retryable) from None
 
     def close(self) -> None:
         if "Mcp-Session-Id" in self._headers:
@@ -175,12 +175,12 @@ class Session:
             said = f"{self.server} said: {one_line(str(error.get('message')))}"
             if error.get("code") in NOT_STARTED:
                 raise Declined(said)
-            raise http.NoAnswer(said, passing=response.passing)
+            raise http.NoAnswer(said, retryable=response.retryable)
         problem = (
             f"{self.server} answered HTTP {response.status}, with no result. Is AGENT_MCP_URL its MCP path?"
         )
         kind = IntegrationError if 300 <= response.status < 500 else http.NoAnswer
-        raise kind(problem, passing=response.passing)
+        raise kind(problem, retryable=response.retryable)
 
 
 @contextmanager

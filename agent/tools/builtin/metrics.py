@@ -113,7 +113,7 @@ def query_metrics(
             found = prometheus.query_range(promql, since=since, until=until)
         except IntegrationError as error:
             # One bad query leaves the others standing. A server that is away would only fail them all, slowly.
-            if error.passing:
+            if error.retryable:
                 raise
             failures.append(error)
             metrics.append(Metric(name=name, query=promql, failed=str(error)))

@@ -19,14 +19,14 @@ from incidents import health
 from seconder.runtime import background
 
 
-def chores() -> list[tuple[Callable[[], object], float]]:
+def periodic_tasks() -> list[tuple[Callable[[], object], float]]:
     """Each with the seconds between its runs. They run here, not on workers, so they outlive the broker."""
     return [
         (lambda: heartbeats.beat("scheduler"), heartbeats.BEAT_EVERY_S),
         (work.Sweeper().sweep, 1),
         (transitions.expire_overdue, 1),
-        (transitions.end_the_stale, 2),
-        (execution.cancel_the_barred, 5),
+        (transitions.end_stale, 2),
+        (execution.cancel_unstartable, 5),
         (investigations.start_waiting, 1),
         (health.Checks(settings.HEALTH_INTERVAL_S).start_due, min(settings.HEALTH_INTERVAL_S / 2, 1)),
         (triggers.guard, triggers.CHECK_EVERY_S),
@@ -48,6 +48,6 @@ class Command(commands.Command):
         stopped = threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: stopped.set())
         background.start()
-        for chore, every_s in chores():
-            repeat(chore, every_s=every_s)
+        for task, every_s in periodic_tasks():
+            repeat(task, every_s=every_s)
         stopped.wait()

@@ -49,9 +49,9 @@ class Command(commands.Command):
                 self.pin(options["names"])
 
     def show(self) -> None:
-        for standing in controls.standings():
-            tool = standing.tool
-            notes = [tool.manifest.side_effect, standing.pin, *["switched off"] * standing.state.disabled]
+        for summary in controls.summaries():
+            tool = summary.tool
+            notes = [tool.manifest.side_effect, summary.pin, *["switched off"] * summary.state.disabled]
             self.stdout.write(f"{tool.signature}\n    {', '.join(notes)}; {tool.source}")
 
     def call(self, name: str, words: list[str], user: str) -> None:
@@ -115,7 +115,7 @@ def _run(call: ToolCall) -> ToolCall:
     child.start()
     try:
         while child.is_alive() and not calls.has_ended(call):
-            child.join(calls.LOOK_UNRUNG_S)
+            child.join(calls.POLL_EVERY_S)
     finally:
         child.kill()
         child.join()

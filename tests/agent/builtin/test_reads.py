@@ -1,4 +1,4 @@
-"""The built-in reads, through the API's door, and the card that shows each one."""
+"""The built-in reads, through the API's entry_point, and the card that shows each one."""
 
 from datetime import timedelta
 

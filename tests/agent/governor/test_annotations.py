@@ -120,9 +120,9 @@ def test_a_call_given_up_before_it_began_has_no_effect(jot, built_in, engineer, 
     assert calls.MAY_HAVE_RUN in ToolCall.objects.get().error
 
 
-@pytest.mark.parametrize("door", ["cli", "mcp", "tool"])
-def test_only_the_agent_and_the_api_may_annotate(jot, engineer, door):
+@pytest.mark.parametrize("entry_point", ["cli", "mcp", "tool"])
+def test_only_the_agent_and_the_api_may_annotate(jot, engineer, entry_point):
     jot(built_in=True)
-    assert sequence.run(Caller(engineer, door), "jot", NOTE).code == "tool_not_offered"
+    assert sequence.run(Caller(engineer, entry_point), "jot", NOTE).code == "tool_not_offered"
     assert factories.api(engineer).post("/api/v1/tools/jot/", NOTE).status_code == 200
     assert Runbook.objects.count() == 1

@@ -87,7 +87,7 @@ def personal(target):
     target.log.write_text(f"{KEPT[0]} ERROR {KEPT[1]} trace_id={KEPT[2]} refused {', '.join(PERSONAL)}\n")
 
 
-def test_the_model_works_with_stand_ins_and_people_see_true_values(personal, chat, model):
+def test_the_model_works_with_pseudonyms_and_people_see_true_values(personal, chat, model):
     model.will(call("search_service_logs", service="inventory"), "It is email-1, from ip-1.")
     assert chat.say("Who was refused?").answers == ["It is pat@example.com, from 203.0.113.7."]
     model.will(call("search_service_logs", service="inventory", query="ip-1"))
@@ -99,7 +99,7 @@ def test_the_model_works_with_stand_ins_and_people_see_true_values(personal, cha
     assert [value for value in PERSONAL if value in model.heard] == []
 
 
-def test_an_approver_never_signs_a_stand_in(personal, tool_folder, chat, model, approver, workers):
+def test_an_approver_never_signs_a_pseudonym(personal, tool_folder, chat, model, approver, workers):
     tool_folder.python("def block(address: str): return f'Blocked {address}'")
     model.will(call("search_service_logs", service="inventory"), call("block", address="ip-9"))
     model.will(Say(calls=[("block", {"address": "ip-1", "reason": "ip-1 floods us"})]))

@@ -200,18 +200,18 @@ def test_the_built_in_investigator_is_not_steered(mal, incident, chat, model):
     assert refusal(mal, Proposal.objects.get()) == SIGNED
 
 
-@pytest.mark.parametrize("door", [Page(), Api()], ids=["page", "api"])
+@pytest.mark.parametrize("entry_point", [Page(), Api()], ids=["page", "api"])
 def test_only_the_turns_author_confirms_and_then_it_can_be_signed(
-    door, steered, mal, engineer, approver, target, workers
+    entry_point, steered, mal, engineer, approver, target, workers
 ):
     why = "a note by mal when it asked for this, so mal cannot sign until erin confirms it or someone else signs"
-    assert why in door.read(mal, steered)
-    assert door.sign(mal, steered).status == 403
-    assert [door.act(person, steered, "confirm").status for person in (mal, approver)] == [403, 403]
-    assert [door.act(engineer, steered, "confirm").status for _ in range(2)] == [200, 200]
-    assert why not in door.read(mal, steered)
-    assert door.sign(mal, steered).status == 200
-    assert door.act(engineer, steered, "confirm").status == 409
+    assert why in entry_point.read(mal, steered)
+    assert entry_point.sign(mal, steered).status == 403
+    assert [entry_point.act(person, steered, "confirm").status for person in (mal, approver)] == [403, 403]
+    assert [entry_point.act(engineer, steered, "confirm").status for _ in range(2)] == [200, 200]
+    assert why not in entry_point.read(mal, steered)
+    assert entry_point.sign(mal, steered).status == 200
+    assert entry_point.act(engineer, steered, "confirm").status == 409
     workers.drain()
     assert target.restarts == 1
     created, confirmed, approved = Entry.objects.filter(event__startswith="proposal.").order_by("seq")

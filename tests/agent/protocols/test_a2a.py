@@ -34,7 +34,7 @@ def message(text, **fields):
 
 
 class Official:
-    """The official client, which finds the door by its card."""
+    """The official client, which finds the entry_point by its card."""
 
     def __init__(self, site, person):
         self.site, self.headers = site, {"Authorization": f"Bearer {tokens.issue(person, actor='test')}"}

@@ -75,7 +75,7 @@ def test_a_read_passes_the_governor_as_the_tokens_owner(official, target):
     assert "pool exhausted" in result.structured_content["lines"][0]
     assert [json.loads(block.text) for block in result.content] == [result.structured_content]
     call = ToolCall.objects.get()
-    assert (call.user.username, call.door, call.trace[-1]["step"]) == ("erin", "mcp", "output")
+    assert (call.user.username, call.entry_point, call.trace[-1]["step"]) == ("erin", "mcp", "output")
 
 
 def test_a_write_and_an_annotation_are_refused_by_name(official, target, workers):

@@ -25,7 +25,7 @@ def queries_of_a_turn(model, chat):
 def test_a_turn_makes_a_fixed_number_of_queries_however_long_its_conversation(
     model, chat, target, monkeypatch
 ):
-    monkeypatch.setattr("agent.runtime.turns.LOOK_UNRUNG_S", 3600)  # or a slow machine would look more often
+    monkeypatch.setattr("agent.runtime.turns.POLL_EVERY_S", 3600)  # or a slow machine would look more often
     monkeypatch.setattr("agent.runtime.draft.EVERY_S", 3600)
     model.will("Hello.")
     chat.say("Hello")  # a process's first turn looks once more, as its bell connects

@@ -22,7 +22,7 @@ def test_it_is_left_out_of_the_report(load, engineer, from_first_release):
         Incident.objects.update(undated=False)
         import_module("incidents.migrations.0004_undated_incidents").mark(apps, None)
     actions.mark_resolved(Incident.objects.get(title="Still open"))
-    assert report.of(engineer, 30).to_resolve.times == [timedelta(hours=2)] * 5
+    assert report.build(engineer, 30).to_resolve.times == [timedelta(hours=2)] * 5
     draft = factories.api(engineer).get("/api/v1/incidents/INC-006/postmortem/").text
     assert "**Opened:** not known" in draft
     assert ", after " not in draft

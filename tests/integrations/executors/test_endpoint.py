@@ -106,4 +106,4 @@ def test_a_gateway_that_got_no_answer_is_no_answer(server, status, may_have_run)
     server.on("*", Reply(status))
     with pytest.raises(IntegrationError, match=f"HTTP {status}") as raised:
         call(server, method="post")
-    assert (isinstance(raised.value, NoAnswer), raised.value.passing) == (may_have_run, True)
+    assert (isinstance(raised.value, NoAnswer), raised.value.retryable) == (may_have_run, True)

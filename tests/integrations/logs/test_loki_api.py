@@ -45,7 +45,7 @@ def test_a_warning_is_passed_on(server):
 
 
 @pytest.mark.parametrize(
-    ("reply", "message", "passing"),
+    ("reply", "message", "retryable"),
     [
         (Reply(400, "parse error at line 1"), "400: parse error", False),
         (Reply(401, "no org id"), "LOKI_TENANT", False),
@@ -59,14 +59,14 @@ def test_a_warning_is_passed_on(server):
         (HANG_UP, "Loki could not be read", True),
     ],
 )
-def test_a_failure_is_explained_without_credentials(server, monkeypatch, reply, message, passing):
+def test_a_failure_is_explained_without_credentials(server, monkeypatch, reply, message, retryable):
     monkeypatch.setattr(loki_api, "MAX_REPLY_BYTES", 1000)
     monkeypatch.setenv("LOKI_URL", server.url.replace("//", "//al:s3cret@"))
     server.on(PATH, reply)
     error = failure()
     assert message in str(error)
     assert "s3cret" not in str(error)
-    assert error.passing is passing
+    assert error.retryable is retryable
 
 
 @pytest.mark.parametrize(
