@@ -26,7 +26,7 @@ MAX_MESSAGE = 20_000
 MAX_WAITING = 20
 MAX_TURNS = 500
 MAX_ATTEMPTS = 3
-STOPS = "stops"  # the bell that is rung with a stopped turn's id
+STOPS = "stops"  # a pubsub channel, whose key is a stopped turn's id
 
 
 def start_conversation(*, user: User, incident: str = "") -> Conversation:

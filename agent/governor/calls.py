@@ -25,7 +25,7 @@ from masking import mask_secrets
 
 MAX_QUEUE_WAIT = timedelta(minutes=2)
 WAIT_FOR_A_WORKER = timedelta(seconds=15)
-ENDINGS = "calls"  # the bell that is rung with a call's `call_id`, or without one its id
+ENDINGS = "calls"  # a pubsub channel, whose key is a call's `call_id`, or else its id
 POLL_EVERY_S = 0.5
 # The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")

@@ -1,6 +1,7 @@
-"""Wakes a listener in any process: through Redis where there is one, otherwise through named pipes.
+"""Wakes a subscriber in any process: through Redis where there is one, otherwise through named pipes.
 
-A ring says only "look". Every listener also looks unasked now and then, so one that is lost costs only time.
+A message has a key and no payload. Subscribers read the database again, and also poll it now and then, so a lost
+message costs only time.
 """
 
 import asyncio
@@ -14,7 +15,6 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from django.conf import settings
-from django.utils.module_loading import import_string
 
 from core.pubsub.pipes import Pipes
 
@@ -23,91 +23,96 @@ RECONNECT_AFTER_S = 1
 # Without these, a frozen Redis hangs whoever talks to it.
 TIMEOUTS: dict[str, Any] = {"socket_timeout": TIMEOUT_S, "socket_connect_timeout": TIMEOUT_S}
 
-Wake = Callable[[], object]
+Callback = Callable[[], object]
 
 
-class Line(Hashable, Protocol):
-    def send(self, channel: str, word: str) -> None: ...
+class Transport(Hashable, Protocol):
+    def send(self, channel: str, key: str) -> None: ...
 
-    def words(self, channel: str) -> Iterator[str | None]:
-        """Until the line breaks. None on connecting: anything may have been missed."""
+    def receive(self, channel: str) -> Iterator[str | None]:
+        """Keys, until the connection breaks. None on connecting, since any message may have been missed."""
 
 
-class _Ear:
-    """One thread hears a channel for the whole process."""
+class _Subscriber:
+    """One thread receives a channel for the whole process."""
 
-    def __init__(self, line: Line, channel: str) -> None:
-        self.waiting: dict[object, tuple[str, Wake]] = {}
-        self._thread = threading.Thread(target=self._keep_hearing, args=[line, channel], daemon=True)
+    def __init__(self, transport: Transport, channel: str) -> None:
+        self.callbacks: dict[object, tuple[str, Callback]] = {}
+        self._thread = threading.Thread(target=self._run, args=[transport, channel], daemon=True)
         self._unstarted = threading.Lock()
 
     @contextmanager
-    def waking(self, wake: Wake, word: str) -> Iterator[None]:
-        self.waiting[key := object()] = (word, wake)
+    def calling(self, callback: Callback, key: str) -> Iterator[None]:
+        self.callbacks[handle := object()] = (key, callback)
         try:
             if self._unstarted.acquire(blocking=False):
                 self._thread.start()
             yield
         finally:
-            del self.waiting[key]
+            del self.callbacks[handle]
 
-    def _keep_hearing(self, line: Line, channel: str) -> None:
+    def _run(self, transport: Transport, channel: str) -> None:
         while True:
             with suppress(OSError):
-                for heard in line.words(channel):
-                    for word, wake in list(self.waiting.values()):
-                        if heard in (word, None):
+                for received in transport.receive(channel):
+                    for key, callback in list(self.callbacks.values()):
+                        if received in (key, None):
                             with suppress(RuntimeError):  # its event loop has just closed
-                                wake()
+                                callback()
             time.sleep(RECONNECT_AFTER_S)
 
 
-# Both keyed by process, because a thread does not survive a fork.
 @cache
-def _line(pid: int, url: str, data_dir: Path) -> Line:
-    line: Line = import_string("core.pubsub.redis_pubsub.PubSub")(url) if url else Pipes(data_dir / "bells")
-    return line
+def _connect(pid: int, url: str, data_dir: Path) -> Transport:
+    """Keyed by process, because a thread does not survive a fork."""
+    if not url:
+        return Pipes(data_dir / "pubsub")
+    from core.pubsub.redis_pubsub import PubSub  # Redis's client takes 9 MB
+
+    return PubSub(url)
 
 
-_ear = cache(_Ear)
+def _transport() -> Transport:
+    return _connect(os.getpid(), settings.REDIS_URL, settings.DATA_DIR)
 
 
-def ring(channel: str, word: object = "") -> None:
-    """Returns at once, whatever state Redis or the listeners are in."""
-    _line(os.getpid(), settings.REDIS_URL, settings.DATA_DIR).send(channel, str(word))
+_subscriber = cache(_Subscriber)
 
 
-def _listening(wake: Wake, channel: str, word: object) -> AbstractContextManager[None]:
-    """Meanwhile, each such ring calls `wake`, on another thread."""
-    ear = _ear(_line(os.getpid(), settings.REDIS_URL, settings.DATA_DIR), channel)
-    return ear.waking(wake, str(word))
+def publish(channel: str, key: object = "") -> None:
+    """Returns at once, whatever state Redis or the subscribers are in."""
+    _transport().send(channel, str(key))
+
+
+def _on_message(callback: Callback, channel: str, key: object) -> AbstractContextManager[None]:
+    return _subscriber(_transport(), channel).calling(callback, str(key))
 
 
 @contextmanager
-def subscribe(channel: str, word: object = "") -> Iterator[Callable[[float], None]]:
-    """Gives a `time.sleep` that a ring cuts short, and that one since the last wait skips."""
-    rung = threading.Event()
+def subscribe(channel: str, key: object = "") -> Iterator[Callable[[float], None]]:
+    """Gives `wait(seconds)`, which returns early once a message has arrived since the last wait."""
+    arrived = threading.Event()
 
     def wait(seconds: float) -> None:
-        rung.wait(seconds)
-        rung.clear()
+        arrived.wait(seconds)
+        arrived.clear()
 
-    with _listening(rung.set, channel, word):
+    with _on_message(arrived.set, channel, key):
         yield wait
 
 
 @contextmanager
-def subscribe_async(channel: str, word: object = "") -> Iterator[Callable[[float], Awaitable[None]]]:
-    """The same for `asyncio.sleep`."""
-    rung, loop = asyncio.Event(), asyncio.get_running_loop()
+def subscribe_async(channel: str, key: object = "") -> Iterator[Callable[[float], Awaitable[None]]]:
+    """The same for a coroutine."""
+    arrived, loop = asyncio.Event(), asyncio.get_running_loop()
 
     async def wait(seconds: float) -> None:
-        timer = loop.call_later(seconds, rung.set)
+        timer = loop.call_later(seconds, arrived.set)
         try:
-            await rung.wait()
+            await arrived.wait()
         finally:
             timer.cancel()
-        rung.clear()
+        arrived.clear()
 
-    with _listening(lambda: loop.call_soon_threadsafe(rung.set), channel, word):
+    with _on_message(lambda: loop.call_soon_threadsafe(arrived.set), channel, key):
         yield wait

@@ -8,16 +8,16 @@ from pathlib import Path
 
 
 class Pipes:
-    """Each listening process has a pipe in the folder, and a ring is written to all of its channel's."""
+    """Each subscribing process has a pipe in the folder, and a message is written to all of its channel's."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def send(self, channel: str, word: str) -> None:
+    def send(self, channel: str, key: str) -> None:
         with suppress(OSError):
             for name in os.listdir(self._folder):  # noqa: PTH208 - several times faster
                 if name.startswith(f"{channel}."):
-                    self._write(f"{self._folder}/{name}", f"{word}\n".encode())
+                    self._write(f"{self._folder}/{name}", f"{key}\n".encode())
 
     def _write(self, path: str, line: bytes) -> None:
         try:
@@ -27,10 +27,10 @@ class Pipes:
             finally:
                 os.close(pipe)
         except OSError as error:
-            if error.errno == ENXIO:  # its listener was killed
+            if error.errno == ENXIO:  # its subscriber was killed
                 Path(path).unlink(missing_ok=True)
 
-    def words(self, channel: str) -> Iterator[str | None]:
+    def receive(self, channel: str) -> Iterator[str | None]:
         self._folder.mkdir(exist_ok=True)
         draft = self._folder / secrets.token_hex(8)
         os.mkfifo(draft, 0o600)

@@ -1,4 +1,4 @@
-"""Imported only where there is a Redis, as its client takes 9 MB."""
+"""The transport where there is a Redis."""
 
 import queue
 import threading
@@ -19,20 +19,20 @@ class PubSub:
         self._unsent: queue.Queue[tuple[str, str]] = queue.Queue(MAX_UNSENT)
         threading.Thread(target=self._keep_sending, daemon=True).start()
 
-    def send(self, channel: str, word: str) -> None:
+    def send(self, channel: str, key: str) -> None:
         with suppress(queue.Full):
-            self._unsent.put_nowait((f"seconder.{channel}", word))
+            self._unsent.put_nowait((f"seconder.{channel}", key))
 
     def _keep_sending(self) -> None:
         while True:
             with suppress(redis.RedisError):
                 self._client.publish(*self._unsent.get())
 
-    def words(self, channel: str) -> Iterator[str | None]:
-        with suppress(redis.RedisError), self._client.pubsub() as ear:
-            ear.subscribe(f"seconder.{channel}")
+    def receive(self, channel: str) -> Iterator[str | None]:
+        with suppress(redis.RedisError), self._client.pubsub() as subscription:
+            subscription.subscribe(f"seconder.{channel}")
             while True:
-                if message := ear.get_message(timeout=60):
+                if message := subscription.get_message(timeout=60):
                     yield message["data"].decode() if message["type"] == "message" else None
 
 

@@ -1,4 +1,4 @@
-"""The bell on one machine. test_redis.py has it through Redis."""
+"""Pubsub on one machine. test_redis.py has it through Redis."""
 
 import asyncio
 import os
@@ -16,14 +16,14 @@ FOR_EVER = 3600
 @pytest.fixture
 def folder(settings, tmp_path):
     settings.DATA_DIR = tmp_path
-    return tmp_path / "bells"
+    return tmp_path / "pubsub"
 
 
 def connected(wait):
     wait(FOR_EVER)  # connecting ends a wait, for what may have been missed
 
 
-def test_a_ring_from_another_process_ends_a_nap(folder):
+def test_a_message_from_another_process_ends_a_nap(folder):
     with pubsub.subscribe("calls", 7) as wait:
         connected(wait)
         ringer = get_context("fork").Process(target=pubsub.publish, args=["calls", 7])
@@ -37,14 +37,14 @@ def test_only_its_own_word_wakes_a_listener(folder):
     woken = []
     with pubsub.subscribe("calls", "last") as wait:
         connected(wait)
-        with pubsub._listening(lambda: woken.append(7), "calls", 7):
+        with pubsub._on_message(lambda: woken.append(7), "calls", 7):
             for channel, word in [("calls", 8), ("other", 7), ("calls", 7), ("calls", "last")]:
                 pubsub.publish(channel, word)
             wait(FOR_EVER)
     assert woken == [7]
 
 
-def test_a_ring_ends_a_nap_on_a_loop_and_without_one_time_does(folder):
+def test_a_message_ends_a_nap_on_a_loop_and_without_one_time_does(folder):
     async def nap_thrice():
         with pubsub.subscribe_async("calls") as wait:
             await wait(FOR_EVER)

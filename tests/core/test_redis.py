@@ -44,7 +44,7 @@ async def hears(*steps):
 
 
 def test_streams_wake_through_redis_and_again_after_its_restart(redis, monkeypatch):
-    monkeypatch.setattr(live, "POLL_EVERY_S", 3600)  # so that only a ring can wake them
+    monkeypatch.setattr(live, "POLL_EVERY_S", 3600)  # so that only a message can wake them
 
     def announce():
         eventually(lambda: listeners(redis))
@@ -70,10 +70,10 @@ def test_streams_work_without_redis_and_readiness_names_it(redis, client, fault)
     assert not client.get("/readyz").json()["checks"]["broker"]
 
 
-def test_the_bell_rings_only_once_the_notice_can_be_read(db, monkeypatch):
-    rings = []
-    monkeypatch.setattr(pubsub, "ring", lambda channel: rings.append(Notice.objects.count()))
+def test_it_is_published_only_once_the_notice_can_be_read(db, monkeypatch):
+    published = []
+    monkeypatch.setattr(pubsub, "publish", lambda channel: published.append(Notice.objects.count()))
     with transaction.atomic():
         live.announce("incidents")
-        assert rings == []
-    assert rings == [1]
+        assert published == []
+    assert published == [1]

@@ -28,7 +28,7 @@ def test_a_turn_makes_a_fixed_number_of_queries_however_long_its_conversation(
     monkeypatch.setattr("agent.runtime.turns.POLL_EVERY_S", 3600)  # or a slow machine would look more often
     monkeypatch.setattr("agent.runtime.draft.EVERY_S", 3600)
     model.will("Hello.")
-    chat.say("Hello")  # a process's first turn looks once more, as its bell connects
+    chat.say("Hello")  # a process's first turn polls once more, as its subscriber connects
     counts = [queries_of_a_turn(model, chat) for _ in range(4)]
     assert chat.codes == [None] * 12
     assert counts == [counts[0]] * 4
