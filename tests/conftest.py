@@ -1,4 +1,3 @@
-import gc
 from dataclasses import replace
 
 import pytest
@@ -10,12 +9,13 @@ from django.db.models.signals import post_migrate
 from agent.tools import registry
 from agent.tools.functions import from_function, tool
 from audit import attempts
+from tests.approvals.faults import Clock
 from tests.support import commits, factories, programs
 from tests.support.chat import Chat
 from tests.support.http import Server
 from tests.support.kubernetes import control_plane
 from tests.support.models import ScriptedModel
-from tests.support.target import Target
+from tests.support.target import Target, propose_restart
 from tests.support.tools import ToolFolder
 from tests.support.workers import InlineWorkers
 
@@ -27,12 +27,6 @@ post_migrate.disconnect(create_contenttypes)
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     programs.in_system_tier = bool(item.get_closest_marker("system"))
-
-
-def pytest_collection_finish():
-    """What the imports made stays for good, and looking through it again and again took a tenth of the time."""
-    gc.freeze()
-    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -90,6 +84,22 @@ def admin(db):
 def target(db, tmp_path):
     """The service `inventory`, down, and cured by a restart."""
     return Target(tmp_path).create()
+
+
+@pytest.fixture
+def proposal(engineer, target):
+    return propose_restart(engineer)
+
+
+@pytest.fixture
+def second(db):
+    """Another approver."""
+    return factories.user("bo", "approver")
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    return Clock(monkeypatch)
 
 
 @pytest.fixture
