@@ -98,6 +98,7 @@ INSTALLED_APPS = [
     "agent",
     "approvals",
     "incidents",
+    "notifications",
     "accounts",
     "audit",
     "core",
