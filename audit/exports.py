@@ -17,7 +17,7 @@ from audit import queries
 from audit.chain import Link
 from audit.models import Entry, links
 from audit.recording import audited, record
-from core.databases import reuse
+from core import pool
 from core.errors import NotFound
 from core.text import quote
 from core.web.paging import filtered
@@ -75,7 +75,7 @@ def _pieces(rows: QuerySet[Entry], chosen: Format) -> Iterator[str]:
     yield chosen.heading
     batch = list(links(rows[:BATCH], BATCH))
     while batch:
-        reuse.rest()
+        pool.release()
         yield chosen.write(batch)
         # The new bound replaces the filter's own: given two, SQLite seeks by the first and scans the rest.
         batch = list(links((Entry.objects.filter(seq__gt=batch[-1].seq) & rows)[:BATCH], BATCH))

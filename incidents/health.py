@@ -7,7 +7,7 @@ from threading import Thread
 from django.utils import timezone
 
 from audit.recording import audited, record
-from core.databases import reuse
+from core import pool
 from core.jobs.periodic import PeriodicTask
 from core.text import storable
 from core.web import live
@@ -25,7 +25,7 @@ def ask(service: Service) -> Health | None:
     check = service.settings.health
     if service.retired_at or not check:
         return None
-    reuse.rest()
+    pool.release()
     return probe(check)
 
 

@@ -25,8 +25,7 @@ from approvals import forecast
 from approvals.notifications import channels, delivery
 from audit import triggers
 from audit.checkpoints import checkpoint_file, checkpointing
-from core import commands, pubsub
-from core.databases import reuse
+from core import commands, pool, pubsub
 from core.errors import Refusal, listing
 from core.jobs import heartbeats
 from incidents import health
@@ -38,7 +37,7 @@ from integrations.files.text import FileError
 from masking import mask_secrets
 
 # To PostgreSQL, with each pool at its default size and full.
-CONNECTIONS = {"tools": 23, "actions": 8} | dict.fromkeys(["web", "agent", "scheduler"], reuse.AT_ONCE)
+CONNECTIONS = {"tools": 23, "actions": 8} | dict.fromkeys(["web", "agent", "scheduler"], pool.MAX_SIZE)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,7 @@ from agent.models import ToolCall
 from approvals.operations.tool import MAX_ARGUMENT_BYTES
 from audit import attempts
 from audit.recording import audited
-from core import metrics, pubsub
-from core.databases import reuse
+from core import metrics, pool, pubsub
 from core.errors import Refusal
 from core.jobs import heartbeats, leases
 from core.text import canonical, shorten, storable
@@ -183,6 +182,6 @@ def has_ended(call: ToolCall) -> bool:
 def wait(call: ToolCall) -> ToolCall:
     with pubsub.subscribe(ENDINGS, call.call_id or call.pk) as wait:
         while not has_ended(call):
-            reuse.rest()
+            pool.release()
             wait(POLL_EVERY_S)
     return call

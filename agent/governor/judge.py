@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from agent.governor.request import Blocked, Caller
 from agent.runtime.pseudonyms import Pseudonyms
 from agent.tools.tool import Tool
-from core.databases import reuse
+from core import pool
 from core.text import canonical, shorten
 from integrations import http
 from integrations.errors import IntegrationError
@@ -78,7 +78,7 @@ def consult(caller: Caller, tool: Tool, arguments: dict[str, Any]) -> None:
         **tool.manifest.model_dump(include={"side_effect", "risk", "egress"}),
         "arguments": arguments,
     }
-    reuse.rest()
+    pool.release()
     try:
         verdict = _ask(pseudonyms.hide(question))
     except IntegrationError as error:

@@ -13,7 +13,7 @@ from functools import cache
 from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
-from core.databases import reuse
+from core import pool
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,7 +40,7 @@ def run(main: Coroutine[Any, Any, T]) -> T:
         running = asyncio.run_coroutine_threadsafe(main, _loop(os.getpid()))
     running.add_done_callback(lambda _: errands.put(None))
     while True:
-        reuse.rest()
+        pool.release()
         if not (errand := errands.get()):
             return running.result()
         errand()

@@ -10,7 +10,7 @@ from approvals import history
 from approvals.models import Notification, Status
 from approvals.notifications import channels, delivery, messages
 from audit.recording import audited, record
-from core.databases import reuse
+from core import pool
 from core.jobs import work
 from core.web import live
 from integrations.errors import IntegrationError
@@ -74,7 +74,7 @@ def _send(job: Notification) -> None:
         return
     kind = Notification.Kind(job.kind)
     message = messages.about(kind, job.proposal, in_full=channel.may_know(job.proposal))
-    reuse.rest()
+    pool.release()
     delivery.deliver(channel, message)
     work.finish(job, result=Notification.Result.SENT, error="")
 

@@ -16,7 +16,7 @@ from typing_extensions import TypedDict
 
 from accounts.models import Role, Token
 from accounts.tokens import BearerAuthentication
-from core.databases import reuse
+from core import pool
 from core.errors import Refusal
 from core.openapi.routes import Route
 from core.outages import OUTAGE, explain
@@ -94,7 +94,7 @@ def _accept(request: HttpRequest, source: str) -> JsonResponse:
         raise TooLarge.over(MAX_BODY_BYTES)
     token = _sender(request, source, body)
     actor = token.user.username if token else f"system:{source}"
-    reuse.rest()
+    pool.release()
     if not _places.acquire(timeout=WAIT_S):
         raise TimeoutError("too many deliveries are waiting")
     try:

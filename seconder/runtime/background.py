@@ -6,15 +6,14 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from audit import attempts
-from core import metrics
-from core.databases import reuse
+from core import metrics, pool
 from core.jobs.periodic import repeat
 from core.write_buffer import FLUSH_EVERY_S
 
 
 def start(*, forks: bool = False) -> None:
     if not forks:
-        reuse.start()
+        pool.start()
     report_counts()
     repeat(attempts.buffer.flush, every_s=FLUSH_EVERY_S, wait_first=True)
     if settings.TRACES_URL:  # imported only then, as it is slow to

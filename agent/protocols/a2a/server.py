@@ -16,7 +16,7 @@ from agent.protocols import jsonrpc
 from agent.protocols.a2a import schemas, tasks
 from agent.protocols.a2a.card import VERSION, site
 from agent.protocols.jsonrpc import INVALID_PARAMS, Call, Door, Json, Params, RpcError
-from core.databases import reuse
+from core import pool
 from core.errors import Refusal
 from core.web.pages import mark_refused
 
@@ -142,7 +142,7 @@ def _send(request: Request, sending: Sending) -> Json:
     )
     deadline = time.monotonic() + (0 if configuration.return_immediately else WAIT_S)
     while time.monotonic() < deadline and tasks.find(user, id_).state in tasks.BUSY:
-        reuse.rest()
+        pool.release()
         time.sleep(LOOK_EVERY_S)
     # Afresh, so that someone who lost their access meanwhile gets no answer.
     again = BearerAuthentication().authenticate(request)

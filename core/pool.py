@@ -7,7 +7,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections
 
 from core.jobs import periodic
 
-AT_ONCE = 16  # connections of one process. A new PostgreSQL server allows 100 in all
+MAX_SIZE = 16  # connections of one process. A new PostgreSQL server allows 100 in all
 WAIT_S = 60  # for one of those, behind a burst of requests
 CHECK_EVERY_S = 2
 
@@ -26,7 +26,7 @@ def start() -> None:
         return
     connection.settings_dict["OPTIONS"]["pool"] = {
         "min_size": 2,
-        "max_size": AT_ONCE,
+        "max_size": MAX_SIZE,
         "timeout": WAIT_S,
         "reconnect_timeout": 0,
         "reconnect_failed": lambda pool: threading.Thread(target=_replace, args=[pool], daemon=True).start(),
@@ -46,7 +46,7 @@ def _replace(pool: Any) -> None:
             _database().close_pool()
 
 
-def rest() -> None:
+def release() -> None:
     """Before a wait: gives this thread's connection back to the pool."""
     if connection.settings_dict["OPTIONS"].get("pool") and not connection.in_atomic_block:
         connection.close()

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from django.db import connection, transaction
 
-from core.databases import reuse
+from core import pool
 from core.jobs import periodic
 from core.models import Notice
 from tests.support.postgres import Postgres
@@ -62,11 +62,11 @@ def test_requests_get_503_while_the_server_is_away_and_then_work(site):
     site.server.stop()
     try:
         # Less patient than the pool, which must not keep a request waiting for a server that is away.
-        assert site.api("admin").get("incidents/", timeout=reuse.WAIT_S - 10).status_code == 503
+        assert site.api("admin").get("incidents/", timeout=pool.WAIT_S - 10).status_code == 503
     finally:
         site.server.start()
     eventually(lambda: httpx.get(f"{site.url}/readyz", trust_env=False, timeout=60).is_success, "readiness")
-    assert {site.api("admin").get("incidents/").status_code for _ in range(2 * reuse.AT_ONCE)} == {200}
+    assert {site.api("admin").get("incidents/").status_code for _ in range(2 * pool.MAX_SIZE)} == {200}
 
 
 def test_a_fork_waits_for_a_chores_write_and_the_child_can_write(transactional_db):

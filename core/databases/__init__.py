@@ -1,1 +1,0 @@
-"""Django's two database backends, with connections that are used again."""
