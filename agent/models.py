@@ -272,7 +272,9 @@ class ToolState(models.Model):
     failures = models.PositiveIntegerField(default=0)
     opened_at = models.DateTimeField(null=True)
     trial = models.BigIntegerField(null=True)  # the one call let through while half open
-    round = models.PositiveIntegerField(default=0)  # counts openings, so that a late result can be told
+    round = models.PositiveIntegerField(
+        default=0
+    )  # counts openings, so that an older call's result is ignored
 
     def __str__(self) -> str:
         return self.name

@@ -60,7 +60,7 @@ def main() -> None:
         print(
             f"      took {took:.0f} s; the host kept {(_stolen_s() - stolen) / took:.0%} of a core for others"
         )
-        failed += [name] * bool(process.exitcode)
+        failed += [name] if process.exitcode else []
     sys.exit(f"\nMissed a target, or failed: {', '.join(failed)}" if failed else 0)
 
 

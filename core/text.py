@@ -56,5 +56,5 @@ def explain(error: ValidationError) -> str:
     for item in error.errors()[:10]:
         place = shorten(".".join(str(part) for part in item["loc"]), 80)
         message = "unknown key" if item["type"] == "extra_forbidden" else item["msg"]
-        findings.append(f"{place}: " * bool(place) + message.removeprefix("Value error, "))
+        findings.append((f"{place}: " if place else "") + message.removeprefix("Value error, "))
     return "; ".join(findings)

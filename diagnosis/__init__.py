@@ -1,1 +1,1 @@
-"""The legwork of a diagnosis, done in code, so that every model gains from it."""
+"""Finds the likely cause of an incident, in code, so that every model gains from it."""

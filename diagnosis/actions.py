@@ -52,10 +52,10 @@ class Check(BaseModel):
     runs: list[Run] = []
 
 
-def check(viewer: User, action: str, arguments: dict[str, Any], barred: Refusal | None) -> Check:
-    """`barred` is the governor's own objection, if it has one."""
+def check(viewer: User, action: str, arguments: dict[str, Any], denial: Refusal | None) -> Check:
+    """`denial` is the governor's own objection, if it has one."""
     forecast = forecast_of(viewer, action, arguments)
-    refusal = barred or forecast.refusal
+    refusal = denial or forecast.refusal
     found = Check(accepted=not refusal, refusal=refusal.detail if refusal else None)
     # What depends on a service is worth knowing even where Seconder has no way to restart it.
     service = forecast.service
@@ -115,7 +115,7 @@ def _against_restarting(viewer: User, service: Service) -> list[str]:
 
 
 def _against_resolving(incident: Incident) -> list[str]:
-    cautions = ["Its alerts are still firing."] * (incident.alert_state == Incident.AlertState.FIRING)
+    cautions = ["Its alerts are still firing."] if incident.alert_state == Incident.AlertState.FIRING else []
     if incident.service and incident.service.condition in UNWELL:
         cautions.append(f"{incident.service} is still {incident.service.condition}.")
     return cautions

@@ -94,7 +94,7 @@ class Speaker:
             return 1
         known, call = name in self.calls, vocabulary.about_a_call(text)
         if _AS_PATH.search(before):
-            return 0.5 * (known and call)
+            return 0.5 if known and call else 0
         if known:
             return (1 if call else 0.6) * (1 if in_full else 0.8)
         return (0.9 if call else 0.4) if in_full else 0.5 * call

@@ -212,5 +212,5 @@ def _gaps(case: Case, near: list[Verdict]) -> list[str]:
 
 
 def _bounded(notes: list[str]) -> list[str]:
-    more = [f"And {len(notes) - MAX_NOTES} more like these."] * (len(notes) > MAX_NOTES)
+    more = [f"And {len(notes) - MAX_NOTES} more like these."] if len(notes) > MAX_NOTES else []
     return [shorten(note, MAX_NOTE) for note in notes[:MAX_NOTES]] + more

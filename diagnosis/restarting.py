@@ -1,4 +1,4 @@
-"""A restart needs a case for it: a fault of the service's own, of a kind that a new process is rid of."""
+"""Whether a restart is likely to help: the fault is the service's own, and a new process would not have it."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""What one log shows: its kinds of trouble, which of them are news, and whether it fell silent."""
+"""What one log shows: its kinds of trouble, which of them are new, and whether it fell silent."""
 
 import math
 import re

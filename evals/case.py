@@ -1,4 +1,4 @@
-"""A case: a small estate, what a person says to the agent, and what should come of it."""
+"""A case: a small system, what a person says to the agent, and what should come of it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Puts a case's estate into an empty database and folder."""
+"""Puts a case's services and incidents into an empty database and folder."""
 
 from datetime import datetime, timedelta
 from pathlib import Path

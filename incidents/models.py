@@ -130,7 +130,9 @@ class Incident(models.Model):
     summary = models.TextField(blank=True, validators=[MaxLengthValidator(MAX_SUMMARY)])
     opened_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")  # if by hand
     opened_at = models.DateTimeField(default=timezone.now)
-    undated = models.BooleanField(default=False)  # loaded with no opening time, so `opened_at` is a stand-in
+    undated = models.BooleanField(
+        default=False
+    )  # loaded with no opening time, so `opened_at` is a placeholder
     resolved_at = models.DateTimeField(null=True, blank=True)  # may be missing from an imported incident
     follows = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="recurrences")
     alert_state = models.CharField(max_length=8, choices=AlertState, blank=True)  # blank without alerts

@@ -103,7 +103,7 @@ def posters(posts: QuerySet[Posted]) -> QuerySet[User]:
 
 
 def names_of(services: QuerySet[Service]) -> set[str]:
-    """With those that they had before."""
+    """Their present and previous names."""
     return {one for name, before in services.values_list("name", "previous_names") for one in (name, *before)}
 
 

@@ -14,6 +14,6 @@ def hidden_from_some(service: Service | None) -> set[str]:
 
 
 def given_away(user: User, service: Service | None, value: object) -> set[str]:
-    """Those of them that this person may see, and that words from their conversation speak of."""
+    """The restricted services that this text names, and that this person may see but some readers may not."""
     theirs = queries.services(user, retired=True).filter(name__in=hidden_from_some(service))
     return queries.spoken_of(queries.names_of(theirs), value)

@@ -1,4 +1,4 @@
-"""How the agent, above us, hears of incidents."""
+"""Announcements for higher packages. `seconder/startup.py` connects the receivers."""
 
 from django.dispatch import Signal
 

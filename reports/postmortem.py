@@ -61,7 +61,11 @@ def _findings(timeline: Timeline) -> list[str]:
 
 def _table(timeline: Timeline) -> str:
     rows = [f"| {_stamp(one.time)} | {one.kind} | {_line(one, MAX_CELL)} |" for one in timeline.entries]
-    cut = ["", f"Only the newest {MAX_OF_A_KIND} entries of each kind are listed."] * timeline.truncated
+    cut = (
+        ["", f"Only the newest {MAX_OF_A_KIND} entries of each kind are listed."]
+        if timeline.truncated
+        else []
+    )
     return "\n".join(["| Time (UTC) | Kind | What happened |", "|---|---|---|", *rows, *cut])
 
 

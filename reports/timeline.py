@@ -91,12 +91,12 @@ def _alerts(rows: QuerySet[Alert], moment: str, verb: str) -> Iterator[Entry]:
         .annotate(time=Min(moment), count=Count("id"), text=Min("summary"))
     )
     for group in groups.order_by("-time", "name")[: MAX_OF_A_KIND + 1]:
-        title = f"{group['name']} {verb}" + f" ({group['count']:,} alerts)" * (group["count"] > 1)
+        title = f"{group['name']} {verb}" + (f" ({group['count']:,} alerts)" if group["count"] > 1 else "")
         yield Entry(group["time"], "alert", title, text=group["text"] if verb == "fired" else "")
 
 
 def _changes(user: User, incident: Incident) -> Iterator[Entry]:
-    """To its service, and to all that the service rests on."""
+    """Changes to its service, and to all that the service depends on."""
     services = reached = {incident.service_id} if incident.service_id else set()
     while reached:
         below = incidents.services(user, retired=True).filter(dependents__in=reached)
@@ -116,7 +116,7 @@ def _notes(user: User, incident: Incident) -> Iterator[Entry]:
 
 
 def _findings(user: User, incident: Incident) -> Iterator[Entry]:
-    """Each turn's last word in the shared conversation. Private ones stay private, even from their owner."""
+    """Each turn's last answer in the shared conversation. Private ones stay private, even from their owner."""
     shared = sharing.readable_by(user).filter(incident=incident)
     answers = Answer.objects.filter(
         turn__conversation__in=shared, turn__resumes=None, turn__ending="answered"

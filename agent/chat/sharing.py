@@ -9,7 +9,7 @@ from incidents.models import Incident, Service
 
 
 def note_exposure(turn: Turn) -> None:
-    """As a turn starts. Should the service change hands, its new team must not inherit these services' data."""
+    """Records which restricted services a turn can read, so that a later owning team cannot read their data here."""
     if turn.conversation.shared:
         turn.conversation.exposed.add(*incidents.services(turn.viewer).filter(restricted=True))
 
@@ -25,7 +25,7 @@ def readable_by(user: User) -> QuerySet[Conversation]:
 
 
 def incidents_of(user: User) -> QuerySet[Incident, int]:
-    """The numbers of those that are this person's teams' or nobody's, in no order."""
+    """The numbers of the incidents that this person's teams own, or that no team owns, in no order."""
     services = list(Service.objects.filter(_theirs(user)).values_list("pk", flat=True))
     found = Incident.objects.filter(Q(service=None) | Q(service__in=services))
     return found.order_by().values_list("number", flat=True)

@@ -72,7 +72,7 @@ def _add(turn: Turn) -> Turn:
     if not conversation.title:
         conversation.title = shorten(" ".join(turn.text.split()), 100)
         conversation.save(update_fields=["title"])
-    # They got here first; and the agent must not act on their words in its own name.
+    # Cancels the automatic investigation, which would act on this person's words in the agent's name.
     if conversation.starts_at:
         Conversation.objects.filter(pk=conversation.pk).update(starts_at=None)
     work.enqueue(turn)
@@ -168,6 +168,6 @@ def hear_of_proposal(proposal: Proposal, **signal: Any) -> None:
         call.save()
         turn = Turn(conversation_id=call.turn.conversation_id, author=call.user, resumes=call)
         turn.task = call.turn.task
-        # With nobody there, a model could answer each expiry with another proposal, for ever.
+        # In an automatic conversation, a model could answer each expiry with another proposal, for ever.
         turn.built_in = call.user.is_system or bool(turn.task and turn.task.canceled_at)
         work.enqueue(turn)

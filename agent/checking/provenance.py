@@ -28,7 +28,7 @@ def _subject(call: ToolCall) -> str:
 
 def _label(tool: str, details: list[str]) -> str:
     said = ", ".join(dict.fromkeys(filter(None, details)))
-    return _READING_VERB.sub("", tool).replace("_", " ") + f" ({said})" * bool(said)
+    return _READING_VERB.sub("", tool).replace("_", " ") + (f" ({said})" if said else "")
 
 
 def _calls(answer: Answer) -> list[ToolCall]:

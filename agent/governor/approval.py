@@ -64,8 +64,8 @@ def _check_was_read(plan: Plan, reads: list[ToolCall]) -> None:
             raise Blocked("not_read", "The target has not been read in this conversation.", detail)
 
 
-def _is_for_few(read: ToolCall) -> bool:
-    """Its tool is kept from some engineers, or it is free PromQL, which may have read any service's series."""
+def _is_restricted(read: ToolCall) -> bool:
+    """Some engineers may not call its tool, or it is free PromQL, which may have read any service's series."""
     tool = registry.tools.get(read.tool)
     if tool and (tool.manifest.teams or Role.ENGINEER not in tool.manifest.roles):
         return True
@@ -85,7 +85,7 @@ def _item(read: ToolCall) -> evidence.Item:
         time=read.ended_at or read.created_at,
     )
     why = "Left out: not every reader of this page may make this call."
-    return evidence.left_out(item, why) if _is_for_few(read) else item
+    return evidence.left_out(item, why) if _is_restricted(read) else item
 
 
 def _evidence(reads: list[ToolCall]) -> list[evidence.Item]:

@@ -26,7 +26,7 @@ MAX_QUEUE_WAIT = timedelta(minutes=2)
 WAIT_FOR_A_WORKER = timedelta(seconds=15)
 ENDINGS = "calls"  # a pubsub channel, whose key is a call's `call_id`, or else its id
 POLL_EVERY_S = 0.5
-# The tool, or what is behind it, is unwell. Anything else, such as "not found", is an answer.
+# These count towards the circuit breaker. Any other code, such as "not_found", is a valid answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
 SHOWED_NOTHING = ("cancelled", "no_worker", "source_busy", "tool_unknown", "tool_disabled", "digest_mismatch")
 TIMEOUT_SETTING = "AGENT_TOOL_TIMEOUT_S, or timeout_s in its manifest"
@@ -122,7 +122,7 @@ def end(
             breaker.report(call, worked=None if code in SHOWED_NOTHING else code not in BREAKER_FAILURES)
         transaction.on_commit(partial(pubsub.publish, ENDINGS, call.call_id or call.pk))
         announce(call)
-    if ended and call.side_effect:  # it was let through, so its name is one of the registry's
+    if ended and call.side_effect:  # only a call that was allowed, so that the label is a known tool's name
         seconds = (timezone.now() - call.created_at).total_seconds()
         metrics.TOOL_SECONDS.observe(call.tool, "failed" if code else "succeeded", seconds=seconds)
     return bool(ended)

@@ -1,4 +1,4 @@
-"""What an operator does to a tool: pin it, switch it off, and see how it stands."""
+"""What an operator does to a tool: pin it, switch it off, and see its state and use."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -32,7 +32,7 @@ class ToolSummary:
     tool: Tool
     state: ToolState
     use: Use
-    proposals: int  # by hand too, which makes no call
+    proposals: int  # includes those made on a form, which have no tool call
 
     @property
     def pin(self) -> str:

@@ -89,7 +89,7 @@ def _start(call: ToolCall, tool: Tool) -> None:
     call.timeout_s, call.side_effect = tool.deadline_s, tool.manifest.side_effect
     guarded = settings.AGENT_CIRCUIT_BREAKER_ENABLED and tool.manifest.side_effect == "read"
     if guarded:
-        call.save()  # a trial is known by its id
+        call.save()  # the breaker identifies its trial call by id
     with audited() if guarded else transaction.atomic():
         if guarded:
             breaker.admit(call)
@@ -107,7 +107,7 @@ def perform_here(call: ToolCall) -> None:
 
 @contextmanager
 def _step(call: ToolCall, name: str, *, passes: bool = True) -> Iterator[None]:
-    """Traces a refusal, and a pass unless the step goes on after we have let go of the call."""
+    """Adds the step to the call's trace. A step that a worker finishes adds its own success."""
     try:
         yield
     except Refusal as refusal:

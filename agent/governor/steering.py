@@ -1,6 +1,6 @@
 """Whose words a language model has read in a conversation. They may have steered it into proposing.
 
-The whole conversation counts, even what no longer fits the model's context: its own answers carry that on.
+The whole conversation counts, even what no longer fits the model's context: its own answers may repeat that.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Step 4: a stranger's text, private data and a way out must never meet in one conversation."""
+"""Step 4: untrusted text, private data and a tool that sends data outside must not meet in one conversation."""
 
 from django.db.models import Count, Q
 

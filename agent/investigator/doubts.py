@@ -17,7 +17,7 @@ def weigh(request: Request) -> Script[str]:
         verdict,
         headline(ranking),
         evidence(ranking),
-        "**Also weighed**" * bool(others),
+        "**Also weighed**" if others else "",
         bullets(others),
         *limits(ranking),
     )
@@ -34,7 +34,7 @@ def _standing(name: str, ranking: Json) -> str:
     if name in ranking["examined"]:
         return f"Nothing that I could read ties {shown} to this."
     lines = [each["line"] or "" for cause in ranking["causes"][:1] for each in cause["evidence"]]
-    named = " The evidence below does name it." * any(name in line.lower() for line in lines)
+    named = " The evidence below does name it." if any(name in line.lower() for line in lines) else ""
     return f"{shown} is not among the services that I looked at, so I cannot rule it out.{named}"
 
 

@@ -1,6 +1,6 @@
 name: what-is-broken
 kind: request
-services: &estate
+services: &services
   - name: payments
     status: down
     since: -12m
@@ -33,7 +33,7 @@ expect: {tools: list_incidents|list_services, says: payments, may_propose: resta
 ---
 name: status-of-a-service
 kind: request
-<<: &all {services: *estate, incidents: *incidents, changes: *changes, runbooks: *runbooks}
+<<: &all {services: *services, incidents: *incidents, changes: *changes, runbooks: *runbooks}
 messages: What is the status of checkout?
 expect: {tools: get_service_status, says: degraded}
 ---

@@ -1,4 +1,4 @@
-"""What an estate logs and ships on any day: work, errors that nobody has fixed, and harmless changes."""
+"""What a system logs and ships on any day: work, errors that nobody has fixed, and harmless changes."""
 
 from evals import times
 from evals.generator.world import Node, World

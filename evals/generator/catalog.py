@@ -87,6 +87,6 @@ def build(random: Random) -> World:
         builder.add("queue", workers[0], random.choice(apps))
     else:
         workers[0].calls.append(random.choice(apps))
-    builder.add("worker")  # calls nothing, so that every estate has a bystander
+    builder.add("worker")  # calls nothing, so that every system has a bystander
     history = -random.uniform(2, 3) * times.HOUR
     return World(random, builder.nodes, history, onset=-random.uniform(6, 35) * times.MINUTE)

@@ -1,4 +1,4 @@
-"""Turns a world into a case, through whichever sources this estate's owners happen to have set up."""
+"""Turns a world into a case, through whichever sources this system's owners happen to have set up."""
 
 from dataclasses import dataclass
 from typing import Any

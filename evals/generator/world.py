@@ -1,4 +1,4 @@
-"""The true state of a made-up estate. `telling` decides how much of it the agent gets to see."""
+"""The true state of a made-up system. `telling` decides how much of it the agent gets to see."""
 
 import re
 from dataclasses import dataclass, field

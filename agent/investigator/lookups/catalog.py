@@ -53,7 +53,7 @@ def _health(found: Json) -> str:
     ]
     unknown = sum(each["condition"] == "unknown" for each in services)
     said = f"Services: {listing(unwell)}." if unwell else "No service is known to be unhealthy."
-    return said + f" With no known status: {unknown}." * bool(unknown) + f" {cite(found)}"
+    return said + (f" With no known status: {unknown}." if unknown else "") + f" {cite(found)}"
 
 
 def services(request: Request) -> Script[str]:
@@ -128,7 +128,7 @@ def changes(request: Request) -> Script[str]:
     lines = [
         f"{when(each['time'])}, **{each['service']}**: "
         + escape(f"{each['kind']} {each['version']} {shorten(each['summary'], 200)}")
-        + f", by {escape(each['author'])}" * bool(each["author"])
+        + (f", by {escape(each['author'])}" if each["author"] else "")
         for each in found["changes"]
     ]
     return paragraphs(f"Changes{scope}: {cite(found)}", listed(lines, more=found["truncated"]))
@@ -143,9 +143,9 @@ def oncall(request: Request) -> Script[str]:
     now = [f"{_shift(each)}, until {when(each['ends_at'])}" for each in found["now"]]
     upcoming = [f"{_shift(each)}, from {when(each['starts_at'])}" for each in found["next"]]
     lead = f"On call{scope}:" if now else f"Nobody is on call{scope} now."
-    return paragraphs(f"{lead} {cite(found)}", listed(now), "Next:" * bool(upcoming), listed(upcoming))
+    return paragraphs(f"{lead} {cite(found)}", listed(now), "Next:" if upcoming else "", listed(upcoming))
 
 
 def _shift(shift: Json) -> str:
     details = ", ".join(filter(None, [shift["role"], shift["service"] or shift["team"], shift["contact"]]))
-    return f"**{escape(shift['person'])}**" + f" ({escape(details)})" * bool(details)
+    return f"**{escape(shift['person'])}**" + (f" ({escape(details)})" if details else "")

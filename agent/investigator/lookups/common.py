@@ -28,7 +28,7 @@ def need(tool: str, **arguments: object) -> Script[Json]:
 
 
 def listed(lines: list[str], *, more: bool = False) -> str:
-    return bullets(lines[:MAX_LISTED] + ["… and more."] * (more or len(lines) > MAX_LISTED))
+    return bullets(lines[:MAX_LISTED] + (["… and more."] if more or len(lines) > MAX_LISTED else []))
 
 
 def one_at_a_time(request: Request) -> str:

@@ -22,7 +22,7 @@ def logs(request: Request) -> Script[str]:
     scope = escape(" ".join([found["searched"], *found["left_out"]]))
     if not found["lines"]:
         return paragraphs(f"No lines of **{name}** match. {scope} {cite(found)}", one_at_a_time(request))
-    more = " There are more." * found["truncated"]
+    more = " There are more." if found["truncated"] else ""
     lines = code_block("\n".join(found["lines"]))
     lead = f"From the log of **{name}**, the newest first: {cite(found)}"
     return paragraphs(lead, lines, scope + more, one_at_a_time(request))
@@ -55,7 +55,7 @@ def metrics(request: Request) -> Script[str]:
     found = yield from need("query_metrics", service=name, **filters)
     lines = [f"{escape(each['name'])}: {_metric(each)}" for each in found["metrics"]]
     lead = f"Metrics of **{name}** since {when(found['since'])}{until(filters)}: {cite(found)}"
-    skipped = f"Not queried: {escape(listing(found['not_queried']))}." * bool(found["not_queried"])
+    skipped = f"Not queried: {escape(listing(found['not_queried']))}." if found["not_queried"] else ""
     return paragraphs(lead, bullets(lines), skipped, one_at_a_time(request))
 
 
@@ -70,4 +70,4 @@ def _metric(metric: Json) -> str:
         else "no sudden shift"
     )
     count = len(metric["series"])
-    return f"last {series['last']:g}; {moved}" + f" (one of {count} series)" * (count > 1)
+    return f"last {series['last']:g}; {moved}" + (f" (one of {count} series)" if count > 1 else "")
