@@ -10,7 +10,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "seconder.settings")
 _django = get_asgi_application()
 
 # These need the apps loaded.
-from core.web import body_limit, live, parsers  # noqa: E402
+from core.web import bodies, body_limit, live  # noqa: E402
 from incidents.alerts import webhooks  # noqa: E402
 
 
@@ -30,7 +30,7 @@ application = body_limit.bounded(
     _files,
     {
         "/api/v1/alerts/": webhooks.MAX_BODY_BYTES,
-        "/api/": parsers.MAX_BODY_BYTES,
+        "/api/": bodies.MAX_BODY_BYTES,
         "": settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
     },
 )

@@ -192,11 +192,11 @@ CONTENT_SECURITY_POLICY = {
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.tokens.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["core.web.parsers.BoundedJSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["core.web.bodies.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "core.web.parsers.WhateverIsAccepted",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "core.web.bodies.IgnoreAccept",
     "DEFAULT_THROTTLE_CLASSES": ["core.web.throttle.PerPerson"],
-    "EXCEPTION_HANDLER": "core.web.api_errors.handle",
+    "EXCEPTION_HANDLER": "core.web.api.handle_error",
 }
 
 LOGGING = {

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from agent.chat.turns import MAX_MESSAGE
 from agent.checking.provenance import Provenance
 from agent.models import ToolCall
-from core.web.api_errors import Error
+from core.web.api import Error
 from core.web.bodies import Body, OptionalFields, Text, Words, stated
 from incidents.api import INCIDENT_ID
 

@@ -19,7 +19,7 @@ from core.errors import Refusal
 from core.jobs import heartbeats, leases
 from core.text import canonical, shorten, storable
 from core.web import live
-from core.web.parsers import too_deep
+from core.web.bodies import too_deep
 from masking import mask_secrets
 
 MAX_QUEUE_WAIT = timedelta(minutes=2)

@@ -24,7 +24,7 @@ from agent.runtime.store import TurnStore
 from agent.tools.tool import Tool
 from core.errors import Refusal
 from core.text import shorten, storable
-from core.web.parsers import too_deep
+from core.web.bodies import too_deep
 from masking import mask_secrets
 
 CUT_SHORT = "\n\n*(The model reached its length limit here.)*"

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from core.openapi.routes import PREFIX, Download, Parameter, Route, Schema, described
-from core.web.api_errors import Error
+from core.web.api import Error
 from core.web.bodies import Text
 from core.web.paging import PAGE_SIZE
 

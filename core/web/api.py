@@ -1,16 +1,23 @@
 """What the API's views share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.urls import resolve
 from django.views.decorators.csrf import csrf_exempt
+from pydantic import Field
+from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import exception_handler
+from typing_extensions import TypedDict
 
+from core.errors import Refusal
+from core.text import storable
+from core.web.pages import mark_refused
 from core.web.paging import M, paginate
 
 
@@ -42,4 +49,22 @@ def fallback(request: HttpRequest, rest: str) -> HttpResponseBase:
     request.path_info += "/"
     match = resolve(request.path_info)
     response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
+    return response
+
+
+class Error(TypedDict):
+    code: Annotated[str, Field(description="Stable, for programs.")]
+    detail: Annotated[str, Field(description="Why, and the cure, for people.")]
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Gives every API error the form of `Error`."""
+    if isinstance(error, Refusal):
+        mark_refused(context["request"], error)
+        return Response(Error(code=error.code, detail=storable(error.detail)), status=error.status)
+    response = exception_handler(error, context)
+    if response is not None and isinstance(error, APIException):
+        code = "invalid" if isinstance(error, ValidationError) else error.default_code
+        detail = " ".join(map(str, error.detail)) if isinstance(error.detail, list) else str(error.detail)
+        response.data = Error(code=code, detail=storable(detail))
     return response

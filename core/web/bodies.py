@@ -1,6 +1,8 @@
-"""Request bodies. One model both checks a body and describes it in the OpenAPI document."""
+"""Reads a request's JSON body. One model both checks a body and describes it in the OpenAPI document."""
 
-from typing import Annotated, Any, TypeVar
+import io
+from collections.abc import Iterable, Mapping
+from typing import IO, Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -12,10 +14,61 @@ from pydantic import (
     model_validator,
 )
 from rest_framework import exceptions
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import JSONParser
+from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from core.errors import listing
+from core.errors import Refusal, listing
 from core.text import explain, quote, storable
+
+MAX_BODY_BYTES = 1_000_000
+MAX_DEPTH = 32
+
+
+class TooLarge(Refusal):
+    status = 413
+
+    @classmethod
+    def over(cls, limit: int) -> Self:
+        return cls("too_large", f"The request's body is over {limit:,} bytes.")
+
+
+def too_deep(value: Any, levels: int = MAX_DEPTH) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(too_deep(item, levels - 1) for item in items)
+
+
+class BoundedJSONParser(JSONParser):
+    """Reads any body as JSON, since `curl -d` labels it as a form, and refuses a huge or deep one."""
+
+    media_type = "*/*"
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        raw = stream.read(MAX_BODY_BYTES + 1)
+        if len(raw) > MAX_BODY_BYTES:
+            raise TooLarge.over(MAX_BODY_BYTES)
+        try:
+            value = super().parse(io.BytesIO(raw), media_type, {"encoding": "utf-8-sig"})
+            if not too_deep(value):
+                return value
+        except RecursionError:
+            pass
+        raise exceptions.ParseError(f"The JSON is nested more than {MAX_DEPTH} levels deep.")
+
+
+class IgnoreAccept(DefaultContentNegotiation):
+    """Each route has one kind of answer and errors are JSON, so `Accept` decides nothing."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type
 
 
 class Body(BaseModel):
@@ -27,7 +80,7 @@ class OptionalFields(Body):
 
     @model_validator(mode="before")
     @classmethod
-    def _understood(cls, data: dict[str, Any]) -> dict[str, Any]:
+    def _has_a_known_field(cls, data: dict[str, Any]) -> dict[str, Any]:
         if data and data.keys().isdisjoint(cls.model_fields):
             raise ValueError(
                 f"There is no field {listing(map(quote, data))}. Fields: {listing(cls.model_fields)}"
@@ -48,15 +101,15 @@ def stated(**keywords: Any) -> Any:
     return Field(json_schema_extra=keywords)
 
 
-def _whole(text: str) -> str:
+def _storable(text: str) -> str:
     if storable(text) != text:
         raise ValueError("Text cannot hold NUL, or half of a surrogate pair")
     return text
 
 
-Text = Annotated[str, AfterValidator(_whole), stated(pattern=r"^[^\x00]*$")]
+Text = Annotated[str, AfterValidator(_storable), stated(pattern=r"^[^\x00]*$")]
 Words = Annotated[
-    str, Field(min_length=1), AfterValidator(_whole), stated(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")
+    str, Field(min_length=1), AfterValidator(_storable), stated(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")
 ]
 
 

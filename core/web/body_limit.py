@@ -6,8 +6,8 @@ from typing import Any
 
 from django.core.handlers.asgi import ASGIRequest
 
+from core.web.bodies import TooLarge
 from core.web.pages import error_page
-from core.web.parsers import TooLarge
 
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]

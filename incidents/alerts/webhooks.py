@@ -20,7 +20,7 @@ from core import pool
 from core.errors import Refusal
 from core.openapi.routes import Route
 from core.outages import OUTAGE, explain
-from core.web.parsers import TooLarge
+from core.web.bodies import TooLarge
 from incidents.alerts import intake
 from integrations.alerts import alertmanager, generic, grafana, pagerduty, reports, signatures
 from integrations.errors import IntegrationError

@@ -18,7 +18,7 @@ from agent.protocols.jsonrpc import Json
 from agent.protocols.mcp import protocol
 from agent.protocols.mcp.protocol import ENVELOPE_VERSION, HANDSHAKE_VERSIONS, VERSION_HEADER
 from core.text import storable
-from core.web.parsers import too_deep
+from core.web.bodies import too_deep
 from integrations import http, variables
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
