@@ -2,7 +2,6 @@
 
 from typing import cast
 
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -24,8 +23,7 @@ from approvals.schemas import (
     Signature,
     SignedContent,
 )
-from core.openapi.routes import Route
-from core.web.api import list_response, page_response
+from core.web.api import Route, list_response, page_response
 from core.web.bodies import Body, body
 from core.web.paging import filtered
 
@@ -146,7 +144,6 @@ def _freeze(freeze: Freeze) -> FreezeRecord:
     statuses=[201],
     errors={404: "There is no such action or target.", 409: "The target's state does not allow it."},
 )
-@api_view(["GET", "POST"])
 def proposals(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
@@ -156,7 +153,6 @@ def proposals(request: Request) -> Response:
 
 
 @Route("GET", "Get a proposal", ProposalInFull, throttled=False)
-@api_view(["GET"])
 def proposal(request: Request, pk: int) -> Response:
     return _one(request, queries.proposal(signed_in(request), pk))
 
@@ -164,13 +160,11 @@ def proposal(request: Request, pk: int) -> Response:
 @_decision(
     "Approve a proposal", Signature, "It is decided, stale, expired or frozen, or the digest is wrong."
 )
-@api_view(["POST"])
 def approve(request: Request, pk: int) -> Response:
     return _one(request, decisions.approve(pk, user=signed_in(request), **dict(body(request, Signature))))
 
 
 @_decision("Reject a proposal", Rationale, "It is no longer pending.")
-@api_view(["POST"])
 def reject(request: Request, pk: int) -> Response:
     return _one(request, decisions.reject(pk, user=signed_in(request), **dict(body(request, Rationale))))
 
@@ -181,19 +175,16 @@ def reject(request: Request, pk: int) -> Response:
     "It is no longer pending.",
     "The person in whose turn a model proposed it says that they want it.",
 )
-@api_view(["POST"])
 def confirm(request: Request, pk: int) -> Response:
     return _one(request, proposing.confirm(pk, user=signed_in(request)))
 
 
 @_decision("Withdraw a proposal", None, "It is no longer pending.")
-@api_view(["POST"])
 def withdraw(request: Request, pk: int) -> Response:
     return _one(request, proposing.withdraw(pk, user=signed_in(request)))
 
 
 @_decision("Settle a proposal", Settlement, "It is not `unknown`.", "Says how an `unknown` execution ended.")
-@api_view(["POST"])
 def settle(request: Request, pk: int) -> Response:
     given = body(request, Settlement)
     succeeded = given.outcome == "succeeded"
@@ -211,19 +202,16 @@ def settle(request: Request, pk: int) -> Response:
     statuses=[201],
     errors={409: "It is neither stale nor expired, or the target's state does not allow it."},
 )
-@api_view(["POST"])
 def afresh(request: Request, pk: int) -> Response:
     return _one(request, proposing.propose_afresh(pk, user=signed_in(request)), status=201)
 
 
 @_decision("Break glass", Signature, "As for approving.", "Runs it alone, where the service allows that.")
-@api_view(["POST"])
 def break_glass(request: Request, pk: int) -> Response:
     return _one(request, decisions.break_glass(pk, user=signed_in(request), **dict(body(request, Signature))))
 
 
 @_decision("Review a break-glass", Rationale, "There is nothing to review.")
-@api_view(["POST"])
 def review(request: Request, pk: int) -> Response:
     return _one(request, decisions.review(pk, user=signed_in(request), **dict(body(request, Rationale))))
 
@@ -238,7 +226,6 @@ def review(request: Request, pk: int) -> Response:
     errors={404: "There is no such service.", 409: "It is frozen already."},
     throttled=False,
 )
-@api_view(["GET", "POST"])
 def freezes(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
@@ -247,6 +234,5 @@ def freezes(request: Request) -> Response:
 
 
 @Route("POST", "Lift a freeze", FreezeRecord, throttled=False)
-@api_view(["POST"])
 def lift(request: Request, pk: int) -> Response:
     return Response(_freeze(freezing.lift(pk, user=signed_in(request))))

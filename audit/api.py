@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 
 from django.http import HttpResponseBase
-from rest_framework.decorators import api_view
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
@@ -10,12 +10,11 @@ from typing_extensions import TypedDict
 from audit import exports, queries, views
 from audit.models import Entry
 from audit.signing.envelope import Envelope
-from core.openapi.routes import Download, Parameter, Route
-from core.web.api import list_response
+from core.web.api import Route, list_response
 from core.web.paging import filtered
 
-FORMAT = Parameter("kind", "path", {"type": "string", "enum": list(exports.FORMATS)})
-FILES = Download([one.content_type.partition(";")[0] for one in exports.FORMATS.values()])
+FORMAT = OpenApiParameter("kind", str, "path", enum=list(exports.FORMATS))
+FILES = [one.content_type.partition(";")[0] for one in exports.FORMATS.values()]
 
 
 class AuditEntry(TypedDict):
@@ -45,21 +44,24 @@ def _shape(entry: Entry) -> dict[str, Any]:
     paged_by=int,
     filters=queries.EntryFilter,
 )
-@api_view(["GET"])
 def entries(request: Request) -> Response:
     rows = filtered(queries.EntryFilter(request.query_params, queries.entries(request.user)))
     return list_response(request, rows, _shape, "-seq")
 
 
 @Route(
-    "GET", "Export audit entries", FILES, "Oldest first.", filters=queries.EntryFilter, parameters=[FORMAT]
+    "GET",
+    "Export audit entries",
+    Any,
+    "Oldest first.",
+    media_types=FILES,
+    filters=queries.EntryFilter,
+    parameters=[FORMAT],
 )
-@api_view(["GET"])
 def export(request: Request, kind: str) -> HttpResponseBase:
     return exports.download(request._request, request.user, kind)
 
 
 @Route("GET", "Get a signed receipt", Envelope, errors={409: "The audit log is damaged."})
-@api_view(["GET"])
 def receipt(request: Request, proposal: int) -> HttpResponseBase:
     return views.receipt(request._request, proposal)

@@ -71,17 +71,6 @@ class Notice(models.Model):
         return self.topic
 
 
-class Usage(models.Model):
-    """A person's API requests in their latest busy minute, as `core.web.throttle` counts them."""
-
-    person = models.CharField(max_length=150, primary_key=True)
-    minute = models.BigIntegerField()  # since 1970
-    requests = models.BigIntegerField()
-
-    def __str__(self) -> str:
-        return self.person
-
-
 class Tally(models.Model):
     """One series of `core.metrics`, summed over every process."""
 

@@ -1,14 +1,13 @@
 from typing import Annotated, Any
 
 from django_filters import CharFilter, FilterSet
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import Field
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.queries import signed_in
-from core.openapi.routes import Parameter, Route
-from core.web.api import list_response, page_response
+from core.web.api import Route, list_response, page_response
 from core.web.bodies import Body, OptionalFields, Text, Words, body, stated
 from core.web.filters import OneOf
 from core.web.paging import filtered
@@ -20,12 +19,8 @@ from incidents.models import MAX_SLUG, MAX_SUMMARY, MAX_TITLE, Incident, Service
 from incidents.records import ServiceRecord
 
 INCIDENT_ID = r"^ *([Ii][Nn][Cc](ident)?)?[ #_-]*0*[1-9][0-9]{0,8} *$"
-INCIDENT = Parameter(
-    "id",
-    "path",
-    {"type": "string", "pattern": INCIDENT_ID, "maxLength": 50, "examples": ["INC-001"]},
-    "Such as `INC-001`.",
-)
+_ID_SCHEMA = {"type": "string", "pattern": INCIDENT_ID, "maxLength": 50, "examples": ["INC-001"]}
+INCIDENT = OpenApiParameter("id", _ID_SCHEMA, "path", description="Such as `INC-001`.")
 
 Title = Annotated[Words, stated(maxLength=MAX_TITLE)]
 Severity = Annotated[Words, stated(enum=Incident.Severity.values)]
@@ -73,14 +68,12 @@ def _incident(incident: Incident) -> dict[str, Any]:
 
 
 @Route("GET", "List services", ServiceRecord, paged_by=str, filters=ServiceFilter)
-@api_view(["GET"])
 def services(request: Request) -> Response:
     rows = filtered(ServiceFilter(request.query_params, queries.services_with_neighbours(signed_in(request))))
     return list_response(request, rows, _service, "name")
 
 
 @Route("GET", "Get a service", ServiceRecord)
-@api_view(["GET"])
 def service(request: Request, name: str) -> Response:
     return Response(_service(queries.service(signed_in(request), name)))
 
@@ -94,7 +87,6 @@ def service(request: Request, name: str) -> Response:
     statuses=[201],
     errors={404: "There is no such service."},
 )
-@api_view(["GET", "POST"])
 def incidents(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
@@ -113,7 +105,6 @@ def incidents(request: Request) -> Response:
     parameters=[INCIDENT],
     errors={409: "Resolving needs a signature: propose `resolve_incident`."},
 )
-@api_view(["GET", "PATCH"])
 def incident(request: Request, id_: str) -> Response:
     user = signed_in(request)
     if request.method == "PATCH":
@@ -130,7 +121,6 @@ def incident(request: Request, id_: str) -> Response:
     filters=AlertFilter,
     parameters=[INCIDENT],
 )
-@api_view(["GET"])
 def alerts(request: Request, id_: str) -> Response:
     rows = filtered(AlertFilter(request.query_params, queries.incident(signed_in(request), id_).alerts.all()))
     return list_response(request, rows, lambda alert: AlertRecord.model_validate(alert).model_dump(), "-id")

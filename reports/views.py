@@ -1,10 +1,10 @@
 from dataclasses import asdict
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
@@ -14,7 +14,7 @@ from accounts.queries import signed_in
 from agent.governor import sequence
 from agent.governor.request import Caller
 from core.errors import Refusal
-from core.openapi.routes import Download, Route
+from core.web.api import Route
 from incidents import queries
 from incidents.api import INCIDENT
 from reports import health_chart, postmortem, report
@@ -56,14 +56,12 @@ def metrics(request: HttpRequest, id_: str) -> HttpResponse:
     return render(request, "reports/metrics.html", {"call": call})
 
 
-@Route("GET", "Draft a postmortem", Download(["text/markdown"]), parameters=[INCIDENT])
-@api_view(["GET"])
+@Route("GET", "Draft a postmortem", Any, media_types=["text/markdown"], parameters=[INCIDENT])
 def postmortem_api(request: Request, id_: str) -> HttpResponse:
     return _download(signed_in(request), id_)
 
 
 @Route("GET", "Get a timeline", Timeline, "Oldest first, on one page.", parameters=[INCIDENT])
-@api_view(["GET"])
 def timeline_api(request: Request, id_: str) -> Response:
     user = signed_in(request)
     found = timeline(user, queries.incident(user, id_))

@@ -109,6 +109,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "drf_spectacular_sidecar",
     "rest_framework",
 ]
 
@@ -198,6 +199,39 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_CLASSES": ["core.web.throttle.PerPerson"],
     "EXCEPTION_HANDLER": "core.web.api.handle_error",
 }
+
+SPECTACULAR_SETTINGS = {
+    "OAS_VERSION": "3.1.0",
+    "TITLE": "Seconder",
+    "VERSION": None,
+    "DESCRIPTION": "Send `Authorization: Bearer TOKEN`. Make a token on your account page; it acts as you. "
+    "A list comes in pages, and `next` is the address of the rest. An error has a `code` for programs and a "
+    "`detail` for people. The API never redirects.",
+    "SERVERS": [{"url": SECONDER_URL or "/"}],
+    "APPEND_COMPONENTS": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "PATH_CONVERTER_OVERRIDES": {
+        "int": {"type": "integer", "minimum": 1},
+        "str": {"type": "string", "minLength": 1},
+        "path": {"type": "string", "minLength": 1},
+    },
+    "COMPONENT_SPLIT_PATCH": False,
+    "PREPROCESSING_HOOKS": ["core.web.openapi.described"],
+    "POSTPROCESSING_HOOKS": [],  # the default one would move each enum into a component
+}
+
+# Holds only the counts of `core.web.throttle`, where every web process can reach them.
+_FILE_CACHE = {
+    "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+    "LOCATION": DATA_DIR / "cache",
+}
+_REDIS_CACHE = {
+    "BACKEND": "django.core.cache.backends.redis.RedisCache",
+    "LOCATION": REDIS_URL,
+    # Not pickle, with which whoever can write to Redis could run code here.
+    "OPTIONS": {"serializer": "django.core.signing.JSONSerializer", "socket_timeout": 1},
+}
+CACHES = {"default": _REDIS_CACHE if REDIS_URL else _FILE_CACHE}
 
 LOGGING = {
     "version": 1,

@@ -1,8 +1,7 @@
 from django.urls import include, path, re_path
 
-from core.openapi import views as reference
 from core.web import api, live, pages
-from seconder import checklist, health, home, metrics
+from seconder import checklist, health, home, metrics, reference
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -20,7 +19,7 @@ urlpatterns = [
     path("", include("audit.urls")),
     path("docs/api/", reference.page, name="api-reference"),
     path("docs/api/openapi.json", reference.download, name="api-document"),
-    path("api/v1/openapi.json", reference.openapi),
+    path("api/v1/openapi.json", reference.document),
     re_path(r"^api/(?P<rest>[\s\S]*)", api.fallback),  # `<path:>` would let a line break past
 ]
 

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django_filters import CharFilter, FilterSet
-from rest_framework.decorators import api_view
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -28,8 +28,7 @@ from agent.governor import calls, limits, sequence
 from agent.governor.request import Caller
 from agent.models import MAX_KEY, Conversation, ToolCall, Turn
 from audit import access
-from core.openapi.routes import Parameter, Route
-from core.web.api import list_response
+from core.web.api import Route, list_response
 from core.web.bodies import body
 from core.web.paging import filtered
 from incidents.models import incident_number
@@ -44,11 +43,11 @@ TOOL_ERRORS = {
     503: "Its breaker is open, no worker took it, or the database is away.",
     504: "It ran out of time.",
 }
-KEY = Parameter(
+KEY = OpenApiParameter(
     "Idempotency-Key",
-    "header",
     {"type": "string", "pattern": "^[ -~]*$", "maxLength": MAX_KEY},
-    "Any text that is new for each message, such as a UUID. Sending it again with the same key adds nothing.",
+    "header",
+    description="New for each message, such as a UUID. Sending it again with the same key adds nothing.",
 )
 
 
@@ -134,7 +133,6 @@ def _whole(conversation: Conversation, status: int = 200) -> Response:
     statuses=[201],
     errors={404: "There is no such incident."},
 )
-@api_view(["GET", "POST"])
 def conversations(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
@@ -145,7 +143,6 @@ def conversations(request: Request) -> Response:
 
 
 @Route("GET", "Get a conversation", ConversationInFull)
-@api_view(["GET"])
 def conversation(request: Request, id_: UUID) -> Response:
     return _whole(queries.conversation(signed_in(request), id_))
 
@@ -160,7 +157,6 @@ def conversation(request: Request, id_: UUID) -> Response:
     statuses=[202],
     errors={409: "The key was used for other text, too many messages are waiting, or it is full."},
 )
-@api_view(["POST"])
 def messages(request: Request, id_: UUID) -> Response:
     user = signed_in(request)
     found, key = queries.conversation(user, id_), request.headers.get(KEY.name, "")
@@ -169,7 +165,6 @@ def messages(request: Request, id_: UUID) -> Response:
 
 
 @Route("POST", "Stop the agent", Progress, throttled=False)
-@api_view(["POST"])
 def stop(request: Request, id_: UUID) -> Response:
     user = signed_in(request)
     found = queries.conversation(user, id_)
@@ -184,7 +179,6 @@ def stop(request: Request, id_: UUID) -> Response:
     statuses=[202],
     errors={409: "It neither failed nor was stopped."},
 )
-@api_view(["POST"])
 def retry(request: Request, id_: UUID) -> Response:
     user = signed_in(request)
     turns.retry(queries.conversation(user, id_), user=user)
@@ -199,7 +193,6 @@ def retry(request: Request, id_: UUID) -> Response:
     takes=dict[str, Any],
     errors=TOOL_ERRORS,
 )
-@api_view(["POST"])
 def tool(request: Request, name: str) -> Response:
     try:
         arguments = request.data

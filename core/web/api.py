@@ -1,6 +1,7 @@
 """What the API's views share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from django.contrib.auth.decorators import login_not_required
@@ -8,7 +9,10 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.urls import resolve
 from django.views.decorators.csrf import csrf_exempt
+from django_filters import FilterSet
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import Field
+from rest_framework.decorators import api_view
 from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -19,6 +23,32 @@ from core.errors import Refusal
 from core.text import storable
 from core.web.pages import mark_refused
 from core.web.paging import M, paginate
+
+
+@dataclass(frozen=True)
+class Route:
+    """Makes a function a DRF view, and describes it for `core.web.openapi`. Give one for each method."""
+
+    method: str
+    summary: str  # the operation's id is made from it, so programs depend on its words
+    gives: Any  # any type that Pydantic can describe
+    about: str = ""  # Markdown
+    takes: Any = None
+    paged_by: type | None = None  # for a list, `gives` is one row, and this is the type of `after`
+    filters: type[FilterSet] | None = None
+    parameters: Sequence[OpenApiParameter] = ()
+    statuses: Sequence[int] = (200,)
+    media_types: Sequence[str] = ("application/json",)
+    errors: Mapping[int, str] = field(default_factory=dict)  # besides, or in place of, the usual ones
+    throttled: bool = True
+
+    def __call__(self, function: Any) -> Callable[..., HttpResponseBase]:
+        routes = {self.method: self}
+        if below := getattr(function, "cls", None):  # another Route has made it a view already
+            function, routes = below.function, routes | below.routes
+        view: Any = api_view(list(routes))(function)
+        view.cls.function, view.cls.routes = function, routes
+        return view  # type: ignore[no-any-return]
 
 
 def list_response(

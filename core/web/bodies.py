@@ -72,7 +72,7 @@ class IgnoreAccept(DefaultContentNegotiation):
 
 
 class Body(BaseModel):
-    model_config = ConfigDict(strict=True, str_strip_whitespace=True)
+    model_config = ConfigDict(strict=True, str_strip_whitespace=True, json_schema_mode_override="validation")
 
 
 class OptionalFields(Body):

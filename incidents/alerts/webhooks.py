@@ -1,4 +1,4 @@
-"""Where monitors post. Plain views, since a signature covers the body's exact bytes."""
+"""Where monitors post. The view does its own authentication, since a signature covers the body's exact bytes."""
 
 import base64
 import logging
@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, JsonResponse
-from django.views.decorators.csrf import csrf_exempt
+from rest_framework.decorators import authentication_classes, permission_classes
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
 from typing_extensions import TypedDict
 
 from accounts.models import Role, Token
 from accounts.tokens import BearerAuthentication
 from core import pool
 from core.errors import Refusal
-from core.openapi.routes import Route
 from core.outages import OUTAGE, explain
+from core.web.api import Route
 from core.web.bodies import TooLarge
 from incidents.alerts import intake
 from integrations.alerts import alertmanager, generic, grafana, pagerduty, reports, signatures
@@ -34,7 +34,7 @@ RETRY_AFTER_S = 5
 AT_ONCE = 2
 WAIT_S = 20
 
-_places = threading.BoundedSemaphore(AT_ONCE)
+_slots = threading.BoundedSemaphore(AT_ONCE)
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _accept(request: HttpRequest, source: str) -> JsonResponse:
     token = _sender(request, source, body)
     actor = token.user.username if token else f"system:{source}"
     pool.release()
-    if not _places.acquire(timeout=WAIT_S):
+    if not _slots.acquire(timeout=WAIT_S):
         raise TimeoutError("too many deliveries are waiting")
     try:
         delivery = FORMATS[source].read(reports.decode(body))
@@ -103,7 +103,7 @@ def _accept(request: HttpRequest, source: str) -> JsonResponse:
     except IntegrationError as error:
         raise Refusal("invalid", str(error)) from None
     finally:
-        _places.release()
+        _slots.release()
     if skipped := delivery.skipped:  # monitors show nobody the body of a 200
         logger.warning("Skipped %d of the alerts from %s. %s", len(skipped), actor, skipped[0])
     # Only what follows from the body itself, so that a sender learns nothing of services or incidents.
@@ -118,20 +118,18 @@ def _error(status: int, code: str, detail: str, headers: Mapping[str, str]) -> J
 
 @Route(
     "POST",
-    "Post {source} alerts",
+    "Post {last_segment} alerts",
     Delivered,
     "The body is the monitor's own, as `docs/alerts.md` describes. That page also covers signatures and basic "
     "authentication, which this takes in place of a sender's bearer token.",
     takes=Any,
     throttled=False,
 )
-@login_not_required
-@csrf_exempt
-def receive(request: HttpRequest, source: str) -> JsonResponse:
-    if request.method != "POST":
-        return _error(405, "method_not_allowed", "Alerts are sent with POST.", {"Allow": "POST"})
+@authentication_classes([])
+@permission_classes([])
+def receive(request: Request, source: str) -> JsonResponse:
     try:
-        return _accept(request, source)
+        return _accept(request._request, source)
     except Unauthenticated as refusal:
         return _error(refusal.status, refusal.code, refusal.detail, {"WWW-Authenticate": "Bearer"})
     except (*OUTAGE, TimeoutError) as error:

@@ -5,14 +5,12 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 from django.utils.dateparse import parse_datetime
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Token
 from accounts.queries import signed_in
-from core.openapi.routes import Route
-from core.web.api import list_response
+from core.web.api import Route, list_response
 from core.web.bodies import Body, Text, Words, body
 from core.web.paging import filtered
 from incidents.changes import actions, queries
@@ -102,7 +100,6 @@ def _shape(change: Change) -> dict[str, Any]:
     errors={404: "There is no such service."},
     throttled=False,
 )
-@api_view(["GET", "POST"])
 def changes(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":

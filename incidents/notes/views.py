@@ -3,14 +3,12 @@ from typing import Annotated, Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Role
 from accounts.queries import signed_in
-from core.openapi.routes import Route
-from core.web.api import list_response
+from core.web.api import Route, list_response
 from core.web.bodies import Body, Words, body, stated
 from core.web.pages import posted, refusal_on
 from incidents import queries as incidents
@@ -46,7 +44,6 @@ def _shape(note: Note) -> dict[str, Any]:
 
 @Route("GET", "List notes", queries.NoteRecord, "Newest first.", paged_by=int, parameters=[INCIDENT])
 @Route("POST", "Add a note", queries.NoteRecord, takes=NewNote, parameters=[INCIDENT], statuses=[201])
-@api_view(["GET", "POST"])
 def api(request: Request, id_: str) -> Response:
     user = signed_in(request)
     incident = incidents.incident(user, id_)

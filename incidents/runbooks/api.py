@@ -1,22 +1,18 @@
-from rest_framework.decorators import api_view
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
 from accounts.queries import signed_in
-from core.openapi.routes import Parameter, Route
-from core.web.api import list_response
+from core.web.api import Route, list_response
 from incidents.models import Runbook
 from incidents.queries import require_reader
 from incidents.runbooks import queries
 
-QUERY = Parameter(
-    "q",
-    "query",
-    {"type": "string"},
-    f"Words to search for. Gives the best {queries.MAX_MATCHES}, with excerpts.",
+QUERY = OpenApiParameter(
+    "q", description=f"Search words. Gives the best {queries.MAX_MATCHES}, with excerpts."
 )
-SECTION = Parameter("section", "query", {"type": "string"}, "One of `sections`, to read that alone.")
+SECTION = OpenApiParameter("section", description="One of `sections`, to read that alone.")
 
 
 class RunbookHeading(TypedDict):
@@ -30,7 +26,6 @@ def _listed(runbook: Runbook) -> RunbookHeading:
 
 
 @Route("GET", "List runbooks", RunbookHeading | queries.Match, paged_by=str, parameters=[QUERY])
-@api_view(["GET"])
 def runbooks(request: Request) -> Response:
     require_reader(signed_in(request))
     if query := request.query_params.get("q", "").strip():
@@ -40,7 +35,6 @@ def runbooks(request: Request) -> Response:
 
 
 @Route("GET", "Get a runbook", queries.RunbookRecord, parameters=[SECTION])
-@api_view(["GET"])
 def runbook(request: Request, slug: str) -> Response:
     """Whole, unless a section is asked for: only a model needs it cut."""
     require_reader(signed_in(request))

@@ -1,25 +1,40 @@
 """The OpenAPI document tells the truth."""
 
+import copy
 import re
+from importlib.metadata import version
 
 import jsonschema
 import pytest
 from django.urls import resolve
+from drf_spectacular.drainage import GENERATOR_STATS
+from playwright.sync_api import expect
 
-from core.openapi import document
-from core.openapi.routes import routes_of
+from accounts import tokens
+from core.web import openapi
+from incidents.models import MAX_TITLE
 from tests import test_routes
 from tests.support import factories
+from tests.support.browser import DESKTOP, PHONE, Visitor, chromium
 from tests.support.target import RATIONALE
 
 scene = test_routes.scene
 OTHER_PROTOCOLS = ("/api/v1/mcp/", "/api/v1/a2a/")
+IDS = """
+    add_note approve_proposal break_glass call_tool change_incident confirm_proposal draft_postmortem
+    export_audit_entries freeze_writes get_conversation get_incident get_proposal get_runbook get_service
+    get_signed_receipt get_this_document get_timeline lift_freeze list_alerts list_audit_entries list_changes
+    list_conversations list_freezes list_incidents list_notes list_proposals list_runbooks list_services
+    open_incident post_alertmanager_alerts post_generic_alerts post_grafana_alerts post_pagerduty_alerts
+    propose_action propose_afresh record_change reject_proposal retry_the_last_turn review_break_glass
+    send_message settle_proposal start_conversation stop_the_agent withdraw_proposal
+"""
 
 
 @pytest.fixture(scope="module")
 def check():
     """Fails unless a response is as documented, with no field left unmentioned."""
-    whole = document.build()
+    whole = copy.deepcopy(openapi.document())
     for shape in whole["components"]["schemas"].values():
         shape["additionalProperties"] = False
     operations = {one["operationId"]: one for path in whole["paths"].values() for one in path.values()}
@@ -27,9 +42,11 @@ def check():
 
     def check(response):
         request = response.wsgi_request
-        match = resolve(request.path_info)
-        name = routes_of(match.func)[request.method].name.replace("source", match.kwargs.get("source", ""))
-        content = operations[name]["responses"][str(response.status_code)]["content"]
+        path = re.sub(r"<(?:\w+:)?(\w+?)_?>", r"{\1}", resolve(request.path_info).route).replace(
+            "{pk}", "{id}"
+        )
+        operation = whole["paths"][f"/{path}"][request.method.lower()]
+        content = operation["responses"][str(response.status_code)]["content"]
         if schema := content[response["Content-Type"].partition(";")[0]].get("schema"):
             jsonschema.Draft202012Validator(schema | {"components": whole["components"]}).validate(
                 response.json()
@@ -66,11 +83,44 @@ def test_so_does_all_that_a_signed_restart_leaves_behind(engineer, approver, adm
         assert check(root.get(f"/api/v1/{path}"))["results"]
 
 
-def test_the_reference_shows_every_operation_and_each_link_leads_somewhere(engineer):
-    browser = factories.browser(engineer)
-    page, whole = browser.get("/docs/api/").text, browser.get("/docs/api/openapi.json").json()
+def test_a_session_and_a_token_get_the_same_document_with_the_ids_of_0_1(engineer):
+    whole = factories.browser(engineer).get("/docs/api/openapi.json").json()
     assert whole == factories.api(engineer).get("/api/v1/openapi.json").json()
-    ids = set(re.findall(r' id="([^"]+)"', page))
-    assert {one["operationId"] for path in whole["paths"].values() for one in path.values()} <= ids
-    assert set(re.findall(r'href="#([^"]+)"', page)) <= ids
-    assert "at most 20,000 characters" in page
+    assert (whole["openapi"], whole["info"]["version"]) == ("3.1.0", version("seconder"))
+    assert {one["operationId"] for path in whole["paths"].values() for one in path.values()} >= set(
+        IDS.split()
+    )
+
+
+def test_the_generator_understands_every_route():
+    openapi.document.__wrapped__()
+    assert not GENERATOR_STATS
+
+
+@pytest.mark.system
+@pytest.mark.usefixtures("transactional_db")
+def test_the_reference_shows_every_operation_and_can_try_one(live_server, engineer):
+    token, session = tokens.issue(engineer, actor="test"), factories.browser(engineer).session.session_key
+    with chromium() as browser:
+        visitor, asked = Visitor(browser, live_server.url), []
+        visitor.context.add_cookies([{"name": "seconder_session", "value": session, "url": live_server.url}])
+        page = visitor.page
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto("/docs/api/")
+        expect(page.locator(".opblock")).to_have_count(sum(map(len, openapi.document()["paths"].values())))
+
+        page.get_by_role("button", name="Authorize", exact=True).click()
+        page.locator(".modal-ux input").fill(token)
+        page.get_by_role("button", name="Apply credentials").click()
+        page.locator(".modal-ux").get_by_text("Close").click()
+        page.get_by_text("Open an incident").click()
+        expect(page.locator(".opblock.is-open")).to_contain_text(f"[1, {MAX_TITLE}] characters")
+        page.get_by_role("button", name="Try it out").click()
+        page.get_by_role("button", name="Execute").click()
+        expect(page.locator(".live-responses-table")).to_contain_text("INC-001")
+        for size, viewport, scheme in [("phone", PHONE, "dark"), ("desktop", DESKTOP, "light")]:
+            page.set_viewport_size(viewport)
+            page.emulate_media(color_scheme=scheme)
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert visitor.errors == []
+    assert all(url.startswith((live_server.url, "data:", "blob:")) for url in asked)
