@@ -28,7 +28,7 @@ def _locks(proposal: Proposal) -> set[str]:
 
 
 def lock_conflict(proposal: Proposal) -> Conflict | None:
-    """One execution at a time: the refusal for another, while there is one."""
+    """Only one execution runs on a service at a time. This blocker alone also refuses a new proposal."""
     locks, holding = _locks(proposal), Proposal.objects.filter(status__in=HOLDING).select_related("service")
     if other := next((one for one in holding.defer("evidence") if locks & _locks(one)), None):
         # One that is filed under another service may be hidden from whoever reads this.
@@ -48,35 +48,25 @@ def freeze_on(proposal: Proposal) -> Freeze | None:
     return Freeze.objects.filter(applies).first()
 
 
-def _check_cooled_down(proposal: Proposal) -> None:
+def _cool_down(proposal: Proposal) -> Conflict | None:
     operation = operations.registry.get(proposal.action)
     if not (operation and operation.cools_down and proposal.service):
-        return
+        return None
     now, pause = timezone.now(), timedelta(seconds=rules.rules_for(proposal).cooldown_s)
     runs = Execution.objects.filter(proposal__request_key=proposal.request_key, ended_at__gt=now - pause)
     last = runs.filter(effect__in=[Effect.RAN, Effect.HELPED]).order_by("ended_at").last()
-    if last and last.ended_at:
-        until = last.ended_at + pause
-        raise Conflict(
-            "cooling_down",
-            f"Proposal #{last.proposal_id} has just run. The cool-down ends at {until:%H:%M:%S} UTC, in "
-            f"{math.ceil((until - now).total_seconds())} s; sign then. `approval: {{cooldown_s}}` sets it.",
-        )
+    if not (last and last.ended_at):
+        return None
+    until = last.ended_at + pause
+    return Conflict(
+        "cooling_down",
+        f"Proposal #{last.proposal_id} has just run. The cool-down ends at {until:%H:%M:%S} UTC, in "
+        f"{math.ceil((until - now).total_seconds())} s; sign then. `approval: {{cooldown_s}}` sets it.",
+    )
 
 
-def check_may_run_now(proposal: Proposal) -> None:
-    """What holds up a signature, whoever gives it, and leaves the proposal pending."""
+def blocker(proposal: Proposal) -> Conflict | None:
+    """The refusal that any signature would meet just now. The proposal stays pending."""
     if freeze := freeze_on(proposal):
-        raise Conflict("frozen", f"{freeze}, by {freeze.set_by}: {freeze.reason}")
-    if busy := lock_conflict(proposal):
-        raise busy
-    _check_cooled_down(proposal)
-
-
-def blocker(proposal: Proposal) -> str:
-    """Why it cannot be signed just now. Otherwise ""."""
-    try:
-        check_may_run_now(proposal)
-    except Conflict as conflict:
-        return conflict.detail
-    return ""
+        return Conflict("frozen", f"{freeze}, by {freeze.set_by}: {freeze.reason}")
+    return lock_conflict(proposal) or _cool_down(proposal)

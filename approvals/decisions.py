@@ -53,7 +53,8 @@ def _decide(
             if digest != proposal.digest:
                 detail = "That digest is not this proposal's. Read it again, and sign what you see."
                 raise Conflict("wrong_digest", detail)
-            blockers.check_may_run_now(proposal)
+            if blocker := blockers.blocker(proposal):
+                raise blocker
             sign(proposal, user, rationale)
             return proposal
     # Raised out here, so that an ending that was just found stays recorded.
@@ -71,7 +72,7 @@ def _sign(proposal: Proposal, user: User, rationale: str) -> None:
     if refusal := rules.tally(proposal).against_repeating(user):
         raise refusal
     signature = _store(proposal, user, rationale, alone=False)
-    if rules.is_authorised(proposal):
+    if rules.tally(proposal).is_authorised:
         execution.start(proposal, **signature)
     else:
         history.note("proposal.signed", proposal, **signature)

@@ -22,7 +22,7 @@ LATE_START = timedelta(minutes=10)
 
 def start(proposal: Proposal, *, actor: str, **decision: Any) -> None:
     """In the transaction of the last signature: makes a local change, or commits the intent of an outside one."""
-    if proposal.status != Status.PENDING or not rules.is_authorised(proposal):
+    if proposal.status != Status.PENDING or not rules.tally(proposal).is_authorised:
         raise Forbidden("unsigned", "Only a pending proposal with its signatures can start.")
     operation = operations.named(proposal.action)
     before = operation.state(proposal)
@@ -34,15 +34,8 @@ def start(proposal: Proposal, *, actor: str, **decision: Any) -> None:
     if isinstance(operation, LocalOperation):
         history.note("proposal.approved", proposal, actor=actor, **decision)
         summary = operation.apply(proposal)
-        change: dict[str, Any] = {"before": before, "after": operation.state(proposal)}
-        transitions.end(
-            proposal,
-            Status.SUCCEEDED,
-            summary,
-            actor=EXECUTOR,
-            executed_by=heartbeats.process_name(),
-            **change,
-        )
+        change = _change(proposal, heartbeats.process_name(), before)
+        transitions.end(proposal, Status.SUCCEEDED, summary, actor=EXECUTOR, **change)
     else:
         assert isinstance(operation, OutsideOperation)
         operation.begin(proposal)
@@ -60,20 +53,32 @@ def _operation(proposal: Proposal) -> OutsideOperation | None:
     return operation if isinstance(operation, OutsideOperation) else None
 
 
-def _change(execution: Execution, proposal: Proposal) -> dict[str, Any]:
+def _change(proposal: Proposal, worker: str, before: Json) -> Json:
     """For the audit entry, once the operation has put the target's state right."""
-    operation = _operation(proposal)
-    after = operation.state(proposal) if operation else {}
-    return {"executed_by": execution.worker, "before": execution.before, "after": after}
+    operation = operations.registry.get(proposal.action)
+    return {"executed_by": worker, "before": before, "after": operation.state(proposal) if operation else {}}
+
+
+def _end(
+    execution: Execution, proposal: Proposal, status: Status, outcome: str, *, actor: str, **data: Any
+) -> None:
+    change = _change(proposal, execution.worker, execution.before)
+    transitions.end(proposal, status, outcome, actor=actor, **change, **data)
+
+
+def _close(execution: Execution, effect: str = "") -> Proposal:
+    """Marks it done, so that a worker that has claimed it no longer holds it. Returns its proposal."""
+    row = Execution.objects.filter(pk=execution.pk)
+    row.update(state=Execution.State.DONE, effect=effect, ended_at=timezone.now())
+    return _load(execution)
 
 
 def _cancel(execution: Execution, status: Status, why: str, *, actor: str, seen: Json | None = None) -> None:
-    """Ends an execution that has not begun. A worker that has claimed it finds that it no longer holds it."""
-    Execution.objects.filter(pk=execution.pk).update(state=Execution.State.DONE, ended_at=timezone.now())
-    proposal = _load(execution)
+    """Ends an execution that has not begun."""
+    proposal = _close(execution)
     if operation := _operation(proposal):
         operation.cancel(proposal, execution.before | (seen or {}))
-    transitions.end(proposal, status, f"{why} Nothing was run.", actor=actor, **_change(execution, proposal))
+    _end(execution, proposal, status, f"{why} Nothing was run.", actor=actor)
 
 
 def _objections(execution: Execution, proposal: Proposal, seen: Json | None = None) -> list[str]:
@@ -82,7 +87,7 @@ def _objections(execution: Execution, proposal: Proposal, seen: Json | None = No
         return [f"It was stopped before it began. {freeze}, by {freeze.set_by}."]
     if execution.due_at + LATE_START <= timezone.now():
         return ["No worker started it in time."]
-    if not rules.is_authorised(proposal):
+    if not rules.tally(proposal).is_authorised:
         return ["Its signatures are no longer enough: a signer's rights or the service's rules changed."]
     return transitions.staleness(proposal, seen)
 
@@ -116,7 +121,7 @@ def perform(execution: Execution) -> None:
     assert operation
     # The proposal holds the very configuration that was just checked, whatever is loaded from here on.
     result = operation.run(proposal)
-    outages.wait_out(lambda: _conclude(execution, operation, result))  # nobody else knows how it went
+    outages.wait_out(lambda: _conclude(execution, operation, result))  # only this process knows the result
 
 
 def _conclude(execution: Execution, operation: OutsideOperation, result: Result) -> None:
@@ -126,9 +131,8 @@ def _conclude(execution: Execution, operation: OutsideOperation, result: Result)
         if work.finish(execution, effect=result.effect, ended_at=timezone.now()):
             proposal.output = output
             operation.finish(proposal, result)
-            change = _change(execution, proposal)
-            transitions.end(proposal, result.status, result.summary, actor=EXECUTOR, output=output, **change)
-        else:  # It was given up for lost. That stands, but whoever settles it should hear this.
+            _end(execution, proposal, result.status, result.summary, actor=EXECUTOR, output=output)
+        else:  # It was already ended as `unknown`. That stands, but whoever settles it needs this report.
             proposal.output = mask_secrets(f"Reported late: {storable(result.summary)}\n{output}").strip()
             proposal.save(update_fields=["output"])
             report = {"executed_by": execution.worker, "outcome": result.summary, "output": output}
@@ -140,22 +144,16 @@ def give_up(execution: Execution) -> None:
     with audited():
         if not work.held(execution).exists():
             return
-        proposal = _load(execution)
-        if proposal.status == Status.APPROVED:
+        if _load(execution).status == Status.APPROVED:
             _cancel(execution, Status.FAILED, "The worker stopped before it began.", actor=EXECUTOR)
-            return
-        why = "The worker stopped before it reported, so this may or may not have run."
-        abandon(execution, why, actor=EXECUTOR)
+        else:
+            why = "The worker stopped before it reported, so this may or may not have run."
+            abandon(execution, why, actor=EXECUTOR)
 
 
 def abandon(execution: Execution, why: str, *, actor: str) -> None:
     """Inside `audited()`. Ends an execution that will never report, as `unknown`, for a person to settle."""
-    Execution.objects.filter(pk=execution.pk).update(
-        state=Execution.State.DONE, effect=Effect.RAN, ended_at=timezone.now()
-    )
-    proposal = _load(execution)
+    proposal = _close(execution, effect=Effect.RAN)
     if operation := _operation(proposal):
         operation.finish(proposal, None)
-    transitions.end(
-        proposal, Status.UNKNOWN, f"{why} It is not retried.", actor=actor, **_change(execution, proposal)
-    )
+    _end(execution, proposal, Status.UNKNOWN, f"{why} It is not retried.", actor=actor)

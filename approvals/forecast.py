@@ -50,7 +50,7 @@ def forecast(user: User, action: str, arguments: Any) -> Forecast:
         service=draft.service,
         joins=pending,
         quorum=tally.rules.quorum,
-        obstacles=list(filter(None, obstacles)),
+        obstacles=[str(one) for one in obstacles if one],
         dependents=briefing.dependents(user, draft.service) if draft.service else [],
         record=briefing.track_record(user, draft),
     )

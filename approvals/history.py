@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from approvals import queries, rules, signals
+from approvals import hooks, queries, rules
 from approvals.models import RAN, Proposal
 from audit.recording import record
 from core.web import live
@@ -29,9 +29,8 @@ def note(event: str, proposal: Proposal, *, actor: str, **data: Any) -> None:
     """Each entry names everyone involved so far, so that it can be read alone."""
     tally = rules.tally(proposal)
     requesters, signatures = tally.requests, [one for one in tally.decisions if one.approved]
-    if (
-        proposal.status not in RAN and event != "proposal.reviewed"
-    ):  # a run keeps the signatures that it began on
+    # Once it has run, the signatures that counted at its start stay counted.
+    if proposal.status not in RAN and event != "proposal.reviewed":
         for signature in signatures:
             if signature.not_counted != (why := tally.not_counted(signature)):
                 signature.not_counted = why
@@ -59,4 +58,4 @@ def note(event: str, proposal: Proposal, *, actor: str, **data: Any) -> None:
         },
     )
     live.announce("proposals")
-    signals.proposal_changed.send(Proposal, proposal=proposal)
+    hooks.proposal_changed.send(Proposal, proposal=proposal)

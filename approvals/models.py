@@ -60,7 +60,7 @@ class Proposal(models.Model):
     output = models.TextField(blank=True)  # what the executor printed
     ended_at = models.DateTimeField(null=True)
 
-    notice = ""  # for its row in a list: see `awaiting.judged`
+    notice = ""  # for its row in a list: see `review.inbox.judged`
 
     class Meta:
         ordering = ["-id"]

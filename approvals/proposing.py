@@ -10,11 +10,11 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from accounts.models import Role, User
-from approvals import blockers, history, operations, policies, queries, rationales, rules, transitions
+from approvals import blockers, history, hooks, operations, queries, rationales, rules, transitions
 from approvals.models import REPEATABLE, Proposal, Status, Steerer
 from approvals.notifications import queueing
 from approvals.operations.base import Plan
-from approvals.review import briefing, evidence, incident_link
+from approvals.review import briefing, evidence
 from audit.recording import audited
 from core.errors import Conflict, Forbidden, Refusal
 from core.text import digest, explain, shorten, storable
@@ -41,7 +41,7 @@ class Origin:
 
 
 def outline(user: User, action: str, arguments: Any) -> Plan:
-    """What proposing would freeze, if the request is one that this person may make. Changes nothing."""
+    """What a proposal would hold, if the request is one that this person may make. Changes nothing."""
     user.require(Role.ENGINEER)
     operation = operations.named(action)
     try:
@@ -49,7 +49,7 @@ def outline(user: User, action: str, arguments: Any) -> Plan:
     except ValidationError as error:
         raise Refusal("schema_invalid", f"Bad arguments for {action}: {explain(error)}") from None
     planned = operation.plan(user, args)
-    for check in policies.on_request:
+    for check in hooks.on_request:
         check(user, action, planned.arguments)
     # Masked, the page would show one thing and the operation be given another; unmasked, the log would keep it.
     if mask_secrets(planned.arguments) != planned.arguments:
@@ -122,14 +122,14 @@ def propose_afresh(pk: int, *, user: User) -> Proposal:
 
 
 def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Origin) -> Proposal:
-    """Freezes a new proposal, or joins the pending one for the same action and arguments."""
+    """Stores a new proposal, as a snapshot, or joins the pending one for the same action and arguments."""
     if len(reason) > MAX_REASON:
         raise Refusal("invalid", f"A reason is at most {MAX_REASON:,} characters, not {len(reason):,}.")
     reason = rationales.for_the_record(reason)
     with audited():
         planned = plan(user, action, arguments)
         if planned.service and not planned.incident:
-            planned = replace(planned, incident=incident_link.behind(user, planned.service, origin.reads))
+            planned = replace(planned, incident=evidence.incident_behind(user, planned.service, origin.reads))
         proposal = draft(action, planned)
         if origin.conversation and readers.given_away(user, planned.service, reason):
             reason = evidence.LEFT_OUT

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 
 from accounts.models import Reset, User
 from approvals import operations
@@ -231,11 +231,21 @@ class Tally:
         return f"{problem or 'Nobody is eligible to sign this.'} {cure}."
 
 
+def tally(proposal: Proposal) -> Tally:
+    """Read afresh, so it may follow a change. The proposal may be unsaved."""
+    return _tallies([proposal], Requester.objects.filter(proposal_id=proposal.pk).select_related("user"))[0]
+
+
 def tallies(proposals: Sequence[Proposal]) -> list[Tally]:
-    """In the same few queries, however many there are."""
+    """For a list, in a fixed number of queries. Requesters that the list has already read are used again."""
+    prefetch_related_objects(proposals, "requesters__user")
+    return _tallies(proposals, (request for one in proposals for request in one.requesters.all()))
+
+
+def _tallies(proposals: Sequence[Proposal], requesters: Iterable[Requester]) -> list[Tally]:
     ids = [one.pk for one in proposals if one.pk]
     requests, steerers, decisions = defaultdict(list), defaultdict(list), defaultdict(list)
-    for request in Requester.objects.filter(proposal__in=ids).select_related("user"):
+    for request in requesters:
         requests[request.proposal_id].append(request)
     steering = Steerer.objects.filter(request__proposal__in=ids).select_related("user", "request__user")
     for steerer in steering.prefetch_related("user__teams"):
@@ -257,18 +267,6 @@ def tallies(proposals: Sequence[Proposal]) -> list[Tally]:
         )
         for proposal in proposals
     ]
-
-
-def tally(proposal: Proposal) -> Tally:
-    return tallies([proposal])[0]
-
-
-def signatures(proposal: Proposal) -> int:
-    return len(tally(proposal).signers)
-
-
-def is_authorised(proposal: Proposal) -> bool:
-    return tally(proposal).is_authorised
 
 
 def not_pending(proposal: Proposal) -> Conflict:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from approvals import history, operations, policies
+from approvals import history, hooks, operations
 from approvals.models import RAN, Notification, Proposal, Status
 from approvals.notifications import queueing
 from approvals.operations.base import Json, LocalOperation
@@ -49,10 +49,8 @@ def staleness(proposal: Proposal, seen: Json | None = None) -> list[str]:
         return ["The stored proposal no longer matches its digest."]
     if proposal.action not in operations.registry:
         return [f"The action {proposal.action} no longer exists."]
-    if barred := _services_gone(proposal) or [
-        why for check in policies.on_recheck if (why := check(proposal))
-    ]:
-        return barred
+    if found := _services_gone(proposal) or [why for check in hooks.on_recheck if (why := check(proposal))]:
+        return found
     operation = operations.named(proposal.action)
     return operation.differences(proposal.facts, operation.facts(proposal) | (seen or {}))
 

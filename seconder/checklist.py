@@ -47,8 +47,10 @@ class Checklist:
         return len(self.steps) - len(self.left)
 
 
-def _happened(event: str) -> bool:
-    return Entry.objects.filter(event=event).exists()
+def _happened() -> set[str]:
+    """Which of the checklist's events the audit log holds."""
+    entries = Entry.objects.filter(event__in=[DISMISSED, KEPT_BUILT_IN, trial.EVENT])
+    return set(entries.values_list("event", flat=True).distinct())
 
 
 def _has_second_person() -> bool:
@@ -59,36 +61,40 @@ def _has_second_person() -> bool:
     ).exists()
 
 
-def _has_model() -> bool:
+def _has_model(happened: set[str]) -> bool:
     if choice := model_choice.configured():
         return Answer.objects.filter(model=str(choice)).exists()
-    return _happened(KEPT_BUILT_IN)
+    return KEPT_BUILT_IN in happened
 
 
-def current() -> Checklist:
-    notified = _happened(trial.EVENT) or Notification.objects.filter(result=Notification.Result.SENT).exists()
+def _checklist(happened: set[str]) -> Checklist:
+    sent = Notification.objects.filter(result=Notification.Result.SENT)
     return Checklist(
         [
             Step("services", "Load services", Service.objects.exists()),
             Step("alerts", "Connect alerts", Alert.objects.exists()),
-            Step("model", "Choose a model", _has_model()),
+            Step("model", "Choose a model", _has_model(happened)),
             Step("approver", "Add an approver", _has_second_person()),
-            Step("notification", "Send a test notification", notified),
+            Step("notification", "Send a test notification", trial.EVENT in happened or sent.exists()),
         ]
     )
 
 
+def current() -> Checklist:
+    return _checklist(_happened())
+
+
 def unfinished(user: User) -> Checklist | None:
     """For the first page: only for an admin, and only until it is finished or dismissed."""
-    if not user.is_admin or _happened(DISMISSED):
+    if not user.is_admin or DISMISSED in (happened := _happened()):
         return None
-    checklist = current()
+    checklist = _checklist(happened)
     return checklist if checklist.left else None
 
 
 def _choose(event: str, user: User) -> None:
     with audited():
-        if not _happened(event):
+        if event not in _happened():
             record(event, actor=user.username, target="setup")
             live.announce("setup")
 

@@ -10,8 +10,7 @@ from agent.chat import turns
 from agent.governor import approval, judge, policy
 from agent.skills import library
 from agent.tools import folder, registry
-from approvals import policies
-from approvals.signals import proposal_changed
+from approvals import hooks
 from incidents.signals import alerts_changed, delivery_stored, incident_opened
 from seconder import tool_operations
 
@@ -22,9 +21,9 @@ def run() -> None:
     library.skills()
     registry.load()
     add_the_operators_tools()
-    policies.on_request[:] = [approval.check_request]
-    policies.on_recheck[:] = [approval.recheck]
-    proposal_changed.connect(turns.hear_of_proposal)
+    hooks.on_request[:] = [approval.check_request]
+    hooks.on_recheck[:] = [approval.recheck]
+    hooks.proposal_changed.connect(turns.hear_of_proposal)
     incident_opened.connect(investigations.hear_of_incident)
     delivery_stored.connect(investigations.hear_of_delivery)
     alerts_changed.connect(auto_resolve.hear_of_alerts)

@@ -1,6 +1,6 @@
 """Questions for an empty chat. Each is about something that the asker can see, and that there is data to answer."""
 
-from django.db.models import Q
+from django.db.models import Case, Q, When
 
 from accounts.models import User
 from incidents import queries
@@ -27,11 +27,15 @@ def _about(user: User, service: Service) -> list[str]:
     return [question for question, has_data in answerable.items() if has_data]
 
 
+def _longest_unwell(user: User) -> Service | None:
+    """If all are well, the first by name."""
+    unwell_since = Case(When(Q(status__in=UNWELL) | Q(alerting=True), then="status_since"))
+    return queries.services(user).order_by(unwell_since.asc(nulls_last=True), "name").first()
+
+
 def in_general(user: User) -> list[str]:
     incident = queries.open_incidents(user).first()
-    services = queries.services(user)
-    unwell = services.filter(Q(status__in=UNWELL) | Q(alerting=True))
-    service = unwell.order_by("status_since").first() or services.first()
+    service = (incident and incident.service) or _longest_unwell(user)
     if not (incident or service):
         return ["What can you do?"]
     questions = ["What is broken?"]
@@ -39,12 +43,11 @@ def in_general(user: User) -> list[str]:
         questions.append(f"Investigate {incident.id}")
     elif service and service.condition in UNWELL:
         questions.append(f"Investigate {service}")
-    subject = incident.service if incident and incident.service else service
-    return (questions + (_about(user, subject) if subject else []))[:MAX_SUGGESTED]
+    return (questions + (_about(user, service) if service else []))[:MAX_SUGGESTED]
 
 
 def for_incident(user: User, incident: Incident) -> list[str]:
     questions = [f"What caused {incident.id}?"]
     if incident.service:
         questions += _about(user, incident.service)[: MAX_SUGGESTED - 2]
-    return questions + [f"Can we close {incident.id}?"] * incident.is_open
+    return [*questions, f"Can we close {incident.id}?"] if incident.is_open else questions

@@ -1,22 +1,27 @@
-"""What an approver should know beside the frozen evidence. It is read now, from records, as they may see it."""
+"""What an approver should know beside the evidence's snapshot. It is read now, from records, as they may see it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
+from django.conf import settings
+from django.db.models import Q
 from markdown_it import MarkdownIt
 from pydantic import ValidationError
 
 from accounts.models import User
 from approvals import operations, queries
-from approvals.models import REPEATABLE, Effect, Proposal, Status
+from approvals.models import RAN, REPEATABLE, Effect, Proposal, Status
 from approvals.operations.base import LocalOperation
-from approvals.review.news import News, news_since
+from audit.models import Entry
 from core.errors import Refusal
 from core.text import shorten
 from incidents import queries as catalog
-from incidents.models import Runbook, Service
+from incidents.alerts.models import Alert
+from incidents.changes.queries import changes
+from incidents.models import Incident, Runbook, Service
 from incidents.runbooks import queries as runbooks
 from masking import mask_secrets
 
@@ -24,6 +29,9 @@ MAX_RUNS = 5
 REPEATS_WITHIN = timedelta(days=7)
 MAX_STEPS = 5
 MAX_STEP_LENGTH = 1500
+MAX_NEWS = 5  # of each kind
+MAX_NEWS_LENGTH = 200
+LONGEST_RUN = timedelta(hours=3)
 
 Verdict = Literal["helped", "did_not_help", "not_known"]
 
@@ -68,6 +76,12 @@ class TrackRecord:
 
 
 @dataclass(frozen=True)
+class News:
+    time: datetime
+    text: str
+
+
+@dataclass(frozen=True)
 class Briefing:
     dependents: list[Service]
     news: list[News]
@@ -93,7 +107,7 @@ def brief(user: User, proposal: Proposal) -> Briefing:
     is_local = isinstance(operations.registry.get(proposal.action), LocalOperation)
     return Briefing(
         dependents=dependents(user, proposal.service) if proposal.service else [],
-        news=news_since(user, proposal, proposal.service) if proposal.service else [],
+        news=_news_since(user, proposal, proposal.service) if proposal.service else [],
         record=None if is_local else track_record(user, proposal),
         runbook=runbook,
         steps=steps_about(proposal.action, runbook.body) if runbook else [],
@@ -150,3 +164,45 @@ def steps_about(action: str, body: str) -> list[str]:
         in {("list_item_open", 1), ("paragraph_open", 0), ("fence", 0), ("blockquote_open", 0)}
     )
     return [shorten(block, MAX_STEP_LENGTH) for block in blocks if verb.search(block)][:MAX_STEPS]
+
+
+def _news_since(user: User, proposal: Proposal, service: Service) -> list[News]:
+    """What has happened to the service, or to one that it depends on, since the proposal. The newest first."""
+    since = proposal.created_at
+    near = [service, *catalog.services(user).filter(dependents=service)]
+    found = [*_health(near, since), *_runs(user, near, since), *_alerts(near, since)]
+    for change in changes(user).filter(service__in=near, time__gt=since)[:MAX_NEWS]:
+        found.append(News(change.time, f"{change} {change.version} {change.summary}".strip()))
+    for incident in catalog.incidents(user).filter(service__in=near, opened_at__gt=since)[:MAX_NEWS]:
+        found.append(News(incident.opened_at, f"{incident} was opened: {incident.title}"))
+    found.sort(key=lambda item: item.time, reverse=True)
+    return [News(item.time, shorten(item.text, MAX_NEWS_LENGTH)) for item in found]
+
+
+def _health(services: list[Service], since: datetime) -> Iterator[News]:
+    """From the audit log, since a service's row forgets that it went down and came back."""
+    names = [service.name for service in services if service.status_since > since]
+    entries = Entry.objects.filter(event="service.status_changed", service__in=names, time__gt=since)
+    for entry in entries.order_by("-seq")[:MAX_NEWS]:
+        before, after = entry.data["before"]["status"], entry.data["after"]["status"]
+        yield News(entry.time, f"{entry.service} went from {before} to {after}")
+
+
+def _runs(user: User, services: list[Service], since: datetime) -> Iterator[News]:
+    """Seconder's own, the proposal's included. A team's tool is filed under one of the services that it names."""
+    earliest = since - timedelta(seconds=settings.PROPOSAL_TTL_S) - LONGEST_RUN
+    runs = queries.proposals(user).filter(
+        Q(service__in=services) | Q(service_ids__has_any_keys=[service.name for service in services]),
+        Q(status=Status.RUNNING) | Q(status__in=RAN, ended_at__gt=since),
+        created_at__gt=earliest,  # lets an index bound the search
+    )
+    for run in runs.defer("evidence")[:MAX_NEWS]:
+        time = run.ended_at or run.execution.due_at
+        yield News(time, f"Seconder ran {run}: {run.status}")
+
+
+def _alerts(services: list[Service], since: datetime) -> Iterator[News]:
+    """Those that joined an older incident. A new incident is news by itself."""
+    older = Incident.objects.filter(service__in=services, opened_at__lte=since, resolved_at=None)
+    for alert in Alert.objects.filter(incident__in=older, started_at__gt=since).order_by("-id")[:MAX_NEWS]:
+        yield News(alert.started_at, f"The alert {alert.name} began firing")

@@ -1,4 +1,4 @@
-"""What a proposal shows its approver, frozen when it is made."""
+"""What a proposal shows its approver: a snapshot, taken when it is made."""
 
 from typing import Any, Literal
 
@@ -7,9 +7,11 @@ from pydantic import BaseModel
 
 from accounts.models import User
 from approvals.operations.base import Plan
+from approvals.review.briefing import dependents
 from core.text import storable
 from incidents import queries, readers
 from incidents.alerts.records import digest
+from incidents.models import Incident, Service, incident_number
 from incidents.records import IncidentRecord, ServiceRecord, Time
 from incidents.runbooks import queries as runbooks
 from masking import map_text, mask_personal, mask_secrets
@@ -91,3 +93,23 @@ def gather(user: User, plan: Plan, reads: list[Item]) -> list[dict[str, Any]]:
             items.append(read)
     shown: list[dict[str, Any]] = storable([item.model_dump(mode="json") for item in items])
     return map_text(mask_secrets(shown), mask_personal)
+
+
+def incident_behind(user: User, service: Service, reads: list[Item]) -> Incident | None:
+    """The incident that a proposal is about, when its service has none: the alert is often a dependent's.
+
+    It is the latest for which the service was ranked as a cause; or else, if it is unwell, its dependents' worst.
+    """
+    # Each shows on the other's page, so both must have the same readers.
+    alike = queries.open_incidents(user).exclude(service__restricted=True)
+    if service.restricted:
+        alike = queries.open_incidents(user).filter(service__restricted=True, service__owner=service.owner)
+    for read in reversed(reads):
+        ranking = (read.tool == "rank_causes" and read.result) or {}
+        ranked = any(cause.get("service") == service.name for cause in ranking.get("causes", []))
+        number = incident_number(ranking.get("incident") or "")
+        if ranked and number and (found := alike.filter(number=number).first()):
+            return found
+    if service.status in (Service.Status.DEGRADED, Service.Status.DOWN):
+        return alike.filter(service__in=dependents(user, service)).first()
+    return None

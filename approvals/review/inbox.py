@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.db.models import prefetch_related_objects
+
 from accounts.models import User
 from approvals import queries, rules
 from approvals.models import Proposal, Status
@@ -23,7 +25,8 @@ class Awaiting:
 
 def judged(user: User, proposals: Iterable[Proposal]) -> dict[Proposal, list[str]]:
     """What this person may do about each. Also sets its `notice`, if steering holds someone back."""
-    user, found = rules.people().get(pk=user.pk), {}
+    prefetch_related_objects([user], "teams")
+    found = {}
     for tally in rules.tallies(list(proposals)):
         proposal = tally.proposal
         found[proposal] = options.may(user, tally)

@@ -52,14 +52,6 @@ def decisions(tally: Tally) -> list[Decision]:
     return tally.decisions
 
 
-def _blocker(proposal: Proposal) -> Conflict | None:
-    try:
-        blockers.check_may_run_now(proposal)
-    except Conflict as conflict:
-        return conflict
-    return None
-
-
 def for_user(user: User, proposal: Proposal) -> Options:
     user, tally = rules.people().get(pk=user.pk), rules.tally(proposal)
     if proposal.status != Status.PENDING:
@@ -73,6 +65,6 @@ def for_user(user: User, proposal: Proposal) -> Options:
         awaited=tally.awaited()[:MAX_SIGNERS_NAMED],
         steering=list(tally.held_back.values()),
         differences=transitions.staleness(proposal),
-        blocker=_blocker(proposal),
+        blocker=blockers.blocker(proposal),
         shortage=tally.shortage(),
     )

@@ -9,7 +9,7 @@ MANIFEST = "manifest.json"
 # In the data folder: the secret key, and the audit log's keys and checkpoints.
 KEPT_FILES = r"^(secret_key|audit/\w[\w-]*(\.\w+)*)$"
 # These describe running processes and signed-in browsers, which a restored installation does not have.
-PASSING_TABLES = ("core_heartbeat", "core_notice", "core_tally", "django_session")
+TRANSIENT_TABLES = ("core_heartbeat", "core_notice", "core_tally", "django_session")
 
 
 class Manifest(BaseModel):

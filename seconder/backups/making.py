@@ -17,7 +17,7 @@ from django.utils import timezone
 from audit.recording import audited, record
 from core.errors import Refusal
 from seconder.backups import tables
-from seconder.backups.layout import KEPT_FILES, MANIFEST, PASSING_TABLES, Manifest
+from seconder.backups.layout import KEPT_FILES, MANIFEST, TRANSIENT_TABLES, Manifest
 
 
 def back_up(path: Path, *, actor: str, warn: Callable[[str], None]) -> Manifest:
@@ -55,7 +55,7 @@ def _write(file: IO[bytes]) -> Manifest:
             archive.writestr(f"files/{name}", (settings.DATA_DIR / name).read_bytes())
         with tables.snapshot():
             for table, model in tables.stored_models(apps).items():
-                if table not in PASSING_TABLES:
+                if table not in TRANSIENT_TABLES:
                     with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as member:
                         manifest.tables[table] = tables.dump(model, member)
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))

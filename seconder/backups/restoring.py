@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -13,17 +14,20 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from accounts.queries import people
-from approvals import restoring
+from approvals import execution, transitions
+from approvals.freezes import freezing
+from approvals.models import Execution, Freeze, Notification, Proposal, Status
 from audit import triggers
 from audit.recording import audited, record
 from audit.signing import folder
 from core.commands import RESTORE_MARK
 from core.errors import Refusal
+from core.text import shorten
 from seconder.backups import tables
-from seconder.backups.layout import MANIFEST, PASSING_TABLES, Manifest
+from seconder.backups.layout import MANIFEST, TRANSIENT_TABLES, Manifest
 
 # What a database holds when some command has prepared it and nothing was stored since.
-_SCAFFOLDING = ("django_migrations", "django_content_type", "auth_permission", *PASSING_TABLES)
+_SCAFFOLDING = ("django_migrations", "django_content_type", "auth_permission", *TRANSIENT_TABLES)
 
 
 def restore(path: Path, *, actor: str, say: Callable[[str], None]) -> None:
@@ -53,12 +57,42 @@ def restore(path: Path, *, actor: str, say: Callable[[str], None]) -> None:
         call_command("migrate", verbosity=0, skip_checks=True)
         with audited():
             record("backup.restored", actor=actor, target=path.name, made_at=manifest.made_at)
-            expired, unknown = restoring.end_unfinished(actor=actor)
-            restoring.freeze_for_review(manifest.made_at, actor=actor)
+            expired, unknown = _end_unfinished(actor=actor)
+            _freeze_for_review(manifest.made_at, actor=actor)
             cursor.execute(f"DROP TABLE {RESTORE_MARK}")
     say(f"Restored {sum(manifest.tables.values()):,} rows, as of {manifest.made_at:%Y-%m-%d %H:%M:%S} UTC.")
     say(f"Pending proposals expired: {expired}. Unfinished executions to be settled: {unknown}.")
     say(_review())
+
+
+def _end_unfinished(*, actor: str) -> tuple[int, int]:
+    """The database does not know what happened after its backup, so nothing that it left open may go on.
+
+    Returns how many proposals expired, and how many now have an unknown outcome.
+    """
+    pending = list(Proposal.objects.filter(status=Status.PENDING))
+    for proposal in pending:
+        why = "It was pending in the backup that was restored. Propose it afresh if it is still needed."
+        transitions.end(proposal, Status.EXPIRED, why, actor=actor)
+    unfinished = list(Execution.objects.filter(proposal__status__in=(Status.APPROVED, Status.RUNNING)))
+    for one in unfinished:
+        why = "It was unfinished in the backup that was restored, so it may or may not have run."
+        execution.abandon(one, why, actor=actor)
+    # A rehearsed restore must page nobody.
+    Notification.objects.exclude(state=Notification.State.DONE).delete()
+    return len(pending), len(unfinished)
+
+
+def _freeze_for_review(made_at: datetime, *, actor: str) -> None:
+    """Replaces an earlier freeze on everything, so that only an admin can lift it."""
+    reason = (
+        f"Restored from a backup of {made_at:%Y-%m-%d %H:%M} UTC. Before lifting this, an admin must repeat "
+        "any later change to people, roles, passwords, tokens, services, tools and freezes."
+    )
+    if earlier := Freeze.objects.filter(service=None).first():
+        reason += f" {earlier.set_by} had already frozen writes: {shorten(earlier.reason, 1000)}"
+        freezing.remove(earlier, actor=actor)
+    freezing.impose(None, reason, actor=actor)
 
 
 def _review() -> str:

@@ -108,18 +108,30 @@ def test_freeze_stale_afresh_break_glass_review(night):
     asking.get_by_label("Why it cannot wait").fill("Half a thought")
 
     deciding = ada.sign_in("ada", PASSWORD, at="/approvals/freezes/")
+    alone = asking.get_by_role("button", name="Run it alone")
+    held = []  # the press is on its way when the freeze begins
+    asking.route(
+        asking.url, lambda route: held.append(route) if route.request.method == "POST" else route.continue_()
+    )
+    alone.click()
+    eventually(
+        lambda: asking.title() and held, "the press"
+    )  # asking the page lets Playwright call the handler
     deciding.get_by_label("Reason").fill("Year-end close.")
     deciding.get_by_role("button", name="Freeze writes").click()
     expect(asking.locator(".banners")).to_contain_text("All writes are frozen")
     expect(asking.locator(".proposal")).to_contain_text("It cannot be signed just now")
     expect(asking.get_by_label("Why it cannot wait")).to_have_value("Half a thought")
-    asking.get_by_role("button", name="Run it alone").click()
+    expect(alone).to_be_disabled()
+    held[0].continue_()
+    asking.unroute(asking.url)
     expect(asking.get_by_role("alert").filter(has_text="frozen")).to_be_visible()
     ada.inspect("freezes")
     erin.inspect("frozen-phone")
     deciding.get_by_role("button", name="Lift").click()
     expect(asking.locator(".banners")).not_to_contain_text("frozen")
     expect(asking.locator(".proposal")).not_to_contain_text("frozen")
+    expect(alone).to_be_enabled()
 
     night.orders.healthy.touch()
     expect(asking.locator(".proposal")).to_contain_text("was down when this was proposed")

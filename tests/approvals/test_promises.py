@@ -26,7 +26,7 @@ from hypothesis.stateful import (
 )
 
 from accounts.models import Reset, User
-from approvals import decisions, execution, signals, transitions
+from approvals import decisions, execution, hooks, transitions
 from approvals import proposing as asking
 from approvals.freezes import freezing
 from approvals.models import Decision, Execution, Freeze, Proposal
@@ -82,7 +82,7 @@ class Account:
 def failing(fault):
     """The audit entry of whatever is tried cannot be written, or the process dies just after writing it."""
     if fault == "killed":
-        return patch.object(signals.proposal_changed, "send", side_effect=Killed)
+        return patch.object(hooks.proposal_changed, "send", side_effect=Killed)
     return audit_refusing("") if fault else nullcontext()
 
 

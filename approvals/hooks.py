@@ -1,7 +1,9 @@
-"""Checks that every proposal must pass and that live above this package. `seconder/startup.py` registers them."""
+"""How higher packages check proposals and hear of them. `seconder/startup.py` registers each."""
 
 from collections.abc import Callable
 from typing import Any
+
+from django.dispatch import Signal
 
 from accounts.models import User
 from approvals.models import Proposal
@@ -10,3 +12,5 @@ from approvals.models import Proposal
 on_request: list[Callable[[User, str, dict[str, Any]], None]] = []
 # Called whenever a proposal's freshness is checked. Each returns why it is no longer allowed, or "".
 on_recheck: list[Callable[[Proposal], str]] = []
+# Sent with `proposal`, inside the transaction that changed it.
+proposal_changed = Signal()
