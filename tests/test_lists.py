@@ -31,4 +31,6 @@ def test_no_list_makes_more_queries_in_longer_tables(db, settings):
         if ("/api/" in url or "?" not in url) and (reader != "engineer" or "conversations" in url)
     ]
     short, long = count_queries(1000, asked), count_queries(3000, asked)
-    assert {key: (short[key], many) for key, many in long.items() if many > min(short[key], PAGE_SIZE // 2)} == {}
+    assert {
+        key: (short[key], many) for key, many in long.items() if many > min(short[key], PAGE_SIZE // 2)
+    } == {}

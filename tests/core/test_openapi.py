@@ -118,7 +118,7 @@ def test_the_reference_shows_every_operation_and_can_try_one(live_server, engine
         page.get_by_role("button", name="Try it out").click()
         page.get_by_role("button", name="Execute").click()
         expect(page.locator(".live-responses-table")).to_contain_text("INC-001")
-        for size, viewport, scheme in [("phone", PHONE, "dark"), ("desktop", DESKTOP, "light")]:
+        for viewport, scheme in [(PHONE, "dark"), (DESKTOP, "light")]:
             page.set_viewport_size(viewport)
             page.emulate_media(color_scheme=scheme)
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
