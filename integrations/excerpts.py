@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 
 
-def decode(data: bytes) -> str:
-    """Never fails, and drops NUL, which PostgreSQL cannot store."""
-    return data.decode(errors="replace").replace("\0", "\ufffd")
+def decode(data: bytes, encoding: str = "utf-8") -> str:
+    """Never fails, and replaces NUL, which PostgreSQL cannot store."""
+    try:
+        return data.decode(encoding, "replace").replace("\0", "\ufffd")
+    except (LookupError, UnicodeError):  # a server can declare a codec that is not for text, such as `hex`
+        return "\ufffd"
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -39,6 +39,7 @@ class Response:
     headers: Mapping[str, str]  # names in any case
     body: bytes
     cut: bool  # the body went on beyond `max_body`
+    encoding: str = "utf-8"  # as httpx reads it from Content-Type
 
     @property
     def ok(self) -> bool:
@@ -51,7 +52,7 @@ class Response:
 
     @property
     def text(self) -> str:
-        return decode(self.body)
+        return decode(self.body, self.encoding)
 
     @property
     def brief(self) -> str:
@@ -177,7 +178,9 @@ class _Exchange:
                 if len(body) > self._max_body:
                     break
         cut = len(body) > self._max_body
-        return Response(reply.status_code, reply.headers, bytes(body[: self._max_body]), cut)
+        return Response(
+            reply.status_code, reply.headers, bytes(body[: self._max_body]), cut, str(reply.encoding)
+        )
 
     def _trace(self, event: str, info: dict[str, Any]) -> None:
         with self._lock:

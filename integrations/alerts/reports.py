@@ -11,7 +11,6 @@ from integrations.errors import IntegrationError
 from integrations.files.dates import YEARS
 from integrations.files.documents import MAX_DELIVERY_VALUES, excess
 from integrations.files.severity import Severity, severity_of
-from integrations.files.text import encoding_of
 
 MAX_ALERTS = 100_000
 DEFAULT_SEVERITY: Severity = "SEV2"
@@ -53,10 +52,12 @@ class Delivery:
 def decode(body: bytes) -> Any:
     """Numbers stay text, so that no odd one can fail the whole delivery."""
     try:
-        source = body.decode(encoding_of(body), "replace").lstrip("\ufeff")
+        source = body.decode("utf-8-sig")
         if cause := excess(source, MAX_DELIVERY_VALUES):
             raise IntegrationError(f"In the body, {cause}")
         return json.loads(source, strict=False, parse_int=str, parse_float=str, parse_constant=str)
+    except UnicodeDecodeError as error:
+        raise IntegrationError(f"The body is not UTF-8, as JSON must be (byte {error.start + 1}).") from None
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise IntegrationError(f"The body is not JSON: {error.msg} ({place}).") from None

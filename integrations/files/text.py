@@ -1,6 +1,6 @@
 """A file's text, whichever encoding its editor chose."""
 
-import codecs
+import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,14 +16,8 @@ MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 100 * MEGABYTE
 PROGRESS_AFTER_S = 1
 
-# UTF-32's little-endian mark begins with UTF-16's, so it goes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+# Each further code page makes short Western files ambiguous: with Windows-1250, half of them are misread.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 _NOT_TEXT = {
     b"PK\x03\x04": "a workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Office document",
@@ -68,22 +62,15 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def _decode(path: Path, data: bytes) -> str:
-    encoding = encoding_of(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding).count("\n") + 1
-        raise FileError(path, f"this is not valid {encoding}. Save the file as UTF-8.", line=line) from None
+    from charset_normalizer import from_bytes
 
-
-def encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    start = data[:2000]
-    if start.count(0) > len(start) / 4:  # headers and keys are ASCII, so every other byte is zero
-        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    # Windows-1252 seldom forms valid UTF-8 by chance. So a file that is mostly UTF-8 is damaged UTF-8.
-    as_utf8 = data.decode(errors="ignore")
-    sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
-    return "utf-8" if sound >= len(data) - len(as_utf8.encode()) else "windows-1252"
+    match = from_bytes(
+        data,
+        cp_isolation=ENCODINGS,
+        chunk_size=200_000,  # five are sampled, and a long file may have few letters outside ASCII
+        threshold=math.inf,  # a text full of symbols is still text
+        preemptive_behaviour=False,  # a runbook may mention `charset=…` without being in it
+    ).best()
+    if match is None:
+        raise FileError(path, "its encoding is not known. Save the file as UTF-8.")
+    return str(match)

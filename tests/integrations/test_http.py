@@ -23,6 +23,20 @@ def get(url, timeout_s=30, **options):
     return http.request("GET", url, timeout_s=timeout_s, **options)
 
 
+@pytest.mark.parametrize(
+    ("declared", "body", "text"),
+    [
+        ("", "Сбой\0".encode(), "Сбой\ufffd"),
+        ("; charset=windows-1251", "Сбой".encode("cp1251"), "Сбой"),
+        ("; charset=unheard-of", "Сбой".encode(), "Сбой"),
+        ("; charset=hex", b"down", "\ufffd"),
+    ],
+)
+def test_text_follows_the_declared_charset(server, declared, body, text):
+    reply = Reply(body=body, headers={"Content-Type": f"text/plain{declared}"})
+    assert get(server.on("/x", reply)).text == text
+
+
 def test_a_request_carries_what_it_was_given(server):
     url = server.on("/x", Reply(201, json={"id": 1})) + "?a=1"
     response = http.request("PUT", url, timeout_s=30, headers={"X-A": "b"}, params={"q": "a&b"}, json=[1])

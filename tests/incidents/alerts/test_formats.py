@@ -44,10 +44,16 @@ class TestAlertmanager:
         assert [bad for bad in ("<script>x", "hunter2", "javascript:") if bad in page] == []
         assert "hunter2" not in str(list(Alert.objects.values()))
 
-    @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-    def test_other_encodings(self, monitor, incidents, encoding):
+    @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+    def test_a_body_is_utf8(self, monitor, incidents, encoding):
         monitor.deliver(json.dumps(delivery(alert("Délai")), ensure_ascii=False).encode(encoding))
         assert incidents()[0]["title"] == "Délai: Lookups fail"
+
+    @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+    def test_another_encoding_is_refused(self, monitor, encoding):
+        refused = monitor.post(json.dumps(delivery(alert("Délai")), ensure_ascii=False).encode(encoding))
+        assert (refused.status_code, "not UTF-8" in refused.json()["detail"]) == (400, True)
+        assert not Alert.objects.exists()
 
     def test_too_many_alerts_are_refused_whole(self, monitor, monkeypatch):
         monkeypatch.setattr(reports, "MAX_ALERTS", 1)
