@@ -1,10 +1,8 @@
 """Stores a delivery in short transactions. Any of them can be repeated, so a sender may always try again."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
-from operator import attrgetter
 
 from django.utils import timezone
 
@@ -16,12 +14,10 @@ from incidents.alerts import grouping
 from incidents.alerts.drafts import Draft, Drafter, Place, key_of
 from incidents.alerts.models import Alert, AlertPost
 from incidents.alerts.news import News, news_of
-from incidents.loading import bulk
 from incidents.models import UNRESOLVED, Incident
 from integrations.alerts.reports import Delivery
 
 CHANGING = ["latest", "status", "severity", "ended_at", "as_of"]
-PLAIN_FIELDS = [field.attname for field in Alert._meta.concrete_fields if field.name not in ("id", "labels")]
 
 
 class _Chunk:
@@ -38,7 +34,7 @@ class _Chunk:
         self.open: dict[Place, Incident] = {}
         self.new: list[Alert] = []
         self.changed: set[Alert] = set()
-        self.told: dict[tuple[str, str], Alert] = {}  # the latest of each alert that this chunk speaks of
+        self.reported: dict[tuple[str, str], Alert] = {}  # the latest of each alert that this chunk reports
         self.critical = any(
             alert.severity == "SEV1" for alert in [*known, *(draft.alert for draft in drafts)]
         )
@@ -49,7 +45,7 @@ class _Chunk:
             found = self.open[draft.place] = self.incidents.setdefault(found.number, found)
         return found
 
-    def _meant(self, draft: Draft) -> list[Alert]:
+    def _matching(self, draft: Draft) -> list[Alert]:
         """The known alerts that a report is about. Each service has its own alert of one id."""
         same_id, place = self.latest[draft.alert.key], draft.place
         ends = draft.alert.status != Alert.Status.FIRING
@@ -70,19 +66,19 @@ class _Chunk:
         return []
 
     def take(self, draft: Draft) -> None:
-        if not (meant := self._meant(draft)):
+        if not (matching := self._matching(draft)):
             self._add(draft)
-        for last in meant:
+        for last in matching:
             self._follow(draft, last)
 
     def _follow(self, draft: Draft, last: Alert) -> None:
         alert = draft.alert
-        self.told[last.key, last.scope] = last
+        self.reported[last.key, last.scope] = last
         news = news_of(draft.report, last, self.incidents.get(last.incident_id))
         if news is not News.NONE and last.pk:
             self.changed.add(last)
         if news in (News.OUTLASTED, News.FIRING):
-            del self.latest[last.key][last.scope], self.told[last.key, last.scope]
+            del self.latest[last.key][last.scope], self.reported[last.key, last.scope]
             if alert.status != Alert.Status.FIRING:  # one ending may stand for the alerts of several services
                 draft = draft._replace(alert=(alert := copy(alert)))
                 alert.scope = last.scope
@@ -106,13 +102,13 @@ class _Chunk:
         alert = draft.alert
         if alert.status == Alert.Status.FIRING:
             alert.incident_id = self._incident_for(draft).number
-        self.latest[alert.key][alert.scope] = self.told[alert.key, alert.scope] = alert
+        self.latest[alert.key][alert.scope] = self.reported[alert.key, alert.scope] = alert
         self.new.append(alert)
 
     def save(self, group: str, left_out: int) -> None:
         changed = list(self.changed)
         worst: dict[int | None, str] = {}
-        for alert in self.told.values():
+        for alert in self.reported.values():
             if alert.status == Alert.Status.FIRING:
                 worst[alert.incident_id] = min(alert.severity, worst.get(alert.incident_id, alert.severity))
         for number in worst.keys() & self.incidents.keys():
@@ -121,9 +117,7 @@ class _Chunk:
         Alert.objects.bulk_create(
             changed, update_conflicts=True, unique_fields=["id"], update_fields=CHANGING
         )
-        plain = attrgetter(*PLAIN_FIELDS)
-        rows = [[*plain(one), json.dumps(one.labels)] for one in self.new]
-        bulk.insert(Alert, [*PLAIN_FIELDS, "labels"], rows)
+        Alert.objects.bulk_create(self.new)
         with_new = {alert.incident_id for alert in self.new}
         touched = with_new | {alert.incident_id for alert in changed} | (set(worst) if left_out else set())
         numbers = sorted(self.incidents.keys() & touched)

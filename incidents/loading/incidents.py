@@ -1,9 +1,8 @@
-"""Incidents from a file. Only ever added: a load must not resolve or reopen one behind an approval's back."""
+"""Incidents from a file. Only ever added: a load must not resolve or reopen one without a signature."""
 
 from collections import Counter
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
-from operator import attrgetter
 from pathlib import Path
 
 from django.utils import timezone
@@ -12,16 +11,16 @@ from audit.recording import record
 from core.errors import listing
 from core.text import digest, quote
 from core.web import live
-from incidents.loading import bulk
 from incidents.loading.common import Options, Report, applying, check_each, notes_on
 from incidents.loading.models import NumberedRow
-from incidents.models import MAX_SLUG, MAX_SUMMARY, MAX_TITLE, Incident, Service, incident_id, incident_number
+from incidents.models import MAX_SLUG, MAX_SUMMARY, MAX_TITLE, Incident, Service, incident_number
 from integrations.files.dates import Dates
 from integrations.files.rows import Layout, Row, fold
 from integrations.files.severity import severity_of
 from integrations.files.tables import parse_table
 from integrations.files.text import read_text
 
+BATCH_SIZE = 1000
 LAYOUT = Layout(
     "incidents",
     {
@@ -48,16 +47,7 @@ _STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in
 @dataclass(slots=True)
 class Entry:
     row: Row
-    number: int  # 0 until a row without an id is given one
-    service_id: int | None
-    title: str
-    severity: str
-    status: str
-    runbook: str
-    summary: str
-    opened_at: datetime | None
-    resolved_at: datetime | None
-    undated: bool
+    incident: Incident  # unsaved. Its number is 0 until a row without an id is given one
     fingerprint: str = ""  # where the row has no id
 
 
@@ -72,14 +62,15 @@ def load(path: Path, options: Options) -> Report:
     alike: Counter[str] = Counter()
 
     def read(row: Row) -> Entry:
-        entry = _entry(row, dates, services)
-        if not entry.number:
-            facts = f"{row.words('service').lower()} {entry.opened_at} {entry.title}"
+        incident = _incident(row, dates, services)
+        if not incident.number:
+            opened_at = None if incident.undated else incident.opened_at
+            facts = f"{row.words('service').lower()} {opened_at} {incident.title}"
             alike[facts] += 1
-            entry.fingerprint = digest([facts, alike[facts]])
-        elif (first := numbered.setdefault(entry.number, row)) is not row:
+            return Entry(row, incident, digest([facts, alike[facts]]))
+        if (first := numbered.setdefault(incident.number, row)) is not row:
             raise row.wrong("id", f"is already used at {first.place}.")
-        return entry
+        return Entry(row, incident)
 
     entries = check_each(table.rows, read)
     report = Report(notes=notes_on(table, dates))
@@ -91,7 +82,7 @@ def load(path: Path, options: Options) -> Report:
     return report
 
 
-def _entry(row: Row, dates: Dates, services: dict[str, int]) -> Entry:
+def _incident(row: Row, dates: Dates, services: dict[str, int]) -> Incident:
     for column in LAYOUT.required:
         if not row.words(column, MAX_TITLE):
             raise row.error(f"{column} is missing.")
@@ -107,8 +98,7 @@ def _entry(row: Row, dates: Dates, services: dict[str, int]) -> Entry:
     opened_at, resolved_at = dates.read(row, "opened_at"), dates.read(row, "resolved_at")
     if opened_at and resolved_at and resolved_at < opened_at:
         raise row.wrong("resolved_at", f"is before opened_at {quote(row.words('opened_at'))}.")
-    return Entry(
-        row=row,
+    return Incident(
         number=number or 0,
         service_id=services.get(service),
         title=row.words("title", MAX_TITLE),
@@ -116,7 +106,7 @@ def _entry(row: Row, dates: Dates, services: dict[str, int]) -> Entry:
         status=_status(row, resolved_at),
         runbook=row.words("runbook", MAX_SLUG),
         summary=row.text("summary", MAX_SUMMARY),
-        opened_at=opened_at,
+        opened_at=opened_at or resolved_at or timezone.now(),
         resolved_at=resolved_at,
         undated=opened_at is None,
     )
@@ -136,20 +126,21 @@ def _new(entries: list[Entry], report: Report) -> list[Entry]:
     rows = Incident.objects.values_list("number", "service_id", "title", "severity", "status")
     present = {row[0]: row[1:] for row in rows}
     loaded = dict(NumberedRow.objects.values_list("fingerprint", "incident_id"))
-    last = max([0, *present, *(entry.number for entry in entries)])
+    last = max([0, *present, *(entry.incident.number for entry in entries)])
     new, differing = [], []
 
     def sort(entry: Entry) -> None:
         nonlocal last
-        entry.number = entry.number or loaded.get(entry.fingerprint) or (last := last + 1)
-        if entry.number not in present:
+        one = entry.incident
+        one.number = one.number or loaded.get(entry.fingerprint) or (last := last + 1)
+        if one.number not in present:
             new.append(entry)
             return
-        service_id, title, *_ = facts = present[entry.number]
-        if service_id != entry.service_id and fold(title) != fold(entry.title):
+        service_id, title, *_ = facts = present[one.number]
+        if service_id != one.service_id and fold(title) != fold(one.title):
             raise entry.row.wrong("id", f"belongs to another incident, {quote(title)}. Change or remove it.")
-        if facts != (entry.service_id, entry.title, entry.severity, entry.status):
-            differing.append(incident_id(entry.number))
+        if facts != (one.service_id, one.title, one.severity, one.status):
+            differing.append(one.id)
 
     check_each(entries, sort)
     report.unchanged = len(entries) - len(new)
@@ -161,11 +152,7 @@ def _new(entries: list[Entry], report: Report) -> list[Entry]:
 
 
 def _add(entries: list[Entry], report: Report) -> None:
-    now = timezone.now()
-    for entry in entries:
-        entry.opened_at = entry.opened_at or entry.resolved_at or now
-    stored = [field.name for field in fields(Entry) if field.name not in ("row", "fingerprint")]
-    bulk.insert(Incident, stored, list(map(attrgetter(*stored), entries)))
-    numbered = [(entry.fingerprint, entry.number) for entry in entries if entry.fingerprint]
-    bulk.insert(NumberedRow, ["fingerprint", "incident_id"], numbered)
-    report.added = [incident_id(entry.number) for entry in entries]
+    Incident.objects.bulk_create([entry.incident for entry in entries], BATCH_SIZE)
+    numbered = [NumberedRow(one.fingerprint, one.incident.number) for one in entries if one.fingerprint]
+    NumberedRow.objects.bulk_create(numbered, BATCH_SIZE)
+    report.added = [entry.incident.id for entry in entries]
