@@ -1,4 +1,4 @@
-"""The line between us and a language model.
+"""Converts what goes to a language model, and what comes back.
 
 Everything stored holds true values. On the way out, personal values become pseudonyms and tool results are
 fenced; on the way in, pseudonyms become true values again. So people never see, or sign, a pseudonym.

@@ -26,12 +26,12 @@ _PART_BYTES = 60  # what a protocol wraps around each part
 Exchange = list[types.Content]  # a message; or the model's calls with their results, which must stay together
 
 
-def _weigh(value: Any) -> int:
+def _json_size(value: Any) -> int:
     return len(json.dumps(value, ensure_ascii=False, default=str).encode())
 
 
 def _part_size(part: types.Part) -> int:
-    size = _PART_BYTES + _weigh(part.model_dump(exclude_none=True, exclude={"thought_signature"}))
+    size = _PART_BYTES + _json_size(part.model_dump(exclude_none=True, exclude={"thought_signature"}))
     result = part.function_response.response if part.function_response else None
     return size + _FENCE_BYTES * sum(" " in text for text in texts(result))
 
@@ -84,7 +84,8 @@ def _digest(dropped: Exchange, asked: list[str]) -> types.Content:
         if type(result["proposal"]) is int and str(result["status"]).isalpha()
     ]
     lines = ["(Earlier parts of this conversation are left out to save room."]
-    lines += [f"Proposals that ended there: {shorten(', '.join(ended[-10:]), 200)}."] * bool(ended)
+    if ended:
+        lines.append(f"Proposals that ended there: {shorten(', '.join(ended[-10:]), 200)}.")
     lines += [
         f"I wrote: {' '.join(text.split()).encode()[:200].decode(errors='ignore')}"
         for text in asked[:1] + asked[1:][-4:]
@@ -99,7 +100,7 @@ def _omit_results(exchanges: list[Exchange], excess: int) -> int:
         before = _size(exchange)
         for response in _responses(exchange):
             stub = {"call": (response.response or {}).get("call"), "omitted": OMITTED}
-            if not _is_proposal(response) and _weigh(response.response) > _weigh(stub):
+            if not _is_proposal(response) and _json_size(response.response) > _json_size(stub):
                 response.response = stub
         excess -= before - _size(exchange)
     return excess
@@ -124,7 +125,7 @@ def _drop_exchanges(exchanges: list[Exchange], excess: int) -> list[Exchange]:
 
 def _cut_newest(exchanges: list[Exchange], room: int) -> None:
     responses = _responses(exchanges[-1])
-    limit = max((_weigh(response.response) for response in responses), default=0)
+    limit = max((_json_size(response.response) for response in responses), default=0)
     while limit > SMALLEST_RESULT and sum(map(_size, exchanges)) > room:
         limit = max(limit * 3 // 4, SMALLEST_RESULT)
         for response in responses:
@@ -136,7 +137,7 @@ def _cut_newest(exchanges: list[Exchange], room: int) -> None:
 def room_in(request: LlmRequest) -> int:
     """The bytes that the instruction and the tools leave for the conversation."""
     budget: int = settings.AGENT_CONTEXT_TOKENS * BYTES_PER_TOKEN
-    return budget - _weigh(request.config.model_dump(exclude_none=True))
+    return budget - _json_size(request.config.model_dump(exclude_none=True))
 
 
 def fit(contents: list[types.Content], room: int) -> list[types.Content]:

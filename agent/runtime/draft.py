@@ -33,7 +33,7 @@ class Draft:
             while shown != self.text:
                 await asyncio.sleep(EVERY_S)
                 shown = self.text
-                # On a copy: a pseudonym cut off at the end of the text is no invention to be remembered.
+                # On a copy: a pseudonym cut off at the end of the text must not be stored as an invented one.
                 draft = Pseudonyms(dict(self.pseudonyms)).reveal(mask_secrets(storable(shown)))
                 await in_database(self.store.show, draft=draft)
 

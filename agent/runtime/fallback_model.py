@@ -2,14 +2,13 @@
 
 import uuid
 from collections.abc import AsyncGenerator
-from functools import cached_property
 
 from django.conf import settings
 from google.adk.models.base_llm import BaseLlm
 from google.adk.models.llm_request import LlmRequest
 from google.adk.models.llm_response import LlmResponse
 from google.genai import types
-from pydantic import ConfigDict, Field, InstanceOf
+from pydantic import ConfigDict, Field
 
 from agent.governor import limits
 from agent.governor.admission import UNREADABLE
@@ -21,7 +20,6 @@ from agent.runtime.draft import Draft
 from agent.runtime.language_model import ModelFailure, parts_of
 from agent.runtime.loop import in_database
 from agent.runtime.store import TurnStore
-from agent.tools.tool import Tool
 from core.errors import Refusal
 from core.text import shorten, storable
 from core.web.bodies import too_deep
@@ -36,26 +34,15 @@ class FallbackModel(BaseLlm):
     model: str = "seconder"
     store: TurnStore
     boundary: Boundary
-    tools: list[InstanceOf[Tool]]  # those on offer
     investigator: BaseLlm | None = None  # made when it is first needed
     choice: ModelChoice | None  # None from the start, or once the language model has failed in this turn
     invented: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by call id
     room: int | None = None  # in a request, for the conversation
-    had_last_word: bool = False
+    made_final_call: bool = False
 
     @property
     def speaker(self) -> str:
         return str(self.choice or BUILT_IN)
-
-    @cached_property
-    def declared(self) -> list[types.Tool] | None:
-        declarations = [
-            types.FunctionDeclaration(
-                name=one.name, description=one.description, parameters_json_schema=one.schema
-            )
-            for one in self.tools
-        ]
-        return [types.Tool(function_declarations=declarations)] if declarations else None
 
     async def generate_content_async(
         self, llm_request: LlmRequest, stream: bool = False
@@ -80,9 +67,9 @@ class FallbackModel(BaseLlm):
             raise Refusal("budget_exceeded", limit)
         # Past its budget a model is refused every tool, and gets one more call in which to answer.
         if limit := limits.overspent(turn):
-            if self.had_last_word:
+            if self.made_final_call:
                 raise Refusal("budget_exceeded", limit)
-            self.had_last_word = True
+            self.made_final_call = True
         turn.model_calls += 1
 
     async def _from_language_model(self, request: LlmRequest) -> LlmResponse | None:
@@ -90,10 +77,6 @@ class FallbackModel(BaseLlm):
             return None
         known = self.boundary.pseudonyms.known
         count = len(known)
-        # Added only here, or ADK would go through every schema at each step, for telemetry that is off.
-        request = request.model_copy(
-            update={"config": request.config.model_copy(update={"tools": self.declared})}
-        )
         if self.room is None:
             self.room = compaction.room_in(request)
         contents = compaction.fit(request.contents, self.room)

@@ -18,7 +18,7 @@ from core import pool
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_errands: ContextVar[SimpleQueue[Callable[[], None] | None]] = ContextVar("errands")
+_tasks: ContextVar[SimpleQueue[Callable[[], None] | None]] = ContextVar("tasks")
 
 
 @cache
@@ -34,28 +34,28 @@ _starting = threading.Lock()
 
 def run(main: Coroutine[Any, Any, T]) -> T:
     """Meanwhile this thread holds a connection only while `in_database` has work for it."""
-    errands: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-    _errands.set(errands)
+    tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+    _tasks.set(tasks)
     with _starting:
         running = asyncio.run_coroutine_threadsafe(main, _loop(os.getpid()))
-    running.add_done_callback(lambda _: errands.put(None))
+    running.add_done_callback(lambda _: tasks.put(None))
     while True:
         pool.release()
-        if not (errand := errands.get()):
+        if not (task := tasks.get()):
             return running.result()
-        errand()
+        task()
 
 
 async def in_database(action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """A turn's actions run in order. One that has begun is finished, even if its caller is cancelled."""
     outcome: Future[T] = Future()
 
-    def errand() -> None:
+    def task() -> None:
         if outcome.set_running_or_notify_cancel():
             try:
                 outcome.set_result(action(*args, **kwargs))
             except Exception as error:
                 outcome.set_exception(error)
 
-    _errands.get().put(errand)
+    _tasks.get().put(task)
     return await asyncio.wrap_future(outcome)

@@ -64,15 +64,12 @@ async def _checked_anthropic(stream: Any) -> AsyncIterator[Any]:
 
 
 def _check_streams(resource: Any, check: Any) -> None:
+    """Wraps this client's `create`, because ADK has no hook that sees a call's arguments before it parses them."""
     create = resource.create
 
     async def create_checked(**request: Any) -> Any:
         # ADK sends null for what it doesn't use, which strict servers refuse.
-        request = {key: value for key, value in request.items() if value is not None}
-        # These are plain JSON already. As arguments, the client would walk through them all, to change nothing.
-        bulk = {key: request.pop(key) for key in ("messages", "tools") if key in request}
-        extra = bulk | request.pop("extra_body", {})
-        return check(await create(**request, messages=[], extra_body=extra))
+        return check(await create(**{key: value for key, value in request.items() if value is not None}))
 
     resource.create = create_checked
 

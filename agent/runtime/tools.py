@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from google.adk.models.llm_request import LlmRequest
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
+from google.genai import types
 
 from accounts.models import User
 from agent.chat import queries
-from agent.governor import calls, sequence
+from agent.governor import calls, controls, sequence
 from agent.governor.request import Caller
 from agent.models import ToolCall, Turn
 from agent.runtime.boundary import INJECTION_WARNING
@@ -20,7 +20,7 @@ from masking.values import keep_all
 
 
 def _for_the_model(value: Any) -> Any:
-    """Without `_points`, from which people get a chart and a model would get only a bill."""
+    """Without `_points`, which draw a chart for people and would only cost a model tokens."""
     if isinstance(value, dict):
         return {key: _for_the_model(item) for key, item in value.items() if key != "_points"}
     return [_for_the_model(item) for item in value] if isinstance(value, list) else value
@@ -32,9 +32,13 @@ class Gateway:
         self.llm = llm
 
     def tools(self) -> list[Any]:
+        offered: dict[str, BaseTool] = {
+            one.name: _Declared(one) for one in controls.offered(self.turn.author)
+        }
         # ADK resumes only a tool that it has been given, even one that has since been switched off or removed.
-        resumed = [self.turn.resumes.tool] if self.turn.resumes else []
-        return [_Names(self.llm.tools), *(BaseTool(name=name, description="") for name in resumed)]
+        if call := self.turn.resumes:
+            offered.setdefault(call.tool, BaseTool(name=call.tool, description=""))
+        return list(offered.values())
 
     def _submit(self, name: str, arguments: Any, context: ToolContext) -> ToolCall:
         call_id = context.function_call_id or ""
@@ -69,12 +73,14 @@ class Gateway:
         return result | {"warning": INJECTION_WARNING} if call.warnings else result
 
 
-class _Names(BaseTool):
-    """Tells ADK the tools' names, all at once. `Gateway.answer` has answered before it would run one."""
+class _Declared(BaseTool):
+    """Only describes a tool. `Gateway.answer` has answered before ADK would run it."""
 
-    def __init__(self, tools: list[Tool]) -> None:
-        super().__init__(name="(names)", description="")
-        self.named = {tool.name: BaseTool(name=tool.name, description="") for tool in tools}
+    def __init__(self, tool: Tool) -> None:
+        super().__init__(name=tool.name, description=tool.description)
+        self.schema = tool.schema
 
-    async def process_llm_request(self, *, tool_context: ToolContext, llm_request: LlmRequest) -> None:
-        llm_request.tools_dict.update(self.named)
+    def _get_declaration(self) -> types.FunctionDeclaration:
+        return types.FunctionDeclaration(
+            name=self.name, description=self.description, parameters_json_schema=self.schema
+        )

@@ -14,7 +14,6 @@ from google.genai import types
 from accounts.models import Role
 from agent import model_choice, prompt
 from agent.chat import sharing, turns
-from agent.governor import controls
 from agent.models import Turn
 from agent.runtime import loop
 from agent.runtime.boundary import Boundary
@@ -83,7 +82,6 @@ def _run(turn: Turn) -> None:
     llm = FallbackModel(
         store=store,
         boundary=Boundary(Pseudonyms(turn.conversation.pseudonyms)),
-        tools=controls.offered(turn.author),
         choice=None if turn.built_in else model_choice.configured(),
     )
     gateway = Gateway(turn, llm)
