@@ -4,73 +4,58 @@ import logging
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+
+from opentelemetry import trace
 
 logger = logging.getLogger("seconder.work")
 
 _ID = re.compile(r"(?!0{32})[0-9a-f]{32}")
 
-
-@dataclass
-class Span:
-    """A request, a job, or a step of one. Nothing here may hold what a person, a log or a model wrote."""
-
-    name: str
-    request_id: str  # doubles as the trace id
-    parent_id: str
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
-    facts: dict[str, str | int] = field(default_factory=dict)
-    failed: bool = False
-    started_ns: int = field(default_factory=time.time_ns)
-    ended_ns: int = 0
-
-
-listeners: list[Callable[[Span], None]] = []
-_current: ContextVar[Span | None] = ContextVar("span", default=None)
+tracer: trace.Tracer = trace.NoOpTracer()  # until `seconder.runtime.traces.export` replaces it
+# The request id and the span. Not in OpenTelemetry's own context, where ADK could add messages to the span.
+_current: ContextVar[tuple[str, trace.Span]] = ContextVar("span", default=("", trace.INVALID_SPAN))
 
 
 def request_id() -> str:
-    current = _current.get()
-    return current.request_id if current else ""
+    return _current.get()[0]
 
 
 def origin() -> str:
     """What a job keeps in its row, so that its span continues this one whichever worker runs it, and whenever."""
-    current = _current.get()
-    return f"{current.request_id}:{current.id}" if current else ""
+    request, current = _current.get()
+    return f"{request}:{current.get_span_context().span_id:016x}" if request else ""
 
 
-def begin(name: str, after: str = "", **facts: str | int) -> Span:
-    """`after` is an `origin()`, or a proxy's request id: 32 hex digits or a UUID. Anything else starts afresh."""
-    given, _, parent = after.lower().replace("-", "").partition(":")
-    if not _ID.fullmatch(given):
-        given, parent = secrets.token_hex(16), ""
-    started = Span(name, given, parent, facts=facts)
-    _current.set(started)
-    return started
-
-
-def end(ended: Span) -> None:
-    ended.ended_ns = time.time_ns()
-    facts = {**ended.facts, "ms": (ended.ended_ns - ended.started_ns) // 1_000_000}
-    logger.info("%s %s", ended.name, " ".join(f"{key}={value}" for key, value in facts.items()))
-    for listener in listeners:
-        listener(ended)
-    _current.set(None)
+def fail() -> None:
+    """Gives the current span the error status. It gets no description, which could quote anything."""
+    _current.get()[1].set_status(trace.StatusCode.ERROR)
 
 
 @contextmanager
-def span(name: str, after: str | None = None, **facts: str | int) -> Iterator[Span]:
-    outer = _current.get()
-    started = begin(name, origin() if after is None else after, **facts)
+def span(after: str, **attributes: str | int) -> Iterator[dict[str, str | int]]:
+    """`after` is an `origin()`, or a proxy's request id: 32 hex digits or a UUID. Anything else starts afresh.
+
+    Yields the attributes, of which `name` names the span. None may hold what a person, a log or a model wrote.
+    """
+    request, _, parent = after.lower().replace("-", "").partition(":")
+    if not _ID.fullmatch(request):
+        request, parent = secrets.token_hex(16), ""
+    remote = trace.NonRecordingSpan(trace.SpanContext(int(request, 16), int(parent or "0", 16), True))
+    outer, began = _current.set((request, remote)), time.monotonic()
+    started = tracer.start_span("", trace.set_span_in_context(remote))
+    _current.set((request, started))
     try:
-        yield started
-    except BaseException:
-        started.failed = True
+        yield attributes
+    except Exception:
+        fail()
         raise
     finally:
-        end(started)
-        _current.set(outer)
+        started.update_name(name := str(attributes.pop("name")))
+        started.set_attributes(attributes)
+        started.end()
+        attributes["ms"] = int((time.monotonic() - began) * 1000)
+        logger.info("%s %s", name, " ".join(f"{key}={value}" for key, value in attributes.items()))
+        _current.reset(outer)

@@ -6,7 +6,6 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error
 from django.http import HttpRequest, JsonResponse
-from django.utils.module_loading import import_string
 from django.views.decorators.http import require_safe
 
 from core.commands import schema_is_current
@@ -29,7 +28,9 @@ def ready(request: HttpRequest) -> JsonResponse:
     except Error:
         checks = {"database": False}
     if settings.REDIS_URL:
-        checks["broker"] = import_string("core.pubsub.redis_pubsub.answers")()
+        from core.pubsub import redis_pubsub  # slow to import
+
+        checks["broker"] = redis_pubsub.answers()
     ok = all(checks.values())
     state = {"status": "ok" if ok else "unavailable", "checks": checks}
     return JsonResponse(state, status=200 if ok else 503)

@@ -1,4 +1,4 @@
-"""Rows are the truth; the broker only wakes workers.
+"""The job queue. Each job is a row, and the broker only wakes workers.
 
 A job is published after its row commits, claimed by a conditional UPDATE and held under a lease. The sweep
 publishes again what the broker dropped, and hands a job whose worker died to its kind's recoverer.
@@ -135,12 +135,12 @@ def perform(label: str, pk: int) -> None:
 
 def _run(job: Job) -> None:
     label, pk = job._meta.label, job.pk
-    with tracing.span(label, job.origin, id=pk, attempt=job.attempts) as span:
+    with tracing.span(job.origin, name=label, id=pk, attempt=job.attempts):
         try:
             with leases.renewing(held(job)):
                 import_string(job.performer)(job)
         except Exception:
-            span.failed = True
+            tracing.fail()
             logger.exception("%s %s failed", label, pk)
             outages.wait_out(lambda: import_string(job.recoverer)(job))
 
@@ -154,16 +154,16 @@ def wake_first(waiting: QuerySet[Any]) -> None:
 
 
 class Sweeper:
-    """While the database is away, no lease can be renewed. So after that, living workers get time to."""
+    """While the database is away, no lease can be renewed. So afterwards, living workers get time to renew theirs."""
 
     def __init__(self) -> None:
-        self._doubted_at = monotonic()  # it may have been away before this process began
+        self._last_outage = monotonic()  # it may have been away before this process began
 
     def sweep(self) -> None:
         try:
-            sweep(take_back=monotonic() - self._doubted_at >= GRACE_S)
+            sweep(take_back=monotonic() - self._last_outage >= GRACE_S)
         except outages.OUTAGE:
-            self._doubted_at = monotonic()
+            self._last_outage = monotonic()
             raise
 
 

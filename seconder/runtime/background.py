@@ -1,9 +1,6 @@
 """What every long-running process does beside its job."""
 
-import atexit
-
 from django.conf import settings
-from django.utils.module_loading import import_string
 
 from audit import attempts
 from core import metrics, pool
@@ -16,8 +13,10 @@ def start(*, forks: bool = False) -> None:
         pool.start()
     report_counts()
     repeat(attempts.buffer.flush, every_s=FLUSH_EVERY_S, wait_first=True)
-    if settings.TRACES_URL:  # imported only then, as it is slow to
-        atexit.register(import_string("seconder.runtime.traces.export")().shutdown)
+    if settings.TRACES_URL:
+        from seconder.runtime import traces  # slow to import
+
+        traces.export()
 
 
 def report_counts() -> None:

@@ -16,6 +16,7 @@ from tests.support.http import Reply, Server
 from tests.support.models import call
 
 ID = "0123456789abcdef0123456789abcdef"
+ERROR = 2  # a span's status, in OTLP
 
 
 def formatted(formatter, message):
@@ -23,7 +24,7 @@ def formatted(formatter, message):
         raise ValueError("postgresql://app:hunter2-secret@db/shop")
     except ValueError:
         record = logging.LogRecord("seconder.test", logging.ERROR, "", 0, message, None, sys.exc_info())
-    with tracing.span("test", ID):
+    with tracing.span(ID, name="test"):
         return formatter.format(record)
 
 
@@ -63,33 +64,68 @@ def test_djangos_line_about_an_error_status_has_the_request_id(db, caplog):
     assert json.loads(logs.Json().format(record))["request_id"] == ID
 
 
-def test_a_failure_marks_its_span_and_restores_the_outer_one():
-    with tracing.span("outer", ID) as outer:
-        with pytest.raises(KeyError), tracing.span("inner") as inner:
-            raise KeyError
-        assert tracing.origin() == f"{ID}:{outer.id}"
-    assert (inner.failed, inner.parent_id, outer.failed) == (True, outer.id, False)
-
-
-def test_one_trace_follows_a_message_into_its_jobs_and_holds_no_text(chat, model, target, monkeypatch):
-    monkeypatch.setattr(tracing, "listeners", [])
+@pytest.fixture
+def exported(monkeypatch):
+    """Call it once, for the spans that a real collector received, by name, and for their bytes."""
+    monkeypatch.setattr(tracing, "tracer", tracing.tracer)
     with Server() as collector:
         collector.on("/v1/traces", Reply())
         monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url)
-        batches = traces.export()
-        model.will(call("search_service_logs", service="inventory"), "A private answer.")
-        chat.api.post(f"{chat.url}messages/", {"text": "A private question"}, HTTP_X_REQUEST_ID=ID)
+        provider = traces.export()
+
+        def received():
+            provider.shutdown()
+            sent = b"".join(request.body for request in collector.requests)
+            groups = ExportTraceServiceRequest.FromString(sent).resource_spans
+            return {
+                one.name: one for group in groups for scope in group.scope_spans for one in scope.spans
+            }, sent
+
+        yield received
+
+
+def test_a_failure_marks_its_span_without_its_words_and_restores_the_outer_one(exported):
+    with tracing.span(ID, name="outer"):
+        origin = tracing.origin()
+        with pytest.raises(KeyError), tracing.span(origin, name="inner"):
+            raise KeyError("private")
+        assert tracing.origin() == origin
+    spans, sent = exported()
+    assert (spans["inner"].status.code, spans["outer"].status.code) == (ERROR, 0)
+    assert (spans["inner"].parent_span_id, spans["outer"].parent_span_id) == (spans["outer"].span_id, b"")
+    assert b"private" not in sent
+
+
+@pytest.mark.parametrize("parent", ["00f067aa0ba902b7", "0" * 16])
+def test_a_stored_origin_is_continued(exported, parent):
+    with tracing.span(f"{ID}:{parent}", name="job"):
+        assert tracing.request_id() == ID
+    job = exported()[0]["job"]
+    assert (job.trace_id.hex(), job.parent_span_id.hex().zfill(16)) == (ID, parent)
+
+
+def test_without_a_collector_a_job_still_logs_its_requests_id(chat, model, caplog):
+    caplog.handler.setFormatter(logs.Json())
+    model.will("An answer.")
+    with caplog.at_level(logging.INFO, "seconder.work"):
+        chat.api.post(f"{chat.url}messages/", {"text": "A question"}, HTTP_X_REQUEST_ID=ID)
         chat.workers.drain()
-        batches.shutdown()
-    sent = b"".join(request.body for request in collector.requests)
-    groups = ExportTraceServiceRequest.FromString(sent).resource_spans
-    spans = {span.name: span for group in groups for scope in group.scope_spans for span in scope.spans}
+    [line] = [json.loads(line) for line in caplog.text.splitlines() if "agent.Turn" in line]
+    assert line["request_id"] == ID
+
+
+def test_one_trace_follows_a_message_into_its_jobs_and_holds_no_text(chat, model, target, exported):
+    model.will(call("search_service_logs", service="inventory"), "A private answer.")
+    chat.api.post(f"{chat.url}messages/", {"text": "A private question"}, HTTP_X_REQUEST_ID=ID)
+    chat.workers.drain()
+    spans, sent = exported()
     request, turn, read = (
         next(span for name, span in spans.items() if word in name)
         for word in ("messages/", "Turn", "ToolCall")
     )
     assert {span.trace_id.hex() for span in spans.values()} == {ID}
     assert (turn.parent_span_id, read.parent_span_id) == (request.span_id, turn.span_id)
+    assert read.status.code != ERROR
     assert not any(text in sent for text in (b"private", b"pool exhausted", b"inventory"))
 
 

@@ -48,8 +48,10 @@ class Command(commands.Command):
             if kind.queue == role:
                 import_string(kind.performer)  # now, so that the first job doesn't wait for it
         if role == "agent" and (choice := model_choice.configured()):
+            from agent.runtime import providers  # only this worker loads ADK
+
             with suppress(Exception):  # each turn tries again, says why it failed, and answers without it
-                import_string("agent.runtime.providers.model_for")(choice)
+                providers.model_for(choice)
         connection.close()
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Five lines from each worker on being root, with advice that names an option we don't have.
