@@ -9,7 +9,7 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
-from celery import Celery
+from celery import Celery, current_app
 from django.conf import settings
 from kombu.transport import filesystem
 from kombu.utils.json import dumps, loads
@@ -22,7 +22,10 @@ _PROBES = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3}
 
 
 class FolderChannel(filesystem.Channel):
-    """kombu's own channel can read a message before it is written. Here a file appears whole, by a rename."""
+    """Overrides two private methods, for the crash drill's killed publishers and a full disk.
+
+    kombu's own can leave or read half a message. Here a file appears whole, by a rename.
+    """
 
     # kombu's two base classes name these parameters differently.
     def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
@@ -50,17 +53,14 @@ class FolderChannel(filesystem.Channel):
 
 class FolderTransport(filesystem.Transport):
     Channel = FolderChannel
-    _callbacks: dict[str, Any]
-    cycle: Any
-    _deliver: Any
 
     def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
-        """Delivers one message. kombu's own polls for it; this is woken."""
-        [queue] = self._callbacks  # a worker has one
+        """Delivers one message. It waits on pubsub, where kombu's own would poll."""
+        [queue] = current_app.amqp.queues.consume_from  # a worker has one
         with pubsub.subscribe(f"queue-{queue}") as wait:
             for pause_s in (min(timeout or POLL_EVERY_S, POLL_EVERY_S), 0):
-                with suppress(Empty):
-                    self.cycle.get(self._deliver)
+                with suppress(TimeoutError):
+                    super().drain_events(connection, timeout=0)
                     return
                 wait(pause_s)
         raise TimeoutError

@@ -12,8 +12,8 @@ from celery.worker import consumer, state
 logger = logging.getLogger(__name__)
 
 
-class MortalLock:
-    """A lock among processes that is let go when its holder dies."""
+class FileLock:
+    """A lock among processes that is released when its holder dies."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as the pool
@@ -33,10 +33,13 @@ class _Pool(pool.Pool):
     _outqueue: Any
 
     def _setup_queues(self) -> None:
-        """An idle child waits for work holding a lock. Killed with billiard's own, it stops the pool for ever."""
+        """Replaces billiard's private locks, because the crash drill kills children of the pool.
+
+        An idle child holds one while it waits for work. billiard's stays locked, and the pool stops for ever.
+        """
         super()._setup_queues()  # type: ignore[misc]
         if self._ctx.get_start_method() == "fork":  # no other way passes an open file on
-            self._inqueue._rlock, self._outqueue._wlock = MortalLock(), MortalLock()
+            self._inqueue._rlock, self._outqueue._wlock = FileLock(), FileLock()
 
 
 class Processes(prefork.TaskPool):
@@ -45,14 +48,14 @@ class Processes(prefork.TaskPool):
 
 class Consumer(consumer.Consumer):
     def ensure_connected(self, conn: Any) -> Any:
-        """Tries each second. Celery's own pauses grow to 30 s, in which a Redis that is back goes unused."""
-        told: list[Exception] = []
+        """Tries each second. Celery's pauses grow to 30 s, and the crash drill wants work moving by then."""
+        logged: list[Exception] = []
 
-        def tell(error: Exception, pause_s: float) -> None:
-            if not told:
-                told.append(error)
+        def log_once(error: Exception, pause_s: float) -> None:
+            if not logged:
+                logged.append(error)
                 logger.warning("Waiting for the broker: %s", error)
 
-        conn.ensure_connection(tell, interval_start=1, interval_step=0, callback=state.maybe_shutdown)
+        conn.ensure_connection(log_once, interval_start=1, interval_step=0, callback=state.maybe_shutdown)
         self.first_connection_attempt = False
         return conn

@@ -133,8 +133,8 @@ class _Supervisor:
             os.kill(program.pid, signal.SIGTERM)
         while running := list(filter(_Program.is_running, self.programs)):
             for program in running:
-                patience_s = STOP_ACTIONS_WITHIN_S if program.name == "actions" else STOP_WITHIN_S
-                if time.monotonic() > began + patience_s:
+                limit_s = STOP_ACTIONS_WITHIN_S if program.name == "actions" else STOP_WITHIN_S
+                if time.monotonic() > began + limit_s:
                     with suppress(ProcessLookupError):
                         os.killpg(program.pid, signal.SIGKILL)
             self.relay_for(POLL_EVERY_S)
