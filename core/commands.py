@@ -26,13 +26,13 @@ def schema_is_current() -> bool:
     return _migrations() <= MigrationRecorder(connection).applied_migrations().keys()
 
 
-def _require_whole() -> None:
+def _require_finished_restore() -> None:
     if RESTORE_MARK in connection.introspection.table_names():
         raise CommandError("A restore into this database did not finish. Run `seconder restore` again.")
 
 
 def migrate() -> None:
-    _require_whole()
+    _require_finished_restore()
     if schema_is_current():
         return
     # Under a lock, since several commands may be the first to run.
@@ -62,7 +62,7 @@ class Command(BaseCommand):
         if connection.vendor == "sqlite":
             migrate()
             return
-        _require_whole()
+        _require_finished_restore()
         if not schema_is_current():
             raise CommandError("The database's schema is out of date. Run `seconder migrate`.")
 

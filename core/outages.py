@@ -31,7 +31,7 @@ def explain(error: BaseException) -> Unavailable:
         return Unavailable(
             "disk_full", "The database's disk is full, so this was not stored. Free some space."
         )
-    # A connection can break between a commit and word of it.
+    # A connection can break after a commit and before its acknowledgement.
     detail = (
         "The database is away or busy. In a moment, look whether this went through, and if not try again."
     )

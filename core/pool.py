@@ -1,4 +1,4 @@
-"""How a long-running process keeps database connections. Commands and forking workers open their own."""
+"""Django's connection pool, for a long-running process. Commands and forking workers open their own."""
 
 import threading
 from typing import Any

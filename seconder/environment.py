@@ -104,13 +104,13 @@ def database(data_dir: Path) -> dict[str, Any]:
             )
         config: dict[str, Any] = environ.Env.db_url_config(url, engine="django.db.backends.postgresql")
         # So that a server whose machine has vanished is given up in seconds, not in hours.
-        patience = {
+        timeouts = {
             "connect_timeout": 5,
             "keepalives_idle": 5,
             "keepalives_interval": 2,
             "keepalives_count": 3,
         }
-        config["OPTIONS"] = {**patience, "tcp_user_timeout": 11_000, **config.get("OPTIONS", {})}
+        config["OPTIONS"] = {**timeouts, "tcp_user_timeout": 11_000, **config.get("OPTIONS", {})}
         return config
     return {
         "ENGINE": "django.db.backends.sqlite3",

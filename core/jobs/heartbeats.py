@@ -51,5 +51,5 @@ def forget_the_gone() -> None:
 
 
 def forget_this_host() -> None:
-    """At start-up, so that the last run's heartbeats don't pass for readiness. The living beat again."""
+    """At start-up, so that the last run's heartbeats don't pass for readiness. Running processes add theirs again."""
     Heartbeat.objects.filter(process__startswith=f"{socket.gethostname()}:").delete()

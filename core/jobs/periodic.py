@@ -1,3 +1,5 @@
+"""Tasks that run again and again, each on a thread."""
+
 import logging
 import os
 import threading
@@ -44,7 +46,7 @@ class PeriodicTask:
                 logger.warning("%s waits for the database: %s", self.name, " ".join(str(error).split()))
             self._in_outage = True
         except Exception:
-            if threading.main_thread().is_alive():  # otherwise the process is ending, under its feet
+            if threading.main_thread().is_alive():  # otherwise it failed because the process is ending
                 logger.exception("%s failed, and will be tried again", self.name)
         else:
             self._in_outage = False
@@ -54,14 +56,14 @@ class PeriodicTask:
 
 def repeat(task: Callable[[], object], *, every_s: float, wait_first: bool = False) -> threading.Thread:
     """Runs `task` again and again on a thread of its own, whatever it raises, until the process ends."""
-    kept = PeriodicTask(task)
+    periodic = PeriodicTask(task)
     _running.append(lock := threading.Lock())
 
     def loop() -> None:
-        time.sleep(every_s * wait_first)
+        time.sleep(every_s if wait_first else 0)
         while True:
             with lock:
-                kept.run_once(keep_connection=keep_connections)
+                periodic.run_once(keep_connection=keep_connections)
             time.sleep(every_s)
 
     thread = threading.Thread(target=loop, daemon=True)

@@ -3,7 +3,7 @@
 A notice carries no content. The page fetches the fragment again, through the view that checks who is asking,
 so a dropped connection or a missed notice loses nothing. A stream lasts only as long as its sign-in.
 
-Notices are rows. A web process is woken for them, and looks unasked only in case.
+Notices are rows. A web process is woken through pubsub, and also polls in case a message is lost.
 """
 
 import asyncio
@@ -40,7 +40,7 @@ logger = logging.getLogger(__name__)
 
 PATH = "/live/"
 CHANNEL = "notices"
-REST_S = 0.01  # between polls, so that a flood of notices is heard in batches
+PAUSE_S = 0.01  # between polls, so that a flood of notices is read in batches
 POLL_EVERY_S = 1
 KEEPALIVE_S = 15
 CHECK_EVERY = 4  # keep-alives. A sign-in is also checked before each event
@@ -48,7 +48,7 @@ KEEP_NOTICES = timedelta(minutes=1)
 # PostgreSQL can commit a lower id after a higher one, so ids that were passed over are asked for again.
 AWAIT_GAPS_S = 30
 MAX_GAPS = 500
-# The topic that every open page hears, for the banners in the frame.
+# The topic that every open page subscribes to, for the banners in the frame.
 BANNERS = "banners"
 
 
@@ -79,7 +79,7 @@ class Subscription:
     changed: set[str] = field(default_factory=set)
     ready: asyncio.Event = field(default_factory=asyncio.Event)
 
-    def tell(self, topics: set[str]) -> None:
+    def notify(self, topics: set[str]) -> None:
         if mine := self.topics & topics:
             self.changed |= mine
             self.ready.set()
@@ -121,11 +121,10 @@ class Listener:
     async def _listen(self) -> None:
         with pubsub.subscribe_async(CHANNEL) as wait:
             while self.subscriptions:
-                if self._stale != (
-                    stale := freshness.stale
-                ):  # no notice says so, since storing may be what fails
+                # No notice announces this, since storing may be what fails.
+                if self._stale != (stale := freshness.stale):
                     self._stale = stale
-                    self._tell({BANNERS})
+                    self._notify({BANNERS})
                 try:
                     topics = await asyncio.get_running_loop().run_in_executor(self._thread, self.poll)
                 except Error as error:
@@ -133,13 +132,13 @@ class Listener:
                     self._thread.submit(lambda: connection.close())
                     await asyncio.sleep(1)
                     continue
-                self._tell(topics)
-                await asyncio.sleep(REST_S)
+                self._notify(topics)
+                await asyncio.sleep(PAUSE_S)
                 await wait(POLL_EVERY_S)
 
-    def _tell(self, topics: set[str]) -> None:
+    def _notify(self, topics: set[str]) -> None:
         for subscription in self.subscriptions if topics else ():
-            subscription.tell(topics)
+            subscription.notify(topics)
 
     async def lasts(self, sign_in: SignIn) -> bool:
         """Asks on the listener's own connection, so that an open page holds none."""
@@ -166,7 +165,7 @@ listener = Listener()
 
 async def _events(subscription: Subscription, own_topic: str, sign_in: SignIn) -> AsyncIterator[str]:
     listener.add(subscription)
-    subscription.tell(set(subscription.topics))  # whatever happened before this connection
+    subscription.notify(set(subscription.topics))  # whatever happened before this connection
     try:
         yield "retry: 1000\n\n"
         for number in itertools.count():
@@ -178,7 +177,7 @@ async def _events(subscription: Subscription, own_topic: str, sign_in: SignIn) -
             is_due = changed or not number % CHECK_EVERY
             signed_in = not is_due or await listener.lasts(sign_in)
             if own_topic in changed or not signed_in:
-                # The whole page asks again, and is told where it stands.
+                # Every fragment is fetched again, and its view checks the access.
                 changed = set(subscription.topics) - {own_topic}
             yield "".join(f"data: {topic}\n\n" for topic in changed) or ": keep-alive\n\n"
             if not signed_in:

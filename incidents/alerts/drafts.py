@@ -1,4 +1,4 @@
-"""Reports made fit to store. This is the slow part of a delivery, so none of it holds the lock."""
+"""Turns reports into unsaved alerts. This is the slow part of a delivery, so none of it holds the lock."""
 
 import hashlib
 import re

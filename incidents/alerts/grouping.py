@@ -32,7 +32,7 @@ def incident_for(draft: Draft, *, actor: str) -> Incident:
         title=shorten(" ".join(title.split()), MAX_TITLE),
         severity=alert.severity,
         runbook=linked.slug if linked else place.service.runbook if place.service else "",
-        summary="\n\n".join(filter(None, [alert.description, unknown * bool(place.unknown_service)])),
+        summary="\n\n".join(filter(None, [alert.description, unknown if place.unknown_service else ""])),
     )
     return actions.add_incident(incident, actor=actor, more_coming=True)
 

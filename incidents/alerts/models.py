@@ -16,9 +16,7 @@ class Alert(models.Model):
     # None for one first heard of as ended. It is kept so that its firing, arriving late, opens nothing.
     incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="alerts", db_index=False)
     key = models.CharField(max_length=32)  # the same for every firing of one alert
-    scope = models.CharField(
-        max_length=32, blank=True
-    )  # a digest of the service names that it gave, if known
+    scope = models.CharField(max_length=32, blank=True)  # a digest of the service names that it gave
     latest = models.BooleanField(default=True)  # of the rows with this key and scope
     source = models.CharField(max_length=20)
     status = models.CharField(max_length=8, choices=Status)

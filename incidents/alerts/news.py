@@ -9,7 +9,7 @@ from incidents.alerts.models import Alert
 from incidents.models import Incident
 from integrations.alerts.reports import Report
 
-# One firing only ever moves rightwards, which is what makes the order of deliveries not matter.
+# A firing's status only advances along this list, so the order of deliveries does not matter.
 PROGRESS = [Alert.Status.FIRING.value, Alert.Status.VANISHED.value, Alert.Status.RESOLVED.value]
 # A monitor takes a while to see a recovery, and meanwhile repeats itself.
 GRACE = timedelta(minutes=15)
@@ -19,7 +19,7 @@ CLOCK_SKEW = timedelta(minutes=1)
 class News(Enum):
     NONE = auto()  # a repeat, or overtaken by what has arrived since
     CHANGE = auto()
-    FIRING = auto()  # of its own, though it may have ended already
+    FIRING = auto()  # a new firing, though it may have ended already
     OUTLASTED = auto()  # the same firing, though its incident was resolved
 
 

@@ -39,7 +39,7 @@ class AlertKind(BaseModel):
     labels: dict[str, str]
 
     @classmethod
-    def of(cls, kind: queries.Kind) -> Self:
+    def from_kind(cls, kind: queries.Kind) -> Self:
         alert = kind.example
         labels = islice(((k, v) for k, v in sorted(alert.labels.items()) if k != "alertname"), DIGEST_LABELS)
         return cls(
@@ -78,7 +78,7 @@ def _common(incident: Incident, counts: dict[str, int], listed: int) -> dict[str
 
 
 def digest(incident: Incident) -> IncidentDigest:
-    kinds = [AlertKind.of(kind) for kind in queries.kinds(incident)]
+    kinds = [AlertKind.from_kind(kind) for kind in queries.kinds(incident)]
     counts = queries.counts([incident])[incident.number]
     return IncidentDigest(**_common(incident, counts, sum(kind.count for kind in kinds)), alerts=kinds)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from audit.recording import record
@@ -64,11 +65,9 @@ def _leaves(file: Path, folder: Path) -> bool:
 
 
 def _markdown_under(folder: Path) -> list[Path]:
-    files = []
-    for file in _walk(folder):
-        files.append(file)
-        if len(files) > MAX_RUNBOOKS:
-            raise FileError(folder, f"the folder is over the limit of {MAX_RUNBOOKS:,} Markdown files.")
+    files = list(islice(_walk(folder), MAX_RUNBOOKS + 1))
+    if len(files) > MAX_RUNBOOKS:
+        raise FileError(folder, f"the folder is over the limit of {MAX_RUNBOOKS:,} Markdown files.")
     return sorted(files)
 
 

@@ -126,7 +126,9 @@ def _from_calendar(path: Path, text: str, scopes: _Scopes, options: Options) -> 
         return scopes.entry(row, event.start, event.end)
 
     notes = [f"Read the shifts of {first} to {last}. Load the calendar again before {last} ends."]
-    return check_each(events, read), notes + [ASSUMED_UTC] * any(event.floating for event in events)
+    if any(event.floating for event in events):
+        notes.append(ASSUMED_UTC)
+    return check_each(events, read), notes
 
 
 def _from_table(path: Path, text: str, scopes: _Scopes, options: Options) -> tuple[list[Entry], list[str]]:

@@ -1,4 +1,4 @@
-"""A runbook's headings. The Markdown parser finds them, so that `# ` inside a code fence is none."""
+"""A runbook's headings. The Markdown parser finds them, so that `# ` inside a code fence is not taken for one."""
 
 import re
 from collections import Counter

@@ -75,7 +75,7 @@ class Dates:
 
     def _parse(self, text: str) -> datetime:
         if re.fullmatch(r"(\d{5}|\d{10}|\d{13})([.,]\d+)?", text):
-            return _counted(float(text.replace(",", ".")))
+            return _from_number(float(text.replace(",", ".")))
         with suppress(ValueError):
             return datetime.fromisoformat(text)
         text, zone = _split_zone(text)
@@ -107,7 +107,7 @@ class Dates:
         return f"{found[4] if len(found[4]) == 4 else '20' + found[4]}-{month:02}-{day:02}"
 
 
-def _counted(number: float) -> datetime:
+def _from_number(number: float) -> datetime:
     """A spreadsheet's days, or Unix seconds or milliseconds. In our era their sizes tell them apart."""
     if number < 1e5:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))

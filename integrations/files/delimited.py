@@ -52,7 +52,9 @@ def _find_header(path: Path, lines: list[str], layout: Layout) -> _Header:
         for delimiter in DELIMITERS:
             reader = csv.reader([line[:MAX_HEADER_CHARACTERS]], delimiter=delimiter, skipinitialspace=True)
             cells = [cell.strip() for cell in next(reader)]
-            candidates.append(_Header(number, delimiter, cells, layout.match(set(cells) - _twins(cells))))
+            candidates.append(
+                _Header(number, delimiter, cells, layout.match(set(cells) - _duplicates(cells)))
+            )
     best = max(candidates, key=lambda header: len(header.columns))
     try:
         columns = layout.match(best.cells)
@@ -66,7 +68,7 @@ def _find_header(path: Path, lines: list[str], layout: Layout) -> _Header:
     return best
 
 
-def _twins(cells: list[str]) -> set[str]:
+def _duplicates(cells: list[str]) -> set[str]:
     """All but one spelling of each name, since a line that may not be the header must raise nothing."""
     return set(cells) - set({fold(cell): cell for cell in cells}.values())
 

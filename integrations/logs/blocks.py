@@ -66,14 +66,14 @@ class Blocks:
         yield carry.removeprefix(codecs.BOM_UTF8)
 
     def _chunks(self, end: int | None) -> Iterator[bytes]:
-        orphan = b""  # half a UTF-16 character, whose other half ends the next chunk
+        half_pair = b""  # half a UTF-16 character, whose other half ends the next chunk
         with self.path.open("rb", buffering=0) as file:
             for chunk in self._unpacked(file) if self.packed else self._plain(file, end):
                 if self.encoding != "utf-8":
-                    chunk += orphan
+                    chunk += half_pair
                     high_byte = chunk[1:2] if self.encoding == "utf-16-le" else chunk[:1]
-                    orphan = chunk[:2] if b"\xdc" <= high_byte <= b"\xdf" else b""
-                    chunk = chunk[len(orphan) :]
+                    half_pair = chunk[:2] if b"\xdc" <= high_byte <= b"\xdf" else b""
+                    chunk = chunk[len(half_pair) :]
                 yield self._clean(chunk)
 
     def _clean(self, chunk: bytes) -> bytes:
@@ -161,7 +161,10 @@ def without_colour(block: bytes) -> bytes:
 
 
 def _encoding(head: bytes) -> str:
-    """UTF-16 shows by its byte-order mark or, without one, by a zero in every second byte."""
+    """UTF-16 has a byte-order mark, or a zero in every second byte.
+
+    charset-normalizer would reject UTF-8 for one bad byte, or for a character cut at the end of `head`.
+    """
     even, odd = head[:64:2], head[1:64:2]
     if head.startswith(codecs.BOM_UTF16_LE) or (len(odd) > 3 and not any(odd) and all(even)):
         return "utf-16-le"

@@ -49,7 +49,7 @@ class LogFile:
             self._interrupted = _INTERRUPTED_CRI
 
     def steps(self, wanted: Filter) -> Iterator[Step]:
-        """Steps with no record let a merge of several files turn to another before this one is read out."""
+        """A step with no record reports progress, so that a merge of several files can switch to another."""
         position, too_old = self.calendar.written_by, 0
         for block in self._whole_records(self._end(wanted)):
             began = self._first_time(block, 0)
@@ -116,33 +116,33 @@ class LogFile:
 
     def _next_record(self, block: bytes, offset: int, after: bytes = b"") -> int | None:
         """The next place beyond `offset` where a record begins, whatever came before."""
-        calm = 0  # lines in a row that look like no part of a trace
+        plain_lines = 0  # lines in a row that look like no part of a trace
         fragmented = {_UNKNOWN}  # streams whose last line is unfinished
         for place, line in _lines(block, block.rfind(b"\n", 0, offset) + 1):
             raw = self._raw(line)
             plain = ordinary(raw.head)
-            if plain and not fragmented and self._begins_record(raw, calm):
+            if plain and not fragmented and self._begins_record(raw, plain_lines):
                 following = chain(_lines(block, place), _lines(after, 0))
-                if not (raw.stream and self._interleaved(raw, following, calm)):
+                if not (raw.stream and self._interleaved(raw, following, plain_lines)):
                     return place
-            calm = calm + 1 if plain else 0
+            plain_lines = plain_lines + 1 if plain else 0
             fragmented -= {_UNKNOWN, raw.stream}
             fragmented |= {raw.stream} if raw.partial else set()
         return None
 
-    def _begins_record(self, raw: Raw, calm: int) -> bool:
+    def _begins_record(self, raw: Raw, plain_lines: int) -> bool:
         if raw.header:
-            return calm > 0
+            return plain_lines > 0
         parsed = parse(raw.text, self.calendar)
         # An error with no stamp borrows the time before it, so it stays with that line if it can.
-        patience = LOOSE_LINES if severity(parsed.level) < severity("error") else PROBED_LINES
-        return parsed.headed or calm > patience
+        needed = LOOSE_LINES if severity(parsed.level) < severity("error") else PROBED_LINES
+        return parsed.headed or plain_lines > needed
 
-    def _interleaved(self, raw: Raw, following: Iterator[tuple[int, bytes]], calm: int) -> bool:
+    def _interleaved(self, raw: Raw, following: Iterator[tuple[int, bytes]], plain_lines: int) -> bool:
         """Whether the line may stand in the middle of a trace on another stream."""
         raws = (self._raw(line) for _, line in islice(following, LOOSE_LINES))
         other = next((each for each in raws if each.stream != raw.stream), None)
-        return other is not None and not (ordinary(other.head) and self._begins_record(other, calm))
+        return other is not None and not (ordinary(other.head) and self._begins_record(other, plain_lines))
 
     def _outside(self, block: bytes, began: datetime | None, wanted: Filter) -> bool:
         """Whether the block's start, middle and end are all on the same wrong side of the time range."""

@@ -1,4 +1,4 @@
-"""A Loki selector's records, newest first. Loki narrows the search, and the filter has the last word."""
+"""A Loki selector's records, newest first. Loki narrows the search, and `Filter` decides what matches."""
 
 import heapq
 from collections import defaultdict

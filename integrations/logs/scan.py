@@ -1,4 +1,4 @@
-"""What is being looked for, and what the looking had to leave out."""
+"""What is being looked for, and what the search had to leave out."""
 
 import json
 import time

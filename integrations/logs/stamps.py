@@ -49,7 +49,7 @@ class Stamp(NamedTuple):
 
 @dataclass(frozen=True)
 class Calendar:
-    """What stamps leave unsaid: their zone (None is this machine's), and a moment soon after them."""
+    """What a stamp may lack: its zone (None is this machine's), and a moment soon after it."""
 
     zone: tzinfo | None
     written_by: datetime

@@ -25,9 +25,9 @@ def test_a_notice_that_commits_after_a_later_one_is_still_heard(db):
 
 def test_a_page_hears_only_its_own_topics():
     subscription = live.Subscription(frozenset({"mine"}))
-    subscription.tell({"theirs"})
+    subscription.notify({"theirs"})
     assert not subscription.ready.is_set()
-    subscription.tell({"mine", "theirs"})
+    subscription.notify({"mine", "theirs"})
     assert subscription.changed == {"mine"}
 
 
