@@ -69,7 +69,10 @@ def test_a_link_out_of_the_folder_is_not_followed(load, tmp_path):
     ("files", "message"),
     [
         ({"a.md": "A", "a.markdown": "B"}, "its slug a is also that of a.markdown"),
-        ({"a.md": "A", "b.md": "Restart the inventory service.\0\n"}, "b.md, line 1: there is a NUL"),
+        (
+            {"a.md": "A", "b.md": "Restart the service.\0" + " Then check it." * 20},
+            "b.md, line 1: there is a NUL",
+        ),
         ({"a\nb.md": "A"}, "printable characters"),
         ({"a.txt": "A"}, "found no Markdown"),
         ({}, "No such file"),
