@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from accounts.models import User
-from approvals import blockers, execution, history, queries, rationales, rules, transitions
-from approvals.models import Notification, Proposal, Status
-from approvals.notifications import queueing
+from approvals import blockers, execution, history, notifying, queries, rationales, rules, transitions
+from approvals.models import Proposal, Status
 from approvals.rules import Tally
 from audit.recording import audited
 from core.errors import Conflict, Refusal
@@ -81,7 +80,7 @@ def _sign(proposal: Proposal, user: User, rationale: str) -> None:
 def _sign_alone(proposal: Proposal, user: User, rationale: str) -> None:
     signature = _store(proposal, user, rationale, alone=True)
     history.note("proposal.break_glass", proposal, **signature)
-    queueing.tell(Notification.Kind.BREAK_GLASS, proposal)
+    notifying.tell(notifying.BREAK_GLASS, proposal)
     live.announce(live.BANNERS)
     execution.start(proposal, **signature)
 

@@ -10,9 +10,8 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from accounts.models import Role, User
-from approvals import blockers, history, hooks, operations, queries, rationales, rules, transitions
+from approvals import blockers, history, hooks, notifying, operations, queries, rationales, rules, transitions
 from approvals.models import REPEATABLE, Proposal, Status, Steerer
-from approvals.notifications import queueing
 from approvals.operations.base import Plan
 from approvals.review import briefing, evidence
 from audit.recording import audited
@@ -156,7 +155,7 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
             for name in ("title", "how", "facts", "evidence", "reason", "author", "expires_at")
         }
         history.note("proposal.created", proposal, actor=user.username, **shown, **details)
-        queueing.ask_for_signature(proposal)
+        notifying.ask_for_signature(proposal)
     return proposal
 
 

@@ -2,15 +2,16 @@
 
 from datetime import timedelta
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.utils import timezone
 from django_filters import ChoiceFilter, FilterSet
 
 from accounts.models import Reset, User
-from approvals.models import RAN, Decision, Freeze, Notification, Proposal, Requester, Status
+from approvals.models import RAN, Decision, Freeze, Proposal, Requester, Status
 from core.errors import NotFound
 from core.web.filters import OneOf
 from incidents.queries import ServiceName, visible_to
+from notifications.models import Notification
 
 FAILURES_SHOWN_FOR = timedelta(days=1)
 EARLIER_REQUESTS = 20
@@ -71,14 +72,14 @@ def to_review(user: User) -> QuerySet[Proposal]:
 
 def notifications_of(proposal: Proposal) -> QuerySet[Notification]:
     """Those to a channel, and those that could be given to none."""
-    return proposal.notifications.exclude(channel="", error="").exclude(result=Notification.Result.OBSOLETE)
+    wanted = Notification.about(proposal).exclude(result=Notification.Result.OBSOLETE)
+    return wanted.exclude(channel="", error="")
 
 
 def undelivered(user: User) -> QuerySet[Notification]:
     """Notifications that were lately given up, the newest first."""
-    failed = Notification.objects.filter(
-        visible_to(user, "proposal__service__"), result=Notification.Result.FAILED
-    )
+    visible = Exists(proposals(user).filter(pk=OuterRef("subject_id")))
+    failed = Notification.objects.filter(visible, subject_type="proposal", result=Notification.Result.FAILED)
     return failed.filter(started_at__gt=timezone.now() - FAILURES_SHOWN_FOR).order_by("-id")
 
 

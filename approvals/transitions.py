@@ -5,9 +5,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from approvals import history, hooks, operations
-from approvals.models import RAN, Notification, Proposal, Status
-from approvals.notifications import queueing
+from approvals import history, hooks, notifying, operations
+from approvals.models import RAN, Proposal, Status
 from approvals.operations.base import Json, LocalOperation
 from audit.recording import SCHEDULER, audited
 from core import metrics
@@ -28,7 +27,7 @@ def end(
     metrics.PROPOSALS.add(status)
     event = event or f"{'action' if status in RAN else 'proposal'}.{status}"
     history.note(event, proposal, actor=actor, outcome=proposal.outcome, **data)
-    queueing.tell(Notification.Kind.OUTCOME, proposal)
+    notifying.tell(notifying.OUTCOME, proposal)
 
 
 def _services_gone(proposal: Proposal) -> list[str]:

@@ -16,7 +16,7 @@ from django.db.models import Model
 
 from accounts.models import Team, User
 from agent.models import Conversation
-from approvals.models import Decision, Notification, Proposal, Requester
+from approvals.models import Decision, Proposal, Requester
 from audit.chain import GENESIS, Link, stamp
 from audit.checkpoints import checkpoint_file
 from audit.models import Entry
@@ -25,6 +25,7 @@ from incidents.alerts.models import Alert
 from incidents.changes.models import Change
 from incidents.models import Incident, Service
 from incidents.notes.models import Note
+from notifications.models import Notification
 
 Row = dict[str, Any]  # by column, as the driver takes it
 

@@ -1,1 +1,1 @@
-"""Channels and delivery, for any subject. `queueing` runs in a change's transaction, `sending` on a worker."""
+"""Channels and delivery, for any subject. Start at `subjects`."""

@@ -13,8 +13,6 @@ from accounts.models import Role, User
 from accounts.queries import signed_in
 from agent import model_choice
 from agent.models import Answer
-from approvals.models import Notification
-from approvals.notifications import channels, trial
 from audit.models import Entry
 from audit.recording import audited, record
 from core.errors import NotFound, Refusal
@@ -23,6 +21,8 @@ from core.web import live
 from incidents.alerts.models import Alert
 from incidents.models import Service
 from integrations.errors import IntegrationError
+from notifications import channels
+from notifications.models import TESTED, Notification
 
 DISMISSED, KEPT_BUILT_IN = "setup.dismissed", "setup.kept_built_in"
 
@@ -49,7 +49,7 @@ class Checklist:
 
 def _happened() -> set[str]:
     """Which of the checklist's events the audit log holds."""
-    entries = Entry.objects.filter(event__in=[DISMISSED, KEPT_BUILT_IN, trial.EVENT])
+    entries = Entry.objects.filter(event__in=[DISMISSED, KEPT_BUILT_IN, TESTED])
     return set(entries.values_list("event", flat=True).distinct())
 
 
@@ -75,7 +75,7 @@ def _checklist(happened: set[str]) -> Checklist:
             Step("alerts", "Connect alerts", Alert.objects.exists()),
             Step("model", "Choose a model", _has_model(happened)),
             Step("approver", "Add an approver", _has_second_person()),
-            Step("notification", "Send a test notification", trial.EVENT in happened or sent.exists()),
+            Step("notification", "Send a test notification", TESTED in happened or sent.exists()),
         ]
     )
 
@@ -100,11 +100,13 @@ def _choose(event: str, user: User) -> None:
 
 
 def _test(request: HttpRequest, user: User, name: str) -> None:
+    from notifications import delivery  # loads Apprise, which the web process otherwise never needs
+
     try:
-        channel = next((one for one in channels.load() if one.name == name), None)
+        channel = channels.named(name)
         if channel is None:
             raise NotFound(f"There is no channel {quote(name)}.")
-        trial.send(channel, actor=user.username)
+        delivery.send_test(channel, actor=user.username)
     except IntegrationError as error:
         messages.error(request, f"The test was not sent. {error}")
     else:

@@ -22,7 +22,6 @@ from agent import model_choice
 from agent.governor import controls, judge, policy
 from agent.protocols.mcp import allowing
 from approvals import forecast
-from approvals.notifications import channels, delivery
 from audit import triggers
 from audit.checkpoints import checkpoint_file, checkpointing
 from core import commands, pool, pubsub
@@ -35,6 +34,7 @@ from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
 from integrations.files.text import FileError
 from masking import mask_secrets
+from notifications import channels, delivery
 
 # To PostgreSQL, with each pool at its default size and full.
 CONNECTIONS = {"tools": 23, "actions": 8} | dict.fromkeys(["web", "agent", "scheduler"], pool.MAX_SIZE)

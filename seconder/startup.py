@@ -10,8 +10,9 @@ from agent.chat import turns
 from agent.governor import approval, judge, policy
 from agent.skills import library
 from agent.tools import folder, registry
-from approvals import hooks
+from approvals import hooks, notifying
 from incidents.signals import alerts_changed, delivery_stored, incident_opened
+from notifications import subjects
 from seconder import tool_operations
 
 
@@ -23,6 +24,7 @@ def run() -> None:
     add_the_operators_tools()
     hooks.on_request[:] = [approval.check_request]
     hooks.on_recheck[:] = [approval.recheck]
+    subjects.registry["proposal"] = notifying.ProposalSubject
     hooks.proposal_changed.connect(turns.hear_of_proposal)
     incident_opened.connect(investigations.hear_of_incident)
     delivery_stored.connect(investigations.hear_of_delivery)

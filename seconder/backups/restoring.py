@@ -16,13 +16,14 @@ from django.utils import timezone
 from accounts.queries import people
 from approvals import execution, transitions
 from approvals.freezes import freezing
-from approvals.models import Execution, Freeze, Notification, Proposal, Status
+from approvals.models import Execution, Freeze, Proposal, Status
 from audit import triggers
 from audit.recording import audited, record
 from audit.signing import folder
 from core.commands import RESTORE_MARK
 from core.errors import Refusal
 from core.text import shorten
+from notifications.models import Notification
 from seconder.backups import tables
 from seconder.backups.layout import MANIFEST, TRANSIENT_TABLES, Manifest
 

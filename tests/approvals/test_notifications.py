@@ -4,6 +4,7 @@ import logging
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from email import message_from_bytes, policy
 from socketserver import StreamRequestHandler, TCPServer
 from threading import Event
@@ -12,12 +13,15 @@ import pytest
 import yaml
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
-from approvals import decisions, proposing, transitions
-from approvals.models import Execution, Notification
-from approvals.notifications import channels, delivery, sending
+from approvals import decisions, proposing, queries, transitions
+from approvals.models import Execution
 from audit.models import Entry
 from core.jobs import heartbeats, work
+from notifications import channels, delivery, sending, subjects
+from notifications.models import Notification
 from tests.approvals.entry_points import now, page_of
 from tests.approvals.faults import audit_refusing, reconfigure
 from tests.support import factories
@@ -83,7 +87,7 @@ def alarmed(engineer, target, workers):
         factories.incident(target.service, title=ALERT)
         proposal = propose_restart(engineer)
         workers.drain()
-        assert proposal.notifications.exclude(channel="").get().result == "sent"
+        assert Notification.about(proposal).exclude(channel="").get().result == "sent"
         return f"https://ops.example.com/approvals/{proposal.pk}/"
 
     return propose
@@ -213,7 +217,7 @@ def test_it_says_when_no_channel_hears(set_channels, engineer, target, workers):
 
 def test_a_failure_is_retried_and_others_are_not_sent_twice(set_channels, server, engineer, target, wait):
     set_channels(flaky={}, steady={})
-    server.on("/flaky", Reply(429), Reply(503), Reply(200))
+    server.on("/flaky", Reply(500), Reply(503), Reply(200))
     proposal = propose_restart(engineer)
     wait(0)
     wait(1)
@@ -229,29 +233,71 @@ def test_a_failure_is_retried_and_others_are_not_sent_twice(set_channels, server
     ]
 
 
-@pytest.mark.parametrize(("asked", "pause_s"), [("120", 120), ("9" * 30, 1800), ("soon", 5)])
-def test_a_channel_that_asks_for_a_pause_gets_it(
-    set_channels, server, engineer, target, wait, asked, pause_s
-):
-    set_channels(busy={"events": ["proposal"]})
-    server.on("/busy", Reply(429, headers={"Retry-After": asked}), Reply(200))
-    propose_restart(engineer)
-    wait(0)
-    waiting = Notification.objects.get(channel="busy")
-    assert pause_s <= (waiting.due_at - waiting.started_at).total_seconds() < pause_s + 60
-
-
-def test_a_pause_holds_for_all_that_wait_for_the_channel(set_channels, server, engineer, target, wait):
-    set_channels(busy={"events": ["proposal"]})
-    server.on("/busy", Reply(429, headers={"Retry-After": "120"}), Reply(200))
+def test_a_429_pauses_the_whole_channel_and_no_other(set_channels, server, engineer, target, wait):
+    set_channels(busy={"events": ["proposal"]}, free={"events": ["proposal"]})
+    server.on("/busy", Reply(429), Reply(200))
     factories.incident(target.service)
     propose_restart(engineer)
     propose_resolving(engineer)
     wait(0)
-    wait(60)
-    assert len(server.requests) == 1
-    wait(70)
-    assert len(server.requests) == 3
+    factories.incident(target.service)
+    proposing.propose(
+        user=engineer, action="resolve_incident", arguments={"incident_id": "INC-002"}, reason=""
+    )
+    wait(0)
+    wait(100)
+    assert (len(heard(server, "busy")), len(heard(server, "free"))) == (1, 3)
+    wait(30)
+    assert len(heard(server, "busy")) == 4
+    assert sorted(Notification.objects.filter(channel="busy").values_list("attempts", flat=True)) == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("url", "body"),
+    [(SLACK, "rate_limited"), ("ntfy://{}/ops?mode=private", '{"code": 42901, "error": "limit reached"}')],
+)
+def test_a_429_is_recognised_from_each_service(server, monkeypatch, url, body):
+    monkeypatch.setattr(plugin(SLACK), "webhook_url", server.url)
+    server.on("*", Reply(429, body=body))
+    channel = channels.Channel(name="busy", url=url.format(server.url.removeprefix("http://")))
+    with pytest.raises(delivery.RateLimited):
+        delivery.send_test(channel, actor="test")
+
+
+def test_another_subject_needs_only_its_class(set_channels, server, workers, monkeypatch):
+    class IncidentSubject(subjects.Subject):
+        events = ["incident"]
+
+        def is_obsolete(self):
+            return False
+
+        def audience(self):
+            return subjects.Audience(["stock"])
+
+        def message(self, *, in_full):
+            return subjects.Message(f"Opened {self.notification.subject_id}", "/incidents/", [])
+
+        def audit_columns(self):
+            return {"target": "an incident"}
+
+    monkeypatch.setitem(subjects.registry, "incident", IncidentSubject)
+    set_channels(own={"teams": ["stock"], "events": ["incident"]}, other={"teams": ["web"]}, every={})
+    incident = factories.incident()
+    subjects.queue("incident", incident)
+    workers.drain()
+    assert [one.path for one in server.requests] == ["/own", "/every"]
+    assert heard(server, "own") == [f"Opened {incident.pk}"]
+
+
+def test_a_failure_is_listed_only_for_those_who_may_see_its_proposal(
+    set_channels, engineer, tmp_path, workers
+):
+    set_channels(other={"teams": ["web"]})
+    Target(tmp_path, "vault", owner="security", restricted=True).create()
+    insider = factories.user("ina", "engineer", teams=["security"])
+    propose_restart(insider, "vault")
+    workers.drain()
+    assert [queries.undelivered(one).count() for one in (insider, engineer)] == [1, 0]
 
 
 def test_a_dead_channel_is_given_up_without_its_address_shown(
@@ -311,6 +357,32 @@ def test_it_survives_a_lost_message_and_a_lost_worker(set_channels, server, engi
     workers.published.clear()
     wait(11)
     assert heard(server, "room") == ["Needs a signature"]
+
+
+@pytest.mark.usefixtures("transactional_db")
+def test_those_stored_by_0_1_are_kept_and_still_sent(proposal, set_channels, server, engineer, wait):
+    set_channels(room={}, pager={})
+    later = timezone.now() + timedelta(seconds=300)
+    rows = [
+        {"kind": "proposal", "channel": "old", "state": "done", "result": "sent", "attempts": 1},
+        {"kind": "proposal", "channel": "room", "attempts": 2, "error": "It was not accepted."},
+        {"kind": "proposal", "channel": "pager", "state": "running", "attempts": 1, "worker": "gone:1"},
+        {"kind": "reminder", "due_at": later, "check_at": later},
+    ]
+    try:
+        then = MigrationExecutor(connection).migrate([("approvals", "0001_initial")]).apps
+        old = then.get_model("approvals", "Notification").objects
+        for row in rows:
+            old.create(proposal_id=proposal.pk, **row)
+        columns = [field.name for field in old.model._meta.fields if field.name not in ("id", "proposal")]
+        stored = list(old.values(*columns))
+    finally:
+        call_command("migrate", verbosity=0)
+    assert list(Notification.about(proposal).values(*columns)) == stored
+    assert "Proposal notification to old" in page_of(engineer, proposal)
+    for seconds in (1, 11, 300):
+        wait(seconds)
+    assert heard(server, "room") == heard(server, "pager") == ["Needs a signature", "Still needs a signature"]
 
 
 def test_a_change_that_rolls_back_tells_nobody(proposal, set_channels, approver):

@@ -4,13 +4,13 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from accounts.models import Team
-from approvals.notifications import channels, delivery, trial
-from approvals.notifications.channels import Channel
 from audit.recording import COMMAND_LINE
 from core import commands
 from core.errors import NotFound, Refusal, listing
 from core.text import quote
 from integrations.errors import IntegrationError
+from notifications import channels, delivery
+from notifications.channels import Channel
 
 
 def _chosen(name: str | None) -> list[Channel]:
@@ -37,7 +37,7 @@ def _describe(channel: Channel) -> str:
 
 
 def _test(channel: Channel) -> str:
-    trial.send(channel, actor=COMMAND_LINE)
+    delivery.send_test(channel, actor=COMMAND_LINE)
     return "sent"
 
 

@@ -5,47 +5,47 @@ from pathlib import Path
 from typing import Annotated
 
 from django.conf import settings
-from pydantic import Field, StringConstraints, ValidationError
+from pydantic import Field, StringConstraints, ValidationError, field_validator
 
-from approvals import rules
-from approvals.models import Notification, Proposal
 from core.errors import listing
 from core.text import explain
-from incidents.service_settings import TeamName
 from integrations.config import Config
 from integrations.files.documents import parse_yaml
 from integrations.files.text import MEGABYTE, FileError, read_text
+from notifications import subjects
+from notifications.subjects import Audience
 
-Kind = Notification.Kind
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Name = Annotated[Words, Field(max_length=100)]
 
 
 class Channel(Config):
-    name: Annotated[Words, Field(max_length=100)]
+    name: Name
     url: Words = Field(repr=False)  # Apprise's; it may hold `${NAME}`
-    teams: list[TeamName] = []  # with none, it hears of every team's proposals
-    events: list[Kind] = list(Kind)
+    teams: list[Name] = []  # with none, it hears every team's news
+    events: list[str] = Field(default_factory=subjects.events)
+
+    @field_validator("events")
+    @classmethod
+    def _known(cls, events: list[str]) -> list[str]:
+        if not set(events) <= set(subjects.events()):
+            raise ValueError(f"each should be one of {', '.join(map(repr, subjects.events()))}")
+        return events
 
     def _serves(self, teams: list[str]) -> bool:
         return bool({team.lower() for team in teams} & {team.lower() for team in self.teams})
 
-    def hears(self, kind: str, proposal: Proposal) -> bool:
-        """Its teams own the service or sign for it. Of a break-glass, every team hears."""
-        concerned = [*_owner(proposal), *rules.rules_for(proposal).teams]
-        return kind in self.events and (not self.teams or kind == Kind.BREAK_GLASS or self._serves(concerned))
+    def hears(self, kind: str, audience: Audience) -> bool:
+        is_concerned = not self.teams or audience.teams is None or self._serves(audience.teams)
+        return kind in self.events and is_concerned
 
-    def may_know(self, proposal: Proposal) -> bool:
-        """A restricted service is named only in a channel that is its owner's alone."""
-        restricted = proposal.service and proposal.service.restricted
-        return not restricted or (len(self.teams) == 1 and self._serves(_owner(proposal)))
+    def may_know(self, audience: Audience) -> bool:
+        teams = audience.restricted_to
+        return teams is None or (len(self.teams) == 1 and self._serves(teams))
 
 
 class _File(Config):
     channels: list[Channel]
-
-
-def _owner(proposal: Proposal) -> list[str]:
-    return [proposal.service.owner.name] if proposal.service and proposal.service.owner else []
 
 
 def load() -> list[Channel]:
@@ -64,3 +64,7 @@ def load() -> list[Channel]:
     if twice := [name for name, count in Counter(one.name for one in channels).items() if count > 1]:
         raise FileError(path, f"two channels have the same name: {listing(twice)}.")
     return channels
+
+
+def named(name: str) -> Channel | None:
+    return next((channel for channel in load() if channel.name == name), None)

@@ -5,15 +5,19 @@ from urllib.parse import unquote
 
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
 from apprise.conversion import text_to_markdown
+from django.conf import settings
 
-from approvals.notifications import pauses
-from approvals.notifications.channels import Channel
-from approvals.notifications.messages import Message
+from audit.recording import audited, record
 from core.text import shorten, storable
+from core.web import live
 from integrations import variables
 from integrations.errors import IntegrationError
 from masking import mask_secrets
+from notifications.channels import Channel
+from notifications.models import TESTED
+from notifications.subjects import Message
 
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 TIMEOUT_S = 30
 MAX_ERROR = 300
 # Without an image address, no reader's client is made to fetch Apprise's logo from a third party.
@@ -25,10 +29,8 @@ _MENTIONLESS = {"JSON", "XML", "Form", "E-Mail", "ntfy", "Pager Duty"}
 _MENTION = re.compile(r"((?<![^\W_])@|<)(?=\S)")
 
 
-class Undelivered(IntegrationError):
-    def __init__(self, message: str, *, pause_s: int) -> None:
-        super().__init__(message)
-        self.pause_s = pause_s  # that the channel asked for, or 0
+class RateLimited(IntegrationError):
+    """The channel answered 429."""
 
 
 def _url(channel: Channel) -> str:
@@ -46,27 +48,34 @@ def service_of(channel: Channel) -> NotifyBase:
 def deliver(channel: Channel, message: Message) -> None:
     service = service_of(channel)
     body, markup = _body(service, message)
-    with pauses.listening() as asked:
-        result = Apprise(service, asset=_ASSET).notify(
-            title=message.title, body=body, body_format=markup, notify_type=message.tone, timeout=TIMEOUT_S
-        )
+    result = Apprise(service, asset=_ASSET).notify(
+        title=message.title, body=body, body_format=markup, notify_type=message.tone, timeout=TIMEOUT_S
+    )
     if not result:
         said = " ".join(dict.fromkeys(entry.message for entry in result.logs())) or "It was not accepted."
-        raise Undelivered(
-            shorten(_without_address(storable(said), channel), MAX_ERROR), pause_s=max(asked, default=0)
-        )
+        # Apprise gives a response's status only in its log lines, and its headers not at all.
+        error = RateLimited if "error=429" in said else IntegrationError
+        raise error(shorten(_without_address(storable(said), channel), MAX_ERROR))
+
+
+def send_test(channel: Channel, *, actor: str) -> None:
+    deliver(channel, Message("Test from Seconder", "/", ["Nothing needs doing."]))
+    with audited():
+        record(TESTED, actor=actor, target=channel.name)
+        live.announce("setup")
 
 
 def _body(service: NotifyBase, message: Message) -> tuple[str, NotifyFormat]:
-    lines = message.lines
+    """The link comes before anyone's words."""
+    link, lines = f"{settings.SECONDER_URL or DEFAULT_ADDRESS}{message.path}", message.lines
     if str(service.service_name) not in _MENTIONLESS:
         lines = [_MENTION.sub("\\1\u200b", line) for line in lines]
     if service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN:
         # Left to Apprise, the link would be escaped with the rest, and be a link no more.
-        paragraphs = [f"[Open in Seconder](<{message.link}>)", *map(text_to_markdown, lines)]
+        paragraphs = [f"[Open in Seconder](<{link}>)", *map(text_to_markdown, lines)]
         return "\n\n".join(paragraphs), NotifyFormat.MARKDOWN
     # Declared as text, it is escaped by Apprise for a service that reads HTML or Slack's markup.
-    return "\n".join([message.link, *lines]), NotifyFormat.TEXT
+    return "\n".join([link, *lines]), NotifyFormat.TEXT
 
 
 def _without_address(text: str, channel: Channel) -> str:

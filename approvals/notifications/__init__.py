@@ -1,1 +1,0 @@
-"""Tells teams of proposals. `queueing` runs in a change's transaction; `sending` runs on a worker."""

@@ -1,0 +1,91 @@
+"""A worker's side: splits a notification into a row for each channel, sends those, and tries again."""
+
+import logging
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit.recording import audited, record
+from core import pool
+from core.jobs import work
+from core.web import live
+from integrations.errors import IntegrationError
+from notifications import channels, delivery, subjects
+from notifications.models import Notification
+
+logger = logging.getLogger(__name__)
+
+NOTIFIER = "system:notifier"
+# The pause after each failed attempt. The last failure has none: it is given up.
+PAUSES_S = (5, 15, 30, 60, 120, 300, 600, 900, 1800)
+# After a 429, the whole channel waits this long.
+RATE_LIMIT_PAUSE = timedelta(minutes=2)
+
+
+def _subject(job: Notification) -> subjects.Subject:
+    return subjects.registry[job.subject_type](job)
+
+
+def perform(job: Notification) -> None:
+    subject = _subject(job)
+    try:
+        if subject.is_obsolete():
+            work.finish(job, result=Notification.Result.OBSOLETE)
+        elif job.channel:
+            _send(job, subject)
+        else:
+            _split(job, subject.audience())
+    except delivery.RateLimited as error:
+        work.held(job).update(paused_until=timezone.now() + RATE_LIMIT_PAUSE)
+        _try_again(job, str(error), at_least_s=RATE_LIMIT_PAUSE.total_seconds())
+    except IntegrationError as error:
+        _try_again(job, str(error))
+    live.announce("notifications")
+    # One that was turned away while this held the channel need not wait for the sweep.
+    due = Notification.objects.filter(state=Notification.State.QUEUED, due_at__lte=timezone.now())
+    if job.channel and (following := due.filter(channel=job.channel).first()):
+        work.wake(following)
+
+
+def recover(job: Notification) -> None:
+    """It may have been sent already, but a repeated message does less harm than a lost one."""
+    _try_again(job, "The worker stopped, or failed, while sending it.")
+
+
+def _split(job: Notification, audience: subjects.Audience) -> None:
+    names = [channel.name for channel in channels.load() if channel.hears(job.kind, audience)]
+    if not names and audience.if_unheard:
+        _give_up(job, audience.if_unheard)
+        return
+    same = {name: getattr(job, name) for name in ("kind", "subject_type", "subject_id", "subject_status")}
+    with transaction.atomic():
+        if work.finish(job, error=""):
+            for name in names:
+                work.enqueue(Notification(channel=name, **same))
+
+
+def _send(job: Notification, subject: subjects.Subject) -> None:
+    channel = channels.named(job.channel)
+    if channel is None:
+        _give_up(job, "This channel has been removed or renamed.")
+        return
+    message = subject.message(in_full=channel.may_know(subject.audience()))
+    pool.release()
+    delivery.deliver(channel, message)
+    work.finish(job, result=Notification.Result.SENT, error="")
+
+
+def _try_again(job: Notification, error: str, *, at_least_s: float = 0) -> None:
+    logger.warning("The %s, about %s %s, failed: %s", job, job.subject_type, job.subject_id, error)
+    if job.attempts > len(PAUSES_S):
+        _give_up(job, error)
+    else:
+        work.requeue(job, delay_s=max(PAUSES_S[job.attempts - 1], at_least_s), error=error)
+
+
+def _give_up(job: Notification, error: str) -> None:
+    details = {"kind": job.kind, "channel": job.channel, "attempts": job.attempts, "error": error}
+    with audited():
+        if work.finish(job, result=Notification.Result.FAILED, error=error):
+            record("notification.failed", actor=NOTIFIER, **_subject(job).audit_columns() | details)
