@@ -1,6 +1,5 @@
 """A file's text, whichever encoding its editor chose."""
 
-import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -68,7 +67,7 @@ def _decode(path: Path, data: bytes) -> str:
         data,
         cp_isolation=ENCODINGS,
         chunk_size=200_000,  # five are sampled, and a long file may have few letters outside ASCII
-        threshold=math.inf,  # a text full of symbols is still text
+        threshold=0.5,  # lower, symbols outweigh a byte-order mark; higher, colour codes pass for UTF-16
         preemptive_behaviour=False,  # a runbook may mention `charset=…` without being in it
     ).best()
     if match is None:

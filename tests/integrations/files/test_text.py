@@ -82,6 +82,12 @@ def test_a_few_bytes_with_a_nul_are_refused(read):
         read(b"Some text\0")
 
 
+@pytest.mark.parametrize("padding", ["", " "])
+def test_pasted_terminal_output_is_not_taken_for_utf16(read, padding):
+    text = f"# Restart{padding}\n\nIt should print:\n\n" + "\x1b[32mok\x1b[0m\n" * 5
+    assert read(text.encode()) == text
+
+
 def test_a_stream_without_an_end_is_refused():
     with pytest.raises(FileError, match="over the limit"):
         read_text(Path("/dev/zero"), MEGABYTE)
