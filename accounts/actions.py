@@ -40,7 +40,7 @@ def end_sessions(user: User) -> None:
 
 
 def _reset(user: User, kind: Reset.Kind, *, actor: str) -> None:
-    """Also counts against whoever may be acting as `actor`: those who lately reset that account, or made it."""
+    """Records it against `actor`, and against anyone who lately reset or made `actor`'s account."""
     by = people().filter(username=actor).first()
     user.resets.create(by=by, kind=kind)
     for other in (
@@ -61,8 +61,8 @@ def _may_act_as(name: str) -> set[str]:
     return names
 
 
-def settle_change(user: User, before: dict[str, Any] | None, *, actor: str) -> None:
-    """Follows every saved change to a person, in its transaction: records it, and ends what it took away."""
+def after_change(user: User, before: dict[str, Any] | None, *, actor: str) -> None:
+    """Follows every saved change to a person, in its transaction: records it, and ends lost access."""
     after = access_of(user)
     live.announce("setup")
     if before is None:
@@ -86,10 +86,10 @@ def set_active(user: User, active: bool, *, actor: str) -> None:
         before = access_of(user)
         user.is_active = active
         user.save(update_fields=["is_active"])
-        settle_change(user, before, actor=actor)
+        after_change(user, before, actor=actor)
 
 
-def settle_password(user: User, *, actor: str) -> None:
+def after_password_change(user: User, *, actor: str) -> None:
     """Follows every saved password, in its transaction. Django has ended the sessions of the old one."""
     own = actor == user.username
     detail = "changed their own password" if own else "password reset"
@@ -108,7 +108,7 @@ def set_password(user: User, password: str, *, actor: str) -> None:
     user.set_password(password)
     with audited():
         user.save(update_fields=["password"])
-        settle_password(user, actor=actor)
+        after_password_change(user, actor=actor)
 
 
 def ensure_team(name: str, *, actor: str) -> Team:
@@ -138,7 +138,7 @@ def add_user(
             raise Refusal("invalid", f"Cannot add {quote(name)}: {' '.join(error.messages)}") from None
         user.save()
         user.teams.set([ensure_team(team, actor=actor) for team in teams])
-        settle_change(user, None, actor=actor)
+        after_change(user, None, actor=actor)
     return user
 
 
@@ -154,5 +154,5 @@ def system_user(team: Team | None) -> User:
             user.set_unusable_password()
             user.save()
             user.teams.set([team] if team else [])
-            settle_change(user, None, actor=SYSTEM_USER)
+            after_change(user, None, actor=SYSTEM_USER)
     return named.get()

@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from accounts.actions import access_of, settle_change, settle_password
+from accounts.actions import access_of, after_change, after_password_change
 from accounts.models import Role, Team, User
 from accounts.queries import people
 from accounts.tokens import DOUBLE_TAP
@@ -134,11 +134,11 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        settle_change(form.instance, form.before, actor=str(request.user))
+        after_change(form.instance, form.before, actor=str(request.user))
 
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
         with _audited_if_posted(request):
             response = super().user_change_password(request, id, form_url)
             if request.method == "POST" and response.status_code == 302:
-                settle_password(people().get(pk=id), actor=str(request.user))
+                after_password_change(people().get(pk=id), actor=str(request.user))
         return response

@@ -13,29 +13,29 @@ from accounts.models import Role, User
 from accounts.queries import people
 
 
-class Limited:
+class ThrottledForm:
     """A form that checks a password, within the limit on wrong ones."""
 
     request: Any
     wait_s = 0
 
-    def check(self, name: str, checker: Any) -> Any:
+    def throttled(self, name: str, check: Any) -> Any:
         try:
             with login_throttle.counted(self.request, name):
-                return checker()
-        except login_throttle.TooManyGuesses as refusal:
+                return check()
+        except login_throttle.TooManyAttempts as refusal:
             self.wait_s = refusal.wait_s
             user_login_failed.send(__name__, credentials={"username": name}, request=self.request)
             raise ValidationError(refusal.detail) from None
 
-    def mark(self, response: HttpResponse) -> HttpResponse:
+    def with_retry_after(self, response: HttpResponse) -> HttpResponse:
         if self.wait_s:
-            response.status_code = login_throttle.TooManyGuesses.status
+            response.status_code = login_throttle.TooManyAttempts.status
             response["Retry-After"] = self.wait_s
         return response
 
 
-class SignInForm(Limited, auth_forms.AuthenticationForm):
+class SignInForm(ThrottledForm, auth_forms.AuthenticationForm):
     error_messages = {
         **auth_forms.AuthenticationForm.error_messages,
         "invalid_login": "The name or the password is wrong, or the account is disabled.",
@@ -43,17 +43,19 @@ class SignInForm(Limited, auth_forms.AuthenticationForm):
 
     def clean(self) -> Any:
         # With a field missing, no password is checked.
-        return self.cleaned_data if self.errors else self.check(self.cleaned_data["username"], super().clean)
+        return (
+            self.cleaned_data if self.errors else self.throttled(self.cleaned_data["username"], super().clean)
+        )
 
 
-class ChangePasswordForm(Limited, auth_forms.PasswordChangeForm):
+class ChangePasswordForm(ThrottledForm, auth_forms.PasswordChangeForm):
     def __init__(self, request: HttpRequest, **options: Any) -> None:
         super().__init__(**options)
         self.request = request
         self.fields["new_password1"].help_text = "At least 8 characters."
 
     def clean_old_password(self) -> Any:
-        return self.check(self.user.get_username(), super().clean_old_password)
+        return self.throttled(self.user.get_username(), super().clean_old_password)
 
 
 class TokenForm(forms.Form):

@@ -25,26 +25,27 @@ WINDOW = timedelta(minutes=10)
 FROM_KNOWN_BROWSERS = 10  # for one name
 FROM_AN_ADDRESS = 5  # for one name
 FROM_AN_ADDRESS_IN_ALL = 30
-# Once a name has drawn this many from everywhere, each address gets fewer.
+# Once a name has had this many wrong passwords from all addresses, each address gets fewer.
 UNDER_ATTACK_AFTER = 25
 FROM_AN_ADDRESS_UNDER_ATTACK = 2
 KNOWN_FOR = timedelta(days=365)
 IPV6_PREFIX = 56  # what one subscriber is commonly given
 
 
-class TooManyGuesses(Refusal):
+class TooManyAttempts(Refusal):
     status = 429
 
     def __init__(self, until: datetime) -> None:
         self.wait_s = max(1, math.ceil((until - timezone.now()).total_seconds()))
         super().__init__(
-            "too_many_guesses",
+            "too_many_attempts",
             f"Too many wrong passwords. Try again in {math.ceil(self.wait_s / 60)} min, "
             "or from a browser where you have signed in before.",
         )
 
 
 def _hashed(name: str) -> str:
+    # Stored attempts and browsers' cookies depend on this salt.
     return salted_hmac("guesses", storable(name), algorithm="sha256").hexdigest()
 
 
@@ -53,7 +54,7 @@ def _cookie(hashed: str) -> str:
 
 
 def _network(request: HttpRequest) -> str:
-    """The web server has already put a trusted proxy's X-Forwarded-For here. No header is read again."""
+    """The client's address. The web server has already put a trusted proxy's X-Forwarded-For here."""
     try:
         address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
     except ValueError:
@@ -63,23 +64,23 @@ def _network(request: HttpRequest) -> str:
     return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), IPV6_PREFIX), strict=False))
 
 
-def _spent_until(guesses: QuerySet[LoginAttempt], allowance: int) -> list[datetime]:
-    """When the allowance has room again; nothing if it has now."""
-    return [guess.made_at + WINDOW for guess in guesses.order_by("-made_at")[allowance - 1 : allowance]]
+def _blocked_until(attempts: QuerySet[LoginAttempt], allowance: int) -> list[datetime]:
+    """When another attempt will be allowed. Empty if one is allowed now."""
+    return [attempt.made_at + WINDOW for attempt in attempts.order_by("-made_at")[allowance - 1 : allowance]]
 
 
-def _source_with_room(request: HttpRequest, hashed: str) -> str:
+def _source_to_count(request: HttpRequest, hashed: str) -> str:
     for_name = LoginAttempt.objects.filter(name=hashed)
     known = request.get_signed_cookie(_cookie(hashed), None, salt=hashed, max_age=KNOWN_FOR)
-    if known and not _spent_until(for_name.filter(source="known"), FROM_KNOWN_BROWSERS):
+    if known and not _blocked_until(for_name.filter(source="known"), FROM_KNOWN_BROWSERS):
         return "known"
     network = _network(request)
     allowance = FROM_AN_ADDRESS if for_name.count() < UNDER_ATTACK_AFTER else FROM_AN_ADDRESS_UNDER_ATTACK
     if waits := [
-        *_spent_until(for_name.filter(source=network), allowance),
-        *_spent_until(LoginAttempt.objects.filter(source=network), FROM_AN_ADDRESS_IN_ALL),
+        *_blocked_until(for_name.filter(source=network), allowance),
+        *_blocked_until(LoginAttempt.objects.filter(source=network), FROM_AN_ADDRESS_IN_ALL),
     ]:
-        raise TooManyGuesses(max(waits))
+        raise TooManyAttempts(max(waits))
     return network
 
 
@@ -87,17 +88,17 @@ def _source_with_room(request: HttpRequest, hashed: str) -> str:
 def counted(request: HttpRequest, name: str) -> Iterator[None]:
     """Wraps the check of a password, which raises if it is wrong.
 
-    The guess is counted first and taken back if right, so that many at once cannot pass the limit together.
+    The attempt is counted first and taken back if right, so that many at once cannot pass the limit together.
     One that is refused is not counted, so that trying again never lengthens the wait.
     """
     hashed, now = _hashed(name), timezone.now()
     with audited():  # for its lock
         LoginAttempt.objects.filter(made_at__lte=now - WINDOW).delete()
-        guess = LoginAttempt.objects.create(
-            name=hashed, source=_source_with_room(request, hashed), made_at=now
+        attempt = LoginAttempt.objects.create(
+            name=hashed, source=_source_to_count(request, hashed), made_at=now
         )
     yield
-    guess.delete()
+    attempt.delete()
 
 
 def forget(name: str) -> None:

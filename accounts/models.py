@@ -212,4 +212,4 @@ class LoginAttempt(models.Model):
     made_at = models.DateTimeField()
 
     def __str__(self) -> str:
-        return f"guess from {self.source}"
+        return f"login attempt from {self.source}"

@@ -108,7 +108,7 @@ def revoke_all(user: User, *, actor: str) -> None:
 
 
 def needing_attention(user: User) -> list[Token]:
-    """Those in use that soon expire, or have. Everyone on call hears of a sender's, since alerts hang on it."""
+    """Tokens in use that expire soon or have expired. Every reader sees a sender's, since alerts need it."""
     now = timezone.now()
     concerned = Q(user=user) | Q(user__is_sender=True) if user.may_read else Q(user=user)
     ending = (Token.objects.all() if user.is_staff else Token.objects.filter(concerned)).filter(

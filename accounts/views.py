@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts import login_throttle, tokens
-from accounts.actions import settle_password
+from accounts.actions import after_password_change
 from accounts.forms import ChangePasswordForm, SignInForm, TokenForm
 from accounts.queries import signed_in
 from audit.recording import audited
@@ -21,10 +21,10 @@ from core.web.pages import posted, refusal_on
 from core.web.paging import paginate
 
 
-def sign_in_context(following: str) -> dict[str, str]:
+def sign_in_context(next_url: str) -> dict[str, str]:
     # At the public address, where the provider sends people back: the cookie that awaits them must be there.
     start = settings.SECONDER_URL + reverse("sso") if settings.OIDC_ISSUER else ""
-    return {"next": following, "provider_url": start, "provider_name": settings.OIDC_NAME}
+    return {"next": next_url, "provider_url": start, "provider_name": settings.OIDC_NAME}
 
 
 class SignIn(views.LoginView):
@@ -40,7 +40,7 @@ class SignIn(views.LoginView):
         return response
 
     def form_invalid(self, form: Any) -> Any:
-        return form.mark(super().form_invalid(form))
+        return form.with_retry_after(super().form_invalid(form))
 
 
 class SignOut(views.LogoutView):
@@ -63,13 +63,13 @@ class ChangePassword(views.PasswordChangeView):
         user = form.save(commit=False)
         with audited():
             user.save(update_fields=["password"])  # alone, or it would undo a disabling made meanwhile
-            settle_password(user, actor=user.username)
+            after_password_change(user, actor=user.username)
         update_session_auth_hash(self.request, user)
         messages.success(self.request, "Your password is changed.")
         return redirect("account")
 
     def form_invalid(self, form: Any) -> Any:
-        return form.mark(super().form_invalid(form))
+        return form.with_retry_after(super().form_invalid(form))
 
 
 @never_cache

@@ -1,6 +1,7 @@
 """Nothing that signing takes is throttled: finding a proposal, reading it, deciding, and freezes."""
 
-from typing import cast
+from collections.abc import Callable
+from typing import Any, cast
 
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -28,11 +29,7 @@ from core.web.bodies import Body, body
 from core.web.paging import filtered
 
 
-def _decision(summary: str, takes: type[Body] | None, conflict: str, about: str = "") -> Route:
-    return Route("POST", summary, ProposalInFull, about, takes=takes, errors={409: conflict}, throttled=False)
-
-
-def _shape(tally: rules.Tally) -> ProposalRecord:
+def _record(tally: rules.Tally) -> ProposalRecord:
     proposal = tally.proposal
     return {
         **cast(SignedContent, proposal.signed_content()),
@@ -86,15 +83,17 @@ def _refusal(decision: Decision) -> RefusalRecord:
     }
 
 
-def _one(request: Request, proposal: Proposal, status: int = 200) -> Response:
+def _in_full(request: Request, proposal: Proposal, status: int = 200) -> Response:
     """With all that the page shows beside it."""
     user = signed_in(request)
     now, brief = options.for_user(user, proposal), briefing.brief(user, proposal)
-    told = queries.notifications_of(proposal).values("kind", "channel", "result", "attempts", "error")
+    notifications = queries.notifications_of(proposal).values(
+        "kind", "channel", "result", "attempts", "error"
+    )
     refusal = queries.earlier_refusal(proposal)
     blocker = now.blocker.detail if now.blocker else ""
     data: ProposalInFull = {
-        **_shape(rules.tally(proposal)),
+        **_record(rules.tally(proposal)),
         "may": now.may,
         "notice": " ".join(filter(None, [*now.differences, blocker, *now.steering, now.shortage])),
         "why_not": now.why_not,
@@ -111,7 +110,7 @@ def _one(request: Request, proposal: Proposal, status: int = 200) -> Response:
             "successor": brief.successor.pk if brief.successor else None,
             "predecessor": brief.predecessor.pk if brief.predecessor else None,
         },
-        "notifications": list(told),
+        "notifications": list(notifications),
     }
     return Response(data, status=status)
 
@@ -147,51 +146,45 @@ def _freeze(freeze: Freeze) -> FreezeRecord:
 def proposals(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
-        return _one(request, proposing.propose(user=user, **dict(body(request, NewProposal))), status=201)
+        return _in_full(request, proposing.propose(user=user, **dict(body(request, NewProposal))), status=201)
     rows = filtered(queries.ProposalFilter(request.query_params, queries.proposals(user), request=request))
-    return page_response(request, rows, lambda page: list(map(_shape, rules.tallies(page))), "-id")
+    return page_response(request, rows, lambda page: list(map(_record, rules.tallies(page))), "-id")
 
 
 @Route("GET", "Get a proposal", ProposalInFull, throttled=False)
 def proposal(request: Request, pk: int) -> Response:
-    return _one(request, queries.proposal(signed_in(request), pk))
+    return _in_full(request, queries.proposal(signed_in(request), pk))
 
 
-@_decision(
-    "Approve a proposal", Signature, "It is decided, stale, expired or frozen, or the digest is wrong."
-)
-def approve(request: Request, pk: int) -> Response:
-    return _one(request, decisions.approve(pk, user=signed_in(request), **dict(body(request, Signature))))
+def _step(
+    summary: str, action: Callable[..., Proposal], takes: type[Body] | None, conflict: str, about: str = ""
+) -> Any:
+    """A view that passes the body's fields to `action`. `conflict` says when it answers 409."""
+
+    @Route("POST", summary, ProposalInFull, about, takes=takes, errors={409: conflict}, throttled=False)
+    def step(request: Request, pk: int) -> Response:
+        given = dict(body(request, takes)) if takes else {}
+        return _in_full(request, action(pk, user=signed_in(request), **given))
+
+    return step
 
 
-@_decision("Reject a proposal", Rationale, "It is no longer pending.")
-def reject(request: Request, pk: int) -> Response:
-    return _one(request, decisions.reject(pk, user=signed_in(request), **dict(body(request, Rationale))))
+def _settle(pk: int, *, outcome: str, **given: Any) -> Proposal:
+    return decisions.settle(pk, succeeded=outcome == "succeeded", **given)
 
 
-@_decision(
-    "Confirm a proposal",
-    None,
-    "It is no longer pending.",
-    "The person in whose turn a model proposed it says that they want it.",
-)
-def confirm(request: Request, pk: int) -> Response:
-    return _one(request, proposing.confirm(pk, user=signed_in(request)))
+_CANNOT_SIGN = "It is decided, stale, expired or frozen, or the digest is wrong."
+_NOT_PENDING = "It is no longer pending."
+_CONFIRM = "The person in whose turn a model proposed it says that they want it."
+_BREAK_GLASS = "Runs it alone, where the service allows that."
 
-
-@_decision("Withdraw a proposal", None, "It is no longer pending.")
-def withdraw(request: Request, pk: int) -> Response:
-    return _one(request, proposing.withdraw(pk, user=signed_in(request)))
-
-
-@_decision("Settle a proposal", Settlement, "It is not `unknown`.", "Says how an `unknown` execution ended.")
-def settle(request: Request, pk: int) -> Response:
-    given = body(request, Settlement)
-    succeeded = given.outcome == "succeeded"
-    return _one(
-        request,
-        decisions.settle(pk, user=signed_in(request), succeeded=succeeded, rationale=given.rationale),
-    )
+approve = _step("Approve a proposal", decisions.approve, Signature, _CANNOT_SIGN)
+reject = _step("Reject a proposal", decisions.reject, Rationale, _NOT_PENDING)
+confirm = _step("Confirm a proposal", proposing.confirm, None, _NOT_PENDING, _CONFIRM)
+withdraw = _step("Withdraw a proposal", proposing.withdraw, None, _NOT_PENDING)
+settle = _step("Settle a proposal", _settle, Settlement, "It is not `unknown`.", "Says how its run ended.")
+break_glass = _step("Break glass", decisions.break_glass, Signature, _CANNOT_SIGN, _BREAK_GLASS)
+review = _step("Review a break-glass", decisions.review, Rationale, "There is nothing to review.")
 
 
 @Route(
@@ -203,17 +196,7 @@ def settle(request: Request, pk: int) -> Response:
     errors={409: "It is neither stale nor expired, or the target's state does not allow it."},
 )
 def afresh(request: Request, pk: int) -> Response:
-    return _one(request, proposing.propose_afresh(pk, user=signed_in(request)), status=201)
-
-
-@_decision("Break glass", Signature, "As for approving.", "Runs it alone, where the service allows that.")
-def break_glass(request: Request, pk: int) -> Response:
-    return _one(request, decisions.break_glass(pk, user=signed_in(request), **dict(body(request, Signature))))
-
-
-@_decision("Review a break-glass", Rationale, "There is nothing to review.")
-def review(request: Request, pk: int) -> Response:
-    return _one(request, decisions.review(pk, user=signed_in(request), **dict(body(request, Rationale))))
+    return _in_full(request, proposing.propose_afresh(pk, user=signed_in(request)), status=201)
 
 
 @Route("GET", "List freezes", FreezeRecord, paged_by=int, throttled=False)

@@ -19,34 +19,34 @@ Why = Annotated[
 WHY = "The pool is exhausted, and the runbook says to restart."
 
 
-def _needing(**example: JsonValue) -> dict[str, Any]:
-    """An example, all of whose fields are needed."""
+def _example(**example: JsonValue) -> dict[str, Any]:
+    """An example, which also marks each of its fields as required."""
     return {"examples": [example], "required": list(example)}
 
 
 class NewProposal(
-    Body, json_schema_extra=_needing(action="restart_service", arguments={"name": "inventory"})
+    Body, json_schema_extra=_example(action="restart_service", arguments={"name": "inventory"})
 ):
     action: Words = Field(description="`restart_service`, `resolve_incident`, or one of your own writes.")
     arguments: dict[str, Any] = Field(description="Those of the tool of that name.")
     reason: Annotated[Text, stated(maxLength=MAX_REASON)] = ""
 
 
-class Rationale(Body, json_schema_extra=_needing(rationale=WHY)):
+class Rationale(Body, json_schema_extra=_example(rationale=WHY)):
     rationale: Why = Field(default_factory=str)
 
 
-class Signature(Rationale, json_schema_extra=_needing(rationale=WHY, digest="DIGEST")):
+class Signature(Rationale, json_schema_extra=_example(rationale=WHY, digest="DIGEST")):
     digest: Text = Field(default_factory=str, description="The proposal's, as you read it.")
 
 
 class Settlement(
-    Rationale, json_schema_extra=_needing(rationale="It is running again.", outcome="succeeded")
+    Rationale, json_schema_extra=_example(rationale="It is running again.", outcome="succeeded")
 ):
     outcome: Literal["succeeded", "failed"]
 
 
-class NewFreeze(Body, json_schema_extra=_needing(reason="Year-end close.")):
+class NewFreeze(Body, json_schema_extra=_example(reason="Year-end close.")):
     service: Text | None = Field(None, description="Without one, all writes are frozen.")
     reason: Why = Field(default_factory=str)
 

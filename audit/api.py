@@ -31,7 +31,7 @@ class AuditEntry(TypedDict):
     hash: str
 
 
-def _shape(entry: Entry) -> dict[str, Any]:
+def _record(entry: Entry) -> dict[str, Any]:
     """Unchecked, so that a damaged entry can still be read."""
     return {name: getattr(entry, name) for name in AuditEntry.__annotations__}
 
@@ -46,7 +46,7 @@ def _shape(entry: Entry) -> dict[str, Any]:
 )
 def entries(request: Request) -> Response:
     rows = filtered(queries.EntryFilter(request.query_params, queries.entries(request.user)))
-    return list_response(request, rows, _shape, "-seq")
+    return list_response(request, rows, _record, "-seq")
 
 
 @Route(

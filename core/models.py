@@ -42,7 +42,7 @@ class Job(models.Model):
         return ""
 
     def left_bulkhead(self) -> None:
-        """Called once its place is free, to wake a job that found none."""
+        """Called once it has left its bulkhead, to wake a job that found it full."""
 
     def is_next(self) -> bool:
         """False while another row must go first."""
@@ -55,7 +55,7 @@ class Heartbeat(models.Model):
     process = models.CharField(max_length=300, primary_key=True)
     role = models.CharField(max_length=20)
     seen_at = models.DateTimeField()
-    key_mark = models.CharField(max_length=16, blank=True)  # alike where the secret key is
+    key_mark = models.CharField(max_length=16, blank=True)  # equal in processes that share a secret key
 
     def __str__(self) -> str:
         return f"{self.role} {self.process}"

@@ -54,9 +54,9 @@ class AlertFilter(FilterSet):
     status = OneOf(Alert.Status.values)
 
 
-def _given(request: Request, shape: type[Body]) -> dict[str, str]:
+def _given(request: Request, schema: type[Body]) -> dict[str, str]:
     """An incident shows a missing service or runbook as null, and takes that back."""
-    return {name: value or "" for name, value in body(request, shape).model_dump(exclude_unset=True).items()}
+    return {name: value or "" for name, value in body(request, schema).model_dump(exclude_unset=True).items()}
 
 
 def _service(service: Service) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class PasswordCommand(commands.Command):
 
 
 class ReplacedCommand(BaseCommand):
-    """Stands in the place of one of Django's commands that would change a person without an audit entry."""
+    """Replaces one of Django's commands that would change a person without an audit entry."""
 
     requires_system_checks = []
 

@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 
-from accounts.actions import PROVIDER, access_of, ensure_team, settle_change
+from accounts.actions import PROVIDER, access_of, after_change, ensure_team
 from accounts.models import Role, User
 from accounts.queries import people
 from accounts.sso import config
@@ -45,7 +45,7 @@ def _apply(user: User, identity: Identity, before: dict[str, Any] | None) -> Use
     user.save()
     if (teams := teams_of(identity)) is not None:
         user.teams.set({ensure_team(team, actor=PROVIDER) for team in teams})
-    settle_change(user, before, actor=PROVIDER)
+    after_change(user, before, actor=PROVIDER)
     return user
 
 

@@ -56,16 +56,15 @@ def _provider() -> Iterator[DjangoOAuth2App]:
     )
     try:
         methods = client.load_server_metadata().get("token_endpoint_auth_methods_supported") or []
-        if (
-            client.client_secret and "client_secret_post" in methods
-        ):  # providers disagree on how to encode Basic
+        # Providers disagree on how to encode Basic.
+        if client.client_secret and "client_secret_post" in methods:
             client.client_kwargs["token_endpoint_auth_method"] = "client_secret_post"
         yield client
     except RequestException as error:
         logger.warning("The single sign-on provider is not answering: %s", error)
         detail = "The sign-on provider is not answering. Try again soon, or use a password if you have one."
         raise ProviderDown("provider_down", detail) from None
-    # The built-in ones are how Authlib meets a reply of the wrong shape.
+    # The built-in ones are what Authlib raises for a malformed reply.
     except (
         AuthlibBaseError,
         JoseError,
@@ -99,24 +98,24 @@ def require_configured() -> None:
         raise NotFound("Single sign-on is not set up.")
 
 
-def begin(request: HttpRequest, following: str) -> str:
+def begin(request: HttpRequest, next_url: str) -> str:
     """Where to send the browser."""
     path = reverse("sso_callback")
     back = settings.SECONDER_URL + path if settings.SECONDER_URL else request.build_absolute_uri(path)
     with _provider() as client:
         begun = client.create_authorization_url(back)
-        client.save_authorize_data(request, redirect_uri=back, following=following, **begun)
+        client.save_authorize_data(request, redirect_uri=back, following=next_url, **begun)
     return str(begun["url"])
 
 
-def following_of(request: HttpRequest) -> str | None:
+def next_url_of(request: HttpRequest) -> str | None:
     """The page that the returning person wanted; None unless this very browser began the sign-in."""
     begun = _waiting.get_state_data(request.session, request.GET.get("state"))
     return begun["following"] if begun else None
 
 
 def finish(request: HttpRequest) -> Identity:
-    if following_of(request) is None:
+    if next_url_of(request) is None:
         raise Forbidden(
             "stale_sign_in", "That sign-in is out of date, or began in another browser. Start again."
         )

@@ -22,22 +22,22 @@ from core.web.pages import mark_refused, refusal_on
 
 NEWCOMER = "sso_newcomer"
 CHOOSE_WITHIN_S = 600
-MAX_FOLLOWING = 2000
+MAX_NEXT_URL = 2000
 
 
-def _turn_back(request: HttpRequest, refusal: Refusal, following: str) -> HttpResponse:
+def _refuse(request: HttpRequest, refusal: Refusal, next_url: str) -> HttpResponse:
     """The sign-in page, with the reason, and the password form ready."""
     mark_refused(request, refusal)
-    context = {"form": SignInForm(request), "problem": refusal.detail, **sign_in_context(following)}
+    context = {"form": SignInForm(request), "problem": refusal.detail, **sign_in_context(next_url)}
     return render(request, "accounts/sign_in.html", context, status=refusal.status)
 
 
-def _let_in(request: HttpRequest, user: User, following: str) -> HttpResponse:
+def _sign_in(request: HttpRequest, user: User, next_url: str) -> HttpResponse:
     request.session.pop(NEWCOMER, None)
     auth.login(request, user)
     # The provider is asked only at sign-in, so this bounds how long a role outlives its group.
     request.session.set_expiry(timedelta(seconds=settings.OIDC_SESSION_S))
-    response = HttpResponseRedirect(following or settings.LOGIN_REDIRECT_URL)
+    response = HttpResponseRedirect(next_url or settings.LOGIN_REDIRECT_URL)
     login_throttle.remember_browser(response, user.username)
     return response
 
@@ -46,15 +46,15 @@ def _let_in(request: HttpRequest, user: User, following: str) -> HttpResponse:
 @never_cache
 @require_GET
 def start(request: HttpRequest) -> HttpResponse:
-    """Reached by a link: Chromium would hold a form's redirect to the provider against `form-action`."""
+    """Reached by a link: Chromium would block a form's redirect to the provider, under `form-action`."""
     provider.require_configured()
-    following = request.GET.get("next", "")
-    if len(following) > MAX_FOLLOWING or not url_has_allowed_host_and_scheme(following, request.get_host()):
-        following = ""
+    next_url = request.GET.get("next", "")
+    if len(next_url) > MAX_NEXT_URL or not url_has_allowed_host_and_scheme(next_url, request.get_host()):
+        next_url = ""
     try:
-        return HttpResponseRedirect(provider.begin(request, following))
+        return HttpResponseRedirect(provider.begin(request, next_url))
     except Refusal as refusal:
-        return _turn_back(request, refusal, following)
+        return _refuse(request, refusal, next_url)
 
 
 @login_not_required
@@ -62,7 +62,7 @@ def start(request: HttpRequest) -> HttpResponse:
 @require_GET
 def callback(request: HttpRequest) -> HttpResponse:
     provider.require_configured()
-    following, identity = provider.following_of(request) or "", None
+    next_url, identity = provider.next_url_of(request) or "", None
     try:
         identity = provider.finish(request)
         user = people.admit(identity)
@@ -70,11 +70,11 @@ def callback(request: HttpRequest) -> HttpResponse:
         if identity:
             name = str(people.account_of(identity) or "")
             user_login_failed.send(__name__, credentials={"username": name}, request=request)
-        return _turn_back(request, refusal, following)
+        return _refuse(request, refusal, next_url)
     if user:
-        return _let_in(request, user, following)
+        return _sign_in(request, user, next_url)
     request.session.cycle_key()  # the session now proves something, so a planted key must not share it
-    request.session[NEWCOMER] = [asdict(identity), following, time.time() + CHOOSE_WITHIN_S]
+    request.session[NEWCOMER] = [asdict(identity), next_url, time.time() + CHOOSE_WITHIN_S]
     return redirect("sso_first_time")
 
 
@@ -84,22 +84,22 @@ def callback(request: HttpRequest) -> HttpResponse:
 def first_time(request: HttpRequest) -> HttpResponse:
     """Asks a newcomer whether they have an account, since nothing that the provider says can tell."""
     provider.require_configured()
-    claims, following, until = request.session.get(NEWCOMER, [{}, "", 0])
+    claims, next_url, until = request.session.get(NEWCOMER, [{}, "", 0])
     if time.time() > until:
-        return _turn_back(
-            request, Forbidden("stale_sign_in", "That sign-in is out of date. Start again."), following
+        return _refuse(
+            request, Forbidden("stale_sign_in", "That sign-in is out of date. Start again."), next_url
         )
     identity = provider.Identity(**claims)
     form = SignInForm(request, request.POST if "username" in request.POST else None)
     if form.is_valid():
         with refusal_on(form):
-            return _let_in(request, people.link(identity, form.get_user()), following)
+            return _sign_in(request, people.link(identity, form.get_user()), next_url)
     roles, teams = people.roles_of(identity), people.teams_of(identity)
     context = {"form": form, "identity": identity, "roles": roles, "teams": teams}
     try:
         if "create" in request.POST:
-            return _let_in(request, people.create(identity), following)
+            return _sign_in(request, people.create(identity), next_url)
         context["name"] = people.name_for(identity)
     except Refusal as refusal:
         context["obstacle"] = refusal.detail
-    return form.mark(render(request, "accounts/first_time.html", context))
+    return form.with_retry_after(render(request, "accounts/first_time.html", context))

@@ -103,7 +103,7 @@ def _call(call: ToolCall, number: int) -> ToolCallRecord:
     }
 
 
-def _whole(conversation: Conversation, status: int = 200) -> Response:
+def _in_full(conversation: Conversation, status: int = 200) -> Response:
     state = queries.status(conversation)  # first, so that `idle` is never sent with an answer missing
     rows = list(queries.turns(conversation))
     numbers = queries.call_numbers(conversation.pk)
@@ -137,14 +137,14 @@ def conversations(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
         incident = body(request, NewConversation).incident or ""
-        return _whole(turns.start_conversation(user=user, incident=incident), status=201)
+        return _in_full(turns.start_conversation(user=user, incident=incident), status=201)
     rows = filtered(ConversationFilter(request.query_params, queries.conversations(user)))
     return list_response(request, rows, _heading, "-created_at", queries.parts(user))
 
 
 @Route("GET", "Get a conversation", ConversationInFull)
 def conversation(request: Request, id_: UUID) -> Response:
-    return _whole(queries.conversation(signed_in(request), id_))
+    return _in_full(queries.conversation(signed_in(request), id_))
 
 
 @Route(

@@ -41,7 +41,7 @@ def no_such_method(method: str, *, status: int = 200) -> RpcError:
 
 
 class Params(BaseModel):
-    """Unknown keys are passed over, since both protocols grow by adding them."""
+    """Unknown keys are ignored, since both protocols grow by adding them."""
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, frozen=True)
 
@@ -54,26 +54,26 @@ class Call:
     method: str
     params: Json
 
-    def read(self, shape: type[P]) -> P:
+    def read(self, model: type[P]) -> P:
         try:
-            return shape.model_validate(self.params)
+            return model.model_validate(self.params)
         except ValidationError as error:
             raise RpcError(INVALID_PARAMS, explain(error)) from None
 
 
-class Door(APIView, ABC):
+class RpcView(APIView, ABC):
     http_method_names = ["post"]
 
     @abstractmethod
-    def admit(self, request: Request) -> None:
-        """Refuses someone who may not use this door at all."""
+    def authorize(self, request: Request) -> None:
+        """Refuses someone who may not use this protocol at all."""
 
     @abstractmethod
     def answer(self, request: Request, call: Call) -> Json:
         """The result, or raises RpcError."""
 
     def post(self, request: Request) -> Response:
-        self.admit(request)
+        self.authorize(request)
         _check_origin(request)
         reply: Json = {"jsonrpc": "2.0", "id": None}
         try:

@@ -42,32 +42,32 @@ class Route:
     errors: Mapping[int, str] = field(default_factory=dict)  # besides, or in place of, the usual ones
     throttled: bool = True
 
-    def __call__(self, function: Any) -> Callable[..., HttpResponseBase]:
+    def __call__(self, function: Any) -> Any:
         routes = {self.method: self}
         if below := getattr(function, "cls", None):  # another Route has made it a view already
             function, routes = below.function, routes | below.routes
         view: Any = api_view(list(routes))(function)
         view.cls.function, view.cls.routes = function, routes
-        return view  # type: ignore[no-any-return]
+        return view
 
 
 def list_response(
-    request: Request, rows: QuerySet[M], shape: Callable[[M], Any], order: str, parts: Sequence[Q] = ()
+    request: Request, rows: QuerySet[M], serialize: Callable[[M], Any], order: str, parts: Sequence[Q] = ()
 ) -> Response:
-    return page_response(request, rows, lambda page: [shape(row) for row in page], order, parts)
+    return page_response(request, rows, lambda page: [serialize(row) for row in page], order, parts)
 
 
 def page_response(
     request: Request,
     rows: QuerySet[M],
-    shape: Callable[[list[M]], list[Any]],
+    serialize: Callable[[list[M]], list[Any]],
     order: str,
     parts: Sequence[Q] = (),
 ) -> Response:
-    """`shape` takes the whole page, so that it can fetch what belongs to all its rows at once."""
+    """`serialize` takes the whole page, so that it can fetch what belongs to all its rows at once."""
     page = paginate(request._request, rows, order, parts)
     following = page.next and request.build_absolute_uri(page.next)
-    return Response({"results": shape(page.rows), "next": following})
+    return Response({"results": serialize(page.rows), "next": following})
 
 
 @login_not_required

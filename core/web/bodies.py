@@ -113,10 +113,10 @@ Words = Annotated[
 ]
 
 
-def body(request: Request, shape: type[B]) -> B:
+def body(request: Request, model: type[B]) -> B:
     if not isinstance(request.data, dict):
         raise exceptions.ValidationError("The body must be a JSON object.")
     try:
-        return shape.model_validate(request.data)
+        return model.model_validate(request.data)
     except ValidationError as error:
         raise exceptions.ValidationError(explain(error)) from None

@@ -16,7 +16,7 @@ Application = Callable[[dict[str, Any], Receive, Send], Awaitable[None]]
 
 
 async def _gather(receive: Receive, limit: int) -> Message:
-    """The body as one message, cut soon after the limit; or the news that the client has gone."""
+    """The body as one message, cut soon after the limit; or the message that the client disconnected."""
     body = bytearray()
     while (message := await receive())["type"] == "http.request":
         body += message.get("body", b"")

@@ -52,6 +52,8 @@ def _filter_schema(field: forms.Field) -> Schema:
 
 
 class RouteSchema(AutoSchema):
+    view: Any
+
     @property
     def route(self) -> Route:
         return cast(Route, self.view.routes[self.method])
@@ -63,7 +65,7 @@ class RouteSchema(AutoSchema):
         words = re.findall(r"\w+", self.get_summary().lower())
         return "_".join(word for word in words if word not in ("a", "an"))
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return self.route.about
 
     def get_auth(self) -> list[Schema]:
@@ -105,13 +107,14 @@ class RouteSchema(AutoSchema):
             mode="serialization", ref_template="#/components/schemas/{model}"
         )
         for name, schema in listed.get("$defs", {}).items():
-            self.registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, schema, name))
+            component = ResolvedComponent(name, ResolvedComponent.SCHEMA, schema, name)  # type: ignore[no-untyped-call]
+            self.registry.register_on_missing(component)
         return dict(listed["items"])
 
 
 class _Generator(SchemaGenerator):
     def create_view(self, callback: Any, method: str, request: Any = None) -> Any:
-        view = super().create_view(callback, method, request)
+        view = super().create_view(callback, method, request)  # type: ignore[no-untyped-call]
         view.schema = RouteSchema()  # as DEFAULT_SCHEMA_CLASS, every process would import it as it starts
         return view
 
@@ -127,4 +130,4 @@ def described(endpoints: list[tuple[str, str, str, Any]]) -> list[tuple[str, str
 
 @cache
 def document() -> Schema:
-    return dict(_Generator(api_version=version("seconder")).get_schema(public=True))
+    return dict(_Generator(api_version=version("seconder")).get_schema(public=True))  # type: ignore[no-untyped-call]

@@ -147,6 +147,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if isinstance(error := sys.exception(), outages.OUTAGE):  # met outside a view, as in checking a sign-in
+    if isinstance(
+        error := sys.exception(), outages.OUTAGE
+    ):  # raised outside a view, as in checking a sign-in
         return _outage_page(request, error)
     return error_page(request, 500, "server_error", "Something broke in Seconder. Its log has the details.")

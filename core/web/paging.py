@@ -27,7 +27,7 @@ class Page(Generic[M]):
     next: str | None  # path and query of the following page
 
 
-def _place(rows: QuerySet[M], key: str, after: str) -> object:
+def _cursor(rows: QuerySet[M], key: str, after: str) -> object:
     is_time = isinstance(rows.model._meta.get_field(key), DateTimeField)
     return MomentField().clean(after) if is_time else storable(after)
 
@@ -40,7 +40,7 @@ def paginate(request: HttpRequest, rows: QuerySet[M], order: str, parts: Sequenc
     key = order.removeprefix("-")
     if after := request.GET.get("after"):
         try:
-            rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": _place(rows, key, after)})
+            rows = rows.filter(**{f"{key}__{'gt' if key == order else 'lt'}": _cursor(rows, key, after)})
         except (ValueError, ValidationError):
             raise Refusal("invalid", f"after: {quote(after)} is not a place in this list.") from None
     heads = (rows.filter(part).order_by(order)[: PAGE_SIZE + 1] for part in parts or [Q()])

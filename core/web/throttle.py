@@ -25,6 +25,9 @@ def _counts() -> BaseCache:
 class PerPerson(UserRateThrottle):
     """Limits each person's API requests in a minute, over all their tokens and every web process."""
 
+    num_requests: int
+    duration: int
+
     def get_rate(self) -> str:
         return f"{settings.API_REQUESTS_PER_MINUTE}/min"
 

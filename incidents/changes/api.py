@@ -46,8 +46,10 @@ def _link(url: str) -> str:
 
 def _loose(limit: int, *, optional: bool = True) -> tuple[Any, ...]:
     """A pipeline's version or run number is often a number, and its unset variable null."""
-    kinds = [{"type": "string", "maxLength": limit}, {"type": "number"}, *[{"type": "null"}] * optional]
-    return Field(max_length=limit), WithJsonSchema({"anyOf": kinds})
+    kinds = [{"type": "string", "maxLength": limit}, {"type": "number"}]
+    return Field(max_length=limit), WithJsonSchema(
+        {"anyOf": [*kinds, {"type": "null"}] if optional else kinds}
+    )
 
 
 class NewChange(
@@ -69,7 +71,7 @@ class NewChange(
 
     @model_validator(mode="before")
     @classmethod
-    def _respelt(cls, data: dict[str, Any]) -> dict[str, Any]:
+    def _normalized(cls, data: dict[str, Any]) -> dict[str, Any]:
         given = {
             name.strip().lower(): value
             for name, value in data.items()
@@ -78,7 +80,7 @@ class NewChange(
         return {ALIASES[name]: given[name] for name in ALIASES if name in given} | given
 
 
-def _shape(change: Change) -> dict[str, Any]:
+def _record(change: Change) -> dict[str, Any]:
     return queries.ChangeRecord.of(change).model_dump()
 
 
@@ -106,6 +108,6 @@ def changes(request: Request) -> Response:
         given = dict(body(request, NewChange))
         token = request.auth if isinstance(request.auth, Token) else None
         change, is_new = actions.record_change(user=user, token=token, key=given.pop("id"), **given)
-        return Response(_shape(change), status=201 if is_new else 200)
+        return Response(_record(change), status=201 if is_new else 200)
     rows = filtered(queries.ChangeFilter(request.query_params, queries.changes(user), request=request))
-    return list_response(request, rows, _shape, "-id")
+    return list_response(request, rows, _record, "-id")

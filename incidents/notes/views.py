@@ -38,7 +38,7 @@ def add(request: HttpRequest, id_: str) -> HttpResponse:
     return render(request, "form.html", context, status=400 if form.errors else 200)
 
 
-def _shape(note: Note) -> dict[str, Any]:
+def _record(note: Note) -> dict[str, Any]:
     return queries.NoteRecord.of(note).model_dump()
 
 
@@ -49,5 +49,5 @@ def api(request: Request, id_: str) -> Response:
     incident = incidents.incident(user, id_)
     if request.method == "POST":
         note = actions.add_note(incident, user=user, text=body(request, NewNote).text)
-        return Response(_shape(note), status=201)
-    return list_response(request, queries.notes(user).filter(incident=incident), _shape, "-id")
+        return Response(_record(note), status=201)
+    return list_response(request, queries.notes(user).filter(incident=incident), _record, "-id")

@@ -109,7 +109,7 @@ def test_guesses_made_at_once_do_not_pass_the_limit(approver):
 def test_what_was_typed_as_a_name_is_not_kept(db):
     attempt("my-real-password")
     assert "my-real-password" not in str(LoginAttempt.objects.values().get())
-    assert str(LoginAttempt.objects.get()) == "guess from 192.0.2.1"
+    assert str(LoginAttempt.objects.get()) == "login attempt from 192.0.2.1"
 
 
 def test_a_new_password_ends_the_wait(approver):

@@ -37,13 +37,17 @@ def site(request: HttpRequest) -> str:
 @login_not_required
 @require_safe
 def card(request: HttpRequest) -> JsonResponse:
-    door = {"url": site(request) + reverse("a2a"), "protocolBinding": "JSONRPC", "protocolVersion": VERSION}
+    interface = {
+        "url": site(request) + reverse("a2a"),
+        "protocolBinding": "JSONRPC",
+        "protocolVersion": VERSION,
+    }
     token = {"scheme": "Bearer", "description": "The API token of someone with the engineer role."}
     return JsonResponse(
         {
             **jsonrpc.identity(),
             "description": "Investigates incidents and proposes fixes. A second person signs each one.",
-            "supportedInterfaces": [door],
+            "supportedInterfaces": [interface],
             "capabilities": {"streaming": False, "pushNotifications": False},
             "securitySchemes": {"token": {"httpAuthSecurityScheme": token}},
             "securityRequirements": [{"schemes": {"token": {"list": []}}}],

@@ -1,4 +1,4 @@
-"""A task as the protocol spells it. What was proposed and done is told from records, never by the model."""
+"""A task in the protocol's JSON. What was proposed and done comes from records, never from the model."""
 
 from dataclasses import asdict
 from datetime import datetime
@@ -75,7 +75,9 @@ def _status(task: tasks.TaskWithProgress, last: Turn, site: str) -> Json:
         )
     status: Json = {"state": task.state, "timestamp": _time(task.changed_at)}
     if lines:
-        parts: list[Json] = [{"text": "\n".join(lines)}, *[{"data": {"proposals": listed}}] * bool(listed)]
+        parts: list[Json] = [{"text": "\n".join(lines)}]
+        if listed:
+            parts.append({"data": {"proposals": listed}})
         status["message"] = _message(
             task, f"status-{digest([str(task.pk), parts])[:32]}", "ROLE_AGENT", parts
         )
@@ -88,14 +90,14 @@ def task(task: tasks.TaskWithProgress, site: str, *, history: int | None, artifa
     answers = [answer for turn in its_turns for answer in turn.answers.all()]
     messages = [message for turn in its_turns for message in _history(task, turn)]
     kept = MAX_ANSWERS if history is None else min(history, MAX_ANSWERS)
-    shape: Json = {
+    result: Json = {
         "id": str(task.pk),
         "contextId": task.context,
         "status": _status(task, its_turns[-1], site),
         "metadata": {"conversationUrl": site + task.conversation.get_absolute_url()},
     }
     if artifacts:
-        shape["artifacts"] = [_artifact(answer) for answer in answers[-MAX_ANSWERS:]]
+        result["artifacts"] = [_artifact(answer) for answer in answers[-MAX_ANSWERS:]]
     if kept:
-        shape["history"] = messages[-kept:]
-    return shape
+        result["history"] = messages[-kept:]
+    return result

@@ -15,13 +15,13 @@ from accounts.tokens import BearerAuthentication
 from agent.protocols import jsonrpc
 from agent.protocols.a2a import schemas, tasks
 from agent.protocols.a2a.card import VERSION, site
-from agent.protocols.jsonrpc import INVALID_PARAMS, Call, Door, Json, Params, RpcError
+from agent.protocols.jsonrpc import INVALID_PARAMS, Call, Json, Params, RpcError, RpcView
 from core import pool
 from core.errors import Refusal
 from core.web.pages import mark_refused
 
 WAIT_S = 30  # for an answer; then the task is returned as it stands, before a proxy would hang up
-LOOK_EVERY_S = 0.2
+POLL_EVERY_S = 0.2
 MAX_PARTS = 50
 MAX_PAGE = 100
 
@@ -89,8 +89,8 @@ class Listing(Params):
     include_artifacts: bool = False
 
 
-class Server(Door):
-    def admit(self, request: Request) -> None:
+class Server(RpcView):
+    def authorize(self, request: Request) -> None:
         signed_in(request).require(Role.ENGINEER)
 
     def answer(self, request: Request, call: Call) -> Json:
@@ -143,8 +143,8 @@ def _send(request: Request, sending: Sending) -> Json:
     deadline = time.monotonic() + (0 if configuration.return_immediately else WAIT_S)
     while time.monotonic() < deadline and tasks.find(user, id_).state in tasks.BUSY:
         pool.release()
-        time.sleep(LOOK_EVERY_S)
-    # Afresh, so that someone who lost their access meanwhile gets no answer.
+        time.sleep(POLL_EVERY_S)
+    # Authenticated again, so that someone who lost their access meanwhile gets no answer.
     again = BearerAuthentication().authenticate(request)
     assert again
     task = tasks.find(again[0], id_)

@@ -9,7 +9,7 @@ from accounts.queries import signed_in
 from agent.governor import controls, sequence
 from agent.governor.request import Caller
 from agent.protocols import jsonrpc
-from agent.protocols.jsonrpc import INVALID_PARAMS, Call, Door, Json, Params, RpcError
+from agent.protocols.jsonrpc import INVALID_PARAMS, Call, Json, Params, RpcError, RpcView
 from agent.protocols.mcp import protocol
 from agent.protocols.mcp.protocol import ENVELOPE_VERSION, HANDSHAKE_VERSIONS, VERSION_HEADER, VERSION_KEY
 from agent.tools.tool import Tool
@@ -41,8 +41,8 @@ class ToolRequest(Params):
     arguments: Any = None  # the governor judges them, as for any caller
 
 
-class Server(Door):
-    def admit(self, request: Request) -> None:
+class Server(RpcView):
+    def authorize(self, request: Request) -> None:
         require_reader(signed_in(request))
 
     def answer(self, request: Request, call: Call) -> Json:
@@ -51,14 +51,14 @@ class Server(Door):
         if VERSION_KEY in meta or request.headers.get(VERSION_HEADER) == ENVELOPE_VERSION:
             _check_envelope(request, call, meta)
             signature = {"resultType": "complete", "_meta": {protocol.SERVER_KEY: jsonrpc.identity()}}
-            return _in_envelope(signed_in(request), call) | signature
+            return _dispatch(signed_in(request), call, enveloped=True) | signature
         if call.method == "initialize":
             asked = call.read(Initialize).protocol_version
             agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
             return {"protocolVersion": agreed, "serverInfo": jsonrpc.identity(), **ABOUT}
         if (asked := request.headers.get(VERSION_HEADER, HANDSHAKE_VERSIONS[-1])) not in HANDSHAKE_VERSIONS:
             raise _unsupported(asked)
-        return _after_handshake(signed_in(request), call)
+        return _dispatch(signed_in(request), call, enveloped=False)
 
 
 def _unsupported(asked: Any) -> RpcError:
@@ -80,30 +80,18 @@ def _check_envelope(request: Request, call: Call, meta: Json) -> None:
         raise _unsupported(meta[VERSION_KEY])
 
 
-def _in_envelope(user: User, call: Call) -> Json:
+def _dispatch(user: User, call: Call, *, enveloped: bool) -> Json:
     match call.method:
-        case "server/discover":
+        case "server/discover" if enveloped:
             return {"supportedVersions": VERSIONS, **ABOUT, **NOT_CACHED}
-        case "tools/list":
-            return _list(user) | NOT_CACHED
-        case "tools/call":
-            return _call(user, call.read(ToolRequest))
-    raise jsonrpc.no_such_method(call.method, status=404)
-
-
-def _after_handshake(user: User, call: Call) -> Json:
-    match call.method:
-        case "ping":
+        case "ping" if not enveloped:
             return {}
         case "tools/list":
-            return _list(user)
+            reads = [_entry(tool) for tool in controls.offered(user) if tool.manifest.side_effect == "read"]
+            return {"tools": reads, **(NOT_CACHED if enveloped else {})}
         case "tools/call":
             return _call(user, call.read(ToolRequest))
-    raise jsonrpc.no_such_method(call.method)
-
-
-def _list(user: User) -> Json:
-    return {"tools": [_entry(tool) for tool in controls.offered(user) if tool.manifest.side_effect == "read"]}
+    raise jsonrpc.no_such_method(call.method, status=404 if enveloped else 200)
 
 
 def _entry(tool: Tool) -> Json:
@@ -119,7 +107,7 @@ def _call(user: User, asked: ToolRequest) -> Json:
     call = sequence.run(Caller(user, "mcp"), asked.name, {} if asked.arguments is None else asked.arguments)
     if call.code in NO_SUCH_TOOL:
         raise RpcError(INVALID_PARAMS, call.error, data={"code": call.code})
-    texts = [canonical(call.result), *[INJECTION_WARNING] * bool(call.warnings)]
+    texts = [canonical(call.result), *([INJECTION_WARNING] if call.warnings else [])]
     return {
         "content": [{"type": "text", "text": text} for text in texts],
         "structuredContent": call.result,
