@@ -10,7 +10,6 @@ from integrations.executors.outcome import Outcome
 from integrations.http import NoAnswer
 from integrations.kubernetes.client import Client, Refused, Resource
 from integrations.kubernetes.config import Workload
-from integrations.restart import Restart
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 POLL_S = 1.0
@@ -33,29 +32,24 @@ class _Progress:
         )
 
 
-def execute(restart: Restart) -> Outcome:
-    workload = restart.kubernetes
-    assert workload
-    deadline = time.monotonic() + restart.timeout_s
-    client = Client(workload)
-    _require_restartable(workload, client.read())
-    stamp = _now()
-    try:
-        client.patch(_change(stamp))
-    except (NoAnswer, Refused) as error:
-        if isinstance(error, Refused) and error.status < 500:
-            raise
-        return Outcome("unknown", f"{error} The restart of {workload} may have begun all the same.")
-    return _follow(client, workload, stamp, deadline)
+@dataclass(frozen=True)
+class Rollout:
+    workload: Workload
 
+    def check(self) -> str:
+        _connect(self.workload).patch(_change(_now()), dry_run=True)
+        return f"{self.workload} can be read, and a dry run of its restart was accepted."
 
-def check(restart: Restart) -> str:
-    workload = restart.kubernetes
-    assert workload
-    client = Client(workload)
-    _require_restartable(workload, client.read())
-    client.patch(_change(_now()), dry_run=True)
-    return f"{workload} can be read, and a dry run of its restart was accepted."
+    def run(self, timeout_s: float, max_output: int) -> Outcome:
+        deadline = time.monotonic() + timeout_s
+        client, stamp = _connect(self.workload), _now()
+        try:
+            client.patch(_change(stamp))
+        except (NoAnswer, Refused) as error:
+            if isinstance(error, Refused) and error.status < 500:
+                raise
+            return Outcome("unknown", f"{error} The restart of {self.workload} may have begun all the same.")
+        return _follow(client, self.workload, stamp, deadline)
 
 
 def _now() -> str:
@@ -67,7 +61,10 @@ def _change(stamp: str) -> Resource:
     return {"spec": {"template": {"metadata": {"annotations": {RESTARTED_AT: stamp}}}}}
 
 
-def _require_restartable(workload: Workload, found: Resource) -> None:
+def _connect(workload: Workload) -> Client:
+    """Raises IntegrationError unless a restart would replace every pod."""
+    client = Client(workload)
+    found = client.read()
     if obstacle := _obstacle(found):
         raise IntegrationError(f"{workload} {obstacle}.")
     ordered = found["spec"].get("podManagementPolicy") == "OrderedReady"
@@ -76,6 +73,7 @@ def _require_restartable(workload: Workload, found: Resource) -> None:
             f"{workload} has a pod that is not ready, and Kubernetes replaces none until all are. "
             "Delete that pod instead."
         )
+    return client
 
 
 def _obstacle(found: Resource) -> str | None:

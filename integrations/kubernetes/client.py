@@ -1,23 +1,40 @@
-"""The few calls that Seconder makes to the Kubernetes API."""
+"""The Kubernetes API, through lightkube. Import this module only when a cluster is called."""
 
-import json
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any
+
+import httpx2
+import lightkube
+import msgspec
+from lightkube import operators
+from lightkube.config.client_adapter import user_auth
+from lightkube.resources import apps_v1
 
 from integrations import http
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
+from integrations.kubernetes import credentials
 from integrations.kubernetes.config import Workload
-from integrations.kubernetes.credentials import find_access
 
 TIMEOUT_S = 10
 MAX_BODY = 8 * 1024 * 1024
 PAGE_SIZE = 200
-MAX_PAGES = 25
+MAX_ITEMS = 5000
+UNREADABLE = "The answer was too large, or not from Kubernetes. Check the server's address."
 
 CURES = {
     401: "Renew the credentials that Seconder uses for this cluster.",
     403: "The Role that Seconder needs is in docs/kubernetes.md.",
     404: "Check `kind`, `name` and `namespace` in the services file.",
+}
+OPERATORS: dict[str, Any] = {
+    "In": operators.in_,
+    "NotIn": operators.not_in,
+    "Exists": lambda _: operators.exists(),
+    "DoesNotExist": lambda _: operators.not_exists(),
 }
 
 Resource = dict[str, Any]
@@ -35,61 +52,72 @@ class Refused(IntegrationError):
         self.status = response.status
 
 
-class Client:
-    """Reaches one workload, and what else is in its namespace."""
+class _Transport(httpx2.BaseTransport):
+    """lightkube's own bounds neither time nor size, cannot tell NotSent from NoAnswer, and resends after a 401."""
 
-    def __init__(self, workload: Workload) -> None:
-        self._access = find_access(workload)
-        self._core = f"/api/v1/namespaces/{workload.namespace}"
-        self._path = f"/apis/apps/v1/namespaces/{workload.namespace}/{workload.kind.lower()}s/{workload.name}"
+    def __init__(self, tls: ssl.SSLContext) -> None:
+        self._tls = tls
 
-    def read(self) -> Resource:
-        return _resource(self._call("GET", self._path, {}))
-
-    def patch(self, change: Resource, *, dry_run: bool = False) -> None:
-        params = {"fieldManager": "seconder"} | ({"dryRun": "All"} if dry_run else {})
-        self._call("PATCH", self._path, params, json.dumps(change))
-
-    def list(self, plural: str, **filters: str) -> tuple[list[Resource], bool]:
-        """The items, and whether there were more than may be read."""
-        items: list[Resource] = []
-        params = {**filters, "limit": str(PAGE_SIZE)}
-        for _ in range(MAX_PAGES):
-            page = _resource(self._call("GET", f"{self._core}/{plural}", params))
-            items += page["items"]
-            if not page["metadata"].get("continue"):
-                return items, False
-            params["continue"] = page["metadata"]["continue"]
-        return items, True
-
-    def log(self, pod: str, **options: str) -> http.Response:
-        return self._call("GET", f"{self._core}/pods/{pod}/log", options)
-
-    def _call(
-        self, method: str, path: str, params: dict[str, str], patch: str | None = None
-    ) -> http.Response:
-        headers = {"Authorization": f"Bearer {self._access.token}"} if self._access.token else {}
-        if patch:
-            headers["Content-Type"] = "application/strategic-merge-patch+json"
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         response = http.request(
-            method,
-            self._access.server + path,
+            request.method,
+            str(request.url),
             timeout_s=TIMEOUT_S,
-            headers=headers,
-            params=params,
-            content=patch,
+            headers={k: v for k, v in request.headers.items() if k in ("authorization", "content-type")},
+            content=request.read(),
             max_body=MAX_BODY,
-            tls=self._access.tls,
+            tls=self._tls,
         )
         if not response.ok:
             raise Refused(response)
-        return response
+        return httpx2.Response(response.status, content=response.body, extensions={"original": response})
 
 
-def _resource(response: http.Response) -> Resource:
-    body = response.json()
-    if not isinstance(body, dict) or "metadata" not in body:
-        raise IntegrationError(
-            "The answer was too large, or not from Kubernetes. Check the server's address."
+@contextmanager
+def _decoding(failure: type[IntegrationError] = IntegrationError) -> Iterator[None]:
+    try:
+        yield
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise failure(UNREADABLE) from None
+
+
+class Client:
+    """Reaches one workload, and what else is in its namespace. A `kind` is a class of `lightkube.resources`."""
+
+    def __init__(self, workload: Workload) -> None:
+        self._workload, self._kind = workload, getattr(apps_v1, workload.kind)
+        self._config, tls = credentials.load(workload)
+        self._transport = _Transport(tls)
+        self._api = lightkube.Client(
+            self._config, workload.namespace, field_manager="seconder", transport=self._transport
         )
-    return body
+
+    def read(self) -> Resource:
+        with _decoding():
+            found: Resource = self._api.get(self._kind, self._workload.name).to_dict()
+        if not {"metadata", "spec", "status"} <= found.keys():
+            raise IntegrationError(UNREADABLE)
+        return found
+
+    def patch(self, change: Resource, *, dry_run: bool = False) -> None:
+        """Sent once. After NoAnswer, or Refused with a 5xx, it may have been applied."""
+        with _decoding(http.NoAnswer):
+            self._api.patch(self._kind, self._workload.name, change, dry_run=dry_run)
+
+    def list(self, kind: Any, selector: Resource | None = None) -> tuple[list[Resource], bool]:
+        """The items that a label selector matches, and whether there were more than may be read."""
+        selector = selector or {}
+        labels: Any = [*selector.get("matchLabels", {}).items()]
+        for term in selector.get("matchExpressions", []):
+            labels.append((term["key"], OPERATORS[term["operator"]](term.get("values"))))
+        with _decoding():
+            items = [*islice(self._api.list(kind, labels=labels, chunk_size=PAGE_SIZE), MAX_ITEMS + 1)]
+        return [item.to_dict() for item in items[:MAX_ITEMS]], len(items) > MAX_ITEMS
+
+    def log(self, pod: str, **options: str | int | bool) -> http.Response:
+        """Not lightkube's `log`, which cannot ask for a container's previous run."""
+        server, auth = self._config.cluster.server, user_auth(self._config.user)
+        with httpx2.Client(base_url=server, auth=auth, transport=self._transport) as api:
+            answer = api.get(f"api/v1/namespaces/{self._workload.namespace}/pods/{pod}/log", params=options)
+        original: http.Response = answer.extensions["original"]
+        return original

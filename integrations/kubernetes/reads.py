@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
+
+from lightkube.resources import core_v1
 
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
@@ -15,12 +18,6 @@ MAX_LINES = 500
 MAX_LINE_LENGTH = 2000
 MAX_MESSAGE_LENGTH = 400
 
-OPERATORS = {
-    "In": "{key} in ({values})",
-    "NotIn": "{key} notin ({values})",
-    "Exists": "{key}",
-    "DoesNotExist": "!{key}",
-}
 TEMPLATE_HASH = "[4-9bcdf]{5,10}"  # how Kubernetes spells the number that ends a ReplicaSet's name
 
 
@@ -91,7 +88,7 @@ def events(workload: Workload) -> Events:
     client = Client(workload)
     own_pods, more_pods = _own_pods(client, workload)
     subjects = {(workload.kind, workload.name)} | {("Pod", pod.name) for pod in own_pods}
-    items, more = client.list("events")
+    items, more = client.list(core_v1.Event)
     found = [
         _event(item)
         for item in items
@@ -115,10 +112,10 @@ def pod_logs(
     client = Client(workload)
     chosen = _choose_pod(workload, _own_pods(client, workload)[0], pod)
     name = _choose_container(chosen, container, previous=previous)
-    options = {"container": name, "previous": str(previous).lower(), "timestamps": "true"}
+    read = partial(client.log, chosen.name, container=name, previous=previous, timestamps=True)
     tail = limit + 1  # one more shows whether there are more
     # Cutting the body loses its end, the newest lines, so ask for fewer until they fit.
-    while (response := client.log(chosen.name, tailLines=str(tail), **options)).cut and tail > 1:
+    while (response := read(tailLines=tail)).cut and tail > 1:
         tail = max(1, tail // 4)
     lines = response.text.removesuffix("\n").split("\n")[::-1] if response.body else []
     kept = [line.rstrip("\r") for line in lines[:limit]]
@@ -151,13 +148,7 @@ def _choose_container(pod: Pod, name: str | None, *, previous: bool) -> str:
 
 
 def _own_pods(client: Client, workload: Workload) -> tuple[list[Pod], bool]:
-    selector = client.read()["spec"]["selector"]
-    terms = [f"{key}={value}" for key, value in selector.get("matchLabels", {}).items()]
-    terms += [
-        OPERATORS[term["operator"]].format(key=term["key"], values=",".join(term.get("values", [])))
-        for term in selector.get("matchExpressions", [])
-    ]
-    items, more = client.list("pods", labelSelector=",".join(terms))
+    items, more = client.list(core_v1.Pod, client.read()["spec"]["selector"])
     # Labels are not enough: another team's pods can carry the same ones.
     found = [
         _pod(item)

@@ -7,7 +7,6 @@ from agent.tools.builtin import read
 from agent.tools.tool import Context, ToolError
 from incidents import queries
 from integrations.errors import IntegrationError
-from integrations.kubernetes import reads
 from integrations.kubernetes.config import Workload
 
 
@@ -22,6 +21,8 @@ def _workload(ctx: Context, name: str) -> Workload:
 @read
 def get_pods(ctx: Context, service: Name) -> dict[str, Any]:
     """A Kubernetes service's pod states and events."""
+    from integrations.kubernetes import reads  # loads lightkube
+
     workload = _workload(ctx, service)
     found = {"workload": str(workload), **vars(reads.pods(workload))}
     try:
@@ -39,6 +40,8 @@ def get_pod_logs(
     container: Words | None = None,
     previous: bool = False,
     limit: Annotated[int, Field(ge=1, le=100)] = 30,
-) -> reads.PodLogs:
+) -> object:
     """Logs of the least healthy pod, or a named one. `previous`: from before its last crash."""
+    from integrations.kubernetes import reads  # loads lightkube
+
     return reads.pod_logs(_workload(ctx, service), pod or None, container or None, previous, limit)

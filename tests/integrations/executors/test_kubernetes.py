@@ -154,7 +154,7 @@ class TestWithAFailingApiServer:
     def healthy(self, request, observed=2):
         patches = [seen.json["spec"] for seen in self.server.requests if seen.method == "PATCH"]
         status = {"observedGeneration": observed, "replicas": 1, "updatedReplicas": 1, "availableReplicas": 1}
-        spec = {"replicas": 1, **(patches[0] if patches else {})}
+        spec = {"replicas": 1, "selector": {}, "template": {}, **(patches[0] if patches else {})}
         return Reply(
             json={"kind": "Deployment", "metadata": {"generation": 2}, "spec": spec, "status": status}
         )
@@ -166,16 +166,20 @@ class TestWithAFailingApiServer:
         assert [request.method for request in self.server.requests].count("PATCH") == 1
         return outcome
 
-    @pytest.mark.parametrize("reply", [HANG_UP, Reply(504)])
+    @pytest.mark.parametrize("reply", [HANG_UP, Reply(504), Reply(body="<html>")])
     def test_a_patch_with_no_clear_answer_is_unknown(self, reply):
         assert self.run(reply).status == "unknown"
 
+    @pytest.mark.parametrize("status", [401, 307, 429])
+    def test_a_refused_patch_has_failed_and_is_not_sent_again(self, status):
+        assert self.run(Reply(status, headers={"Location": self.server.url})).status == "failed"
+
     def test_the_healthy_status_from_before_the_patch_is_not_success(self):
-        outcome = self.run(Reply(), lambda request: self.healthy(request, observed=1))
+        outcome = self.run(self.healthy, lambda request: self.healthy(request, observed=1))
         assert (outcome.status, outcome.output) == ("unknown", "The controller has not seen the restart.")
 
     def test_losing_the_server_after_the_patch_is_unknown(self):
-        outcome = self.run(Reply(), Reply(body="<html>"))
+        outcome = self.run(self.healthy, Reply(body="<html>"))
         assert outcome.status == "unknown"
         assert "not from Kubernetes" in outcome.output
 
@@ -184,5 +188,5 @@ class TestWithAFailingApiServer:
             write_kubeconfig(Path(self.kubeconfig), {"server": self.server.url}, {"token": "new"})
             return Reply(401)
 
-        assert self.run(Reply(), HANG_UP, expire, self.healthy, timeout_s=45).status == "done"
+        assert self.run(self.healthy, HANG_UP, expire, self.healthy, timeout_s=45).status == "done"
         assert self.server.requests[-1].headers["Authorization"] == "Bearer new"

@@ -1,14 +1,17 @@
 import base64
+import json
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 from integrations import http
 from integrations.errors import IntegrationError
 from integrations.kubernetes import credentials
+from integrations.kubernetes.client import Client
 from integrations.kubernetes.config import Workload
-from tests.support.http import Server, certificate
+from tests.support.http import Reply, Server, certificate
 from tests.support.kubernetes import write_kubeconfig
 
 CLUSTER = {"server": "https://127.0.0.1:1"}  # never called
@@ -23,7 +26,8 @@ def no_real_cluster(monkeypatch, tmp_path):
 
 
 def access(**options):
-    return credentials.find_access(Workload(name="web", **options))
+    config, tls = credentials.load(Workload(name="web", **options))
+    return SimpleNamespace(server=config.cluster.server, token=config.user.token, tls=tls)
 
 
 def plugin(script):
@@ -47,7 +51,8 @@ def test_the_most_specific_source_wins(tmp_path, monkeypatch):
     assert access().token == "home"
 
     shutil.copy(certificate(tmp_path / "account")[0], tmp_path / "account/ca.crt")
-    (tmp_path / "account/token").write_text("pod\n")
+    (tmp_path / "account/token").write_text("pod")
+    (tmp_path / "account/namespace").write_text("other")
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "::1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "1")
     assert (access().server, access().token, len(access().tls.get_ca_certs())) == (
@@ -92,6 +97,40 @@ def test_the_server_is_verified_unless_the_file_says_not_to(tmp_path):
             call({})
 
 
+@pytest.mark.system
+def test_a_pods_token_is_sent_once_and_only_to_the_workloads_namespace(tmp_path, monkeypatch):
+    cert, key = certificate(tmp_path / "account")
+    shutil.copy(cert, tmp_path / "account/ca.crt")
+    with Server(tls=(cert, key)) as server:
+        monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+        monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(server.server_port))
+        with pytest.raises(IntegrationError, match=r"service account.*token"):
+            Client(Workload(name="web"))
+        (tmp_path / "account/token").write_text("pod\n")
+        (tmp_path / "account/namespace").write_text("other")
+        server.on("*", Reply(401))
+        with pytest.raises(IntegrationError, match="Renew"):
+            Client(Workload(name="web")).patch({"spec": {}})
+    assert [(request.path, request.headers["Authorization"]) for request in server.requests] == [
+        ("/apis/apps/v1/namespaces/default/deployments/web", "Bearer pod")
+    ]
+
+
+@pytest.mark.system
+def test_a_plugin_may_issue_a_certificate(tmp_path):
+    cert, key = certificate(tmp_path)
+    status = {"clientCertificateData": cert.read_text(), "clientKeyData": key.read_text()}
+    (tmp_path / "issued").write_text(json.dumps({"status": status}))
+    kubeconfig = write_kubeconfig(tmp_path / "config", CLUSTER, plugin("cat issued"))
+    config, _ = credentials.load(Workload(name="web", kubeconfig=kubeconfig))
+    assert base64.b64decode(config.user.client_cert_data) == cert.read_bytes()
+
+
+def test_a_cluster_with_no_address_is_not_taken_for_localhost(tmp_path):
+    with pytest.raises(IntegrationError, match="malformed"):
+        access(kubeconfig=write_kubeconfig(tmp_path / "config", {}, {"token": "t"}))
+
+
 def test_a_plugin_gets_its_clouds_variables_and_none_of_ours(tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_PROFILE", "cloud")
     monkeypatch.setenv("DATABASE_URL", "secret")
@@ -109,6 +148,8 @@ def test_a_plugin_gets_its_clouds_variables_and_none_of_ours(tmp_path, monkeypat
         (plugin("echo hello"), "no ExecCredential"),
         ({"tokenFile": "gone"}, "Could not read .*gone"),
         ({"client-certificate-data": "aGVsbG8="}, "not valid"),
+        ({"client-key-data": base64.b64encode(b"BEGIN ENCRYPTED PRIVATE KEY").decode()}, "unencrypted"),
+        ({"token": ["t"]}, "malformed"),
         ({"token": "t", "as": "admin"}, "uses `as`"),
     ],
 )

@@ -59,7 +59,7 @@ def test_pods_are_paged_and_bounded(app, monkeypatch):
     monkeypatch.setattr(client, "PAGE_SIZE", 1)
     assert reads.pods(app.workload).total == 3
     with monkeypatch.context() as patch:
-        patch.setattr(client, "MAX_PAGES", 2)
+        patch.setattr(client, "MAX_ITEMS", 2)
         assert reads.pods(app.workload).truncated
     monkeypatch.setattr(reads, "MAX_PODS", 1)
     found = reads.pods(app.workload)
