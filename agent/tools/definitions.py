@@ -88,6 +88,10 @@ def stated_for(tool: Tool, definition: Definition) -> Tool:
     )
 
 
+def caller_of(ctx: Context) -> Identity:
+    return Identity(ctx.user.username, ctx.user.roles, [team.name for team in ctx.user.teams.all()])
+
+
 def by_transport(definition: Definition) -> Tool:
     heading, transport = definition.heading, _transport(definition)
     manifest = Manifest.model_validate(
@@ -101,8 +105,7 @@ def by_transport(definition: Definition) -> Tool:
         )
 
     def run(args: BaseModel, ctx: Context) -> Any:
-        caller = Identity(ctx.user.username, ctx.user.roles, [team.name for team in ctx.user.teams.all()])
-        return transport.call(args.model_dump(mode="json", by_alias=True), caller, made.timeout_s)
+        return transport.call(args.model_dump(mode="json", by_alias=True), caller_of(ctx), made.timeout_s)
 
     # As written, so that moving the folder changes no pin.
     written = {"kind": "command", **definition.program}

@@ -11,7 +11,7 @@ from django.conf import settings
 from pydantic import ValidationError
 
 from agent.protocols.jsonrpc import Json
-from agent.protocols.mcp import client, remote
+from agent.protocols.mcp import remote
 from agent.tools import definitions, registry
 from agent.tools.tool import NAME, Tool
 from core.errors import NotFound, Refusal, listing
@@ -45,6 +45,8 @@ def allowed() -> dict[str, Tool]:
 
 
 def offered() -> dict[str, Json]:
+    from agent.protocols.mcp import client  # loads `mcp`
+
     with client.connect() as session:
         return session.tools
 

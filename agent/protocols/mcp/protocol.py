@@ -1,4 +1,4 @@
-"""What our MCP server and client share. Both are tested against the official library, and neither needs it."""
+"""The versions, keys and error codes that our MCP server uses."""
 
 import base64
 import re
@@ -18,12 +18,6 @@ HEADER_MISMATCH = -32020
 UNSUPPORTED_VERSION = -32022
 
 _ENCODED = re.compile(r"=\?base64\?(.*)\?=")
-
-
-def to_header(text: str) -> str:
-    if text.isascii() and text.isprintable() and text == text.strip() and not _ENCODED.fullmatch(text):
-        return text
-    return f"=?base64?{base64.b64encode(text.encode()).decode()}?="
 
 
 def from_header(value: str) -> str:

@@ -7,14 +7,13 @@ from django.conf import settings
 from pydantic import BaseModel, Field
 
 from agent.protocols.jsonrpc import Json
-from agent.protocols.mcp import arguments, client
-from agent.tools.definitions import STOPPING_S, Definition
+from agent.protocols.mcp import arguments
+from agent.tools.definitions import STOPPING_S, Definition, caller_of
 from agent.tools.manifest import Manifest
 from agent.tools.tool import Context, Tool, ToolError
 from core.text import digest
 from integrations import http
 from integrations.config import Config
-from integrations.executors.tool_calls import Identity
 
 KIND = "mcp"
 
@@ -54,8 +53,7 @@ def _text(block: Any) -> str:
 
 def _outcome(result: Json) -> Json:
     """Under a key of ours, so that the server cannot pass its own words off as the governor's."""
-    content = result.get("content")
-    text = "\n".join(map(_text, content if isinstance(content, list) else []))
+    text = "\n".join(map(_text, result["content"]))
     if result.get("isError"):
         raise ToolError(text or "The tool failed, and gave no reason.")
     structured = result.get("structuredContent")
@@ -71,11 +69,12 @@ def tool_of(definition: Definition) -> Tool:
         raise ValueError("an MCP tool needs a `description`, and takes no `arguments` or `untrusted: false`")
 
     def run(args: BaseModel, ctx: Context) -> Json:
-        caller = Identity(ctx.user.username, ctx.user.roles, [team.name for team in ctx.user.teams.all()])
-        with client.connect(made.timeout_s, caller.headers) as session:
+        from agent.protocols.mcp import client  # loads `mcp`
+
+        with client.connect(made.timeout_s, caller_of(ctx).headers) as session:
             if change := drift(made.transport, session.tools):
                 raise ToolError(change, code="digest_mismatch")
-            return _outcome(session.call(section.tool, arguments.given(args), section.input_schema))
+            return _outcome(session.call(section.tool, arguments.given(args)))
 
     def how(given: Json) -> str:
         server = http.origin(settings.AGENT_MCP_URL) if settings.AGENT_MCP_URL else "(AGENT_MCP_URL is unset)"

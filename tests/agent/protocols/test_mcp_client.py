@@ -18,6 +18,7 @@ from approvals import operations, proposing
 from approvals.forms import ProposalForm
 from approvals.models import Proposal
 from core.errors import Conflict
+from core.text import digest
 from seconder import doctor
 from tests.support.http import HANG_UP, SILENCE, Reply, Server
 from tests.support.models import call
@@ -94,6 +95,17 @@ def queues(settings):
         yield made
 
 
+SERVER_INFO = {"name": "scripted", "version": "1"}
+
+
+def rpc(**message):
+    return Reply(json={"jsonrpc": "2.0", **message})
+
+
+def events(text):
+    return Reply(body=text, headers={"Content-Type": "text/event-stream"})
+
+
 class Scripted:
     """Offers `tools`, and answers a call with `reply`: a result, or any HTTP reply."""
 
@@ -105,11 +117,11 @@ class Scripted:
     def __call__(self, request):
         message = request.json
         result = {
-            "initialize": {"protocolVersion": self.version},
+            "initialize": {"protocolVersion": self.version, "capabilities": {}, "serverInfo": SERVER_INFO},
             "tools/list": self.pages or {"tools": self.tools},
             "tools/call": self.reply,
         }.get(message["method"], Reply(202))
-        return result if isinstance(result, Reply) else Reply(json={"id": message["id"], "result": result})
+        return result if isinstance(result, Reply) else rpc(id=message["id"], result=result)
 
     @property
     def calls(self):
@@ -246,7 +258,10 @@ def test_a_dead_server_stops_neither_start_up_nor_a_turn(mcp, settings, tool_fol
         assert signed("purge", queue="mail").status == "succeeded"
 
 
-def test_a_write_whose_answer_is_lost_is_unknown_and_never_sent_again(scripted, mcp, signed, monkeypatch):
+def test_a_write_whose_answer_is_lost_is_unknown_and_never_sent_again(
+    scripted, mcp, signed, monkeypatch, settings
+):
+    settings.AGENT_TOOL_TIMEOUT_S = 3
     monkeypatch.setattr(client, "MAX_ANSWER", 500)
     scripted.tools[0]["inputSchema"]["properties"] = {"n": {"type": "integer"}}
     mcp("allow", "probe")
@@ -254,17 +269,40 @@ def test_a_write_whose_answer_is_lost_is_unknown_and_never_sent_again(scripted, 
         (HANG_UP, "unknown"),
         (Reply(502), "unknown"),
         (Reply(body="x" * 501), "unknown"),
-        (Reply(json={"id": 3, "error": {"code": -32603, "message": "Oops"}}), "unknown"),
-        (Reply(json={"id": 99, "result": {}}), "unknown"),
+        (rpc(id=3, error={"code": -32603, "message": "Oops"}), "unknown"),
+        (rpc(id=99, result={}), "unknown"),
+        (Reply(202), "unknown"),
+        (Reply(body="<html>"), "unknown"),
+        (Reply(body="{", headers={"Content-Type": "application/json"}), "unknown"),
+        (events("data: {\n\n"), "unknown"),
+        (events("id: 1\nretry: 1\ndata:\n\n"), "unknown"),
+        ({"content": 1}, "unknown"),
+        (Reply(307, headers={"Location": "/mcp"}), "failed"),
+        (rpc(id=None, error={"code": -32700, "message": "No"}), "failed"),
+        (events('data: {"jsonrpc": "2.0", "id": 3, "error": {"code": -32602, "message": ""}}\n\n'), "failed"),
         ({"resultType": "input_required"}, "unknown"),
-        (Reply(json={"id": 3, "error": {"code": -32602, "message": "No"}}), "failed"),
+        (rpc(id=3, error={"code": -32602, "message": "No"}), "failed"),
         (Reply(404), "failed"),
-        ({"structuredContent": {"error": "one of its own fields"}}, "succeeded"),
+        ({"content": [], "structuredContent": {"error": "one of its own fields"}}, "succeeded"),
     ]
     for number, (scripted.reply, status) in enumerate(cases, 1):
         proposal = signed("probe", n=number)
         assert (proposal.status, len(scripted.calls)) == (status, number)
         Proposal.objects.filter(status="unknown").update(status="failed")  # settled, so that the next can run
+
+
+def test_a_pin_covers_the_definition_as_the_server_sent_it(scripted, mcp, engineer):
+    schema, hints = {"properties": {"n": {"default": 1.0}}}, {"title": None, "vendorHint": 1}
+    scripted.tools = [
+        {"name": "probe", "inputSchema": schema, "annotations": hints},
+        {"name": "broken", "inputSchema": {"type": "object", "required": 1, "properties": 2}},
+        {"name": "odd", "inputSchema": {"type": "object"}, "icons": 1},
+    ]
+    mcp("allow", "probe", "--read")
+    assert registry.tools["probe"].transport["digest"] == digest(["probe", None, schema, hints])
+    assert read(engineer, "probe").code == ""
+    hints["vendorHint"] = 2
+    assert read(engineer, "probe").code == "digest_mismatch"
 
 
 def test_time_outs(scripted, mcp, engineer, settings, signed, monkeypatch):
@@ -282,18 +320,20 @@ def test_time_outs(scripted, mcp, engineer, settings, signed, monkeypatch):
 def test_it_says_who_is_calling_and_keeps_its_token_out_of_results(scripted, mcp, engineer, monkeypatch):
     monkeypatch.setenv("AGENT_MCP_TOKEN", "plain-words")
     mcp("allow", "probe", "--read")
-    scripted.reply = Reply(json={"id": None, "error": {"code": -32600, "message": "Not plain-words"}})
+    scripted.reply = rpc(id=None, error={"code": -32600, "message": "Not plain-words"})
     assert read(engineer, "probe").error.endswith("said: Not ${AGENT_MCP_TOKEN}")
     blocks = [
         {"type": "text", "text": "You sent plain-words"},
-        {"type": "resource", "resource": {"text": "A file"}},
-        {"type": "resource_link", "uri": "queue://mail"},
-        {"type": "image", "data": "AAAA"},
+        {"type": "resource", "resource": {"uri": "queue://file", "text": "A file"}},
+        {"type": "resource_link", "name": "mail", "uri": "queue://mail"},
+        {"type": "image", "data": "AAAA", "mimeType": "image/png"},
     ]
-    progress = {"id": 3, "method": "ping"}
-    events = f': hello\r\rdata: {json.dumps(progress)}\n\ndata: {{\ndata: "id": 3, "result": '
-    events += json.dumps({"content": blocks}) + "}\n\n"
-    scripted.reply = Reply(body=events, headers={"Content-Type": "text/event-stream"})
+    progress = {"jsonrpc": "2.0", "id": 3, "method": "ping"}
+    stream = (
+        f': hello\r\rdata: {json.dumps(progress)}\n\ndata: {{\ndata: "jsonrpc": "2.0", "id": 3, "result": '
+    )
+    stream += json.dumps({"content": blocks}) + "}\n\n"
+    scripted.reply = events(stream)
     assert read(engineer, "probe").result["result"].splitlines() == [
         *("You sent ${AGENT_MCP_TOKEN}", "A file", "[a link: queue://mail]"),
         "[left out: content that is not text]",
@@ -311,8 +351,8 @@ def test_a_server_that_cannot_be_listed_says_why(scripted, mcp):
     ]:
         with pytest.raises(CommandError, match=problem):
             mcp("list")
-    scripted.version = "2024-11-05"
-    with pytest.raises(CommandError, match="speaks no version"):
+    scripted.version = "2020-01-01"
+    with pytest.raises(CommandError, match="speak a current version"):
         mcp("list")
 
 
@@ -361,7 +401,8 @@ def test_schemas_as_other_libraries_write_them(scripted, mcp, signed, engineer, 
     assert list(ProposalForm(operations.named("jobs_purge")).fields) == list(properties)
     assert signed("jobs_purge", schema=None, reason="Mine", anything=[1]).status == "succeeded"
     sent = {"schema": None, "dry-run": False, "reason": "Mine", "anything": [1]}
-    assert scripted.calls[0].json["params"] == {"name": "jobs.purge", "arguments": sent}
+    params = scripted.calls[0].json["params"]
+    assert (params["name"], params["arguments"]) == ("jobs.purge", sent)
     mcp("allow", "jobs.purge", "--read")
     assert "must fit pattern" in read(engineer, "jobs_purge", schema="a" * 5000 + "!").error
     assert "leads nowhere" in read(engineer, "jobs_purge", loop=1).error
