@@ -53,7 +53,7 @@ class Restart(CommandConfig):
     env: dict[VariableName, Word] = {}
     http: HttpCall | None = None
     kubernetes: Workload | None = None
-    # Always filled in below. A real default here would be dropped when stored, and come back as the other.
+    # Set by `_timeout_by_kind`. A value equal to the default is not stored, so the default is no valid value.
     timeout_s: float = Field(default=0, gt=0, le=MAX_WAIT_S)
     healthy_within_s: float = Field(default=30, ge=0, le=MAX_WAIT_S)
 

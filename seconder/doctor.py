@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
 
-import redis
 from django.conf import settings
 from django.core.management.base import CommandError
 from django.db import Error, connection
@@ -24,9 +23,10 @@ from agent.protocols.mcp import allowing
 from approvals import forecast
 from audit import triggers
 from audit.checkpoints import checkpoint_file, checkpointing
-from core import commands, pool, pubsub
+from core import commands, pool
 from core.errors import Refusal, listing
 from core.jobs import heartbeats
+from core.pubsub import redis_pubsub
 from incidents import health
 from incidents.models import Service
 from integrations import logs, prometheus
@@ -36,7 +36,7 @@ from integrations.files.text import FileError
 from masking import mask_secrets
 from notifications import channels, delivery
 
-# To PostgreSQL, with each pool at its default size and full.
+# How many PostgreSQL connections each role opens, with its pool at the default size and full.
 CONNECTIONS = {"tools": 23, "actions": 8} | dict.fromkeys(["web", "agent", "scheduler"], pool.MAX_SIZE)
 
 
@@ -98,13 +98,8 @@ def _database() -> str:
 
 
 def _redis() -> str:
-    try:
-        with redis.Redis.from_url(settings.REDIS_URL, **pubsub.TIMEOUTS) as client:
-            client.ping()
-    except redis.RedisError as error:
-        raise IntegrationError(
-            f"Redis failed: {one_line(str(error))} Check REDIS_URL and the server."
-        ) from None
+    if not redis_pubsub.answers():
+        raise IntegrationError("Redis does not answer, or refuses us. Check REDIS_URL and the server.")
     return "Redis answers."
 
 
@@ -153,7 +148,7 @@ def _sharing() -> Iterator[Finding]:
 
 
 def _checkpoints() -> Iterator[Finding]:
-    """The scheduler signs one as it starts, and then at every interval, so a folder that it shares has a fresh one."""
+    """A running scheduler signs a checkpoint at start-up and at each interval, so a shared folder has a recent one."""
     found = checkpointing.last_finding()
     if found and found.problem:
         yield Finding("FAIL", "checkpoints", f"{found.problem} Run `seconder audit verify`.")
@@ -265,5 +260,5 @@ def _policy() -> Iterator[Finding]:
 
 def _model() -> str:
     if choice := model_choice.configured():
-        return str(import_string("agent.runtime.probe.check")(choice))  # only now: ADK is slow to import
+        return str(import_string("agent.runtime.probe.check")(choice))  # loads ADK, which is slow
     return "The built-in investigator answers. Set AGENT_MODEL for free conversation."

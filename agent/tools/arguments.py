@@ -36,6 +36,6 @@ Moment = Annotated[
     WithJsonSchema({"type": "string", "description": "ISO time, or ago: 15m"}),
 ]
 AnyCase = BeforeValidator(_lower)
-# The limits are checked, and left out of the schema: no model comes near them, and every request would pay.
+# The limits are checked, and left out of the schema: no model comes near them, and they would cost tokens.
 Name = Annotated[str, Field(min_length=1, max_length=300), WithJsonSchema({"type": "string"})]
 Words = Annotated[str, Field(max_length=500), WithJsonSchema({"type": "string"})]

@@ -21,7 +21,7 @@ STOPPING_S = 3
 
 
 class Heading(BaseModel):
-    """What is left over is the manifest's, or the command's."""
+    """The keys that name a tool and its transport. Other keys belong to the manifest or the command."""
 
     model_config = ConfigDict(extra="ignore", str_strip_whitespace=True)
 
@@ -73,7 +73,7 @@ def read(path: Path) -> Definition:
     return definition
 
 
-def stated_for(tool: Tool, definition: Definition) -> Tool:
+def with_manifest(tool: Tool, definition: Definition) -> Tool:
     """A Python tool, with what its YAML file says of it."""
     in_code, in_file = tool.manifest, Manifest.model_validate(definition.manifest)
     both = in_code.model_fields_set & in_file.model_fields_set

@@ -30,7 +30,7 @@ MAX_ERROR = 600
 
 
 @contextmanager
-def _blaming(path: Path, folder: Path) -> Iterator[None]:
+def _errors_in(path: Path, folder: Path) -> Iterator[None]:
     try:
         yield
     except FileError as error:
@@ -38,18 +38,20 @@ def _blaming(path: Path, folder: Path) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         place, cause = str(path), explain(error) if isinstance(error, ValidationError) else str(error)
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [(one.filename, one.lineno) for one in frames if Path(one.filename).is_relative_to(folder)]
+        in_folder = [
+            (one.filename, one.lineno) for one in frames if Path(one.filename).is_relative_to(folder)
+        ]
         if isinstance(error, SyntaxError) and error.filename:
-            theirs, cause = [(error.filename, error.lineno)], error.msg
-        if theirs:
-            file, line = theirs[-1]
-            place = f"{file}, line {line}" + f" (imported by {path})" * (file != str(path))
+            in_folder, cause = [(error.filename, error.lineno)], error.msg
+        if in_folder:
+            file, line = in_folder[-1]
+            place = f"{file}, line {line}" + (f" (imported by {path})" if file != str(path) else "")
             cause = f"{type(error).__name__}: {cause}"
         raise ImproperlyConfigured(f"{place}: {one_line(mask_secrets(cause), MAX_ERROR)}") from None
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """Not hidden ones: editors and Kubernetes' mounts keep second copies under such names."""
+    """Skips hidden names, under which editors and Kubernetes' mounts keep second copies."""
 
     def refuse(error: OSError) -> None:
         raise ImproperlyConfigured(f"AGENT_TOOLS_DIR: cannot read {error.filename}: {error.strerror}.")
@@ -59,12 +61,12 @@ def _files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
-class _Loading:
+class _Loader:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         files = list(_files(folder))
         self.offered = [path for path in files if not any(map(_is_private, path.relative_to(folder).parts))]
-        with _blaming(folder, folder):
+        with _errors_in(folder, folder):
             self.modules = Modules(folder, [path for path in files if path.suffix == ".py"])
         self.modules.install()
         # By the identity of the function or object, so that one that is imported again is still one tool.
@@ -74,15 +76,15 @@ class _Loading:
 
     def all(self) -> list[Tool]:
         for path in (path for path in self.offered if path.suffix == ".py"):
-            with _blaming(path, self.folder):
+            with _errors_in(path, self.folder):
                 for found in functions.candidates(vars(importlib.import_module(self.modules.name_of(path)))):
                     self.in_python.setdefault(id(found), self._native(found, path))
         for path in (path for path in self.offered if path.name.lower().endswith(definitions.SUFFIXES)):
-            with _blaming(path, self.folder):
+            with _errors_in(path, self.folder):
                 self.described.append(self._defined(definitions.read(path)).validated())
         tools = [tool for key, tool in self.in_python.items() if key not in self.claimed]
         for tool in tools:
-            with _blaming(Path(tool.source), self.folder):
+            with _errors_in(Path(tool.source), self.folder):
                 tool.validated()
         return [*tools, *self.described]
 
@@ -105,13 +107,13 @@ class _Loading:
             tool = replace(
                 self._native(found, definition.path), transport={"kind": "native", "path": reference}
             )
-            return definitions.stated_for(tool, definition)
+            return definitions.with_manifest(tool, definition)
         for key, tool in self.in_python.items():
             if tool.name == name:
                 if key in self.claimed:
                     raise ValueError(f"another file already states the manifest of {name}")
                 self.claimed.add(key)
-                return definitions.stated_for(tool, definition)
+                return definitions.with_manifest(tool, definition)
         known = listing(sorted(tool.name for tool in self.in_python.values()))
         raise ValueError(
             f"no function is named {name} (there are: {known}). Or give `native`, `http` or `command`."
@@ -125,4 +127,4 @@ def _is_private(name: str) -> bool:
 def load(folder: str) -> list[Tool]:
     # What a file prints as it loads must not mix with a command's own output, such as a token.
     with redirect_stdout(sys.stderr):
-        return _Loading(Path(folder).expanduser().resolve()).all()
+        return _Loader(Path(folder).expanduser().resolve()).all()

@@ -32,12 +32,12 @@ async def _awaited(result: Awaitable[Any]) -> Any:
 
 
 def _finished(result: Any) -> Any:
-    """Asked of the result, since a decorator can hide that a function is async."""
+    """Tests the result, because a decorator can hide that a function is async."""
     return async_to_sync(_awaited)(result) if inspect.isawaitable(result) else result
 
 
 def model_field(name: str, annotation: Any, default: Any) -> dict[str, Any]:
-    """For `create_model`. An argument may well be called `json` or `schema`, as parts of every model are."""
+    """For `create_model`. Aliases a name that Pydantic reserves, such as `json` or `schema`."""
     if hasattr(BaseModel, name) or name.startswith("_"):
         return {f"argument_{name}": (Annotated[annotation, Field(alias=name)], default)}
     return {name: (annotation, default)}
@@ -87,7 +87,7 @@ def from_anything(found: Any) -> Tool:
         inspect.signature(made.run).bind("args", "ctx")
     except TypeError:
         raise TypeError(f"{kind}: `run` must take `args` and `ctx`.") from None
-    # Passed over, it would leave a read to wait for signatures.
+    # Ignoring the attribute would make a read wait for signatures.
     if hasattr(made, "side_effect") and not hasattr(made, "manifest"):
         raise TypeError(f'{kind}: state it as `manifest = {{"side_effect": "{made.side_effect}"}}`.')
     return Tool(
@@ -106,7 +106,7 @@ def _is_tool_object(value: Any) -> bool:
 
 
 def candidates(namespace: dict[str, Any]) -> list[Any]:
-    """A module's tools. A class counts when nothing else is made of it."""
+    """A module's tools. A class counts if it has no instance there, and no subclass."""
     kinds = {type(value) for value in namespace.values()}
 
     def stands_alone(kind: type) -> bool:

@@ -91,7 +91,7 @@ class Tool:
         for name, about in self.schema["properties"].items():
             optional = name not in self.schema.get("required", ()) and "default" not in about
             default = f" = {json.dumps(about['default'], ensure_ascii=False)}" if "default" in about else ""
-            parts.append(f"{name}{'?' * optional}: {_kind(about)}{default}")
+            parts.append(f"{name}{'?' if optional else ''}: {_kind(about)}{default}")
         return f"{self.name}({', '.join(parts)})"
 
     @cached_property
@@ -103,7 +103,7 @@ class Tool:
 
     @cached_property
     def digest(self) -> str:
-        """What a pin records."""
+        """What a pin records. Changing what it covers would break stored pins."""
         return digest([self.name, self.description, self.schema, self.manifest.side_effect, self.transport])
 
 

@@ -12,7 +12,7 @@ from integrations.config import Config
 from integrations.excerpts import with_details
 from integrations.executors import tool_calls
 from integrations.executors.http import Request
-from integrations.executors.tool_calls import PLACEHOLDER, Identity, spelt
+from integrations.executors.tool_calls import PLACEHOLDER, Identity, as_text
 from integrations.process import Word
 
 
@@ -53,7 +53,7 @@ class Endpoint(Config):
         query, body = _fill(parts.query, arguments), None
         if self.method in ("GET", "DELETE"):
             pairs = [
-                (name, spelt(item))
+                (name, as_text(item))
                 for name, value in rest.items()
                 for item in (value if isinstance(value, list) else [value])
             ]
@@ -79,7 +79,7 @@ class Endpoint(Config):
 def _fill(template: str, arguments: dict[str, Any]) -> str:
     def encoded(match: re.Match[str]) -> str:
         value = arguments.get(match[1])
-        return "" if value is None else quote(spelt(value), safe="")
+        return "" if value is None else quote(as_text(value), safe="")
 
     return PLACEHOLDER.sub(encoded, template)
 

@@ -20,7 +20,7 @@ from integrations.errors import IntegrationError
 from integrations.excerpts import one_line, with_details
 from integrations.executors import tool_calls
 from integrations.executors.command import Command
-from integrations.executors.tool_calls import PLACEHOLDER, Identity, spelt
+from integrations.executors.tool_calls import PLACEHOLDER, Identity, as_text
 from integrations.process import Argv, VariableName, Word
 
 MEBIBYTE = 1024 * 1024
@@ -125,9 +125,9 @@ def _words(template: str, arguments: dict[str, Any]) -> list[str]:
     if any(arguments.get(name) is None for name in names):
         return []
     if PLACEHOLDER.fullmatch(template) and isinstance(arguments[names[0]], list):
-        words = [spelt(item) for item in arguments[names[0]]]
+        words = [as_text(item) for item in arguments[names[0]]]
     else:
-        words = [PLACEHOLDER.sub(lambda match: spelt(arguments[match[1]]), template)]
+        words = [PLACEHOLDER.sub(lambda match: as_text(arguments[match[1]]), template)]
     if not template.startswith("-") and any(word.startswith("-") for word in words):
         raise ValueError(f"{', '.join(names)}: a value cannot start with `-`, which would make it an option")
     return words

@@ -1,4 +1,4 @@
-"""Stands between a worker and a tool's program: sets its limits, and ends it when the worker is gone.
+"""Runs a tool's program for a worker: sets its limits, and ends it when the worker is gone.
 
 A killed worker cannot stop its children, and Linux's parent-death signal would reach only the first of them.
 This runs as a script, so that it starts quickly, and so imports nothing of ours.
@@ -26,8 +26,8 @@ def _limit(limits: dict[str, int]) -> None:
         resource.setrlimit(kind, (value, value))
 
 
-def main(orders: str, *argv: str) -> int:
-    worker, limits, names = json.loads(orders)
+def main(options: str, *argv: str) -> int:
+    worker, limits, names = json.loads(options)
     stopping: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: stopping.append(number))
     environment = {name: os.environ[name] for name in names if name in os.environ}  # without Python's own

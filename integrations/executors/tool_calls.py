@@ -41,7 +41,7 @@ def placeholders(templates: Iterable[str]) -> set[str]:
     return {name for template in templates for name in PLACEHOLDER.findall(template)}
 
 
-def spelt(value: Any) -> str:
+def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -51,13 +51,13 @@ def result_of(outcome: Outcome) -> Any:
         raise OutOfTime(outcome.summary)
     if outcome.status != "done":
         error = NoAnswer if outcome.status == "unknown" else IntegrationError
-        raise error(f"{outcome.summary} {_last_words(outcome.output)}".strip(), retryable=outcome.retryable)
+        raise error(f"{outcome.summary} {_tail(outcome.output)}".strip(), retryable=outcome.retryable)
     value = {"output": outcome.body, "truncated": True} if outcome.cut else _parsed(outcome.body)
     if not outcome.stderr.strip():
         return value
     # A pipeline whose first command fails exits 0, and says so only here.
     return {
-        "stderr": _last_words(outcome.stderr),
+        "stderr": _tail(outcome.stderr),
         **(value if isinstance(value, dict) else {"result": value}),
     }
 
@@ -70,8 +70,8 @@ def _parsed(text: str) -> Any:
     return value if isinstance(value, dict | list) else {"output": text}
 
 
-def _last_words(text: str) -> str:
-    """From the start of a line, so that no secret loses the name by which it is masked."""
+def _tail(text: str) -> str:
+    """Cuts at the start of a line, because masking finds a secret by the name before it."""
     if len(text) <= MAX_ERROR_OUTPUT:
         return text.strip()
     _, _, lines = text[-MAX_ERROR_OUTPUT:].partition("\n")

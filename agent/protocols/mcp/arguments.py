@@ -1,4 +1,4 @@
-"""A model for the arguments of a tool that comes with a JSON Schema of a stranger's making."""
+"""A model for the arguments of a tool whose JSON Schema comes from another server."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,8 +27,8 @@ def _mappings(value: Any) -> Iterator[Json]:
         yield from _mappings(item)
 
 
-def _plain(about: Any) -> Json:
-    """Two short spellings, in the long ones that our forms and signatures read."""
+def _expanded(about: Any) -> Json:
+    """Expands a boolean schema or a list of types, which our forms and signatures do not read."""
     if not isinstance(about, dict):
         return {} if about else {"not": {}}
     if not isinstance(about.get("type"), list):
@@ -49,7 +49,7 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Json) -> Iterator
 
 
 def _validator(schema: Json) -> Any:
-    # Only now, so that nobody without such a tool waits for these imports.
+    # Imported here, so that only a process with an MCP tool loads them.
     from jsonschema import Draft202012Validator, SchemaError, validators
     from referencing import Registry
 
@@ -88,7 +88,7 @@ def _problems(validator: Any, arguments: Json) -> str:
 def model_of(name: str, schema: Json) -> type[BaseModel]:
     """Raises ValueError for a schema that cannot be used."""
     validator = _validator(schema)
-    properties = {key: _plain(about) for key, about in schema.get("properties", {}).items()}
+    properties = {key: _expanded(about) for key, about in schema.get("properties", {}).items()}
     definitions = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
 
     class Checked(BaseModel):

@@ -116,7 +116,7 @@ class Session:
             *stack.enter_context(self._portal.wrap_async_context_manager(streams)),
             client_info=types.Implementation(**jsonrpc.identity()),
             middleware=[self._receive],
-            validate_tool_results=False,  # a stranger's patterns could take any time
+            validate_tool_results=False,  # the server's patterns could take any time to match
         )
         self._session = stack.enter_context(self._portal.wrap_async_context_manager(session))
 
@@ -138,10 +138,10 @@ class Session:
 
     async def _receive(self, message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
         """Sees each result before the library's models do. They drop unknown keys, which a pin covers."""
-        result = await send(message)
-        if too_deep(result):
+        sent = await send(message)
+        if too_deep(sent):
             raise http.NoAnswer(f"{self.server} sent an answer that is nested too deeply.")
-        result = map_text(storable(result or {}), _hide_token)
+        result: Json = map_text(storable(sent or {}), _hide_token)
         if result.get("resultType", "complete") != "complete":
             raise http.NoAnswer(f"{self.server} wants more input, which Seconder cannot give.")
         if message.method == "tools/list":

@@ -52,7 +52,7 @@ def _text(block: Any) -> str:
 
 
 def _outcome(result: Json) -> Json:
-    """Under a key of ours, so that the server cannot pass its own words off as the governor's."""
+    """Wrapped in `result`, so that the server's keys cannot be taken for the governor's."""
     text = "\n".join(map(_text, result["content"]))
     if result.get("isError"):
         raise ToolError(text or "The tool failed, and gave no reason.")

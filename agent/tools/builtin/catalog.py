@@ -15,6 +15,7 @@ from incidents.records import Time
 
 MAX_CHANGES = 25
 CHANGES_SINCE = timedelta(days=7)
+NEVER_REPORTED = "No change was ever reported here, so this does not show that there was none."
 
 
 class ChangeList(BaseModel):
@@ -37,12 +38,11 @@ def list_changes(
     if since > until:  # an empty list would read as "nothing changed"
         raise ToolError("`since` is after `until`, which is now unless it is given.", code="invalid")
     found = list(rows.filter(time__range=(since, until))[: MAX_CHANGES + 1])
-    silent = not found and not rows.exists()
     return ChangeList(
         changes=[ChangeRecord.of(change) for change in found[:MAX_CHANGES]],
         since=since,
         truncated=len(found) > MAX_CHANGES,
-        note="No change was ever reported here, so this does not show that there was none." * silent,
+        note="" if found or rows.exists() else NEVER_REPORTED,
     )
 
 

@@ -24,7 +24,7 @@ READING_SHARE = 0.6  # of the tool's time, after which it answers from what it h
 
 
 def _permit(ctx: Context, states: dict[str, ToolState], name: str, arguments: dict[str, Any]) -> None:
-    """Raises what the governor's switch, pin and policy would, were this tool called."""
+    """Raises Blocked if the tool's switch, its pin or the policy would stop this call."""
     tool = registry.tools[name]
     admission.check_state(tool, states.get(name))
     if policy.decide(ctx.user, ctx.viewer, tool, arguments) and not tool.is_write:

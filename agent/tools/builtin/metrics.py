@@ -112,7 +112,7 @@ def query_metrics(
         try:
             found = prometheus.query_range(promql, since=since, until=until)
         except IntegrationError as error:
-            # One bad query leaves the others standing. A server that is away would only fail them all, slowly.
+            # After a bad query, the others still run. If the server is down, each would only wait and fail.
             if error.retryable:
                 raise
             failures.append(error)

@@ -7,17 +7,17 @@ from agent.tools.functions import tool
 from core.errors import NotFound, listing
 from core.text import quote
 
-operators_own = tool(**READ, untrusted=False)
+trusted_read = tool(**READ, untrusted=False)
 
 
-@operators_own
+@trusted_read
 def list_skills() -> dict[str, Any]:
     """List your team's procedures."""
     found = library.skills().values()
     return {"skills": [{"name": skill.name, "description": skill.description} for skill in found]}
 
 
-@operators_own
+@trusted_read
 def load_skill(name: Name, file: Words | None = None) -> dict[str, Any]:
     """Read a procedure, such as triage or remediation."""
     skills = library.skills()

@@ -31,13 +31,13 @@ class Command(commands.Command):
     def show(self) -> None:
         ours, theirs = allowing.allowed(), allowing.offered()
         for name in sorted({*ours, *theirs}):
-            standing = "not allowed"
+            status = "not allowed"
             if tool := ours.get(name):
-                standing = remote.drift(tool.transport, theirs)
-                standing = standing or f"allowed as {tool.name}, {tool.manifest.side_effect}"
-            # Quoted, since a stranger's control characters must not reach a terminal.
+                status = remote.drift(tool.transport, theirs)
+                status = status or f"allowed as {tool.name}, {tool.manifest.side_effect}"
+            # Quoted, since the server's control characters must not reach a terminal.
             about = quote(str(theirs.get(name, {}).get("description") or ""))
-            self.stdout.write(f"{name if name.isprintable() else quote(name)}: {standing}\n    {about}")
+            self.stdout.write(f"{name if name.isprintable() else quote(name)}: {status}\n    {about}")
 
     def allow(self, names: list[str], *, read: bool) -> None:
         for draft in allowing.drafts(names, read=read):

@@ -51,8 +51,9 @@ class Command(commands.Command):
     def show(self) -> None:
         for summary in controls.summaries():
             tool = summary.tool
-            notes = [tool.manifest.side_effect, summary.pin, *["switched off"] * summary.state.disabled]
-            self.stdout.write(f"{tool.signature}\n    {', '.join(notes)}; {tool.source}")
+            notes = f"{tool.manifest.side_effect}, {summary.pin}"
+            off = ", switched off" if summary.state.disabled else ""
+            self.stdout.write(f"{tool.signature}\n    {notes}{off}; {tool.source}")
 
     def call(self, name: str, words: list[str], user: str) -> None:
         call = _run(sequence.submit(Caller(user_named(user), "cli"), name, _arguments(name, words)))
