@@ -301,6 +301,7 @@ def test_a_pin_covers_the_definition_as_the_server_sent_it(scripted, mcp, engine
     mcp("allow", "probe", "--read")
     assert registry.tools["probe"].transport["digest"] == digest(["probe", None, schema, hints])
     assert read(engineer, "probe").code == ""
+    assert scripted.calls[0].json["params"]["arguments"] == {"n": 1.0}
     hints["vendorHint"] = 2
     assert read(engineer, "probe").code == "digest_mismatch"
 
