@@ -3,6 +3,7 @@ from datetime import MAXYEAR, MINYEAR, datetime, timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db.models import F, Func, Q, QuerySet, Subquery
 from django.forms import DateTimeField, IntegerField
 from django_filters import ChoiceFilter, Filter
 
@@ -45,14 +46,24 @@ class EndField(MomentField):
 
 
 class Since(Filter):
+    """For a list in key order. Given only the time, the database would walk the whole table by key."""
+
     field_class = MomentField
+    lookup, edge = "gte", "MIN"
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__("time", "gte", **options)
+    def filter(self, rows: QuerySet[Any], value: datetime | None) -> QuerySet[Any]:
+        if value is None:
+            return rows
+        within = Q((f"time__{self.lookup}", value))
+        # Plus zero, so that it reads the index of times. Times need not rise with the key: a clock can step back.
+        keys = (
+            rows.model._default_manager.filter(within)
+            .order_by()
+            .values(edge=Func(F("pk") + 0, function=self.edge))
+        )
+        return rows.filter(within & Q((f"pk__{self.lookup}", Subquery(keys))))
 
 
-class Until(Filter):
+class Until(Since):
     field_class = EndField
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__("time", "lte", **options)
+    lookup, edge = "lte", "MAX"
