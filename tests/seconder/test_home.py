@@ -10,7 +10,7 @@ from approvals.models import Proposal, Status
 from approvals.review import inbox, options
 from incidents import overview
 from incidents.models import Incident, Service
-from incidents.templatetags.service_map import MAX_DRAWN
+from incidents.templatetags.services import MAX_DRAWN
 from seconder.home import INCIDENTS_SHOWN, PROPOSALS_SHOWN
 from tests.support import factories
 from tests.support.target import Target, propose_resolving, propose_restart, sign

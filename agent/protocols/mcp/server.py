@@ -1,5 +1,8 @@
 """Offers the reads over streamable HTTP. It keeps no session, so any web process can answer any request."""
 
+import base64
+import re
+from contextlib import suppress
 from typing import Any
 
 from rest_framework.request import Request
@@ -10,13 +13,24 @@ from agent.governor import controls, sequence
 from agent.governor.request import Caller
 from agent.protocols import jsonrpc
 from agent.protocols.jsonrpc import INVALID_PARAMS, Call, Json, Params, RpcError, RpcView
-from agent.protocols.mcp import protocol
-from agent.protocols.mcp.protocol import ENVELOPE_VERSION, HANDSHAKE_VERSIONS, VERSION_HEADER, VERSION_KEY
 from agent.tools.tool import Tool
 from core.text import canonical, shorten
 from incidents.queries import require_reader
 
+# A session of these revisions opens with `initialize`. Newest first.
+HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
+# In this one, each request carries its own version, and repeats in headers what a proxy would route by.
+ENVELOPE_VERSION = "2026-07-28"
 VERSIONS = [ENVELOPE_VERSION, *HANDSHAKE_VERSIONS]
+
+VERSION_HEADER = "MCP-Protocol-Version"
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+SERVER_KEY = "io.modelcontextprotocol/serverInfo"
+
+HEADER_MISMATCH = -32020
+UNSUPPORTED_VERSION = -32022
+
 ABOUT = {
     "capabilities": {"tools": {}},
     "instructions": (
@@ -38,7 +52,7 @@ class Initialize(Params):
 
 class ToolRequest(Params):
     name: str
-    arguments: Any = None  # the governor judges them, as for any caller
+    arguments: Any = None  # the governor validates them, as for any caller
 
 
 class Server(RpcView):
@@ -50,8 +64,8 @@ class Server(RpcView):
         meta = meta if isinstance(meta, dict) else {}
         if VERSION_KEY in meta or request.headers.get(VERSION_HEADER) == ENVELOPE_VERSION:
             _check_envelope(request, call, meta)
-            signature = {"resultType": "complete", "_meta": {protocol.SERVER_KEY: jsonrpc.identity()}}
-            return _dispatch(signed_in(request), call, enveloped=True) | signature
+            envelope = {"resultType": "complete", "_meta": {SERVER_KEY: jsonrpc.identity()}}
+            return _dispatch(signed_in(request), call, enveloped=True) | envelope
         if call.method == "initialize":
             asked = call.read(Initialize).protocol_version
             agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[0]
@@ -63,19 +77,26 @@ class Server(RpcView):
 
 def _unsupported(asked: Any) -> RpcError:
     data = {"supported": VERSIONS, "requested": shorten(str(asked), 80)}
-    return RpcError(protocol.UNSUPPORTED_VERSION, "Unsupported protocol version.", status=400, data=data)
+    return RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version.", status=400, data=data)
+
+
+def _header_text(value: str) -> str:
+    if encoded := re.fullmatch(r"=\?base64\?(.*)\?=", value):
+        with suppress(ValueError):
+            return base64.b64decode(encoded[1], validate=True).decode()
+    return value
 
 
 def _check_envelope(request: Request, call: Call, meta: Json) -> None:
-    if not {VERSION_KEY, protocol.CAPABILITIES_KEY} <= meta.keys():
-        needed = f"params._meta needs {VERSION_KEY} and {protocol.CAPABILITIES_KEY}."
+    if not {VERSION_KEY, CAPABILITIES_KEY} <= meta.keys():
+        needed = f"params._meta needs {VERSION_KEY} and {CAPABILITIES_KEY}."
         raise RpcError(INVALID_PARAMS, needed, status=400)
     repeated = {VERSION_HEADER: meta[VERSION_KEY], "Mcp-Method": call.method}
     if call.method == "tools/call":
         repeated["Mcp-Name"] = call.read(ToolRequest).name
     for header, value in repeated.items():
-        if protocol.from_header(request.headers.get(header, "")) != value:
-            raise RpcError(protocol.HEADER_MISMATCH, f"{header} does not match the body.", status=400)
+        if _header_text(request.headers.get(header, "")) != value:
+            raise RpcError(HEADER_MISMATCH, f"{header} does not match the body.", status=400)
     if meta[VERSION_KEY] != ENVELOPE_VERSION:
         raise _unsupported(meta[VERSION_KEY])
 

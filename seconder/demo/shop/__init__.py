@@ -3,7 +3,21 @@
 They run in the demo's folder, and find each other through its `ports.json`.
 """
 
+import os
+import signal
+import threading
+
 SERVICES = ("storefront", "checkout", "inventory", "payments", "database")
 PORTS_FILE = "ports.json"
 PAYMENTS_CONFIG = "payments.toml"
 POOL_SIZE = 8
+
+
+def stop_with_parent() -> None:
+    """supervisord holds the other end of each child's standard input, which closes however it dies."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()

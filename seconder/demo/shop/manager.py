@@ -6,7 +6,7 @@ import sys
 
 from supervisor import supervisord
 
-from seconder.demo.shop.lifetime import stop_with_parent
+from seconder.demo.shop import stop_with_parent
 
 # Its file then needs no path, in which `%`, `;` or a space would mean something.
 os.chdir(sys.argv[1])

@@ -15,7 +15,6 @@ from seconder.demo.shop import PAYMENTS_CONFIG, POOL_SIZE, logs
 from seconder.demo.shop.client import Client, Unavailable
 from seconder.demo.shop.service import Fields, Service
 
-PRODUCTS = ("kettle", "teapot", "mug", "strainer", "tray")
 # Each caller waits longer than the one it calls, so that a time-out is logged next to its cause.
 QUERY_TIMEOUT_S = 1
 BACKEND_TIMEOUT_S = 2

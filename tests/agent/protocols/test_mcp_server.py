@@ -13,7 +13,7 @@ from accounts import tokens
 from accounts.models import User
 from agent.governor import controls
 from agent.models import ToolCall
-from agent.protocols.mcp import protocol
+from agent.protocols.mcp.server import CAPABILITIES_KEY, VERSION_KEY
 from agent.tools import registry
 from approvals import operations
 from approvals.models import Proposal
@@ -22,7 +22,7 @@ from tests.support import factories
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
 URL = "/api/v1/mcp/"
-ENVELOPE = {protocol.VERSION_KEY: "2026-07-28", protocol.CAPABILITIES_KEY: {}}
+ENVELOPE = {VERSION_KEY: "2026-07-28", CAPABILITIES_KEY: {}}
 
 
 @pytest.fixture(params=["auto", "legacy"])
@@ -176,7 +176,7 @@ def test_headers_must_agree_with_the_body(engineer):
         ("tools/call", ENVELOPE, right | {"Mcp-Name": "=?base64?!?="}, 400, -32020),
         ("tools/call", ENVELOPE, {}, 400, -32020),
         ("tools/call", "none", right, 400, -32602),
-        ("tools/call", ENVELOPE | {protocol.VERSION_KEY: "2099-01-01"}, right | later, 400, -32022),
+        ("tools/call", ENVELOPE | {VERSION_KEY: "2099-01-01"}, right | later, 400, -32022),
         ("tools/call", {}, later, 400, -32022),
         ("prompts/list", ENVELOPE, right | {"Mcp-Method": "prompts/list"}, 404, -32601),
     ]:

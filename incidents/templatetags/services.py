@@ -1,4 +1,4 @@
-"""The map of services and their dependencies."""
+"""What pages show about services: the map of dependencies, recent changes and who is on call."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import Any
 from django import template
 
 from core.web import graphs
+from incidents.models import Service
+from incidents.oncall.queries import covering
 from incidents.overview import Overview
 
 register = template.Library()
@@ -14,6 +16,7 @@ register = template.Library()
 MAX_DRAWN = 24
 ACROSS = {"narrow": 2, "wide": 3}
 MAX_LABEL = 18
+RECENT_CHANGES = 5
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,14 @@ class Drawing:
     nodes: list[Node]
 
 
-def _beside(overview: Overview, names: set[str]) -> set[str]:
+def _with_neighbours(overview: Overview, names: set[str]) -> set[str]:
     return {name for edge in overview.dependencies if not names.isdisjoint(edge) for name in edge}
 
 
-def _most_telling(overview: Overview, names: list[str], first: str) -> list[str]:
+def _most_important(overview: Overview, names: list[str], first: str) -> list[str]:
     """The unwell, the worst first; their neighbours; those with an open incident; then the most connected."""
     unwell = {name: rank for rank, name in enumerate(overview.unwell)}
-    near = _beside(overview, set(unwell))
+    near = _with_neighbours(overview, set(unwell))
     edges = Counter(name for edge in overview.dependencies for name in edge)
 
     def rank(name: str) -> tuple[int, ...]:
@@ -73,8 +76,8 @@ def _drawing(overview: Overview, names: list[str], across: int) -> Drawing:
 @register.inclusion_tag("incidents/parts/service_map.html")
 def service_map(overview: Overview, around: str = "") -> dict[str, Any]:
     """Of all services, or of one and its neighbours. A map too wide for a phone is drawn a second time for one."""
-    wanted = sorted({around, *_beside(overview, {around})} if around else overview.statuses)
-    names = _most_telling(overview, wanted, around)
+    wanted = sorted({around, *_with_neighbours(overview, {around})} if around else overview.statuses)
+    names = _most_important(overview, wanted, around)
     drawings = {size: _drawing(overview, names, across) for size, across in ACROSS.items()}
     return {
         "drawings": {"any": drawings["narrow"]} if drawings["narrow"] == drawings["wide"] else drawings,
@@ -85,3 +88,13 @@ def service_map(overview: Overview, around: str = "") -> dict[str, Any]:
         "node_width": graphs.NODE_WIDTH,
         "node_height": graphs.NODE_HEIGHT,
     }
+
+
+@register.inclusion_tag("incidents/parts/changes.html")
+def recent_changes(service: Service) -> dict[str, Any]:
+    return {"changes": service.changes.all()[:RECENT_CHANGES]}
+
+
+@register.inclusion_tag("oncall/facts.html")
+def on_call(service: Service | None) -> dict[str, Any]:
+    return {"schedule": covering(service)}
