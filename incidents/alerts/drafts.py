@@ -76,10 +76,9 @@ class Drafter:
         self.service_labels = [label.lower() for label in settings.ALERT_SERVICE_LABELS]
         self.masked = cache(_masked)
         self.masked_label = cache(_masked_label)
-        self.place = cache(self._place)
-        self.scope = cache(_scope)
 
-    def _place(self, named: tuple[str, ...], alert: str) -> Place:
+    def _place(self, report: Report) -> Place:
+        named = self._named(report)
         for name in named:
             if service := self.services.get(slug := _slug(name)):
                 # Everyone sees an incident with no service, so a restricted one keeps its alerts.
@@ -88,26 +87,19 @@ class Drafter:
                 return Place(None, key_of("service", name.lower()), slug, service)
         if named:
             return Place(None, key_of("service", named[0].lower()), _masked(named[0], MAX_LABEL))
-        return Place(None, key_of("alert", alert))
-
-    def _draft(self, key: str, report: Report) -> Draft:
-        named = self._named(report)
-        return Draft(report, self._place_of(report, named), self._alert(key, self.scope(named), report))
+        return Place(None, key_of("alert", report.name))
 
     def _named(self, report: Report) -> tuple[str, ...]:
         labels = map(folded(report.labels).get, self.service_labels)
         return (report.service,) if report.service else tuple(filter(None, labels))
 
-    def _place_of(self, report: Report, named: tuple[str, ...]) -> Place:
-        return self.place(named, "" if named else report.name)
-
-    def _alert(self, key: str, scope: str, report: Report) -> Alert:
+    def _alert(self, key: str, report: Report) -> Alert:
         is_link = report.url.startswith(("https://", "http://")) and len(report.url) <= MAX_TEXT
         ended_at = report.at or self.now
         started_at = report.started_at or ended_at
         return Alert(
             key=key,
-            scope=scope,
+            scope=_scope(self._named(report)),
             source=self.source,
             status=report.status,
             severity=report.severity,
@@ -129,7 +121,7 @@ class Drafter:
         by_key: dict[str, list[Report]] = {}
         for report in reports:
             by_key.setdefault(key_of(self.source, report.fingerprint), []).append(report)
-        places = {key: self._place_of(told[0], self._named(told[0])) for key, told in by_key.items()}
+        places = {key: self._place(same[0]) for key, same in by_key.items()}
         order = {place: index for index, place in enumerate(dict.fromkeys(places.values()))}
 
         def rank(key: str) -> tuple[bool, int, str]:
@@ -139,7 +131,7 @@ class Drafter:
         met: set[Place] = set()
         for key in sorted(by_key, key=rank):
             for report in by_key[key]:
-                draft = self._draft(key, report)
+                draft = Draft(report, self._place(report), self._alert(key, report))
                 met.add(draft.place)
                 if len(chunk) == CHUNK_ALERTS or len(met) > CHUNK_INCIDENTS:
                     yield chunk

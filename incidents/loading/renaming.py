@@ -2,23 +2,18 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from core.errors import Refusal
 from core.text import quote
 from incidents.loading.common import Options, check_each
 from incidents.models import Service
-from integrations.files.rows import Row
+
+if TYPE_CHECKING:
+    from incidents.loading.services import Entry
 
 
-class Named(Protocol):
-    @property
-    def row(self) -> Row: ...
-    @property
-    def previous_names(self) -> list[str]: ...
-
-
-def match(entries: Mapping[str, Named], stored: Mapping[str, Service]) -> dict[str, Service]:
+def match(entries: Mapping[str, "Entry"], stored: Mapping[str, Service]) -> dict[str, Service]:
     """The stored service of each entry that has one: under its name, or else a previous one, the newest first."""
     found = {}
     claimed: dict[str, str] = {}
@@ -48,7 +43,7 @@ def match(entries: Mapping[str, Named], stored: Mapping[str, Service]) -> dict[s
 
 
 def to_retire(
-    path: Path, entries: Mapping[str, Named], others: list[Service], options: Options
+    path: Path, entries: Mapping[str, "Entry"], others: list[Service], options: Options
 ) -> list[Service]:
     """`others` are the live services that the file does not define. One with no file on record may be another's."""
     old_names = {name for entry in entries.values() for name in entry.previous_names}

@@ -94,9 +94,6 @@ class Filter:
         return self.until is not None and moment > self.until
 
     def query_may_be_in(self, block: bytes) -> bool:
-        # Looking for one byte is many times faster than for a word, and a rare word often has a rare letter.
-        if not all(any(byte in block for byte in choice) for choice in self._first_bytes):
-            return False
         return not self.query or (
             any(lead.search(block) for lead in self._leads) and bool(self._query_regex.search(block))
         )
@@ -122,14 +119,6 @@ class Filter:
     def _longest_part(self) -> str:
         """A line break or a replaced bad byte cannot be looked for in the bytes of a line."""
         return max(self.query.replace("\ufffd", "\n").split("\n"), key=len)
-
-    @cached_property
-    def _first_bytes(self) -> list[set[int]]:
-        """For each of the query's characters, the bytes with which it can begin."""
-        return [
-            {spelling.encode()[0] for spelling in (c, c.lower(), c.upper(), c if _is_plain(c) else "\\")}
-            for c in set(self._longest_part)
-        ]
 
     @cached_property
     def _leads(self) -> list[Any]:
