@@ -136,7 +136,7 @@ def test_a_locked_database_answers_503(monitor, route):
 
 
 def test_a_delivery_that_finds_no_place_answers_503(monitor, monkeypatch):
-    monkeypatch.setattr(webhooks, "_places", threading.BoundedSemaphore(1))
+    monkeypatch.setattr(webhooks, "_slots", threading.BoundedSemaphore(1))
     monkeypatch.setattr(webhooks, "WAIT_S", 0.01)
     answers = []
     before_chunk(monkeypatch, 0, lambda: answers.append(monitor.post(delivery(alert(pod="2"))).status_code))
