@@ -12,7 +12,6 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.db import Error, connection
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from accounts.models import Role, Team, User
 from accounts.queries import people
@@ -260,5 +259,7 @@ def _policy() -> Iterator[Finding]:
 
 def _model() -> str:
     if choice := model_choice.configured():
-        return str(import_string("agent.runtime.probe.check")(choice))  # loads ADK, which is slow
+        from agent.runtime import probe  # loads ADK, which is slow
+
+        return probe.check(choice)
     return "The built-in investigator answers. Set AGENT_MODEL for free conversation."
