@@ -22,8 +22,7 @@ from agent.models import Event, ToolCall, Turn
 from core import commands
 from core.jobs import work
 from evals.case import VERBS, Case
-from evals.metrics import MetricServer
-from evals.staging import stage
+from evals.staging import MetricServer, stage
 from evals.transcript import Call, Exchange, Transcript
 from incidents.models import incident_id, incident_number
 

@@ -4,8 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agent.checking.claimed_actions import CLAIMED_ACTIONS, FIX, NOTE, PROPOSE, RESOLVE, ClaimedAction
-from agent.checking.phrasings import WENT_WELL, phrasings
+from agent.checking.claimed_actions import (
+    CLAIMED_ACTIONS,
+    FIX,
+    NOTE,
+    PROPOSE,
+    RESOLVE,
+    WENT_WELL,
+    ClaimedAction,
+    phrasings,
+)
 from agent.checking.prose import Passage, clause_before, is_stated
 from agent.checking.records import NAME, Records, Write, incident_numbers, names, words
 

@@ -26,13 +26,14 @@ def incident_numbers(text: str) -> set[int]:
     return {int(number) for number in INCIDENT_ID.findall(text)}
 
 
-def _objects(value: Any) -> Iterator[dict[str, Any]]:
+def objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    """Every object in a JSON value, at any depth."""
     if isinstance(value, dict):
         yield value
         value = list(value.values())
     if isinstance(value, list):
         for item in value:
-            yield from _objects(item)
+            yield from objects_in(item)
 
 
 def _facts(item: dict[str, Any]) -> Iterator[str]:
@@ -88,7 +89,7 @@ class Records:
 
     @cached_property
     def resolved(self) -> set[int]:
-        rows = (row for result in self._read for row in _objects(result.value))
+        rows = (row for result in self._read for row in objects_in(result.value))
         resolved = (row for row in rows if row.get("status") == "resolved" or row.get("resolved_at"))
         return incident_numbers(" ".join(str(row.get("id") or row.get("incident")) for row in resolved))
 
@@ -99,7 +100,7 @@ class Records:
         for result in self._read:
             if "proposal" in result.value:
                 conditions.clear()
-            rows = (row for row in _objects(result.value) if "condition" in row)
+            rows = (row for row in objects_in(result.value) if "condition" in row)
             conditions |= {str(row.get("name")): row["condition"] for row in rows}
         return {name for name in self.services if conditions.get(name) == "failing"}
 
@@ -118,7 +119,7 @@ class Records:
                 and "proposal" not in result.value
             ):
                 asked = " ".join(texts(result.arguments))
-                for item in _objects(result.value):
+                for item in objects_in(result.value):
                     text = "\n".join(_facts(item)).lower()
                     reports.append((text, names(f"{asked} {text}")))
         return reports

@@ -11,6 +11,7 @@ from agent.governor import breaker
 from agent.governor.admission import UNREADABLE
 from agent.governor.request import Caller, step
 from agent.models import ToolCall
+from agent.tools import registry
 from approvals.operations.tool import MAX_ARGUMENT_BYTES
 from audit import attempts
 from audit.recording import audited
@@ -71,6 +72,17 @@ def draft(caller: Caller, name: str, arguments: Any) -> ToolCall:
         state=ToolCall.State.RUNNING,
         check_at=timezone.now() + leases.LEASE,
     )
+
+
+def earlier_annotation(call: ToolCall) -> ToolCall | None:
+    """The same annotation, earlier in the turn: after a crash or a stop, the model is asked again, and repeats it."""
+    tool = registry.tools.get(call.tool)
+    if call.turn is None or call.parent or tool is None or tool.manifest.side_effect != "annotate":
+        return None
+    for earlier in call.turn.calls.filter(tool=call.tool, side_effect="annotate", user=call.user):
+        if earlier.arguments == call.arguments and (not earlier.code or MAY_HAVE_RUN in earlier.error):
+            return earlier
+    return None
 
 
 def announce(call: ToolCall) -> None:

@@ -8,16 +8,19 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
-from agent.governor import admission, annotations, calls, output, sequence
+from agent.governor import admission, calls, output, sequence
 from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
 from agent.tools.tool import BUILT_IN, Context, Tool, ToolError
-from audit.recording import audited
+from approvals.operations.tool import concerned
+from approvals.rationales import for_the_record
+from audit.recording import audited, record
 from core.errors import Refusal
 from core.jobs import work
 from integrations.errors import IntegrationError
 from integrations.executors.tool_calls import OutOfTime
 from integrations.http import NoAnswer
+from masking import map_text
 
 logger = logging.getLogger(__name__)
 
@@ -109,7 +112,7 @@ def _annotate_inside(call: ToolCall, tool: Tool, caller: Caller) -> None:
             outcome = attempt(tool, call.arguments, caller)
             transaction.set_rollback(isinstance(outcome, Failure))
         if not isinstance(outcome, Failure):
-            annotations.record("tool.annotated", call)
+            _record("tool.annotated", call)
         _conclude(call, tool, outcome)
 
 
@@ -118,14 +121,29 @@ def _annotate_outside(call: ToolCall, tool: Tool, caller: Caller) -> None:
     with audited():
         if not work.held(call).exists():
             return
-        annotations.record("tool.annotating", call)
+        _record("tool.annotating", call)
     outcome = attempt(tool, call.arguments, caller)
     with audited():
         if isinstance(outcome, Failure):
-            annotations.record("tool.annotation_failed", call, code=outcome.code)
+            _record("tool.annotation_failed", call, code=outcome.code)
         else:
-            annotations.record("tool.annotated", call)
+            _record("tool.annotated", call)
         _conclude(call, tool, outcome)
+
+
+def _record(event: str, call: ToolCall, **data: Any) -> None:
+    about = concerned(call.user, call.arguments)
+    record(
+        event,
+        actor=call.user.username,
+        target=call.tool,
+        service=about.service.name if about.service else "",
+        incident=about.incidents[0].id if about.incidents else "",
+        arguments=map_text(call.arguments, for_the_record),
+        call=call.pk,
+        conversation=str(call.turn.conversation_id) if call.turn else "",
+        **data,
+    )
 
 
 def _conclude(call: ToolCall, tool: Tool, outcome: dict[str, Any] | Failure) -> None:

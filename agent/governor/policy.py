@@ -1,4 +1,4 @@
-"""Step 3: may this person make this call, and does it need a signature?"""
+"""Steps 3 and 4: may this person make this call here, and does it need a signature?"""
 
 from fnmatch import fnmatchcase
 from functools import cache
@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
+from django.db.models import Count, Q
 from pydantic import ValidationError
 
 from accounts.models import Role, User
-from agent.governor.request import Blocked
+from agent.governor.request import Blocked, Caller
+from agent.models import ToolCall
 from agent.tools import definitions, registry
 from agent.tools.manifest import RateLimit
 from agent.tools.tool import BUILT_IN, Tool
@@ -119,3 +121,27 @@ def check_rules(user: User, tool: Tool, arguments: dict[str, Any]) -> bool:
                 )
             return rule.effect == "needs_approval"
     return False
+
+
+def check_trifecta(caller: Caller, tool: Tool, *, signed: bool) -> None:
+    """Untrusted text, private data and a tool that sends data outside must not meet in one conversation."""
+    # With a signature, a person has read the exact arguments.
+    if tool.manifest.egress != "external" or signed:
+        return
+    if caller.turn:
+        earlier = ToolCall.objects.filter(turn__conversation=caller.turn.conversation_id)
+    elif caller.parent:
+        earlier = ToolCall.objects.filter(parent__in=caller.ancestors)
+    else:
+        return
+    # A failure counts as much as a result: its message may quote what was read.
+    seen = earlier.exclude(status=ToolCall.Status.RUNNING).aggregate(
+        untrusted_calls=Count("pk", filter=Q(untrusted=True)),
+        private_calls=Count("pk", filter=Q(private=True)),
+    )
+    if seen["untrusted_calls"] and seen["private_calls"]:
+        raise Blocked(
+            "trifecta",
+            f"This conversation has seen both untrusted text and private data, and {tool.name} can send data "
+            "outside. Start a new conversation to use it.",
+        )

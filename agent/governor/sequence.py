@@ -9,18 +9,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from agent.governor import (
-    admission,
-    annotations,
-    approval,
-    breaker,
-    calls,
-    judge,
-    limits,
-    policy,
-    sources,
-    trifecta,
-)
+from agent.governor import admission, approval, breaker, calls, judge, limits, policy, sources
 from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
 from agent.tools.tool import Tool
@@ -35,7 +24,7 @@ INNER_RETRY_S = 0.05
 def submit(caller: Caller, name: str, arguments: Any) -> ToolCall:
     """Checks a call, then starts it or proposes it. A refusal is a call too, with its code."""
     call = calls.draft(caller, name, arguments)
-    if earlier := annotations.already_made(call):
+    if earlier := calls.earlier_annotation(call):
         return earlier
     try:
         with _step(call, "registry"):
@@ -45,7 +34,7 @@ def submit(caller: Caller, name: str, arguments: Any) -> ToolCall:
         with _step(call, "policy"):
             needs_signature = policy.decide(caller.user, caller.viewer, tool, call.arguments)
         with _step(call, "trifecta"):
-            trifecta.check(caller, tool, signed=needs_signature)
+            policy.check_trifecta(caller, tool, signed=needs_signature)
         with _step(call, "limits"):
             limits.check_budget(caller)
             limits.admit(call, tool)

@@ -13,6 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import User
+from agent.checking.records import objects_in
 from agent.models import ToolCall, Turn
 from audit.models import Entry
 from core.text import canonical
@@ -48,7 +49,7 @@ def _in_conversation(conversation: UUID, until: datetime, followed: set[int]) ->
     incidents: dict[int, datetime] = {}  # when each was last read
     for call in calls.order_by("ended_at"):
         assert call.ended_at
-        text, records = canonical(call.result), list(_records(call.result))
+        text, records = canonical(call.result), list(objects_in(call.result))
         if call.tool == "rank_causes" and not call.code:
             named = text
             yield from _of_changes(_ranked_changes(call.result, text))
@@ -66,15 +67,6 @@ def _in_conversation(conversation: UUID, until: datetime, followed: set[int]) ->
             yield from ((one.actor, "a rationale") for one in decided if one.event in DECISIONS)
     for incident in Incident.objects.filter(pk__in=incidents):
         yield from _of_incident(incident, incidents[incident.pk])
-
-
-def _records(value: Any) -> Iterator[Json]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _records(item)
 
 
 def _of_incident(incident: Incident, read_at: datetime) -> Found:

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from agent.investigator import doubts, writes
-from agent.investigator.investigation import investigate
-from agent.investigator.lookups import catalog, knowledge, telemetry
+from agent.investigator import investigation, lookups, writes
 from agent.investigator.script import Script
 from agent.investigator.understanding import Request
 
@@ -19,21 +17,21 @@ I follow fixed rules, and am not a language model. You can ask me:
 - **Restart** a service, or **resolve** an incident: I propose it, and a second person signs"""
 
 SCRIPTS: dict[str, Callable[[Request], Script[str]]] = {
-    "overview": catalog.overview,
-    "services": catalog.services,
-    "history": catalog.history,
-    "status": catalog.status,
-    "logs": telemetry.logs,
-    "patterns": telemetry.patterns,
-    "metrics": telemetry.metrics,
-    "runbook": knowledge.runbook,
-    "changes": catalog.changes,
-    "oncall": catalog.oncall,
-    "notes": knowledge.notes,
-    "note": knowledge.note,
-    "investigate": investigate,
-    "explain": investigate,
-    "doubt": doubts.weigh,
+    "overview": lookups.overview,
+    "services": lookups.services,
+    "history": lookups.history,
+    "status": lookups.status,
+    "logs": lookups.logs,
+    "patterns": lookups.patterns,
+    "metrics": lookups.metrics,
+    "runbook": lookups.runbook,
+    "changes": lookups.changes,
+    "oncall": lookups.oncall,
+    "notes": lookups.notes,
+    "note": lookups.note,
+    "investigate": investigation.investigate,
+    "explain": investigation.investigate,
+    "doubt": investigation.doubt,
     "tried": writes.tried,
     "impact": writes.impact,
     "resolvable": writes.resolvable,

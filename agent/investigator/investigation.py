@@ -1,11 +1,10 @@
-"""The script for an investigation: the likely cause, the evidence, the runbook's step, and what to do."""
+"""Scripts that explain a ranking: the likely cause, the evidence, the other suspects, and what to do."""
 
 import re
 from dataclasses import dataclass
 
 from agent.investigator import steps, writes
-from agent.investigator.lookups.common import incident_of, need
-from agent.investigator.lookups.knowledge import find_runbook
+from agent.investigator.lookups import find_runbook
 from agent.investigator.phrases import (
     UNWELL,
     bullets,
@@ -17,6 +16,7 @@ from agent.investigator.phrases import (
     quotation,
     runbook_link,
 )
+from agent.investigator.scope import incident_of, need
 from agent.investigator.script import Json, Script, ask, call
 from agent.investigator.understanding import Request
 from core.errors import listing
@@ -50,13 +50,13 @@ class _Facts:
         return dict(self.ranking["causes"][0])
 
 
-def ranking_of(request: Request) -> Script[Json]:
+def _ranking_of(request: Request) -> Script[Json]:
     id_ = request.incident or ("" if request.service else (yield from incident_of(request)))
     return (yield from need("rank_causes", **({"incident_id": id_} if id_ else {"service": request.service})))
 
 
 def investigate(request: Request) -> Script[str]:
-    ranking = yield from ranking_of(request)
+    ranking = yield from _ranking_of(request)
     read, recalled = {}, {}
     if id_ := ranking["incident"]:
         read, recalled = yield from ask(
@@ -67,7 +67,7 @@ def investigate(request: Request) -> Script[str]:
     if not ranking["causes"]:
         looked = f"I looked at {listing(ranking['examined'])}, and have proposed nothing."
         return paragraphs(
-            headline(ranking), about, _notes(recalled), *limits(ranking, read, recalled), looked
+            _headline(ranking), about, _notes(recalled), *_caveats(ranking, read, recalled), looked
         )
 
     cause = ranking["causes"][0]
@@ -89,12 +89,12 @@ def investigate(request: Request) -> Script[str]:
     advice = None if "error" in book else steps.advise(book["runbook"]["body"], signs, name)
     facts = _Facts(incident, recalled.get("notes", []), ranking, status, check, advice)
     said = paragraphs(
-        headline(ranking),
+        _headline(ranking),
         about,
-        evidence(ranking),
+        _evidence(ranking),
         _notes(recalled),
         _runbook(book, advice, name, guessed=guessed),
-        *limits(ranking, read, recalled, status, book),
+        *_caveats(ranking, read, recalled, status, book),
     )
     if objection := _objection(facts, tried=name in request.restarted):
         return paragraphs(said, f"**I am not proposing a restart of {name}:** {objection}", _instead(facts))
@@ -119,7 +119,7 @@ def _runbooks(incident: Json, status: Json, name: str) -> list[str | None]:
     return [*own, status.get("service", {}).get("runbook"), *theirs]
 
 
-def headline(ranking: Json) -> str:
+def _headline(ranking: Json) -> str:
     if not ranking["causes"]:
         return f"**No cause found.** {escape(ranking['summary'])} {cite(ranking)}"
     first, *others = ranking["causes"]
@@ -134,7 +134,7 @@ def headline(ranking: Json) -> str:
     return " ".join([*said, cite(ranking)])
 
 
-def evidence(ranking: Json) -> str:
+def _evidence(ranking: Json) -> str:
     lines, quoted = [], 0
     for each in ranking["causes"][0]["evidence"][:MAX_EVIDENCE]:
         quoted += bool(each["line"])
@@ -169,7 +169,7 @@ def _runbook(book: Json, advice: steps.Advice | None, name: str, *, guessed: boo
     return paragraphs(f"**Next step**, from {link}.{caveat} {cite(book)}", quotation(advice.step))
 
 
-def limits(ranking: Json, *results: Json) -> list[str]:
+def _caveats(ranking: Json, *results: Json) -> list[str]:
     aside = [escape(note) for note in ranking["set_aside"]]
     gaps = [
         *map(escape, ranking["not_checked"]),
@@ -220,3 +220,40 @@ def _instead(facts: _Facts) -> str:
     if "a change" in (facts.cause["against_restart"] or "") and facts.incident.get("status") != "resolved":
         return "Look at that change, and consider rolling it back."
     return ""
+
+
+def doubt(request: Request) -> Script[str]:
+    """Answers "are you sure?" and "could it be the cache?"."""
+    ranking = yield from _ranking_of(request)
+    verdict = f"{_place_in_ranking(request.text, ranking)} {cite(ranking)}" if request.text else ""
+    if not ranking["causes"]:
+        return paragraphs(verdict, _headline(ranking), *_caveats(ranking))
+    others = [_other_suspect(each) for each in ranking["causes"][1:]]
+    return paragraphs(
+        verdict,
+        _headline(ranking),
+        _evidence(ranking),
+        "**Also weighed**" if others else "",
+        bullets(others),
+        *_caveats(ranking),
+    )
+
+
+def _place_in_ranking(name: str, ranking: Json) -> str:
+    ranked, shown = [each["service"] for each in ranking["causes"]], f"**{escape(name)}**"
+    if name in ranked[:1]:
+        return f"{shown} is the first suspect."
+    if name in ranking["victims"]:
+        return f"{shown} is in trouble, but seems to be a victim of {ranked[0]}."
+    if name in ranked:
+        return f"{shown} shows trouble too, but ranks below {ranked[0]}."
+    if name in ranking["examined"]:
+        return f"Nothing that I could read ties {shown} to this."
+    lines = [each["line"] or "" for cause in ranking["causes"][:1] for each in cause["evidence"]]
+    named = " The evidence below does name it." if any(name in line.lower() for line in lines) else ""
+    return f"{shown} is not among the services that I looked at, so I cannot rule it out.{named}"
+
+
+def _other_suspect(cause: Json) -> str:
+    line = next((each["line"] for each in cause["evidence"] if each["line"]), None)
+    return escape(cause["reason"]) + (f"\n{code_block(line)}" if line else "")

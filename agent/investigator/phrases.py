@@ -10,6 +10,7 @@ from core.web.markdown import escape
 from diagnosis.window import day_and_clock, span
 
 UNWELL = ("down", "failing", "degraded")
+MAX_LISTED = 10
 
 
 def cite(*results: Json) -> str:
@@ -64,3 +65,11 @@ def runbook_link(runbook: Json) -> str:
 def offer(request: str, purpose: str) -> str:
     """As an answer's last line, this is what a plain "yes" accepts."""
     return f"Say “{request}” {purpose}."
+
+
+def listed(lines: list[str], *, more: bool = False) -> str:
+    return bullets(lines[:MAX_LISTED] + (["… and more."] if more or len(lines) > MAX_LISTED else []))
+
+
+def until(filters: Json) -> str:
+    return f", until {when(filters['until'])}" if "until" in filters else ""

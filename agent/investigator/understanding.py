@@ -5,11 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agent.investigator import orders, subjects
-from agent.investigator.filters import filters_in
+from agent.investigator.filters import Period, filters_in, period_in
 from agent.investigator.intents import SUSPECT, YES, intent_of
-from agent.investigator.periods import Period, period_in
-from agent.investigator.subjects import INCIDENT, QUOTED, SERVICE, Message
-from agent.investigator.words import ORDINARY
+from agent.investigator.subjects import INCIDENT, ORDINARY, QUOTED, SERVICE, Message
 from incidents.models import incident_id
 
 _NOTE = re.compile(

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from agent.investigator.lookups.common import incident_of, need, one_at_a_time, service_of
 from agent.investigator.phrases import cite, failed, incident_line, offer, paragraphs, status_line
+from agent.investigator.scope import incident_of, need, one_at_a_time, service_of
 from agent.investigator.script import Call, Json, Script, Stuck, ask, call, one
 from agent.investigator.understanding import Request
 from approvals.proposing import MAX_REASON

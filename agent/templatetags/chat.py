@@ -1,9 +1,15 @@
+"""Shows a conversation inside a page: its panel, its findings and its answers."""
+
 from typing import Any
 
 from django import template
 
 from accounts.models import User
-from agent.chat import suggestions, thread
+from agent.chat import queries, sharing, suggestions, thread
+from agent.checking import citations, provenance
+from agent.models import Answer, Conversation, ToolCall
+from approvals import queries as approvals
+from approvals.models import Status
 from incidents.models import Incident
 
 register = template.Library()
@@ -24,3 +30,45 @@ def chat_panel(user: User, incident: Incident) -> dict[str, Any]:
     first = conversation.turns.first()
     start = first.pk + 1 if first and first.author.is_system else 0
     return {"incident": incident, **thread.page_context(user, conversation, start)}
+
+
+def _own(user: User, incident: Incident) -> Answer | None:
+    """The last word of this engineer's latest diagnosis, in the chat beside the incident."""
+    conversation = thread.beside(user, incident) if user.is_engineer else None
+    ranked = ToolCall.objects.filter(tool="rank_causes", result__incident=incident.id)
+    turns = ranked.filter(turn__conversation=conversation).values("turn")
+    return Answer.objects.filter(turn__in=turns).last() if conversation else None
+
+
+def _shown(user: User, conversation: Conversation, answer: Answer | None) -> dict[str, Any]:
+    made = ToolCall.objects.filter(turn__conversation=conversation).exclude(proposal=None).values("proposal")
+    return {
+        "user": user,
+        "conversation": conversation,
+        "status": queries.status(conversation),
+        "turn": answer.turn if answer else conversation.turns.first(),
+        "answer": answer,
+        "waiting": approvals.proposals(user).filter(pk__in=made, status=Status.PENDING).defer("evidence"),
+    }
+
+
+@register.inclusion_tag("agent/parts/findings.html")
+def findings(user: User, incident: Incident) -> dict[str, Any]:
+    """What the investigation found. Later talk, and the news that a proposal expired, do not replace it."""
+    if shared := sharing.readable_by(user).filter(incident=incident).first():
+        answers = Answer.objects.filter(turn__conversation=shared, turn__resumes=None)
+        return _shown(user, shared, answers.order_by("turn_id", "-id").first())
+    if answer := _own(user, incident):
+        return _shown(user, answer.turn.conversation, answer)
+    return {"withheld": incident.conversations.filter(shared=True).exists()}
+
+
+@register.filter
+def with_links(answer: Answer) -> str:
+    page = Conversation(pk=answer.turn.conversation_id).get_absolute_url()
+    return citations.linked(answer.text, page=page, calls=answer.calls_before)
+
+
+@register.filter
+def record_line(answer: Answer) -> str:
+    return provenance.for_answer(answer).line

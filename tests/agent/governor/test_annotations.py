@@ -66,7 +66,7 @@ def test_a_built_in_annotation_that_fails_leaves_nothing(jot, chat, model):
 
 def test_a_built_in_annotation_is_undone_when_its_record_cannot_be_written(jot, chat, model, monkeypatch):
     jot(built_in=True)
-    monkeypatch.setattr("agent.governor.annotations.record", lambda *_: 1 / 0)
+    monkeypatch.setattr("agent.governor.execution._record", lambda *_: 1 / 0)
     model.will(call("jot", **NOTE))
     assert chat.say("Note it").calls[0]["status"] == "failed"
     assert Runbook.objects.count() == 0

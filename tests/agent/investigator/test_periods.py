@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from agent.investigator.periods import period_in
+from agent.investigator.filters import period_in
 
 NOW = datetime.fromisoformat("2024-05-20T09:00:00Z")
 OPENED = datetime.fromisoformat("2023-03-14T00:10:00Z")

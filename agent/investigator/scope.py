@@ -1,22 +1,13 @@
-"""What scripts share: which service, incident and period a request means, and results that they need."""
+"""Which service, incident and period a request means. Finding out may take a call."""
 
 from datetime import datetime
 
 from django.utils import timezone
 
-from agent.investigator.phrases import (
-    bullets,
-    cite,
-    failed,
-    incident_line,
-    paragraphs,
-    when,
-)
+from agent.investigator.phrases import cite, failed, incident_line, listed, paragraphs
 from agent.investigator.script import Json, Script, Stuck, one
 from agent.investigator.understanding import Request
 from core.errors import listing
-
-MAX_LISTED = 10
 
 
 def need(tool: str, **arguments: object) -> Script[Json]:
@@ -25,10 +16,6 @@ def need(tool: str, **arguments: object) -> Script[Json]:
     if "error" in result:
         raise Stuck(failed(result))
     return result
-
-
-def listed(lines: list[str], *, more: bool = False) -> str:
-    return bullets(lines[:MAX_LISTED] + (["… and more."] if more or len(lines) > MAX_LISTED else []))
 
 
 def one_at_a_time(request: Request) -> str:
@@ -41,10 +28,6 @@ def filters_of(request: Request) -> Script[Json]:
     found = (yield from one("get_incident", incident_id=request.backdrop)) if request.backdrop else {}
     opened = datetime.fromisoformat(found["incident"]["opened_at"]) if "incident" in found else None
     return request.period.bounds(opened, timezone.now()) | request.filters
-
-
-def until(filters: Json) -> str:
-    return f", until {when(filters['until'])}" if "until" in filters else ""
 
 
 def service_of(request: Request) -> Script[str]:

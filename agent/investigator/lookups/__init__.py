@@ -1,1 +1,0 @@
-"""Scripts for the requests that only read, and for notes."""
