@@ -85,7 +85,8 @@ def _try_again(job: Notification, error: str, *, at_least_s: float = 0) -> None:
 
 
 def _give_up(job: Notification, error: str) -> None:
-    details = {"kind": job.kind, "channel": job.channel, "attempts": job.attempts, "error": error}
+    details = _subject(job).audit_columns()
+    details.update(kind=job.kind, channel=job.channel, attempts=job.attempts, error=error)
     with audited():
         if work.finish(job, result=Notification.Result.FAILED, error=error):
-            record("notification.failed", actor=NOTIFIER, **_subject(job).audit_columns() | details)
+            record("notification.failed", actor=NOTIFIER, **details)

@@ -109,23 +109,27 @@ def test_freeze_stale_afresh_break_glass_review(night):
 
     deciding = ada.sign_in("ada", PASSWORD, at="/approvals/freezes/")
     alone = asking.get_by_role("button", name="Run it alone")
-    held = []  # the press is on its way when the freeze begins
-    asking.route(
-        asking.url, lambda route: held.append(route) if route.request.method == "POST" else route.continue_()
-    )
-    alone.click()
-    eventually(
-        lambda: asking.title() and held, "the press"
-    )  # asking the page lets Playwright call the handler
+    held = []
+
+    def hold_updates(route):
+        """So that the button is pressed before the page has heard of the freeze."""
+        if route.request.method == "GET":
+            held.append(route)
+        else:
+            route.continue_()
+
+    asking.route(asking.url, hold_updates)
     deciding.get_by_label("Reason").fill("Year-end close.")
     deciding.get_by_role("button", name="Freeze writes").click()
     expect(asking.locator(".banners")).to_contain_text("All writes are frozen")
+    alone.click()
+    expect(asking.get_by_role("alert").filter(has_text="frozen")).to_be_visible()
+    for route in held:
+        route.fulfill(status=204)
+    asking.unroute(asking.url)
     expect(asking.locator(".proposal")).to_contain_text("It cannot be signed just now")
     expect(asking.get_by_label("Why it cannot wait")).to_have_value("Half a thought")
     expect(alone).to_be_disabled()
-    held[0].continue_()
-    asking.unroute(asking.url)
-    expect(asking.get_by_role("alert").filter(has_text="frozen")).to_be_visible()
     ada.inspect("freezes")
     erin.inspect("frozen-phone")
     deciding.get_by_role("button", name="Lift").click()
