@@ -43,15 +43,14 @@ def _reset(user: User, kind: Reset.Kind, *, actor: str) -> None:
     """Records it against `actor`, and against anyone who lately reset or made `actor`'s account."""
     by = people().filter(username=actor).first()
     user.resets.create(by=by, kind=kind)
-    for other in (
-        people().filter(username__in=_may_act_as(actor)).exclude(username__in=[actor, user.username])
-    ):
+    for other in people().filter(username__in=_may_act_as(actor) - {actor, user.username}):
         user.resets.create(by=other, through=by, kind=kind)
     end_sessions(user)
     tokens.revoke_all(user, actor=actor)
 
 
 def _may_act_as(name: str) -> set[str]:
+    """This person, and all who lately created or reset their account, directly or through another."""
     made = Entry.objects.filter(event="user.created", time__gt=timezone.now() - Reset.RECENT)
     resets = Reset.objects.recent().exclude(by=None)
     pairs = [*made.values_list("target", "actor"), *resets.values_list("user__username", "by__username")]
@@ -62,7 +61,7 @@ def _may_act_as(name: str) -> set[str]:
 
 
 def after_change(user: User, before: dict[str, Any] | None, *, actor: str) -> None:
-    """Follows every saved change to a person, in its transaction: records it, and ends lost access."""
+    """Call it in the transaction that saves a person. It records the change, and ends any lost access."""
     after = access_of(user)
     live.announce("setup")
     if before is None:
@@ -74,7 +73,7 @@ def after_change(user: User, before: dict[str, Any] | None, *, actor: str) -> No
         if relinked and user.subject and actor not in (PROVIDER, user.username):
             _reset(user, Reset.Kind.LINK, actor=actor)
         elif (relinked and "subject" in before) or not user.roles:
-            end_sessions(user)  # for good: giving access back must not revive a stolen cookie
+            end_sessions(user)  # permanently: giving access back must not revive a stolen cookie
         if not user.is_active:
             tokens.revoke_all(user, actor=actor)
         live.announce(live.topic_of(user))
@@ -90,7 +89,7 @@ def set_active(user: User, active: bool, *, actor: str) -> None:
 
 
 def after_password_change(user: User, *, actor: str) -> None:
-    """Follows every saved password, in its transaction. Django has ended the sessions of the old one."""
+    """Call it in the transaction that saves a password. Django itself ends the old password's sessions."""
     own = actor == user.username
     detail = "changed their own password" if own else "password reset"
     record("user.password_set", actor=actor, target=user.username, detail=detail)
@@ -143,7 +142,7 @@ def add_user(
 
 
 def system_user(team: Team | None) -> User:
-    """Who the agent is when nobody asked: an engineer in this one team, with no way to sign in."""
+    """The account for the agent's automatic work: an engineer in this one team, who cannot sign in."""
     name = f"{SYSTEM_USER}:{team.name}" if team else SYSTEM_USER
     named = User.objects.filter(username=name)
     if found := named.first():

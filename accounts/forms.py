@@ -42,10 +42,9 @@ class SignInForm(ThrottledForm, auth_forms.AuthenticationForm):
     }
 
     def clean(self) -> Any:
-        # With a field missing, no password is checked.
-        return (
-            self.cleaned_data if self.errors else self.throttled(self.cleaned_data["username"], super().clean)
-        )
+        if self.errors:  # with a field missing, no password is checked
+            return self.cleaned_data
+        return self.throttled(self.cleaned_data["username"], super().clean)
 
 
 class ChangePasswordForm(ThrottledForm, auth_forms.PasswordChangeForm):

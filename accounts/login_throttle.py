@@ -1,6 +1,6 @@
 """Limits wrong passwords, in the database so that every web process counts together.
 
-No limit is on a name alone, or a stranger could spend it and keep its owner out. A browser that has signed in
+No limit is on a name alone, or a stranger could use it up and lock its owner out. A browser that has signed in
 before has an allowance that strangers cannot touch, and any other has that of its address.
 """
 
@@ -94,9 +94,8 @@ def counted(request: HttpRequest, name: str) -> Iterator[None]:
     hashed, now = _hashed(name), timezone.now()
     with audited():  # for its lock
         LoginAttempt.objects.filter(made_at__lte=now - WINDOW).delete()
-        attempt = LoginAttempt.objects.create(
-            name=hashed, source=_source_to_count(request, hashed), made_at=now
-        )
+        source = _source_to_count(request, hashed)
+        attempt = LoginAttempt.objects.create(name=hashed, source=source, made_at=now)
     yield
     attempt.delete()
 

@@ -52,9 +52,9 @@ class User(AbstractBaseUser):
     is_auditor = models.BooleanField("auditor", default=False, help_text="Reads the audit log.")
     is_admin = models.BooleanField("admin", default=False, help_text="Manages people; reads the audit log.")
     is_sender = models.BooleanField("sender", default=False, help_text="Posts alerts and changes.")
-    is_system = models.BooleanField(default=False, editable=False)  # the agent, working unasked
+    is_system = models.BooleanField(default=False, editable=False)  # the agent's own account
     teams = models.ManyToManyField(Team, blank=True, related_name="members")
-    # Who this is at the single sign-on provider. Names change hands there; this pair never does.
+    # Who this is at the single sign-on provider. A name there can be reassigned; this pair cannot.
     issuer = models.CharField(max_length=255, blank=True)
     subject = models.CharField(max_length=255, blank=True)
     email = models.CharField(max_length=255, blank=True, editable=False)  # only to notice a second account
@@ -103,7 +103,7 @@ class User(AbstractBaseUser):
 
     @property
     def sign_in_facts(self) -> dict[str, object]:
-        """The columns that end a sign-in when they change, for an open stream to check: the hash's, and Django's."""
+        """A filter that matches this person only while their present sessions are still valid."""
         return {
             "id": self.pk,
             "password": self.password,
@@ -183,7 +183,7 @@ class ResetQuerySet(models.QuerySet["Reset"]):
 class Reset(models.Model):
     """Someone else set a person's password or single sign-on link, and so may be able to act as them.
 
-    A chain needs no following: if A resets B and B then resets C, C has one row by B, and one by A through B.
+    Chains are stored flat: if A resets B and B then resets C, C has one row by B, and one by A through B.
     """
 
     RECENT = timedelta(days=1)

@@ -25,7 +25,7 @@ USUAL_DAYS = 90
 MAX_DAYS = 365
 MAX_LABEL = 100
 DOUBLE_TAP = timedelta(seconds=30)
-NOTE_USE_EVERY = timedelta(minutes=5)
+RECORD_USE_EVERY = timedelta(minutes=5)
 WARN_AHEAD = timedelta(days=14)
 WARN_OF_REFUSALS_FOR = timedelta(days=7)
 
@@ -34,7 +34,7 @@ def _hash(token: str) -> str:
     return hashlib.sha256(storable(token).encode()).hexdigest()
 
 
-def _working() -> QuerySet[Token]:
+def _active() -> QuerySet[Token]:
     return Token.objects.filter(revoked_at=None).exclude(expires_at__lte=timezone.now())
 
 
@@ -44,7 +44,7 @@ def managed_by(user: User) -> QuerySet[Token]:
 
 
 def issue(user: User, *, label: str = "", days: int | None = None, actor: str, seed: str = "") -> str:
-    """Without `days`, a sender's token has no end: Alertmanager does not retry a refusal, and tells nobody.
+    """Without `days`, a sender's token never expires: Alertmanager does not retry a refusal, and tells nobody.
 
     A request repeated at once with the same secret `seed` gets the same token: a browser shows only the last reply.
     """
@@ -64,27 +64,21 @@ def issue(user: User, *, label: str = "", days: int | None = None, actor: str, s
         if minter and not user.only_sends:
             raise Forbidden("forbidden", f"{user} is not only a sender, so nobody else may make their token.")
         if seed:
-            derived = (
-                PREFIX
-                + salted_hmac(__name__, repr([seed, user.pk, label, days]), algorithm="sha256").hexdigest()
-            )
+            request = repr([seed, user.pk, label, days])
+            derived = PREFIX + salted_hmac(__name__, request, algorithm="sha256").hexdigest()
             earlier = Token.objects.filter(hash=_hash(derived)).first()
             if earlier is None:
                 token = derived
             elif earlier.state == "active" and earlier.created_at > timezone.now() - DOUBLE_TAP:
                 return derived
-        if label and _working().filter(user=user, label=label).exists():
+        if label and _active().filter(user=user, label=label).exists():
             raise Conflict(
                 "taken", f"{user} has a working token labelled {quote(label)}. Choose another label."
             )
         endless = days is None and user.only_sends
         end = None if endless else timezone.now() + timedelta(days=days or USUAL_DAYS)
         stored = user.tokens.create(
-            hash=_hash(token),
-            label=label,
-            expires_at=end,
-            minted_by=minter,
-            only_sends=user.only_sends,
+            hash=_hash(token), label=label, expires_at=end, minted_by=minter, only_sends=user.only_sends
         )
         record("token.created", actor=actor, target=str(user), number=stored.pk, label=label, expires_at=end)
     return token
@@ -103,7 +97,7 @@ def revoke(among: QuerySet[Token], number: int, *, actor: str) -> Token:
 
 
 def revoke_all(user: User, *, actor: str) -> None:
-    for token in _working().filter(user=user):
+    for token in _active().filter(user=user):
         revoke(user.tokens.all(), token.pk, actor=actor)
 
 
@@ -122,17 +116,15 @@ def needing_attention(user: User) -> list[Token]:
     ]
 
 
-def _note_presented(token: Token) -> None:
+def _record_use(token: Token) -> None:
     now = timezone.now()
     first_refusal = token.state != "active" and not token.is_being_refused
-    if not first_refusal and token.presented_at and token.presented_at > now - NOTE_USE_EVERY:
+    if not first_refusal and token.presented_at and token.presented_at > now - RECORD_USE_EVERY:
         return
     try:
         with audited():
-            changed = Token.objects.filter(pk=token.pk, presented_at=token.presented_at).update(
-                presented_at=now
-            )
-            if changed and first_refusal:
+            unchanged = Token.objects.filter(pk=token.pk, presented_at=token.presented_at)
+            if unchanged.update(presented_at=now) and first_refusal:
                 record(
                     "token.refused", actor=ANONYMOUS, target=str(token.user), number=token.pk, why=token.state
                 )
@@ -154,7 +146,7 @@ class BearerAuthentication(TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
         token = Token.objects.select_related("user").filter(hash=_hash(key)).first()
         if token:
-            _note_presented(token)
+            _record_use(token)
         if token is None or not token.user.is_active:
             problem = "is not valid"
         elif token.revoked_at:

@@ -22,7 +22,7 @@ from core.web.paging import paginate
 
 
 def sign_in_context(next_url: str) -> dict[str, str]:
-    # At the public address, where the provider sends people back: the cookie that awaits them must be there.
+    # At the public address, where the provider sends people back: the session cookie must be set there.
     start = settings.SECONDER_URL + reverse("sso") if settings.OIDC_ISSUER else ""
     return {"next": next_url, "provider_url": start, "provider_name": settings.OIDC_NAME}
 

@@ -6,7 +6,7 @@ MAX_NAMES_LISTED = 50
 
 
 class Refusal(Exception):
-    """Nothing was changed. `code` is stable; `detail` says why, and the cure."""
+    """Nothing was changed. `code` is stable; `detail` says why, and what to do."""
 
     status = 400
 
@@ -24,7 +24,7 @@ class Forbidden(Refusal):
 
 
 class NotFound(Refusal):
-    """Also the answer for what exists but is not the asker's to see."""
+    """Also raised for what exists but the user may not see."""
 
     status = 404
 

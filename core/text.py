@@ -17,7 +17,7 @@ def storable(value: str) -> str: ...
 @overload
 def storable(value: Any) -> Any: ...
 def storable(value: Any) -> Any:
-    """A string or JSON value, with whatever a database would refuse or respell replaced."""
+    """A string or JSON value, with whatever a database would refuse or alter replaced."""
     if isinstance(value, str):
         return _UNSTORABLE.sub("\ufffd", value)
     if isinstance(value, dict):
@@ -27,13 +27,13 @@ def storable(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     # PostgreSQL's JSON hands back 1e+16 as a whole number and -0.0 as 0.0, which would change a digest.
-    if type(value) is float:  # not a file's own kind of float, which remembers how it was written
+    if type(value) is float:  # not the loader's subclass, which keeps the number's original text
         return int(value) if abs(value) >= 1e16 else value + 0.0
     return value
 
 
 def canonical(value: Any) -> str:
-    """One spelling for a JSON value: sorted keys, no spaces, UTF-8 unescaped."""
+    """Canonical JSON: sorted keys, no spaces, UTF-8 unescaped."""
     return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 
 
@@ -46,15 +46,15 @@ def shorten(text: str, limit: int) -> str:
 
 
 def quote(text: str) -> str:
-    """Someone's input, fit to stand in an error message."""
+    """User input, shortened and quoted for an error message."""
     return repr(shorten(text, 80))
 
 
 def explain(error: ValidationError) -> str:
-    """Pydantic's findings in one line, without the values, which may be secret."""
-    findings = []
+    """Pydantic's errors in one line, without the values, which may be secret."""
+    problems = []
     for item in error.errors()[:10]:
         place = shorten(".".join(str(part) for part in item["loc"]), 80)
         message = "unknown key" if item["type"] == "extra_forbidden" else item["msg"]
-        findings.append((f"{place}: " if place else "") + message.removeprefix("Value error, "))
-    return "; ".join(findings)
+        problems.append((f"{place}: " if place else "") + message.removeprefix("Value error, "))
+    return "; ".join(problems)

@@ -16,7 +16,7 @@ from incidents.models import Incident
 from masking import map_text, mask_personal
 
 EDITABLE = ("title", "severity", "status", "runbook", "summary")
-DOUBLE_TAP = timedelta(minutes=1)  # within this, the same form from the same person was sent only once
+DOUBLE_TAP = timedelta(minutes=1)  # an identical form from one person within this time is a duplicate
 
 
 def state_of(incident: Incident) -> dict[str, Any]:
@@ -56,22 +56,20 @@ def open_incident(
     summary: str = "",
     once: bool = False,
 ) -> Incident:
-    """With `once`, gives the open incident that this person has just opened with the same words, if any."""
+    """With `once`, returns an identical incident that this person has just opened, if there is one."""
     user.require(Role.ENGINEER)
     found = queries.service(user, service) if service else None
     runbook = runbook or (found.runbook if found else "")
     given = {"service": found, "title": title, "severity": severity, "runbook": runbook, "summary": summary}
     with audited():
-        lately = queries.open_incidents(user).filter(
-            opened_by=user, opened_at__gt=timezone.now() - DOUBLE_TAP
-        )
-        if once and (same := lately.filter(**given).first()):
+        recent = queries.open_incidents(user).filter(opened_at__gt=timezone.now() - DOUBLE_TAP)
+        if once and (same := recent.filter(opened_by=user, **given).first()):
             return same
         return add_incident(Incident(opened_by=user, **given), actor=user.username)
 
 
 def change(incident: Incident, values: dict[str, str], *, actor: str) -> None:
-    """Inside `audited()`."""
+    """Saves and records new values. Call it inside `audited()`."""
     before = state_of(incident)
     for name, value in values.items():
         setattr(incident, name, value)

@@ -55,7 +55,7 @@ class AlertFilter(FilterSet):
 
 
 def _given(request: Request, schema: type[Body]) -> dict[str, str]:
-    """An incident shows a missing service or runbook as null, and takes that back."""
+    """The fields sent. Null, which responses use for no service or runbook, is accepted as empty."""
     return {name: value or "" for name, value in body(request, schema).model_dump(exclude_unset=True).items()}
 
 

@@ -16,12 +16,12 @@ from integrations.health import Health, probe
 from masking import mask_secrets
 
 ACTOR = "system:health-check"
-# Between the starts of two checks, unless the first ends sooner, so that hundreds do not begin in one instant.
+# The longest wait for one check before the next is started, so that hundreds do not start at once.
 STAGGER_S = 0.01
 
 
 def ask(service: Service) -> Health | None:
-    """The service's health this moment; None when it is retired, or its file gives no way to ask."""
+    """Runs the service's health check. None if it is retired or has none."""
     check = service.settings.health
     if service.retired_at or not check:
         return None
@@ -30,7 +30,7 @@ def ask(service: Service) -> Health | None:
 
 
 def set_status(service: Service, status: str, detail: str) -> None:
-    """For a caller that records the change in the same transaction."""
+    """The caller must record the change in the same transaction."""
     service.status = status
     service.status_detail = mask_secrets(storable(detail))
     service.status_since = timezone.now()

@@ -35,9 +35,7 @@ class Service(models.Model):
     status_detail = models.TextField(blank=True)
     status_since = models.DateTimeField(default=timezone.now)
     source = models.TextField(blank=True)  # the file that last defined it; blank if that is not known
-    previous_names = models.JSONField(
-        default=list, blank=True
-    )  # audit entries and stored text still use them
+    previous_names = models.JSONField(default=list, blank=True)  # older audit entries and text use them
     retired_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -65,11 +63,11 @@ class Service(models.Model):
 
     @property
     def condition(self) -> str:
-        """What people are shown. `status` is the health check's word, which a critical alert overrules."""
+        """What people are shown. This is the health check's `status`, unless a critical alert overrules it."""
         return "retired" if self.retired_at else self.condition_with(self.status)
 
     def condition_with(self, status: str) -> str:
-        """For a caller that has just asked the health check."""
+        """The condition for a fresh status from the health check."""
         if status not in (self.Status.OPERATIONAL, self.Status.UNKNOWN):
             return status
         alerting = getattr(self, "alerting", None)  # `queries.services` sets it, to save a query for each row
@@ -130,14 +128,12 @@ class Incident(models.Model):
     summary = models.TextField(blank=True, validators=[MaxLengthValidator(MAX_SUMMARY)])
     opened_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")  # if by hand
     opened_at = models.DateTimeField(default=timezone.now)
-    undated = models.BooleanField(
-        default=False
-    )  # loaded with no opening time, so `opened_at` is a placeholder
+    undated = models.BooleanField(default=False)  # loaded with no time, so `opened_at` is a placeholder
     resolved_at = models.DateTimeField(null=True, blank=True)  # may be missing from an imported incident
     follows = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="recurrences")
     alert_state = models.CharField(max_length=8, choices=AlertState, blank=True)  # blank without alerts
     alert_group = models.CharField(max_length=32, blank=True)  # what its alerts share, in place of a service
-    unsent_alerts = models.JSONField(default=dict, blank=True)  # how many a monitor cut, by its own group
+    unsent_alerts = models.JSONField(default=dict, blank=True)  # alerts a monitor left out, by its group
 
     class Meta:
         ordering = ["-number"]
@@ -189,7 +185,7 @@ class Incident(models.Model):
 
     @property
     def topic(self) -> str:
-        """For what only its own page shows."""
+        """The live-update topic of this incident's own page."""
         return f"incident:{self.number}"
 
 

@@ -41,15 +41,13 @@ def visible_to(user: User, path: str = "service__") -> Q:
 
 
 def services(user: User, *, retired: bool = False) -> QuerySet[Service]:
-    """The live ones. Whatever reads only history asks for the `retired` ones too."""
+    """The services that this person may see. Retired ones are included only with `retired`."""
     seen = Service.objects.filter(visible_to(user, path=""), Q() if retired else Q(retired_at=None))
     return seen.select_related("owner").annotate(alerting=Exists(with_critical_alert(OuterRef("pk"))))
 
 
 def worst_first(user: User) -> list[Service]:
-    """The live services, with only their names and conditions loaded."""
-    rows = services(user).select_related(None).only("name", "status", "retired_at")
-    return sorted(rows, key=lambda one: WORST_FIRST.index(one.condition))
+    return sorted(services(user), key=lambda one: WORST_FIRST.index(one.condition))
 
 
 def services_with_neighbours(user: User, *, retired: bool = False) -> QuerySet[Service]:
@@ -95,7 +93,7 @@ def trouble_began(service: Service) -> datetime | None:
 
 
 def posters(posts: QuerySet[Posted]) -> QuerySet[User]:
-    """Those who posted any of these, and those who minted its token in the day before."""
+    """Whoever posted any of these, or created the token used for it in the day before."""
     with_new_token = posts.filter(token__created_at__gte=F("posted_at") - NEW_TOKEN)
     return User.objects.filter(
         Q(pk__in=posts.values("posted_by")) | Q(pk__in=with_new_token.values("token__minted_by"))
@@ -109,10 +107,8 @@ def names_of(services: QuerySet[Service]) -> set[str]:
 
 def hidden_from(user: User) -> set[str]:
     """The names of the services that this person may not see."""
-    restricted = Service.objects.filter(restricted=True).exclude(
-        pk__in=services(user, retired=True).values("pk")
-    )
-    return names_of(restricted)
+    visible = services(user, retired=True).values("pk")
+    return names_of(Service.objects.filter(restricted=True).exclude(pk__in=visible))
 
 
 def _words(value: object) -> set[str]:
@@ -126,7 +122,7 @@ def ended_among(value: object) -> set[str]:
 
 
 def named_among(names: set[str], value: object) -> set[str]:
-    """Those of these services that a string in a JSON value stands for: by name, or by an incident's id.
+    """Those of these services that a whole string in a JSON value names, directly or by an incident's id.
 
     A renamed service counts under each of its names, so that a policy rule still applies to it.
     """
@@ -141,7 +137,7 @@ def named_among(names: set[str], value: object) -> set[str]:
 
 
 def spoken_of(names: set[str], value: object) -> set[str]:
-    """As `named_among`, but anywhere in a sentence: `vault-0` speaks of `vault`, unless it is itself a service."""
+    """As `named_among`, but anywhere in a sentence: `vault-0` counts as `vault`, unless it is itself a service."""
     if not names:
         return set()
     known = sorted(names_of(Service.objects.all()), key=len, reverse=True)
@@ -150,10 +146,10 @@ def spoken_of(names: set[str], value: object) -> set[str]:
 
 
 class ServiceName(CharFilter):
-    """Its filter set needs the `request`.
+    """Filters by a service's name. Its filter set needs the `request`.
 
-    The service is looked up first, so that the database can tell a quiet one from a busy one, and so that a
-    hidden one is answered as quickly as one that does not exist.
+    The service is looked up first, so that the query planner can choose an index by its id, and so that the
+    response time does not tell a hidden service from one that does not exist.
     """
 
     parent: FilterSet

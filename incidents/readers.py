@@ -1,4 +1,4 @@
-"""What is written on a service's incident or proposal is read by all who may see that service."""
+"""Keeps restricted services' names out of an incident or proposal, which all who see its service can read."""
 
 from accounts.models import User
 from incidents import queries

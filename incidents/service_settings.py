@@ -11,9 +11,6 @@ from integrations.logs import LogSource
 from integrations.prometheus import MAX_QUERY_LENGTH
 from integrations.restart import Restart
 
-COOLDOWN_S = 60.0
-MAX_COOLDOWN_S = 86_400
-
 TeamName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 QueryName = Annotated[str, Field(min_length=1, max_length=100)]
 PromQL = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_LENGTH)]
@@ -23,7 +20,7 @@ class ApprovalRules(Config):
     quorum: int = Field(1, ge=1, le=10)
     self_approval: bool = False
     teams: list[TeamName] = []  # whose members may decide; with none, every approver may
-    cooldown_s: float = Field(COOLDOWN_S, ge=0, le=MAX_COOLDOWN_S)
+    cooldown_s: float = Field(60.0, ge=0, le=86_400)
     break_glass: bool = False
 
 

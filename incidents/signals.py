@@ -1,4 +1,4 @@
-"""Announcements for higher packages. `seconder/startup.py` connects the receivers."""
+"""Signals for the packages above this one. `seconder/startup.py` connects the receivers."""
 
 from django.dispatch import Signal
 

@@ -21,7 +21,7 @@ RECENT_INCIDENTS = 10
 
 
 class IncidentFilter(queries.IncidentFilter):
-    """With `unresolved`, where the first page's counts lead."""
+    """Adds the status `unresolved`, which the home page's counts link to."""
 
     status = OneOf(["unresolved", *Incident.Status.values], label="Status", method="by_status")
 
@@ -74,9 +74,8 @@ def incident_open(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_on(form):
             return redirect(actions.open_incident(user=user, once=True, **form.cleaned_data))
-    return render(
-        request, "form.html", {"form": form, "title": "Open an incident", "button": "Open incident"}
-    )
+    context = {"form": form, "title": "Open an incident", "button": "Open incident"}
+    return render(request, "form.html", context)
 
 
 def incident_edit(request: HttpRequest, id_: str) -> HttpResponse:
@@ -86,7 +85,7 @@ def incident_edit(request: HttpRequest, id_: str) -> HttpResponse:
     with audited() if data else nullcontext():
         incident = queries.incident(user, id_)
         form = EditIncidentForm(incident, data)
-        if data and not form.has_changed():  # as after a double tap
+        if data and not form.has_changed():  # as when Save is pressed twice
             return redirect(incident)
         if form.is_valid():
             with refusal_on(form):

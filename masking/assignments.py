@@ -30,9 +30,9 @@ _WORD_END = compile_pattern(rf"\s|(?:[&;,]|&amp;|\\u0026)[A-Za-z_][\w.\[\]-]{{0,
 _LINE_END = compile_pattern(rf"[\r\n]|\s#|[ ,;][\w.-]{{1,40}}(?:=|: )|{_CLOSING}")
 _PROSE = compile_pattern(r"[A-Za-z][a-z']{0,14}(?:[,:]? [A-Za-z\"']|:)")
 _ERROR = compile_pattern(r"(?i)(?:connection|context|dial|permission|access|must|cannot|not|too) [a-z]")
-# These names are also what a status line is about. Its news is a participle, a sentence's last word, or a figure.
-_SUBJECT = compile_pattern(r"(?i)(?:[a-z]+-)*auth|authorization|token|credentials?|creds|cookies?")
-_NEWS = compile_pattern(
+# These names also start status lines, such as "auth: failing". A status is a participle, a last word or a figure.
+_STATUS_SUBJECT = compile_pattern(r"(?i)(?:[a-z]+-)*auth|authorization|token|credentials?|creds|cookies?")
+_STATUS = compile_pattern(
     r"[(*]*(?:[A-Za-z][a-z]{1,12}(?:ing|ed)[.!?*]*|(?:[A-Za-z][a-z]{1,14}|[A-Z]{2,10})[.!?]\**"
     r"|\d{1,3}(?:[./]\d{1,3})?(?:%|ms|s|xx)?\.?)"
 )
@@ -54,7 +54,7 @@ def find(view: bytes) -> Iterator[Range]:
 
 
 def _name(view: bytes, match: Match) -> tuple[bytes, bytes]:
-    """What comes before the whole name, within reach, and the name."""
+    """The text just before the whole name, and that name."""
     start, end = max(match.span(1), match.span(2))
     reach = view[max(0, start - MAX_NAME) : start]
     before = blank_escapes(reach).rstrip(_NAME_CHARACTERS)
@@ -106,7 +106,8 @@ def _after_colon(view: bytes, match: Match, *, is_password: bool) -> Range:
     end = _end(view, start)
     before, name = _name(view, match)
     value = view[start:end]
-    if _SUBJECT.fullmatch(name) and (_NEWS.fullmatch(value) or (name == b"Auth" and _WORD.fullmatch(value))):
+    is_status = _STATUS.fullmatch(value) or (name == b"Auth" and _WORD.fullmatch(value))
+    if is_status and _STATUS_SUBJECT.fullmatch(name):
         return start, start
     opens_line = before.rstrip(b" \t-")[-1:] in (b"", b"\n")
     if is_password and opens_line and not is_placeholder(value):

@@ -93,9 +93,8 @@ def international_phone(view: bytes, match: Match) -> Iterator[Range]:
 
 def national_phone(view: bytes, match: Match) -> Iterator[Range]:
     left, right = before(view, match.start()), after(view, match.end())
-    in_row_of_numbers = (
-        b" " in match[0] and b"(" not in match[0] and (_ends_in_number(left) or right[1:2].isdigit())
-    )
+    beside_a_number = (left[-2:-1].isdigit() and left.endswith(b" ")) or right[1:2].isdigit()
+    in_row_of_numbers = beside_a_number and b" " in match[0] and b"(" not in match[0]
     if not in_row_of_numbers and not _OTHER_LABEL.present(left) and _stands_alone(view, *match.span()):
         yield match.span()
 
@@ -115,10 +114,6 @@ def _phone_end(view: bytes, start: int, end: int) -> tuple[int, int]:
     while (digits := sum(map(len, _DIGITS.findall(view[start:end])))) > MAX_PHONE_DIGITS:
         end = max(view.rfind(b" ", start, end), start)
     return end, digits
-
-
-def _ends_in_number(left: bytes) -> bool:
-    return left[-2:-1].isdigit() and left.endswith(b" ")
 
 
 def _stands_alone(view: bytes, start: int, end: int) -> bool:

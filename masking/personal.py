@@ -120,7 +120,7 @@ def _ipv6(view: bytes, match: Match) -> Iterator[Range]:
 
 
 def _reads_as_ipv6(address: bytes) -> bool:
-    """Unlike `Face::add` and `[::2]`, which are code, and eight bytes of a hardware address."""
+    """False for code such as `Face::add` and `[::2]`, and for a hardware address of eight bytes."""
     groups = address.split(b":")
     if len(groups) == 8:
         return any(len(group) != 2 for group in groups)

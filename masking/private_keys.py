@@ -91,5 +91,5 @@ def _short_runs(field: bytes) -> list[Range]:
 
 
 def _is_mixed_case(word: bytes) -> bool:
-    """Unlike words, numbers and hexadecimal digests."""
+    """Tells base64 from words, numbers and hexadecimal digests."""
     return word[1:] != word[1:].lower() and word != word.upper()

@@ -16,7 +16,8 @@ MAX_DEPTH = 100
 MAX_PASSES = 5
 """A mask can change how its neighbours read, so masking repeats. Text that never settles is masked whole."""
 
-_SUSPECT = PatternSet(*tokens.SHAPES, assignments.NAME, sentences.SENTENCE, private_keys.MARKER)
+# Most text matches none of these, and testing them together makes masking about three times faster.
+_CANDIDATES = PatternSet(*tokens.SHAPES, assignments.NAME, sentences.SENTENCE, private_keys.MARKER)
 _USER_OPTIONS = ("-u", "--user", "--proxy-user")
 
 
@@ -41,7 +42,7 @@ def _mask(value: object, depth: int) -> object:
 def _mask_text(text: str) -> str:
     for _ in range(MAX_PASSES):
         view = narrow(text)
-        if not _SUSPECT.present(view):
+        if not _CANDIDATES.present(view):
             return text
         masked = replace_ranges(text, _find(view), MASK)
         if masked == text:
@@ -75,7 +76,7 @@ def _mask_items(items: Sequence[object], depth: int) -> list[object]:
     masked: list[object] = []
     previous: object = None
     for raw in private_keys.mask_across(items):
-        # Judging items as masked gives a second masking nothing new to see.
+        # Items are judged after masking, so that masking the result again changes nothing.
         item = _mask(raw, depth)
         if _is_secret_argument(previous, item) or (len(items) == 2 and _is_header(previous)):
             item = _mask_whole(item)

@@ -1,4 +1,4 @@
-"""Secrets that a sentence gives away: "with password X", "the token is X"."""
+"""Secrets stated in a sentence: "with password X", "the token is X"."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ _ORDINARY = compile_pattern(
     r"|[\w.+-]+@[\w-]+\.[a-z.]+|\W*|(?i:md5|(?:scram-)?sha-?\d+)"
 )
 # What follows "with password" when the sentence is about passwords, and gives none.
-_GOES_ON = compile_pattern(
+_PROSE_AFTER_PASSWORD = compile_pattern(
     r"(?i)[a-z-]+(?:ed|ing|ions?|ments?|ity|ly|age)|auth|logins?|resets?|polic(?:y|ies)|managers?|files?|prompts?"
     r"|hash(?:es)?|expiry|recovery|changes?|length|strength|rules|fields?|checks?|grant|support|errors?|issues?"
     r"|problems?|failures?|fails|works|from|that|which|when|while|where|then|than|instead|only|alone|again|over"
@@ -49,7 +49,7 @@ def find(view: bytes) -> Iterator[Range]:
         elif quoted:
             secret = bool(preposition or verb) or (len(value) >= MIN_LENGTH and b" " not in value)
         elif preposition and not verb:
-            secret = not _GOES_ON.fullmatch(value)
+            secret = not _PROSE_AFTER_PASSWORD.fullmatch(value)
         else:
             secret = len(value) >= MIN_LENGTH and not _ORDINARY.fullmatch(value)
         if secret:

@@ -73,7 +73,7 @@ def find(view: bytes) -> Iterator[Range]:
 
 
 def _encodes_login(value: bytes) -> bool:
-    """Unlike the word in "Basic authentication"."""
+    """Whether it is base64 of `name:password`, which the word in "Basic authentication" is not."""
     digits = value.rstrip(b"=")
     decoded = base64.b64decode(digits[: len(digits) // 4 * 4]).decode(errors="surrogateescape")
     return ":" in decoded and decoded.isprintable()

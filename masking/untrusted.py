@@ -27,8 +27,8 @@ _BARE = PatternSet(
 )
 _PLAIN_KEY = PatternSet(r"^[\w\xc0 .:/@+=%#()-]*$")
 _ANGLES = "<«˂ᐊᐸ‹≪≮≺⋖〈❬❮❰⟨⟪⧼〈《くㄑ︿﹤＜\u2329\u16b2\U0001d236"
-# The escape is the rule and not the exception, so no spelling of a tag has to be foreseen. Only a
-# comparison with a number and the wildcard of a log pattern are spared.
+# Every opening bracket is escaped, however a tag might be spelt, except in a comparison with a number and
+# in a log pattern's wildcard.
 _OPENS_TAG = re.compile(rf"<(?!=? ?[0-9]|\*>)|[{_ANGLES[1:]}]")
 _NOT_PLAIN = re.compile(r"[^\t\n\r -~]")
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
@@ -64,7 +64,7 @@ def find_injections(value: object) -> list[str]:
 
 def _fence_value(value: object) -> object:
     if isinstance(value, str):
-        return value if _may_go_bare(value, _BARE) else _enclose(value)
+        return value if _needs_no_fence(value, _BARE) else _enclose(value)
     if isinstance(value, dict):
         return fence(value)
     if isinstance(value, list | tuple):
@@ -74,10 +74,10 @@ def _fence_value(value: object) -> object:
 
 def _fence_key(key: object) -> object:
     """Keys stay, except where a stranger has used one (a label's name, say) to carry text."""
-    return _enclose(key) if isinstance(key, str) and not _may_go_bare(key, _PLAIN_KEY) else key
+    return _enclose(key) if isinstance(key, str) and not _needs_no_fence(key, _PLAIN_KEY) else key
 
 
-def _may_go_bare(text: str, shapes: PatternSet) -> bool:
+def _needs_no_fence(text: str, shapes: PatternSet) -> bool:
     return len(text) <= MAX_IDENTIFIER and bool(shapes.present(narrow(text))) and not find_injections(text)
 
 

@@ -1,4 +1,4 @@
-"""How an incident's service and its neighbours fared around it, from the audit log."""
+"""The health of an incident's service and its neighbours over time, from the audit log."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -46,24 +46,21 @@ def period(incident: Incident) -> tuple[datetime, datetime]:
     return min(incident.opened_at, until) - queries.LEAD_TIME, until
 
 
-def _changes(service: Service, since: datetime) -> Iterator[Change]:
+def _statuses(service: Service, since: datetime) -> Iterator[Change]:
     if service.status_since <= since:
         yield since, service.status
         return
     first = Entry.objects.filter(time__gte=since).order_by("time").values("seq")[:1]
-    rows = list(
-        Entry.objects.filter(service__in=service.names, seq__gte=first, event__in=_EVENTS).order_by("seq")[
-            :MAX_CHANGES
-        ]
-    )
+    entries = Entry.objects.filter(service__in=service.names, seq__gte=first, event__in=_EVENTS)
+    rows = list(entries.order_by("seq")[:MAX_CHANGES])
     # A signature or an outcome is about the service's status only if its action is a restart.
-    told = [
+    changes = [
         row for row in rows if "after" in row.data and row.data.get("action") in (None, "restart_service")
     ]
-    if told and told[0].event != "service.created":
-        restarting = told[0].event in _RESTART_ENDINGS
-        yield since, Service.Status.RESTARTING if restarting else told[0].data["before"]["status"]
-    yield from ((row.time, row.data["after"]["status"]) for row in told)
+    if changes and changes[0].event != "service.created":
+        restarting = changes[0].event in _RESTART_ENDINGS
+        yield since, Service.Status.RESTARTING if restarting else changes[0].data["before"]["status"]
+    yield from ((row.time, row.data["after"]["status"]) for row in changes)
     if len(rows) == MAX_CHANGES:
         yield rows[-1].time, ""
     yield service.status_since, service.status
@@ -76,15 +73,11 @@ def _conditions(service: Service, since: datetime, until: datetime) -> Iterator[
     rows = critical.filter(unended | Q(ended_at__gt=since)).annotate(
         end=Coalesce("ended_at", "incident__resolved_at", Value(until))
     )
-    spans = list(
-        rows.filter(end__gt=since)
-        .order_by("started_at")
-        .values_list("started_at", "end")
-        .distinct()[:MAX_CHANGES]
-    )
+    rows = rows.filter(end__gt=since).order_by("started_at")
+    spans = list(rows.values_list("started_at", "end").distinct()[:MAX_CHANGES])
     edges = [(max(edge, since), None) for both in spans for edge in both]
     status = ""
-    for time, new in sorted([*_changes(service, since), *edges], key=lambda change: change[0]):
+    for time, new in sorted([*_statuses(service, since), *edges], key=lambda change: change[0]):
         status = status if new is None else new
         fires = any(start <= time < end for start, end in spans)
         yield time, FAILING if fires and status in ("operational", "unknown", "") else status
@@ -109,10 +102,10 @@ def chart(user: User, incident: Incident) -> Chart | None:
         return round(WIDTH * min(max((time - since) / (until - since), 0), 1))
 
     def stretches(some: list[Change]) -> list[Stretch]:
-        turns = [new for old, new in pairwise([(since, ""), *some]) if new[1] != old[1]]
+        switches = [new for old, new in pairwise([(since, ""), *some]) if new[1] != old[1]]
         return [
             Stretch(status, x(start), max(x(end) - x(start), 2))
-            for (start, status), (end, _) in pairwise([*turns, (until, "")])
+            for (start, status), (end, _) in pairwise([*switches, (until, "")])
             if status
         ]
 

@@ -61,15 +61,13 @@ def _findings(timeline: Timeline) -> list[str]:
 
 def _table(timeline: Timeline) -> str:
     rows = [f"| {_stamp(one.time)} | {one.kind} | {_line(one, MAX_CELL)} |" for one in timeline.entries]
-    cut = (
-        ["", f"Only the newest {MAX_OF_A_KIND} entries of each kind are listed."]
-        if timeline.truncated
-        else []
-    )
-    return "\n".join(["| Time (UTC) | Kind | What happened |", "|---|---|---|", *rows, *cut])
+    if timeline.truncated:
+        rows += ["", f"Only the newest {MAX_OF_A_KIND} entries of each kind are listed."]
+    return "\n".join(["| Time (UTC) | Kind | What happened |", "|---|---|---|", *rows])
 
 
 def draft(incident: Incident, timeline: Timeline) -> str:
+    response = timeline.of_kind("proposal", "decision", "outcome")
     blocks = [
         f"# Postmortem: {incident.id} {escape(incident.title)}",
         "*A draft made from Seconder's records. The parts in italics are yours to write.*",
@@ -84,9 +82,7 @@ def draft(incident: Incident, timeline: Timeline) -> str:
         "## Changes around that time",
         _listed(timeline.of_kind("change"), "None was reported."),
         "## Response",
-        _listed(
-            timeline.of_kind("proposal", "decision", "outcome"), "Nothing was proposed through Seconder."
-        ),
+        _listed(response, "Nothing was proposed through Seconder."),
         "## Notes",
         _listed(timeline.of_kind("note"), "None was written."),
         "## Timeline",

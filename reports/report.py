@@ -37,8 +37,8 @@ class Bar(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Spread:
-    """Durations, summed up only as far as their number allows."""
+class Durations:
+    """The median and p90 are None when there are too few times to support them."""
 
     times: list[timedelta]  # the shortest first
     steps: list[timedelta]
@@ -75,24 +75,24 @@ class Runs:
 @dataclass(frozen=True)
 class Report:
     since: datetime
-    to_approve: Spread
+    to_approve: Durations
     not_timed: dict[str, int]  # the other proposals, by what became of them
-    to_resolve: Spread
-    by_severity: dict[str, Spread]
+    to_resolve: Durations
+    by_severity: dict[str, Durations]
     still_open: int  # at most MAX_ROWS + 1
     actions: list[Runs]  # the most often run first
     actions_left_out: int
     cut: dict[str, datetime]  # "proposals" or "incidents", if there were too many, and the oldest that counts
 
 
-class _Asked(NamedTuple):
+class _ProposalRow(NamedTuple):
     created_at: datetime
     action: str
     service: str | None
     status: str
     effect: str | None  # None without an execution
     signed_at: datetime | None
-    alone: bool
+    without_second_person: bool
 
     @property
     def was_approved(self) -> bool:
@@ -100,7 +100,7 @@ class _Asked(NamedTuple):
         return self.effect is not None or self.status == Status.SUCCEEDED
 
 
-def _proposals(user: User, since: datetime) -> list[_Asked]:
+def _proposals(user: User, since: datetime) -> list[_ProposalRow]:
     signatures = Decision.objects.filter(proposal=OuterRef("pk"), approved=True)
     rows = (
         queries.proposals(user)
@@ -112,22 +112,22 @@ def _proposals(user: User, since: datetime) -> list[_Asked]:
             Exists(signatures.filter(Q(break_glass=True) | Q(self_approval=True))),
         )
     )
-    return list(map(_Asked._make, rows[: MAX_ROWS + 1]))
+    return list(map(_ProposalRow._make, rows[: MAX_ROWS + 1]))
 
 
-def _approvals(proposals: list[_Asked]) -> tuple[Spread, dict[str, int]]:
+def _approvals(proposals: list[_ProposalRow]) -> tuple[Durations, dict[str, int]]:
     times, others = [], Counter[str]()
     for one in proposals:
         if not (one.was_approved and one.signed_at):
             others[one.status] += 1
-        elif one.alone:
+        elif one.without_second_person:
             others["break-glass or self-approved"] += 1
         else:
             times.append(one.signed_at - one.created_at)
-    return Spread(sorted(times), APPROVAL_STEPS), dict(others.most_common())
+    return Durations(sorted(times), APPROVAL_STEPS), dict(others.most_common())
 
 
-def _actions(proposals: list[_Asked]) -> list[Runs]:
+def _actions(proposals: list[_ProposalRow]) -> list[Runs]:
     verdicts = defaultdict[tuple[str, str], Counter[Verdict]](Counter)
     for one in proposals:
         if one.effect:
@@ -150,9 +150,9 @@ def build(user: User, days: int) -> Report:
             rows.pop()
             cut[name] = rows[-1][0]
 
-    def to_resolve(*severities: str) -> Spread:
+    def to_resolve(*severities: str) -> Durations:
         times = (end - start for end, start, severity in incidents if end and severity in severities)
-        return Spread(sorted(times), RESOLUTION_STEPS)
+        return Durations(sorted(times), RESOLUTION_STEPS)
 
     actions = _actions(proposals)
     return Report(

@@ -52,11 +52,11 @@ def end_of(incident: Incident) -> datetime:
     return timezone.now() if incident.is_open else incident.resolved_at or incident.opened_at + UNDATED_LENGTH
 
 
-# Each source gives its newest first, so that it is the oldest that are lost to the limit.
+# Each source yields its newest entries first, so the limit drops the oldest.
 
 
 def _undone_resolution(incident: Incident, reopening: AuditEntry) -> datetime | None:
-    """Where the reopening's entry lacks the time, the proposal that resolved it has it."""
+    """When a reopened incident had been resolved: from the audit entry, or else from the proposal."""
     if time := reopening.data.get("resolved_at"):
         return datetime.fromisoformat(time)
     signed = Proposal.objects.filter(incident=incident, action="resolve_incident", status=Status.SUCCEEDED)
@@ -64,7 +64,7 @@ def _undone_resolution(incident: Incident, reopening: AuditEntry) -> datetime | 
     return last
 
 
-def _life(incident: Incident) -> Iterator[Entry]:
+def _incident_events(incident: Incident) -> Iterator[Entry]:
     if incident.resolved_at:
         yield Entry(incident.resolved_at, "incident", RESOLVED)
     logged = AuditEntry.objects.filter(incident=incident.id).order_by("-seq")
@@ -105,9 +105,8 @@ def _changes(user: User, incident: Incident) -> Iterator[Entry]:
     window = (incident.opened_at - CHANGES_BEFORE, end_of(incident))
     for change in changes(user).filter(service__in=services, time__range=window)[: MAX_OF_A_KIND + 1]:
         title = f"{change.kind.capitalize()} of {change.service} {change.version}".strip()
-        yield Entry(
-            change.time, "change", title, change.author, change.summary, change.service.get_absolute_url()
-        )
+        url = change.service.get_absolute_url()
+        yield Entry(change.time, "change", title, change.author, change.summary, url)
 
 
 def _notes(user: User, incident: Incident) -> Iterator[Entry]:
@@ -121,31 +120,18 @@ def _findings(user: User, incident: Incident) -> Iterator[Entry]:
     answers = Answer.objects.filter(
         turn__conversation__in=shared, turn__resumes=None, turn__ending="answered"
     )
-    last_words = answers.values("turn").annotate(last=Max("id")).values("last")
-    rows = (
-        Answer.objects.filter(pk__in=last_words)
-        .select_related("turn__conversation", "turn__author")
-        .order_by("-id")
-    )
-    for answer in rows[: MAX_OF_A_KIND + 1]:
-        asked = answer.turn
-        title = (
-            "Findings" if asked.author.is_system else f"Answer to {asked.author}: {shorten(asked.text, 100)}"
-        )
-        url = f"{asked.conversation.get_absolute_url()}#answer-{answer.pk}" if user.is_engineer else ""
-        yield Entry(
-            answer.created_at, "finding", title, answer.model, answer.text, url, tuple(answer.warnings)
-        )
+    last_ids = answers.values("turn").annotate(last=Max("id")).values("last")
+    rows = Answer.objects.filter(pk__in=last_ids).select_related("turn__conversation", "turn__author")
+    for answer in rows.order_by("-id")[: MAX_OF_A_KIND + 1]:
+        turn, warnings = answer.turn, tuple(answer.warnings)
+        title = "Findings" if turn.author.is_system else f"Answer to {turn.author}: {shorten(turn.text, 100)}"
+        url = f"{turn.conversation.get_absolute_url()}#answer-{answer.pk}" if user.is_engineer else ""
+        yield Entry(answer.created_at, "finding", title, answer.model, answer.text, url, warnings)
 
 
 def _decision(proposal: Proposal, decision: Decision) -> Entry:
-    how = (
-        " by break-glass"
-        if decision.break_glass
-        else " as its own requester"
-        if decision.self_approval
-        else ""
-    )
+    how = " as its own requester" if decision.self_approval else ""
+    how = " by break-glass" if decision.break_glass else how
     title = f"{'Signed' if decision.approved else 'Refused'} {proposal}{how}"
     url = proposal.get_absolute_url()
     return Entry(decision.created_at, "decision", title, str(decision.user), decision.rationale, url)
@@ -165,14 +151,8 @@ def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
             ended = proposal.ended_at or proposal.created_at
             yield Entry(ended, "outcome", f"{proposal}: {proposal.status}", text=proposal.outcome, url=url)
         yield from (_decision(proposal, decision) for decision in list(proposal.decisions.all())[::-1])
-        yield Entry(
-            proposal.created_at,
-            "proposal",
-            f"Proposed {proposal}",
-            str(proposal.requested_by),
-            proposal.reason,
-            url,
-        )
+        requester = str(proposal.requested_by)
+        yield Entry(proposal.created_at, "proposal", f"Proposed {proposal}", requester, proposal.reason, url)
 
 
 def timeline(user: User, incident: Incident) -> Timeline:
@@ -181,7 +161,7 @@ def timeline(user: User, incident: Incident) -> Timeline:
     sources = [
         _changes(user, incident),
         _alerts(alerts, "started_at", "fired"),
-        _life(incident),
+        _incident_events(incident),
         _alerts(alerts.filter(status=Alert.Status.RESOLVED), "ended_at", "cleared"),
         _alerts(alerts.filter(status=Alert.Status.VANISHED), "ended_at", "vanished from its monitor"),
         _notes(user, incident),
@@ -190,6 +170,5 @@ def timeline(user: User, incident: Incident) -> Timeline:
     ]
     found = [list(islice(source, MAX_OF_A_KIND + 1)) for source in sources]
     entries = [entry for some in found for entry in reversed(some[:MAX_OF_A_KIND])]
-    return Timeline(
-        sorted(entries, key=lambda entry: entry.time), any(len(some) > MAX_OF_A_KIND for some in found)
-    )
+    truncated = any(len(some) > MAX_OF_A_KIND for some in found)
+    return Timeline(sorted(entries, key=lambda entry: entry.time), truncated)

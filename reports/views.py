@@ -46,7 +46,7 @@ def postmortem_page(request: HttpRequest, id_: str) -> HttpResponse:
 
 @require_safe
 def metrics(request: HttpRequest, id_: str) -> HttpResponse:
-    """Through the governor, so that its policy, deadline and off switch hold for a page too."""
+    """Reads through the governor, so that its policy, deadline and off switch apply to a page too."""
     user = signed_in(request)
     user.require(Role.ENGINEER)
     incident = queries.incident(user, id_)
@@ -69,7 +69,7 @@ def timeline_api(request: Request, id_: str) -> Response:
 
 
 @require_safe
-def figures(request: HttpRequest) -> HttpResponse:
+def report_page(request: HttpRequest) -> HttpResponse:
     days = request.GET.get("days", "30")
     if days not in REPORT_DAYS:
         raise Refusal("invalid", f"days: Use one of {', '.join(REPORT_DAYS)}.")

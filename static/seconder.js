@@ -7,15 +7,15 @@ const trouble = document.getElementById("trouble");
 
 // --- Live updates. The stream only names a topic; each element that follows it fetches itself again.
 
-const behind = new Set(); // ids of elements that have heard news since their last request began
+const outdated = new Set(); // ids of elements whose topic was announced after their last request began
 const fetching = new Set(); // for each open request, the ids of the live elements that its answer replaces
 let pressed = false;
 let stream = null;
 
-function catchUp() {
-  for (const id of behind) {
+function refreshOutdated() {
+  for (const id of outdated) {
     if (pressed || [...fetching].some((ids) => ids.includes(id))) continue;
-    behind.delete(id);
+    outdated.delete(id);
     const element = document.getElementById(id);
     if (element) htmx.trigger(element, "refresh");
   }
@@ -23,7 +23,7 @@ function catchUp() {
 
 function listen() {
   stream?.close();
-  // A hidden tab lets go: browsers allow six connections to a site, and each stream takes one.
+  // A hidden tab closes its stream: browsers allow six connections to a site, and each stream takes one.
   if (document.hidden || !document.body.dataset.live) return;
   stream = new EventSource(document.body.dataset.live);
   stream.onopen = () => {
@@ -32,15 +32,15 @@ function listen() {
   };
   stream.onmessage = ({ data }) => {
     for (const element of all("[data-topics]")) {
-      if (element.dataset.topics.split(" ").includes(data)) behind.add(element.id);
+      if (element.dataset.topics.split(" ").includes(data)) outdated.add(element.id);
     }
-    catchUp();
+    refreshOutdated();
   };
   stream.onerror = async () => {
     offline.hidden = signedOut();
     if (!closed()) return; // the browser tries again by itself, until it gets an error status
     const { status, body } = await probe();
-    if (status === 401) complain(status, body);
+    if (status === 401) showError(status, body);
     else setTimeout(resume, 3000);
   };
 }
@@ -52,17 +52,17 @@ const resume = () => closed() && listen();
 document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
   const ids = all("[data-topics]").filter((element) => target.contains(element)).map(({ id }) => id);
   fetching.add(ids);
-  xhr.addEventListener("loadend", () => setTimeout(() => (fetching.delete(ids), catchUp()), 60));
+  xhr.addEventListener("loadend", () => setTimeout(() => (fetching.delete(ids), refreshOutdated()), 60));
 });
 // Replacing a button between its press and its release would swallow the click, so that swap is fetched again.
 addEventListener("pointerdown", () => (pressed = true));
 for (const release of ["pointerup", "pointercancel", "blur"]) {
-  addEventListener(release, () => setTimeout(() => ((pressed = false), catchUp())));
+  addEventListener(release, () => setTimeout(() => ((pressed = false), refreshOutdated())));
 }
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (pressed && detail.requestConfig.elt.dataset.topics) {
     detail.shouldSwap = false;
-    behind.add(detail.requestConfig.elt.id);
+    outdated.add(detail.requestConfig.elt.id);
   }
 });
 
@@ -77,8 +77,8 @@ addEventListener("pagehide", () => stream?.close());
 
 const signedOut = () => !trouble.hidden && trouble.dataset.status === "401";
 
-// `form` is what a person sent. Without one, it was the page that asked.
-function complain(status, body, form) {
+// `form` is the form that was sent, or absent for a request that the page made itself.
+function showError(status, body, form) {
   let detail = "Seconder did not answer. Check your connection, and try again.";
   try {
     detail = JSON.parse(body).detail ?? detail;
@@ -112,7 +112,7 @@ document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig, xhr }
     if (form || signedOut() || trouble.dataset.by === "page") trouble.hidden = true;
     if (form) resume();
   } else if (form || xhr.status) {
-    complain(xhr.status, xhr.responseText, form); // a page's own lost connection has the stream's banner
+    showError(xhr.status, xhr.responseText, form); // a page's own lost connection has the stream's banner
   }
 });
 
@@ -140,7 +140,7 @@ document.addEventListener("submit", async (event) => {
     const { ok, status, body } = await probe();
     if (!ok) {
       form.ariaBusy = null;
-      return complain(status, body, form);
+      return showError(status, body, form);
     }
     cleared = form;
     form.requestSubmit(submitter);
@@ -189,12 +189,12 @@ function showDrafts() {
     const field = fields.get(key);
     if (field && field.value === field.defaultValue) field.value = text;
   }
-  const homeless = unsent.filter(([key]) => !fields.has(key));
-  const shown = JSON.stringify(homeless);
+  const orphaned = unsent.filter(([key]) => !fields.has(key));
+  const shown = JSON.stringify(orphaned);
   if (kept.shown === shown) return; // so that a selection in it survives
   kept.shown = shown;
-  kept.hidden = !homeless.length;
-  kept.replaceChildren(...homeless.map(keptNotice));
+  kept.hidden = !orphaned.length;
+  kept.replaceChildren(...orphaned.map(keptNotice));
 }
 
 function keptNotice([key, value]) {

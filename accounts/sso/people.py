@@ -50,7 +50,7 @@ def _apply(user: User, identity: Identity, before: dict[str, Any] | None) -> Use
 
 
 def admit(identity: Identity) -> User | None:
-    """Their account, brought up to date; None for a newcomer who may have one."""
+    """Their account, brought up to date. None for someone who has a role but no linked account yet."""
     with audited():
         if user := account_of(identity):
             _apply(user, identity, access_of(user))
@@ -68,15 +68,15 @@ def admit(identity: Identity) -> User | None:
     return user
 
 
-def _likenesses(*names: str) -> set[str]:
-    """`Ada.L@example.com` and `ada_l` are alike."""
+def _normalized(*names: str) -> set[str]:
+    """`Ada.L@example.com` and `ada_l` both give `adal`."""
     return {"".join(filter(str.isalnum, name.partition("@")[0].casefold())) for name in names} - {""}
 
 
 def name_for(identity: Identity) -> str:
     """The name of a new account, or a refusal where there may be none."""
-    alike = _likenesses(identity.name, identity.email)
-    if any(alike & _likenesses(*names) for names in people().values_list("username", "email")):
+    alike = _normalized(identity.name, identity.email)
+    if any(alike & _normalized(*names) for names in people().values_list("username", "email")):
         raise Conflict("name_taken", "An account with a name or email address like yours is already here.")
     for name in (identity.name, identity.email):
         with suppress(ValidationError):

@@ -1,4 +1,4 @@
-"""Speaks to the provider. Authlib checks state, nonce, issuer, audience, expiry and signature."""
+"""The OpenID Connect client. Authlib checks state, nonce, issuer, audience, expiry and signature."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,9 @@ logger = logging.getLogger(__name__)
 
 TIMEOUT_S = 5
 MAX_CLAIM = 255
-_waiting = DjangoIntegration("sso")  # keeps each sign-in that has begun in its browser's session
+# What Authlib lets escape when it reads a malformed reply.
+_MALFORMED_REPLY = (ValueError, TypeError, LookupError, AttributeError, RuntimeError)
+_pending = DjangoIntegration("sso")  # keeps each sign-in that has begun in its browser's session
 
 
 class ProviderDown(Refusal):
@@ -41,10 +43,10 @@ class Identity:
 
 @contextmanager
 def _provider() -> Iterator[DjangoOAuth2App]:
-    """Discovered afresh each time, so that new keys work at once and an outage shows here, not in a dead tab."""
+    """Discovered afresh each time, so that new keys work at once and an outage shows before the redirect."""
     scopes = dict.fromkeys(["openid", *settings.OIDC_SCOPES.replace(",", " ").split()])
     client = DjangoOAuth2App(
-        _waiting,
+        _pending,
         client_id=settings.OIDC_CLIENT_ID,
         client_secret=settings.OIDC_CLIENT_SECRET or None,
         server_metadata_url=f"{settings.OIDC_ISSUER}/.well-known/openid-configuration",
@@ -64,16 +66,7 @@ def _provider() -> Iterator[DjangoOAuth2App]:
         logger.warning("The single sign-on provider is not answering: %s", error)
         detail = "The sign-on provider is not answering. Try again soon, or use a password if you have one."
         raise ProviderDown("provider_down", detail) from None
-    # The built-in ones are what Authlib raises for a malformed reply.
-    except (
-        AuthlibBaseError,
-        JoseError,
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        RuntimeError,
-    ) as error:
+    except (AuthlibBaseError, JoseError, *_MALFORMED_REPLY) as error:
         logger.warning("The single sign-on provider's reply was refused: %r", error)
         detail = "The sign-on provider's reply could not be trusted. Seconder's log says why. Passwords still work."
         raise Forbidden("provider_reply", detail) from None
@@ -110,7 +103,7 @@ def begin(request: HttpRequest, next_url: str) -> str:
 
 def next_url_of(request: HttpRequest) -> str | None:
     """The page that the returning person wanted; None unless this very browser began the sign-in."""
-    begun = _waiting.get_state_data(request.session, request.GET.get("state"))
+    begun = _pending.get_state_data(request.session, request.GET.get("state"))
     return begun["following"] if begun else None
 
 
@@ -127,10 +120,8 @@ def finish(request: HttpRequest) -> Identity:
             raise ValueError("It holds no ID token.")
         claims = dict(token["userinfo"])
         wanted = (settings.OIDC_GROUPS_CLAIM, settings.OIDC_USERNAME_CLAIM, "email")
-        if (
-            any(_claim(claims, name) is None for name in wanted)
-            and "userinfo_endpoint" in client.server_metadata
-        ):
+        incomplete = any(_claim(claims, name) is None for name in wanted)
+        if incomplete and "userinfo_endpoint" in client.server_metadata:
             claims = {**client.userinfo(token=token), **claims}
         return _identity(claims)
 

@@ -86,9 +86,8 @@ def first_time(request: HttpRequest) -> HttpResponse:
     provider.require_configured()
     claims, next_url, until = request.session.get(NEWCOMER, [{}, "", 0])
     if time.time() > until:
-        return _refuse(
-            request, Forbidden("stale_sign_in", "That sign-in is out of date. Start again."), next_url
-        )
+        expired = Forbidden("stale_sign_in", "That sign-in is out of date. Start again.")
+        return _refuse(request, expired, next_url)
     identity = provider.Identity(**claims)
     form = SignInForm(request, request.POST if "username" in request.POST else None)
     if form.is_valid():

@@ -75,7 +75,7 @@ def plain(value: Any) -> str:
 
 @register.filter
 def summarised(value: Any) -> str:
-    """A JSON value with its outer brackets spelt out: a line for each key, or a list with commas."""
+    """A JSON value without its outer brackets: a line for each key, or a list with commas."""
     if isinstance(value, dict):
         return "\n".join(f"{name}: {plain(item)}" for name, item in value.items())
     return ", ".join(map(plain, value)) if isinstance(value, list) else plain(value)
@@ -100,7 +100,7 @@ def document(text: str) -> SafeString:
 
 @register.filter
 def answer(text: str) -> SafeString:
-    """Markdown from a model, which a log line may have talked into linking to a stranger."""
+    """Markdown from a model, without outside links: an injected prompt could have asked for one."""
     pieces = _CODE.split(markdown.render(text, outside_links=False))
     pieces[::2] = map(zones.beside_utc, pieces[::2])  # a quoted log line stays as it was written
     return SafeString("".join(pieces))
@@ -115,7 +115,7 @@ def nav_link(context: template.RequestContext, route: str, label: str, section: 
 
 @register.simple_tag(takes_context=True)
 def refreshes_on(context: template.RequestContext, element: str, *topics: str) -> SafeString:
-    """Attributes for an element that is taken again from this same page when one of `topics` is announced."""
+    """Attributes for an element that is fetched again from this same page when one of `topics` is announced."""
     return format_html(
         'id="{0}" data-topics="{1}" hx-get="{2}" hx-trigger="refresh consume" hx-select="#{0}" '
         'hx-swap="outerHTML" hx-disinherit="*"',
@@ -127,7 +127,7 @@ def refreshes_on(context: template.RequestContext, element: str, *topics: str) -
 
 @register.filter
 def exact(value: Any) -> str:
-    """A JSON value in which nothing can hide: invisible and direction-changing characters are spelt out."""
+    """A JSON value with its invisible and direction-changing characters escaped."""
     text = json.dumps(value, ensure_ascii=False)
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
 
@@ -144,6 +144,7 @@ def inline(arguments: Any) -> str:
 
 @register.filter
 def alone(value: Any) -> list[Any]:
+    """A list of this one value, for a template that expects several."""
     return [value] if value else []
 
 

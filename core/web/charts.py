@@ -22,7 +22,7 @@ def line_chart(lines: list[Points], *, span: float, label: str) -> SafeString:
 
     def path(points: Points) -> str:
         runs = groupby(points, key=lambda point: point[1] is not None)
-        # `h0` gives a lone point a round cap to be seen by.
+        # `h0` makes a lone point visible, as a line of no length with round caps.
         return "".join(f"M{' '.join(place(x, y or 0) for x, y in run)}h0" for known, run in runs if known)
 
     return format_html(

@@ -15,7 +15,7 @@ class _OpenedField(forms.CharField):
 
 
 def _texts(value: Any) -> list[str]:
-    """A value as a browser sends it back."""
+    """A value in the form in which a browser would post it."""
     values = value if isinstance(value, list | tuple) else [value]
     return sorted("" if one is None else str(one).replace("\r\n", "\n").strip() for one in values)
 
@@ -64,9 +64,11 @@ class EditForm(forms.Form):
             if _digest(name, self[name].data) in opened:
                 data.setlist(self.add_prefix(name), _texts(value))
         self.data = data
-        news = " ".join(f"{self[name].label}: now {self._in_words(name, changed[name])}." for name in changed)
+        changes = " ".join(
+            f"{self[name].label}: now {self._in_words(name, changed[name])}." for name in changed
+        )
         problem = (
-            f"Nothing was saved, because this changed after you opened it. {news} "
+            f"Nothing was saved, because this changed after you opened it. {changes} "
             "Your own edits are kept below. Check them, and save again."
         )
         self.add_error(None, ValidationError(problem, code="changed"))

@@ -34,7 +34,7 @@ stale: Stale | None = None
 
 
 def check() -> None:
-    """Stores the web process's heartbeat. That may fail, so the finding is kept in memory."""
+    """Stores the web process's heartbeat. That may fail, so the result is kept in memory."""
     global stale
     seen_at, code = None, ""
     try:

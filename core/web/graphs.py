@@ -123,10 +123,8 @@ def _path(route: list[_Slot], x: dict[_Slot, int]) -> str:
     xs = [x[slot] + (0 if down or slot.kind != "node" else NODE_WIDTH // 4) for slot in route]
     pieces = []
     for index, (start, end) in enumerate(pairwise(route)):
-        leaves, arrives = (
-            _top(start.row) + (NODE_HEIGHT if down else 0),
-            _top(end.row) + (0 if down else NODE_HEIGHT),
-        )
+        leaves = _top(start.row) + (NODE_HEIGHT if down else 0)
+        arrives = _top(end.row) + (0 if down else NODE_HEIGHT)
         if end.kind == "node":
             arrives += -ARROW if down else ARROW
         half, (one, other) = (leaves + arrives) // 2, xs[index : index + 2]

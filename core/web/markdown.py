@@ -27,7 +27,7 @@ def render(text: str, *, outside_links: bool) -> SafeString:
 
 
 def escape(text: str) -> str:
-    """Someone's words, for a line of Markdown in which they must stay words."""
+    """Text on one line, with Markdown's special characters escaped."""
     return re.sub(r"([\\`*_\[\]<>&|~#])", r"\\\1", " ".join(text.split()))
 
 

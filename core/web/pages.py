@@ -42,7 +42,7 @@ TITLES = {
 # Named one by one, so that an error page can never repeat a password.
 PROSE_FIELDS = ("title", "text", "summary", "reason", "rationale")
 _REFUSAL = "seconder.refusal"
-_serving: ContextVar[HttpRequest] = ContextVar("serving")  # a form does not know its request
+_request: ContextVar[HttpRequest] = ContextVar("request")  # a form does not know its request
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
@@ -65,12 +65,12 @@ def refusal_on(form: BaseForm) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        mark_refused(_serving.get(), refusal)
+        mark_refused(_request.get(), refusal)
         form.add_error(None, refusal.detail)
 
 
-def _typed(request: HttpRequest) -> str:
-    """The prose in a form of our own. Another site's would get its words shown under our name."""
+def _typed_prose(request: HttpRequest) -> str:
+    """The prose that was posted, unless another site posted it: our page must not show its words."""
     ours = [None, f"{request.scheme}://{request.headers.get('Host')}", *settings.CSRF_TRUSTED_ORIGINS]
     if request.headers.get("Origin") in ours and request.content_type == "application/x-www-form-urlencoded":
         with suppress(SuspiciousOperation, BadRequest, UnreadablePostError):
@@ -86,18 +86,18 @@ def error_page(request: HttpRequest, status: int, code: str, detail: str) -> Htt
         "status": status,
         "title": TITLES.get(code, "That could not be done"),
         "detail": detail,
-        "typed": _typed(request),
+        "typed": _typed_prose(request),
         "came_from": request.headers.get("Referer", "/"),
         "request_id": tracing.request_id() if status == 500 else "",
     }
-    # Naming the person takes the database, which may be what broke.
+    # Showing who is signed in needs the database, which may be what broke.
     page = render_to_string("error.html", context, request if status < 500 else None)
     return HttpResponse(page, status=status, headers={"Cache-Control": "no-store"})
 
 
 class RefusalPages(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> None:
-        _serving.set(request)
+        _request.set(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal):
@@ -147,8 +147,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    if isinstance(
-        error := sys.exception(), outages.OUTAGE
-    ):  # raised outside a view, as in checking a sign-in
+    error = sys.exception()
+    if isinstance(error, outages.OUTAGE):  # raised outside a view, as in checking a sign-in
         return _outage_page(request, error)
     return error_page(request, 500, "server_error", "Something broke in Seconder. Its log has the details.")

@@ -35,7 +35,7 @@ def _cursor(rows: QuerySet[M], key: str, after: str) -> object:
 def paginate(request: HttpRequest, rows: QuerySet[M], order: str, parts: Sequence[Q] = ()) -> Page[M]:
     """`order` is a unique column, with a leading `-` for descending.
 
-    Where no one index serves all the rows, `parts` divides them, and each is read by its own.
+    If no single index covers `rows`, `parts` splits them into sets that each have one.
     """
     key = order.removeprefix("-")
     if after := request.GET.get("after"):

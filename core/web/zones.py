@@ -37,7 +37,7 @@ def local(time: datetime) -> datetime:
 
 
 def beside_utc(text: str) -> str:
-    """Adds the viewer's own time after each one in UTC. That stays, since it is what was recorded."""
+    """Adds the viewer's local time in brackets after each UTC time in the text."""
 
     def add(found: re.Match[str]) -> str:
         try:

@@ -18,7 +18,7 @@ WIDTHS = {field.name: field.max_length for field in Change._meta.fields}
 
 
 def _service(user: User, name: str) -> Service:
-    """A sender reports on every service and reads about none, so it is given no list of names."""
+    """A sender may report on any service but read none, so its error lists no names."""
     if not user.is_sender:
         return queries.service(user, name)
     if found := Service.objects.filter(name=name.lower(), retired_at=None).first():
@@ -46,7 +46,7 @@ def record_change(
     with audited():
         found = _service(user, service)
         if key and (earlier := found.changes.filter(key=key).first()):
-            # A sender is told only its own words, or guessing ids would be a way to read any service's changes.
+            # A sender gets back only what it sent. Otherwise it could read any change by guessing its id.
             return (Change(service=found, time=earlier.time, **fitted) if user.is_sender else earlier), False
         now = timezone.now()
         change = Change.objects.create(

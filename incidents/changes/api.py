@@ -15,6 +15,7 @@ from core.web.bodies import Body, Text, Words, body
 from core.web.paging import filtered
 from incidents.changes import actions, queries
 from incidents.changes.models import Change
+from incidents.changes.queries import ChangeFilter, ChangeRecord
 
 # What CI systems and other trackers call our fields.
 ALIASES = {"description": "summary", "title": "summary", "type": "kind", "at": "time", "timestamp": "time"}
@@ -45,11 +46,10 @@ def _link(url: str) -> str:
 
 
 def _loose(limit: int, *, optional: bool = True) -> tuple[Any, ...]:
-    """A pipeline's version or run number is often a number, and its unset variable null."""
+    """Also accepts a number or null, which is how CI often sends a version or an unset variable."""
     kinds = [{"type": "string", "maxLength": limit}, {"type": "number"}]
-    return Field(max_length=limit), WithJsonSchema(
-        {"anyOf": [*kinds, {"type": "null"}] if optional else kinds}
-    )
+    schema = {"anyOf": [*kinds, {"type": "null"}] if optional else kinds}
+    return Field(max_length=limit), WithJsonSchema(schema)
 
 
 class NewChange(
@@ -81,21 +81,14 @@ class NewChange(
 
 
 def _record(change: Change) -> dict[str, Any]:
-    return queries.ChangeRecord.of(change).model_dump()
+    return ChangeRecord.of(change).model_dump()
 
 
-@Route(
-    "GET",
-    "List changes",
-    queries.ChangeRecord,
-    "The last recorded first.",
-    paged_by=int,
-    filters=queries.ChangeFilter,
-)
+@Route("GET", "List changes", ChangeRecord, "The last recorded first.", paged_by=int, filters=ChangeFilter)
 @Route(
     "POST",
     "Record a change",
-    queries.ChangeRecord,
+    ChangeRecord,
     "201 for a new one, 200 for a repeat.",
     takes=NewChange,
     statuses=[200, 201],
@@ -109,5 +102,5 @@ def changes(request: Request) -> Response:
         token = request.auth if isinstance(request.auth, Token) else None
         change, is_new = actions.record_change(user=user, token=token, key=given.pop("id"), **given)
         return Response(_record(change), status=201 if is_new else 200)
-    rows = filtered(queries.ChangeFilter(request.query_params, queries.changes(user), request=request))
+    rows = filtered(ChangeFilter(request.query_params, queries.changes(user), request=request))
     return list_response(request, rows, _record, "-id")

@@ -38,4 +38,4 @@ class ChangeFilter(FilterSet):
     kind = CharFilter(method="by_kind")
 
     def by_kind(self, rows: QuerySet[Change], name: str, value: str) -> QuerySet[Change]:
-        return rows.filter(kind=value.lower())  # as it is stored; `iexact` would leave the index
+        return rows.filter(kind=value.lower())  # as it is stored; `iexact` could not use the index

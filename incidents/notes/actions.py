@@ -10,7 +10,7 @@ from masking import mask_personal, mask_secrets
 
 
 def add_note(incident: Incident, *, user: User, text: str, by_agent: bool = False) -> Note:
-    """Give it an incident from `queries.incident`. The same words twice in a row are one note."""
+    """Give it an incident from `queries.incident`. A repeat of the author's last note is not saved."""
     user.require(Role.ENGINEER)
     text = storable(text).replace("\r\n", "\n").strip()
     if not text:
@@ -20,7 +20,7 @@ def add_note(incident: Incident, *, user: User, text: str, by_agent: bool = Fals
     note = Note(incident=incident, author=user, by_agent=by_agent, text=mask_secrets(text))
     with audited():
         last = incident.notes.filter(author=user).first()
-        # In a double tap, someone else's note may come between.
+        # When a form is sent twice, someone else's note may come between the two.
         in_a_row = last and (last == incident.notes.first() or note.created_at - last.created_at < DOUBLE_TAP)
         if last and in_a_row and last.text == note.text:
             return last

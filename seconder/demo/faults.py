@@ -68,10 +68,7 @@ class Fault:
 
 def _send_malformed_reservations(shop: Shop) -> None:
     for _ in range(POOL_SIZE):
-        if (
-            shop.post("inventory", "/reserve", sku="teapot", quantity="1.0")
-            == httpx.codes.SERVICE_UNAVAILABLE
-        ):
+        if shop.post("inventory", "/reserve", sku="teapot", quantity="1.0") == 503:
             return
 
 

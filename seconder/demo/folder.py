@@ -1,4 +1,4 @@
-"""The demo's data folder: whose it is, and whether a demo is using it."""
+"""Finds, locks and empties the demo's data folder."""
 
 import fcntl
 import os
@@ -12,7 +12,7 @@ MARK = ".seconder-demo"
 
 
 def locate(data_dir: Path) -> Path:
-    """Someone who has pointed their commands at the demo's folder means that one, not another inside it."""
+    """If `data_dir` is already a demo's folder, it is used as it is."""
     return data_dir if (data_dir / MARK).exists() else data_dir / "demo"
 
 

@@ -1,4 +1,4 @@
-"""Plays the shop's monitoring: it sees symptoms, and reports them through Seconder's public API."""
+"""Acts as the shop's monitoring: it sees symptoms, and reports them through Seconder's public API."""
 
 import fcntl
 import json

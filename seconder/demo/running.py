@@ -36,13 +36,9 @@ For more trouble, in another terminal: {program} demo break"""
 
 
 def _fill(folder: Path) -> tuple[str, str]:
-    """Gives the banner's lines on the people, and the monitor's token."""
-    for kind, name in (
-        ("runbooks", "runbooks"),
-        ("services", "services.yaml"),
-        ("incidents", "incidents.csv"),
-    ):
-        call_command("load", kind, str(folder / name), stdout=io.StringIO())
+    """Loads the files and adds the people. Returns their lines for the banner, and the monitor's token."""
+    for path in (folder / "runbooks", folder / "services.yaml", folder / "incidents.csv"):
+        call_command("load", path.stem, str(path), stdout=io.StringIO())
     teams = list(Team.objects.values_list("name", flat=True))
     people = []
     for name, (role, job) in PEOPLE.items():
@@ -54,7 +50,7 @@ def _fill(folder: Path) -> tuple[str, str]:
 
 
 def run(folder: Path, port: int, *, program: str, say: Callable[[str], None]) -> None:
-    with serving.listen(HOST, port):  # held, so that the shop is not given it
+    with serving.listen(HOST, port):  # held, so that no shop service gets this port
         layout.write(folder)
     failures: list[CommandError] = []
 

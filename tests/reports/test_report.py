@@ -89,7 +89,7 @@ def test_time_to_resolve(engineer):
 
 @pytest.mark.parametrize(("count", "median", "p90"), [(4, None, None), (5, 3, None), (19, 10, None)])
 def test_too_few_give_no_median_or_percentile(count, median, p90):
-    spread = report.Spread([MINUTE * number for number in range(1, count + 1)], [])
+    spread = report.Durations([MINUTE * number for number in range(1, count + 1)], [])
     assert (spread.median, spread.p90) == (median and median * MINUTE, p90)
 
 

@@ -18,11 +18,6 @@ class Command(PasswordCommand):
         super().add_arguments(parser)
 
     def use(self, password: str, options: dict[str, Any]) -> None:
-        user = add_user(
-            options["name"],
-            password=password,
-            roles=options["role"],
-            teams=options["team"],
-            actor=COMMAND_LINE,
-        )
+        name, roles, teams = options["name"], options["role"], options["team"]
+        user = add_user(name, password=password, roles=roles, teams=teams, actor=COMMAND_LINE)
         self.stdout.write(f"Added {user} ({', '.join(user.roles)}).")

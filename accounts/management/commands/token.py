@@ -36,10 +36,8 @@ class Command(commands.Command):
         if options["list"]:
             self.stdout.write("\n".join(map(_line, user.tokens.order_by("pk"))) or f"{user} has no tokens.")
         elif options["revoke"] is not None:
-            self.stdout.write(
-                f"Revoked {tokens.revoke(user.tokens.all(), options['revoke'], actor=COMMAND_LINE)}."
-            )
+            revoked = tokens.revoke(user.tokens.all(), options["revoke"], actor=COMMAND_LINE)
+            self.stdout.write(f"Revoked {revoked}.")
         else:
-            self.stdout.write(
-                tokens.issue(user, label=options["label"], days=options["days"], actor=COMMAND_LINE)
-            )
+            secret = tokens.issue(user, label=options["label"], days=options["days"], actor=COMMAND_LINE)
+            self.stdout.write(secret)

@@ -17,10 +17,6 @@ def plain(fields: dict[str, str]) -> str:
     return f"{line}\n{fields['stack']}" if "stack" in fields else line
 
 
-def json_lines(fields: dict[str, str]) -> str:
-    return json.dumps(fields)
-
-
 def logfmt(fields: dict[str, str]) -> str:
     return " ".join(f"{key}={json.dumps(value) if ' ' in value else value}" for key, value in fields.items())
 

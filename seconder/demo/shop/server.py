@@ -45,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.answer(code, json.dumps({"ok": code == 200}))
         elif path == RESTART_PATH and service.restarts_on_request:
             service.log.info("restart requested")
-            # First, so that whoever has the answer can only reach the process that supervisord starts next.
+            # Closed before answering, so that the caller's next request can only reach the new process.
             self.server.shutdown()
             self.server.server_close()
             self.answer(202, json.dumps({"restarting": service.name}))

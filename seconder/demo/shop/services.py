@@ -3,6 +3,7 @@
 Three of them have a weakness, marked below, that `seconder demo break` provokes.
 """
 
+import json
 import sqlite3
 import threading
 import time
@@ -29,7 +30,7 @@ class Storefront(Service):
 
     def __init__(self) -> None:
         self.checkout = Client("checkout", CHECKOUT_TIMEOUT_S)
-        super().__init__("storefront", logs.json_lines, self.checkout)
+        super().__init__("storefront", json.dumps, self.checkout)
         self.routes["/orders"] = lambda fields: self.checkout.post("/checkout", **fields)
 
 
@@ -37,7 +38,7 @@ class Checkout(Service):
     def __init__(self) -> None:
         self.inventory = Client("inventory", BACKEND_TIMEOUT_S)
         self.payments = Client("payments", BACKEND_TIMEOUT_S)
-        super().__init__("checkout", logs.json_lines, self.inventory, self.payments)
+        super().__init__("checkout", json.dumps, self.inventory, self.payments)
         self.routes["/checkout"] = self.place_order
 
     def place_order(self, fields: Fields) -> None:
