@@ -36,7 +36,7 @@ class Entry(models.Model):
     incident = models.CharField(max_length=30, blank=True)
     proposal = models.BigIntegerField(null=True)
     # Text, not a JSON column: PostgreSQL would respell it, and the hash covers these very bytes.
-    data_json = models.TextField(db_column="data")
+    data_text = models.TextField(db_column="data")
     previous_hash = models.CharField(max_length=64)
     hash = models.CharField(max_length=64)
 
@@ -55,12 +55,11 @@ class Entry(models.Model):
 
     @classmethod
     def of(cls, link: Link) -> Self:
-        columns = link._asdict() | {"time": datetime.fromisoformat(link.time)}
-        return cls(data_json=columns.pop("data_text"), **columns)
+        return cls(**link._asdict() | {"time": datetime.fromisoformat(link.time)})
 
     @cached_property
     def data(self) -> dict[str, Any]:
-        return read_data(self.data_json)
+        return read_data(self.data_text)
 
     @property
     def detail(self) -> str:
@@ -75,7 +74,7 @@ class Entry(models.Model):
         time = stamp(self.time) if self.time else ""  # SQLite gives None for a garbled one
         return Link(
             *(self.seq, time, self.event, self.actor, self.target, self.service, self.incident),
-            *(self.proposal, self.data_json, self.previous_hash, self.hash),
+            *(self.proposal, self.data_text, self.previous_hash, self.hash),
         )
 
     @property

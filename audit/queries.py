@@ -85,9 +85,9 @@ class EntryFilter(FilterSet):
     def search(self, rows: QuerySet[Entry], name: str, value: str) -> QuerySet[Entry]:
         """Every word and quoted phrase, anywhere in the entry."""
         # These hold a person's access before and after, but not the words that their rows show.
-        wordless = list(Entry.objects.filter(event=people.CHANGED).exclude(data_json__contains='"detail":'))
+        wordless = list(Entry.objects.filter(event=people.CHANGED).exclude(data_text__contains='"detail":'))
         for word in map("".join, _TERM.findall(storable(value))):
-            found = Q(data_json__icontains=canonical(word)[1:-1])
+            found = Q(data_text__icontains=canonical(word)[1:-1])
             found |= Q(seq__in=[entry.seq for entry in wordless if word.lower() in entry.detail.lower()])
             for column in ("event", "actor", "target", "service", "incident"):
                 found |= Q(**{f"{column}__icontains": word})

@@ -70,7 +70,7 @@ def record(
         time=timezone.now(),
         **_fitted(event=event, actor=actor, target=target, service=service, incident=incident),
         proposal=proposal,
-        data_json=canonical(plain),
+        data_text=canonical(plain),
         previous_hash=previous_hash,
     )
     entry.hash = entry.link.true_hash()

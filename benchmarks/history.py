@@ -224,7 +224,8 @@ def _decision(number: int, count: int) -> Iterator[Row]:
 
 def _notification(number: int, count: int) -> Iterator[Row]:
     yield {
-        "proposal_id": number,
+        "subject_type": "proposal",
+        "subject_id": number,
         "kind": "proposal",
         "channel": "chat",
         "state": "done",

@@ -111,14 +111,15 @@ def hidden_from(user: User) -> set[str]:
     return names_of(Service.objects.filter(restricted=True).exclude(pk__in=visible))
 
 
-def _words(value: object) -> set[str]:
+def words_in(value: object) -> set[str]:
+    """The strings in a JSON value, as they are compared with names."""
     return {text.strip().strip(".,'\"").lower() for text in texts(value)}
 
 
 def ended_among(value: object) -> set[str]:
     """The strings in a JSON value that are a retired service's name, or one that a service no longer has."""
     live = Service.objects.filter(retired_at=None).values_list("name", flat=True)
-    return _words(value) & names_of(Service.objects.all()) - set(live)
+    return words_in(value) & names_of(Service.objects.all()) - set(live)
 
 
 def named_among(names: set[str], value: object) -> set[str]:
@@ -130,7 +131,7 @@ def named_among(names: set[str], value: object) -> set[str]:
         return set()
     renamed = Service.objects.exclude(previous_names=[]).only("name", "previous_names")
     names = names.union(*(one.names for one in renamed if not names.isdisjoint(one.names)))
-    words = _words(value)
+    words = words_in(value)
     numbers = set(filter(None, map(incident_number, words)))
     theirs = Incident.objects.filter(number__in=numbers, service__name__in=names)
     return (names & words) | set(theirs.values_list("service__name", flat=True))

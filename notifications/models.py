@@ -23,7 +23,7 @@ class Notification(Job):
 
     kind = models.CharField(max_length=30)  # one of its subject's events
     subject_type = models.CharField(max_length=30)  # a key of `subjects.registry`
-    subject_id = models.BigIntegerField(db_column="proposal_id", db_index=True)
+    subject_id = models.BigIntegerField(db_index=True)
     subject_status = models.CharField(max_length=30, blank=True)  # when this was queued
     channel = models.CharField(max_length=150, blank=True)  # its name, never its URL
     result = models.CharField(max_length=10, choices=Result, blank=True)

@@ -14,7 +14,6 @@ from core.errors import Refusal
 from core.text import canonical, shorten, storable
 from incidents import queries
 from incidents.models import Incident, Service, incident_number
-from masking import texts
 
 MAX_TITLE = 300
 MAX_ARGUMENT_BYTES = 64_000
@@ -104,9 +103,8 @@ def _named_by(arguments: Json) -> list[Service]:
 
 
 def _among(services: QuerySet[Service], incidents: QuerySet[Incident], arguments: Json) -> Concerned:
-    """What the values name, read as `queries.named_among` reads them."""
-    values = list(arguments.values())
-    words = {text.strip().strip(".,'\"").lower() for text in texts(values)}
+    """What the values name. A bare number is not taken for an incident."""
+    words = queries.words_in(list(arguments.values()))
     numbers = {number for word in words if word.startswith("inc") and (number := incident_number(word))}
     return Concerned(
         list(services.filter(name__in=words & set(services.values_list("name", flat=True))).order_by("name")),

@@ -37,7 +37,7 @@ class Migration(migrations.Migration):
                 ("check_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("kind", models.CharField(max_length=30)),
                 ("subject_type", models.CharField(max_length=30)),
-                ("subject_id", models.BigIntegerField(db_column="proposal_id", db_index=True)),
+                ("subject_id", models.BigIntegerField(db_index=True)),
                 ("subject_status", models.CharField(blank=True, max_length=30)),
                 ("channel", models.CharField(blank=True, max_length=150)),
                 (

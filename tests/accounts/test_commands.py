@@ -22,7 +22,7 @@ def test_adduser_generates_a_password_and_records_the_rights(db):
     assert User.objects.get().check_password(password)
     entry = Entry.objects.get(event="user.created")
     assert entry.data["after"] == {"active": True, "roles": ["engineer", "approver"], "teams": ["a", "b"]}
-    assert password not in entry.data_json
+    assert password not in entry.data_text
 
 
 @pytest.mark.parametrize("mark", ["", "\ufeff"])

@@ -277,7 +277,7 @@ def test_the_log_holds_all_that_the_digest_covers(chat, model, target):
     proposal, entry = Proposal.objects.get(), Entry.objects.get(event="proposal.created")
     logged = entry.data | {"id": entry.proposal, "target": entry.target, "requested_by": entry.actor}
     assert digest_of({name: logged[name] for name in proposal.signed_content()}) == proposal.digest
-    assert "login of" in entry.data_json
-    assert "hunter2" not in entry.data_json
+    assert "login of" in entry.data_text
+    assert "hunter2" not in entry.data_text
     assert (logged["model"], logged["prompt_version"]) == ("openai:scripted", prompt.VERSION)
     assert logged["tool_digest"] == registry.tools["restart_service"].digest

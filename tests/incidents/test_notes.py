@@ -38,7 +38,7 @@ def test_a_note_outlives_its_conversation_attributed_and_masked(model, chat, inc
     )
     assert note["text"].startswith("Pool is full; ann@example.com")
     assert "hunter2" not in str([*Note.objects.values(), *Entry.objects.values()])
-    assert "ann@example.com" not in Entry.objects.get(event="incident.noted").data_json
+    assert "ann@example.com" not in Entry.objects.get(event="incident.noted").data_text
     assert "ann@example.com" not in model.tool_results()[0]["notes"][0]["text"]
 
 

@@ -53,8 +53,8 @@ def test_an_annotation_needs_no_signature_and_is_audited(jot, built_in, chat, mo
         "inventory",
         "INC-001",
     )
-    assert "Ask " in entry.data_json
-    assert "pat@example.com" not in entry.data_json
+    assert "Ask " in entry.data_text
+    assert "pat@example.com" not in entry.data_text
 
 
 def test_a_built_in_annotation_that_fails_leaves_nothing(jot, chat, model):

@@ -112,6 +112,6 @@ def test_an_approver_never_signs_a_pseudonym(personal, tool_folder, chat, model,
     rationale = f"Agreed, after hearing from {', '.join(PERSONAL)}"
     decisions.approve(proposal.pk, user=approver, rationale=rationale, digest=proposal.digest)
     workers.drain()
-    kept = Entry.objects.get(event="proposal.approved").data_json
+    kept = Entry.objects.get(event="proposal.approved").data_text
     assert [value for value in PERSONAL if value in kept] == ["203.0.113.7"]
     assert model.tool_results()[-1]["output"] == "<data>Blocked ip-1</data>"

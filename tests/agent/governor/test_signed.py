@@ -328,4 +328,4 @@ def test_a_new_deny_rule_stops_what_was_proposed_before_it(tool_folder, target, 
 def test_the_log_keeps_no_personal_data_from_its_output(flush, engineer, carry_out):
     flush("return 'Evicted jo@example.com'")
     assert carry_out(propose(engineer, service="inventory")).output == "Evicted jo@example.com"
-    assert "jo@" not in Entry.objects.get(event="action.succeeded").data_json
+    assert "jo@" not in Entry.objects.get(event="action.succeeded").data_text

@@ -44,7 +44,7 @@ def test_a_changed_command_or_rule_is_plain_in_the_audit_log(load):
     load("services", FILE)
     output = load("services", FILE.replace("sleep", "reboot").replace("    approval: {quorum: 2}\n", ""))
     assert "Changed: inventory (restart, approval)" in output
-    data = json.loads(Entry.objects.get(event="service.changed").data_json)
+    data = json.loads(Entry.objects.get(event="service.changed").data_text)
     assert [data[side]["restart"]["command"][0] for side in ("before", "after")] == ["sleep", "reboot"]
     assert [data[side]["approval"]["quorum"] for side in ("before", "after")] == [2, 1]
 
