@@ -59,6 +59,11 @@ addEventListener("pointerdown", () => (pressed = true));
 for (const release of ["pointerup", "pointercancel", "blur"]) {
   addEventListener(release, () => setTimeout(() => ((pressed = false), refreshOutdated())));
 }
+// A live update whose element a form's answer has replaced would carry off the preserved fields. It is dropped.
+document.addEventListener("htmx:beforeSend", ({ detail: { elt } }) => {
+  if (!elt.dataset.topics) return;
+  elt.addEventListener("htmx:beforeOnLoad", (event) => elt.isConnected || event.preventDefault(), { once: true });
+});
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (pressed && detail.requestConfig.elt.dataset.topics) {
     detail.shouldSwap = false;

@@ -5,11 +5,13 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from approvals import decisions
+from core.web import live
 from incidents.models import Incident, Service
 from incidents.notes.models import Note
 from tests.seconder.test_on_call_in_browser import visit  # noqa: F401
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
+from tests.support.programs import eventually
 from tests.support.target import RATIONALE, propose_restart
 
 pytestmark = pytest.mark.system
@@ -37,6 +39,30 @@ def test_a_rationale_stays_in_sight_when_its_form_goes(visit, engineer, approver
     expect(page.locator("#rationale")).to_have_count(0)
     page.reload()
     expect(page.get_by_label("What you typed")).to_have_count(0)
+
+
+def test_a_live_update_that_arrives_after_a_refusal_takes_nothing_away(visit, engineer, approver, target):  # noqa: F811
+    proposal = propose_restart(engineer)
+    page, held = visit(approver, proposal.get_absolute_url()).page, []
+
+    def hold_the_first_refresh(route):
+        if route.request.method == "GET" and not held:
+            held.append(route)
+        else:
+            route.continue_()
+
+    page.route(f"**{proposal.get_absolute_url()}", hold_the_first_refresh)
+    live.announce("proposals")
+    eventually(lambda: page.wait_for_timeout(10) or held, "the refresh")
+    page.locator("#rationale").fill("!!!!!!!!!!")
+    page.locator("button[value=approve]").click()
+    refusal = page.get_by_role("alert").filter(has_text="Say why")
+    expect(refusal).to_be_visible()
+    with page.expect_event("requestfinished", lambda request: request == held[0].request):
+        held[0].continue_()
+    page.wait_for_function("() => !document.querySelector('.htmx-request')")
+    expect(refusal).to_be_visible()
+    expect(page.locator("#rationale")).to_have_value("!!!!!!!!!!")
 
 
 def test_a_note_and_a_message_outlast_the_other_buttons(visit, engineer, target):  # noqa: F811
