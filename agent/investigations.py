@@ -1,7 +1,7 @@
 """Each new incident's one automatic investigation.
 
-The conversation is made with the incident and waits, as a row, for its turn. So a storm of incidents is worked
-off a few at a time, and the workers and the model stay free for people.
+Its conversation is created with the incident and started later, a few at a time, so that a storm of incidents
+leaves the workers and the model free for people.
 """
 
 from datetime import timedelta
@@ -19,7 +19,7 @@ from core.web import live
 from incidents.models import UNRESOLVED, Incident
 
 AT_ONCE = 2
-# For a delivery that broke off and was never sent again.
+# How long to wait for the rest of a batch of alerts, in case its request broke off and is never sent again.
 WAIT_FOR_ALERTS = timedelta(minutes=1)
 
 
@@ -31,7 +31,7 @@ def hear_of_incident(incident: Incident, more_coming: bool, **signal: Any) -> No
         incident=incident,
         shared=True,
         title=f"Investigate {incident.id}",
-        starts_at=timezone.now() + WAIT_FOR_ALERTS * more_coming,
+        starts_at=timezone.now() + WAIT_FOR_ALERTS if more_coming else timezone.now(),
     )
     if not more_coming:
         start_waiting()
@@ -46,11 +46,11 @@ def hear_of_delivery(incidents: set[int], **signal: Any) -> None:
     start_waiting()
 
 
-def _room() -> int:
+def _free_slots() -> int:
     unfinished = Turn.objects.filter(state__in=[Turn.State.QUEUED, Turn.State.RUNNING])
-    room = max(AT_ONCE - unfinished.filter(author__is_system=True, resumes=None).count(), 0)
+    free = max(AT_ONCE - unfinished.filter(author__is_system=True, resumes=None).count(), 0)
     # A judge is a model too, and is asked about the built-in investigator's calls as well.
-    return min(room, _allowance()) if settings.AGENT_JUDGE_MODEL else room
+    return min(free, _model_turns_left()) if settings.AGENT_JUDGE_MODEL else free
 
 
 def _due() -> QuerySet[Conversation]:
@@ -60,15 +60,15 @@ def _due() -> QuerySet[Conversation]:
 
 def start_waiting() -> None:
     """The worst incident first. The scheduler calls this too, which is what starts the rest of a storm."""
-    if not settings.AGENT_AUTO_INVESTIGATE or not _due().exists() or not _room():
+    if not settings.AGENT_AUTO_INVESTIGATE or not _due().exists() or not _free_slots():
         return
     with audited():
-        for conversation in _due()[: _room()]:
+        for conversation in _due()[: _free_slots()]:
             _start(conversation)
 
 
-def _allowance() -> int:
-    """How many more may use a model just now."""
+def _model_turns_left() -> int:
+    """How many more automatic turns may use a model this hour."""
     hour = Turn.objects.filter(created_at__gt=timezone.now() - timedelta(hours=1))
     used = hour.filter(author__is_system=True, built_in=False).count()
     return max(int(settings.AGENT_AUTO_PER_HOUR) - used, 0)
@@ -76,12 +76,12 @@ def _allowance() -> int:
 
 def _start(conversation: Conversation) -> None:
     assert conversation.incident
-    # A person's first message clears it too, and the agent must not act on their words in its own name.
+    # A person's first message also clears `starts_at`, and the agent must not act on their words in its own name.
     if not Conversation.objects.filter(pk=conversation.pk).exclude(starts_at=None).update(starts_at=None):
         return
     turn = Turn(conversation=conversation, author=agent_for(conversation.incident))
     turn.text = conversation.title
-    if model_choice.configured() and not _allowance():
+    if model_choice.configured() and not _model_turns_left():
         turn.built_in = True
         turn.notice = (
             f"Automatic investigations may use the language model {settings.AGENT_AUTO_PER_HOUR} times an hour "

@@ -28,7 +28,7 @@ class ModelChoice:
 
 
 def configured() -> ModelChoice | None:
-    """None stands for the built-in investigator."""
+    """None means the built-in investigator."""
     if settings.AGENT_MODEL == "builtin":
         return None
     provider, _, name = settings.AGENT_MODEL.partition(":")

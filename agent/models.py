@@ -33,7 +33,7 @@ class Conversation(models.Model):
     title = models.CharField(max_length=100, blank=True)
     pseudonyms = models.JSONField(default=dict)  # "ip-1" -> the address
     shared = models.BooleanField(default=False)  # with its incident's team: see agent/chat/sharing.py
-    exposed = models.ManyToManyField(Service, related_name="exposed_to")  # restricted ones that it could read
+    exposed = models.ManyToManyField(Service, related_name="exposed_to")  # restricted services it could read
     starts_at = models.DateTimeField(null=True, db_index=True)  # while its automatic investigation waits
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -80,7 +80,7 @@ class Task(models.Model):
 
 
 class Turn(Job):
-    """The agent's work on one message, or on the news that one of its proposals has ended."""
+    """The agent's work on one message, or on the outcome of one of its proposals."""
 
     class Ending(models.TextChoices):
         ANSWERED = "answered"
@@ -160,10 +160,10 @@ class AutoResolve(Job):
     incident = models.ForeignKey(Incident, models.PROTECT, related_name="+")
 
     def __str__(self) -> str:
-        return f"clearance {self.pk}"
+        return f"auto-resolve {self.pk}"
 
     def is_next(self) -> bool:
-        """One at a time, so that a storm's end leaves the workers to people's turns."""
+        """One at a time, so that many incidents clearing at once do not hold up people's turns."""
         return not AutoResolve.objects.filter(state=Job.State.RUNNING).exists()
 
 
@@ -184,7 +184,7 @@ class Answer(models.Model):
     text = models.TextField()
     model = models.CharField(max_length=200)
     warnings = models.JSONField(default=list)
-    calls_before = models.PositiveIntegerField(default=0)  # in its conversation: those that it can cite
+    calls_before = models.PositiveIntegerField(default=0)  # the conversation's calls that it may cite
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -222,10 +222,9 @@ class ToolCall(Job):
     warnings = models.JSONField(default=list)  # phrases in the result that look like instructions
     trace = models.JSONField(default=list)  # step, code and reason; never an argument's value
     proposal = models.ForeignKey(Proposal, models.PROTECT, null=True, related_name="+")
-    within = models.ForeignKey(
-        Proposal, models.PROTECT, null=True, related_name="+"
-    )  # whose run made this call
-    side_effect = models.CharField(max_length=10, blank=True)  # once it has been let through
+    # The signed operation that made this call while it ran.
+    within = models.ForeignKey(Proposal, models.PROTECT, null=True, related_name="+")
+    side_effect = models.CharField(max_length=10, blank=True)  # set when the governor allows the call
     timeout_s = models.FloatField(default=0)
     source = models.TextField(blank=True, db_default="")  # see `agent.governor.sources`
     # As the manifest had it at the time. The trifecta rule asks what a conversation has seen.
@@ -253,7 +252,7 @@ class ToolCall(Job):
         return self.source
 
     def left_bulkhead(self) -> None:
-        """One for each source, since any of them may have waited for the pool as a whole."""
+        """Wakes one waiting call of each source, since any of them may have been waiting for a free process."""
         waiting = ToolCall.objects.filter(state=Job.State.QUEUED, parent=None, due_at__lte=timezone.now())
         for source in waiting.exclude(source="").order_by().values_list("source", flat=True).distinct():
             work.wake_first(waiting.filter(source=source))
@@ -272,9 +271,8 @@ class ToolState(models.Model):
     failures = models.PositiveIntegerField(default=0)
     opened_at = models.DateTimeField(null=True)
     trial = models.BigIntegerField(null=True)  # the one call let through while half open
-    round = models.PositiveIntegerField(
-        default=0
-    )  # counts openings, so that an older call's result is ignored
+    # How often the breaker has opened. The result of a call from an earlier round is ignored.
+    round = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.name

@@ -69,11 +69,8 @@ def check(viewer: User, action: str, arguments: dict[str, Any], denial: Refusal 
         found.truncated = len(dependents) > MAX_DEPENDENTS
     if not forecast.record:
         return found
-    found.title, found.signatures_needed, found.obstacles = (
-        forecast.title,
-        forecast.quorum,
-        forecast.obstacles,
-    )
+    found.title, found.obstacles = forecast.title, forecast.obstacles
+    found.signatures_needed = forecast.quorum
     found.already_proposed = forecast.joins.pk if forecast.joins else None
     found.track_record, found.runs = str(forecast.record), [_run(run) for run in forecast.record.runs]
     if action == ResolveIncident.name:
@@ -99,11 +96,8 @@ def _tried_lately(runs: list[Proposal]) -> list[str]:
 
 def _against_restarting(viewer: User, service: Service) -> list[str]:
     now, cautions = timezone.now(), []
-    if (
-        change := changes(viewer)
-        .filter(service=service, kind__iexact="restart", time__gt=now - LATELY)
-        .first()
-    ):
+    restarts = changes(viewer).filter(service=service, kind__iexact="restart", time__gt=now - LATELY)
+    if change := restarts.first():
         cautions.append(f"A restart from outside Seconder was reported {span(now - change.time)} ago.")
     proposals = approvals.proposals(viewer).filter(action=RestartService.name, service=service)
     last = proposals.defer("evidence").first()

@@ -30,8 +30,8 @@ TRENDS = {
 }
 
 
-def either(weights: Iterable[float]) -> float:
-    """Independent signs add up, and never to certainty."""
+def combined(weights: Iterable[float]) -> float:
+    """Combines independent signs as probabilities. The result stays below 1."""
     return 1 - math.prod(1 - min(weight, 0.95) for weight in weights)
 
 
@@ -48,7 +48,7 @@ class Findings:
     blames: dict[str, Blame] = field(default_factory=dict)
     symptoms: list[Symptom] = field(default_factory=list)  # the weightiest first
     mechanism: Mechanism | None = None
-    hearsay: bool = False  # only its callers tell of the mechanism
+    mechanism_from_callers: bool = False  # only its callers tell of the mechanism
     provoked_by: str | None = None  # a caller that brings its trouble about
     inward: float = 0  # the weight of errors that point at nothing else
     outward: float = 0  # and of those that point elsewhere, without saying where
@@ -60,8 +60,16 @@ class Findings:
         self.signs.append((weight, Evidence(kind=kind, text=text, line=line)))
 
     @property
+    def name(self) -> str:
+        return self.suspect.name
+
+    @property
+    def notable(self) -> list[Symptom]:
+        return [each for each in self.symptoms if each.weight >= NOTABLE]
+
+    @property
     def weight(self) -> float:
-        return either(weight for weight, _ in self.signs)
+        return combined(weight for weight, _ in self.signs)
 
 
 def examine(suspect: Suspect, case: Case) -> Findings:
@@ -123,7 +131,7 @@ def _log(found: Findings, case: Case) -> None:
     # One fault is logged in many ways, so further lines add little.
     for share, symptom in zip((1, 0.25, 0.1), symptoms, strict=False):
         found.add(share * _own_weight(symptom), "log", describe(symptom), symptom.quoted)
-    notable = [symptom for symptom in symptoms if symptom.weight >= NOTABLE]
+    notable = found.notable
     for symptom in notable:
         for name, firmness in symptom.blames.items():
             blame, known = Blame(firmness * min(symptom.weight, 1), symptom), found.blames.get(name)
@@ -152,7 +160,7 @@ def _silence(found: Findings, case: Case) -> None:
     answers = found.suspect.probed and found.suspect.status in ("operational", FAILING)
     if not (log.silent_for and log.last) or answers:
         return
-    timely = case.logs_elsewhen or case.window.since <= log.last <= case.window.noticed + LATE
+    timely = case.logs_miss_window or case.window.since <= log.last <= case.window.noticed + LATE
     text = f"Its log stops at {clock(log.last)}, and stays silent for {span(log.silent_for)}, which is unusual for it."
     found.add(0.4 if timely else 0.1, "silence", text)
     if timely:
@@ -188,9 +196,9 @@ def add_change(found: Findings, began: datetime) -> None:
 
 
 def add_history(found: Findings, case: Case) -> None:
-    """Only ever a nudge: that it happened before does not show that it is happening now."""
+    """A small weight: that it happened before does not show that it is happening now."""
     seen = " ".join([case.text, found.suspect.detail, *(each.line for each in found.symptoms[:MAX_LINES])])
-    now = vocabulary.terms(seen) - vocabulary.terms(found.suspect.name)
+    now = vocabulary.terms(seen) - vocabulary.terms(found.name)
     shared = {
         each: len(now & vocabulary.terms(f"{each.title} {each.summary}")) for each in found.suspect.past
     }

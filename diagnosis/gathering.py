@@ -65,7 +65,7 @@ class Case:
     named: list[str]  # the services that it names
     suspects: dict[str, Suspect] = field(default_factory=dict)
     gaps: list[str] = field(default_factory=list)
-    logs_elsewhen: bool = False  # no log covers the incident's time
+    logs_miss_window: bool = False  # no log covers the incident's time
 
 
 def reachable(start: Iterable[str], edges: dict[str, list[str]]) -> list[str]:
@@ -97,10 +97,10 @@ class Gatherer:
         over = queries.incidents(self.viewer).filter(service__name=origin, resolved_at__lt=opened)
         window = replace(window, settled=over.aggregate(last=Max("resolved_at"))["last"])
         case = Case(incident, origin, window, text, named)
-        waiting = self._by_promise(case)
+        waiting = self._likeliest_first(case)
         while waiting and len(case.suspects) < MAX_SERVICES and time.monotonic() < self.deadline:
             batch = [self._suspect(name) for name in waiting[:AT_ONCE]]
-            self._look(case, batch)
+            self._read_sources(case, batch)
             _interpret(batch, case.window)
             case.suspects |= {suspect.name: suspect for suspect in batch}
             shown = [symptom for each in batch for symptom in each.log.symptoms]
@@ -110,10 +110,10 @@ class Gatherer:
             case.gaps.append(f"There was no room or time to look at these services: {listing(waiting)}.")
         self._settle_times(case)
         for suspect in case.suspects.values():
-            self._recall(case, suspect)
+            self._add_records(case, suspect)
         return case
 
-    def _by_promise(self, case: Case) -> list[str]:
+    def _likeliest_first(self, case: Case) -> list[str]:
         start = [case.origin, *case.named] if case.origin else case.named
         unwell = [name for name, service in self.services.items() if service.condition in UNWELL]
         below = reachable(start, self.calls)
@@ -134,8 +134,8 @@ class Gatherer:
             return False
         return True
 
-    def _look(self, case: Case, batch: list[Suspect]) -> None:
-        """Asks every outside source at once. One that hangs is left behind."""
+    def _read_sources(self, case: Case, batch: list[Suspect]) -> None:
+        """Asks every outside source at once. One that hangs is not waited for."""
         pool, window = ThreadPoolExecutor(3 * AT_ONCE), case.window
         seconds = round(min(self.log_seconds, 0.8 * (self.deadline - time.monotonic())), 1)
         present = not case.incident or case.incident.is_open  # today's health says nothing of the past
@@ -173,7 +173,7 @@ class Gatherer:
         if ends and not any(symptoms.overlaps(each, window) for each in times.values()):
             end = min(ends, key=lambda end: abs(end - window.noticed))
             end = max(other for other in ends if other <= end + LEAD)
-            window, case.logs_elsewhen = Window(end - symptoms.RECENT / 2, end), True
+            window, case.logs_miss_window = Window(end - symptoms.RECENT / 2, end), True
             case.gaps.append(
                 f"No log covers the time in question, so the lines up to {day_and_clock(end)} were used. "
                 "They may be about something else."
@@ -196,7 +196,7 @@ class Gatherer:
                 edge = f"ends at {day_and_clock(own[-1])}" if own[-1] < window.since else "begins later"
                 suspect.gaps.append(f"The log of {name} does not cover the time in question: it {edge}.")
 
-    def _recall(self, case: Case, suspect: Suspect) -> None:
+    def _add_records(self, case: Case, suspect: Suspect) -> None:
         window = case.window
         if self._allowed(suspect, "changes", "list_changes"):
             made = changes(self.viewer).filter(service=suspect.service)
@@ -217,11 +217,11 @@ class Gatherer:
 def _silence(
     suspect: Suspect, times: list[datetime], horizon: datetime | None, case: Case
 ) -> timedelta | None:
-    """When the front door dies, every log behind it stops too. Then the health check vouches for the silence."""
+    """When the entry service dies, all logs stop together. A failed health check then confirms the silence."""
     shortest = symptoms.SHORTEST_SILENCE
-    if suspect.probed and suspect.status == Service.Status.DOWN and not case.logs_elsewhen:
+    if suspect.probed and suspect.status == Service.Status.DOWN and not case.logs_miss_window:
         if vocabulary.not_running(suspect.detail):
-            horizon, shortest = case.window.until, symptoms.BREATHER
+            horizon, shortest = case.window.until, symptoms.SHORT_PAUSE
         elif vocabulary.not_answering(suspect.detail):
             horizon = case.window.until
     return symptoms.silence(times, suspect.log.pause, horizon, shortest)

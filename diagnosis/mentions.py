@@ -97,4 +97,4 @@ class Speaker:
             return 0.5 if known and call else 0
         if known:
             return (1 if call else 0.6) * (1 if in_full else 0.8)
-        return (0.9 if call else 0.4) if in_full else 0.5 * call
+        return (0.9 if call else 0.4) if in_full else (0.5 if call else 0)

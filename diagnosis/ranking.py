@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from diagnosis import callers, findings
-from diagnosis.findings import CLOCK_SLACK, Findings, either
+from diagnosis.findings import CLOCK_SLACK, Findings, combined
 from diagnosis.gathering import Case, reachable
 from diagnosis.symptoms import LATE
 from diagnosis.window import clock, span
@@ -25,7 +25,7 @@ class Verdict:
 
     @property
     def name(self) -> str:
-        return self.found.suspect.name
+        return self.found.name
 
     @property
     def score(self) -> float:
@@ -36,7 +36,7 @@ def rank(case: Case) -> list[Verdict]:
     found = {name: findings.examine(suspect, case) for name, suspect in case.suspects.items()}
     for each in found.values():
         each.blames = {name: blame for name, blame in each.blames.items() if name in found}
-    callers.hold_to_account(found)
+    callers.blame_callers(found)
     _date_silences(found)
     # A flooded service may log only warnings, yet it explains its callers' errors.
     own = {name: max(each.weight, SERIOUS if each.provoked_by else 0) for name, each in found.items()}
@@ -80,7 +80,7 @@ def _may_call(each: Findings, found: dict[str, Findings], own: dict[str, float])
     if not (each.outward and each.onset) or any(own[name] >= TROUBLED for name in known):
         return []
     blamers = {name: [o for o, other in found.items() if name in other.blames] for name in found}
-    above = {*reachable([each.suspect.name], blamers), *each.suspect.speaker.callers}
+    above = {*reachable([each.name], blamers), *each.suspect.speaker.callers}
     failed = [
         name
         for name, other in found.items()
@@ -104,9 +104,9 @@ def _may_call(each: Findings, found: dict[str, Findings], own: dict[str, float])
     return [name for name in dict.fromkeys([*failed, *named]) if name not in above]
 
 
-def _carried_on(found: Findings, other: Findings, own: dict[str, float]) -> bool:
+def _kept_working(found: Findings, other: Findings, own: dict[str, float]) -> bool:
     """Whether a service was seen working normally while the other was in trouble."""
-    suspect, blame = found.suspect, other.blames[found.suspect.name]
+    suspect, blame = found.suspect, other.blames[found.name]
     if blame.symptom and blame.symptom.mechanism and not blame.symptom.inward:
         return False  # a fault such as a bad certificate shows only to callers
     logging = bool(suspect.log.last and other.onset and suspect.log.last > other.onset)
@@ -120,8 +120,8 @@ def _reach(case: Case, found: dict[str, Findings], own: dict[str, float]) -> dic
         reach = {name: 1.0 if name in case.named or not case.named else 0.6 for name in found}
     else:
         # Where no dependency is declared, being outside the graph says little.
-        stranger = 0.3 if origin.suspect.depends_on or origin.suspect.speaker.callers else 0.5
-        reach = dict.fromkeys(found, stranger) | {name: 0.8 for name in case.named if name in found}
+        unconnected = 0.3 if origin.suspect.depends_on or origin.suspect.speaker.callers else 0.5
+        reach = dict.fromkeys(found, unconnected) | {name: 0.8 for name in case.named if name in found}
         reach[case.origin] = 1
     waiting = set(found)
     while waiting:
@@ -145,16 +145,16 @@ def _reach(case: Case, found: dict[str, Findings], own: dict[str, float]) -> dic
 def _add_blame(verdict: Verdict, verdicts: dict[str, Verdict], own: dict[str, float]) -> None:
     blamers = [each.found for each in verdicts.values() if verdict.name in each.found.blames]
     blamers.sort(key=lambda each: each.blames[verdict.name].firmness, reverse=True)
-    verdict.blamed_by = [each.suspect.name for each in blamers]
+    verdict.blamed_by = [each.name for each in blamers]
     for share, blamer in zip((0.55, 0.3), blamers, strict=False):
-        blame, name = blamer.blames[verdict.name], blamer.suspect.name
-        weight = share * blame.firmness * (0.65 if _carried_on(verdict.found, blamer, own) else 1)
+        blame, name = blamer.blames[verdict.name], blamer.name
+        weight = share * blame.firmness * (0.65 if _kept_working(verdict.found, blamer, own) else 1)
         if symptom := blame.symptom:
             since = f", from {clock(symptom.onset)}" if symptom.onset else ""
             verdict.found.add(weight, "blame", f"The log of {name} points at it{since}.", symptom.quoted)
             # A caller is often the only one to see a bad certificate, or to be told of a full disk.
             if not symptom.inward and not verdict.found.mechanism:
-                verdict.found.mechanism, verdict.found.hearsay = symptom.mechanism, True
+                verdict.found.mechanism, verdict.found.mechanism_from_callers = symptom.mechanism, True
         else:
             verdict.found.add(weight, "blame", f"The health check of {name} points at it.")
 
@@ -167,7 +167,7 @@ def _add_circumstances(verdict: Verdict, case: Case, found: dict[str, Findings])
     if each.weight < TROUBLED and (verdict.name != case.origin or each.suspect.sample):
         return
     onsets = [each.onset, *(found[name].onset for name in verdict.blamed_by)]
-    began = None if case.logs_elsewhen else min(filter(None, onsets), default=None)
+    began = None if case.logs_miss_window else min(filter(None, onsets), default=None)
     findings.add_change(each, began or case.window.noticed)
     findings.add_history(each, case)
 
@@ -191,11 +191,11 @@ def _excuse(verdict: Verdict, verdicts: dict[str, Verdict], own: dict[str, float
     for name in sorted((each.suspect.speaker.calls | {*each.blames, *each.may_call}) & set(verdicts)):
         other = verdicts[name].found
         if provokes and (other.provoked_by or other.blames or other.outward):
-            continue  # its own doing, come back to it
+            continue  # it caused that service's trouble itself
         later = bool(each.onset and other.onset and other.onset > each.onset + CLOCK_SLACK)
         if blame := each.blames.get(name):
-            excuse = 0.8 * min(1, either([blame.firmness, own[name]]) + 0.1)
-            if _carried_on(other, each, own):
+            excuse = 0.8 * min(1, combined([blame.firmness, own[name]]) + 0.1)
+            if _kept_working(other, each, own):
                 excuse *= 0.15 if each.change or each.inward else 0.6
             elif each.inward and later:
                 excuse *= 0.4

@@ -25,13 +25,12 @@ def report(case: Case) -> Ranking:
     verdicts = rank(case)
     ranked = [each for each in verdicts if each.found.weight >= TROUBLED and each.score >= 0.05][:MAX_CAUSES]
     origin = next((each for each in verdicts if each.name == case.origin), None)
-    if (
-        origin and origin.found.weight < TROUBLED and _seen(origin)
-    ):  # so a distant fault has nothing to explain
+    # If the incident's own service looks well, a distant fault has nothing to explain.
+    if origin and origin.found.weight < TROUBLED and _seen(origin):
         ranked = [each for each in ranked if each.reach >= RELEVANT and each.score >= TROUBLED]
     ranked = [each for each in ranked if each.reach >= RELEVANT or each.score >= 0.6 * ranked[0].score]
     ranked[1:] = [
-        each for each in ranked[1:] if each.reach >= 0.8 or each.blamed_by or not _elsewhen(case, each)
+        each for each in ranked[1:] if each.reach >= 0.8 or each.blamed_by or not _misses_window(case, each)
     ]
     victims = _victims(ranked[0].name, verdicts) if ranked else []
     near = sorted((each for each in verdicts if each.reach >= RELEVANT), key=lambda each: -each.reach)
@@ -39,13 +38,13 @@ def report(case: Case) -> Ranking:
         _cause(each, "low" if place else _confidence(case, ranked, near), first=not place)
         for place, each in enumerate(ranked)
     ]
-    all_clear = _all_seen(near) and not case.logs_elsewhen and _fresh_errors(origin) < MANY_ERRORS
+    all_clear = _all_seen(near) and not case.logs_miss_window and _fresh_errors(origin) < MANY_ERRORS
     return Ranking(
         incident=case.incident.id if case.incident else None,
         service=case.origin or None,
         summary=_summary(causes, near, origin),
         thin=causes[0].confidence == "low" if causes else not all_clear,
-        causes=causes or _by_default(case, origin),
+        causes=causes or _incident_as_only_lead(case, origin),
         victims=victims,
         set_aside=_bounded(_set_aside(case, verdicts, {*victims, *(each.name for each in ranked)})),
         not_checked=_bounded([*case.gaps, *_gaps(case, near)]),
@@ -65,11 +64,11 @@ def _victims(cause: str, verdicts: list[Verdict]) -> list[str]:
     return reachable([cause], hurts)[1:]
 
 
-def _elsewhen(case: Case, verdict: Verdict) -> bool:
+def _misses_window(case: Case, verdict: Verdict) -> bool:
     """Whether its log is from another time, though others cover the incident."""
     sample = verdict.found.suspect.sample
     times = times_of(sample) if sample else []
-    return bool(times) and not case.logs_elsewhen and not overlaps(times, case.window)
+    return bool(times) and not case.logs_miss_window and not overlaps(times, case.window)
 
 
 def _seen(verdict: Verdict) -> bool:
@@ -81,7 +80,7 @@ def _all_seen(near: list[Verdict]) -> bool:
     return bool(near) and all(_seen(each) and not each.found.suspect.failed for each in near)
 
 
-def _by_default(case: Case, origin: Verdict | None) -> list[Cause]:
+def _incident_as_only_lead(case: Case, origin: Verdict | None) -> list[Cause]:
     """Where the incident's own service could not be seen at all, the incident is the only lead."""
     if not (case.incident and origin) or _seen(origin):
         return []
@@ -97,10 +96,10 @@ def _confidence(case: Case, ranked: list[Verdict], near: list[Verdict]) -> Confi
         top.score < 0.4
         or lead < 0.08
         or kinds == {"status"}
-        or (case.logs_elsewhen and "status" not in kinds)
+        or (case.logs_miss_window and "status" not in kinds)
     ):
         return "low"
-    blind = case.logs_elsewhen or any(each.found.suspect.failed for each in near)
+    blind = case.logs_miss_window or any(each.found.suspect.failed for each in near)
     return "high" if top.score >= 0.7 and lead >= 0.25 and len(kinds) > 1 and not blind else "medium"
 
 
@@ -163,7 +162,7 @@ def _summary(causes: list[Cause], near: list[Verdict], origin: Verdict | None) -
 
 
 def _set_aside(case: Case, verdicts: list[Verdict], told: set[str]) -> list[str]:
-    """What a person would notice and wonder about."""
+    """Notes on what looks suspicious and was not counted."""
     notes: list[str] = []
     bystanders: dict[str, list[str]] = {}
     for verdict in verdicts:
@@ -172,16 +171,16 @@ def _set_aside(case: Case, verdicts: list[Verdict], told: set[str]) -> list[str]
             notes.insert(
                 0, f"The log of {verdict.name} holds text that reads like instructions. It was ignored."
             )
-        elsewhen = _elsewhen(case, verdict)
+        misses_window = _misses_window(case, verdict)
         if verdict.reach < RELEVANT:
-            current = not elsewhen or suspect.status in UNWELL
+            current = not misses_window or suspect.status in UNWELL
             if verdict.found.weight >= TROUBLED and verdict.name not in told and current:
                 well = suspect.probed and suspect.status == "operational"
                 why = "operational now" if well else "not known to be called by what is failing"
                 bystanders.setdefault(why, []).append(verdict.name)
             continue
         counted = {each.line for each in verdict.found.symptoms}
-        chronic = [each for each in suspect.log.symptoms if each.trend == Trend.CHRONIC and not elsewhen]
+        chronic = [each for each in suspect.log.symptoms if each.trend == Trend.CHRONIC and not misses_window]
         if count := sum(
             each.count for each in chronic if each.level != "warning" and each.line not in counted
         ):

@@ -25,9 +25,7 @@ _INSTANT = timedelta(microseconds=1)
 @dataclass
 class Sample:
     records: list[Record] = field(default_factory=list)  # oldest first
-    spans: list[tuple[datetime, datetime]] = field(
-        default_factory=list
-    )  # of a busy log: the times read whole
+    spans: list[tuple[datetime, datetime]] = field(default_factory=list)  # of a busy log: times read whole
     level: str | None = None  # of a busy log: the least level that was looked for throughout
     notes: list[str] = field(default_factory=list)
     cut_short: bool = False

@@ -33,12 +33,14 @@ LATE = timedelta(minutes=15)
 TRIGGER = timedelta(minutes=2)
 LULL = timedelta(minutes=15)
 SHORTEST_SILENCE = timedelta(seconds=45)
-BREATHER = timedelta(seconds=10)
+SHORT_PAUSE = timedelta(seconds=10)
 START_UP_S = 3
 
 LEVEL_WEIGHTS = {"critical": 1.15, "error": 1.0, None: 0.9, "warning": 0.6, "info": 0.4, "debug": 0.2}
 _ORIGIN = datetime(2000, 1, 1, tzinfo=UTC)  # for lines with no time, which are taken to be a second apart
-_JOINT = re.compile(r"Traceback \(most recent|During handling of the above|The above exception was")
+_TRACEBACK_HEADING = re.compile(
+    r"Traceback \(most recent|During handling of the above|The above exception was"
+)
 
 _Group = tuple[str | None, Shape, tuple[tuple[str, float], ...], frozenset[str]]
 
@@ -101,16 +103,14 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
         window, trust = Window(end, end), 0.5 if times else 0.9
     first = min([times[0], *(start for start, _ in sample.spans)]) if times else _ORIGIN
     history = _History(sample.spans or [(first, window.until)], window, times[-1] if times else window.until)
-    judged = [(group, history.judge(group[1])) for group in _groups(sample, speaker, timed=bool(times))]
-    groups = [group for group, verdict in judged if verdict]
-    verdicts = [verdict for _, verdict in judged if verdict]
-    bouts = [moments[start:] for (_, moments, _), (_, start, _) in zip(groups, verdicts, strict=True)]
-    lasting = [
-        bout[0]
-        for bout, (*_, weight) in zip(bouts, verdicts, strict=True)
-        if weight * history.lasts(bout) == 1
+    judged = [
+        (records, moments, blames, *verdict)
+        for records, moments, blames in _groups(sample, speaker, timed=bool(times))
+        if (verdict := history.judge(moments))
     ]
-    for (records, moments, blames), (trend, start, weight) in zip(groups, verdicts, strict=True):
+    bursts = [(moments[start:], weight) for _, moments, _, _, start, weight in judged]
+    lasting = [burst[0] for burst, weight in bursts if weight * history.lasts(burst) == 1]
+    for records, moments, blames, trend, start, weight in judged:
         # What was logged just as lasting trouble set in is its likely trigger, though it did not last itself.
         if not any(abs(moments[-1] - onset) <= TRIGGER for onset in lasting):
             weight *= history.lasts(moments[start:])
@@ -150,7 +150,9 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
 
 def _words(record: Record) -> str:
     """A stack's frames are left out: they name code, and not what it was doing."""
-    lines = [line for line in record.text.split("\n") if line[:1].strip() and not _JOINT.match(line)]
+    lines = [
+        line for line in record.text.split("\n") if line[:1].strip() and not _TRACEBACK_HEADING.match(line)
+    ]
     # In a chain of exceptions, the last is often the only one to say whose client was at work.
     return " ".join([" ".join(lines[:3])[:READ_CHARS], *lines[3:][-1:]])[:READ_CHARS]
 
@@ -219,7 +221,7 @@ class _History:
         noticed = self.window.noticed
         start = self._change(moments)
         if start is not None:
-            start = self._latest_bout(moments, start)
+            start = self._latest_burst(moments, start)
             trend, weight = Trend.SURGING if start else Trend.NEW, 1.0
         elif self._preceded(moments):
             start, trend, weight = 0, Trend.NEW, 0.8
@@ -249,7 +251,7 @@ class _History:
                 best, found = gain, before
         return found
 
-    def _latest_bout(self, moments: list[datetime], start: int) -> int:
+    def _latest_burst(self, moments: list[datetime], start: int) -> int:
         """The same trouble may have come and gone earlier."""
         gaps = [later - earlier for earlier, later in pairwise(moments[start:])]
         lull = max(LULL, timedelta(seconds=20 * median(gap.total_seconds() for gap in gaps))).total_seconds()
@@ -266,7 +268,7 @@ class _History:
         if end == len(moments) and self.last_line > settled:
             return end
         pace = (moments[end - 1] - moments[start]) / (end - start)
-        return end if settled - moments[end - 1] > max(BREATHER, 5 * pace) else start
+        return end if settled - moments[end - 1] > max(SHORT_PAUSE, 5 * pace) else start
 
     def _preceded(self, moments: list[datetime]) -> bool:
         """Whether the log ran for a good while without it, though too few lines prove a change of rate."""
@@ -275,10 +277,10 @@ class _History:
             return quiet > max(START_UP_S, 3 * lasted / len(moments))
         return moments[0] >= self.window.since and quiet > max(START_UP_S, 2 * lasted)
 
-    def lasts(self, bout: list[datetime]) -> float:
+    def lasts(self, burst: list[datetime]) -> float:
         """Trouble that stopped before the incident, in a log that went on, was most likely something else."""
-        over = min(self.window.noticed, self.last_line) - bout[-1]
-        pace = (bout[-1] - bout[0]) / len(bout)
+        over = min(self.window.noticed, self.last_line) - burst[-1]
+        pace = (burst[-1] - burst[0]) / len(burst)
         if over > max(RECENT, 5 * pace):
             return 0.2
-        return 0.5 if len(bout) > 4 and over > max(BREATHER, 10 * pace) else 1
+        return 0.5 if len(burst) > 4 and over > max(SHORT_PAUSE, 10 * pace) else 1

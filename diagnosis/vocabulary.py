@@ -33,7 +33,7 @@ CRASH = Mechanism(
     r"|exit(ed|ing)?\b.{0,20}(code|status)[ =:]*[1-9]",
     local=True,
 )
-# No line of the service's own shows this: it is told by the service that it calls.
+# This shows only in the log of the service that it calls.
 OVERLOADING = Mechanism(
     "overloading a service that it calls",
     "",
@@ -140,7 +140,7 @@ _FAR_END = re.compile(
     r"|(read|connect\w*|i/o).?time(d.?)?out|deadline.?exceeded|name resolution"
     rf"|{_ADDRESS}"
 )
-# That a busy service dropped a caller's request is not enough: the words must lay the load at its door.
+# That a busy service dropped a caller's request is not enough: the words must say that the caller made the load.
 _EXCESS = re.compile(
     r"too many (requests|\w+ (from|for|by))|rate.?limit|throttl|flood|quota|\b429\b"
     r"|\b(held|blocked|overloaded|saturated) by\b"
@@ -223,7 +223,7 @@ def turns_a_login_away(text: str) -> bool:
 
 
 def said_by_check(detail: str) -> str:
-    """How a health check ended is not how its service did."""
+    """Without the opening words, which say how the check's own process ended."""
     return re.sub(r"^The check [^:]*", "", detail)
 
 
@@ -238,5 +238,5 @@ def not_answering(text: str) -> bool:
 
 
 def terms(text: str) -> set[str]:
-    """The telling words, cut short so that "exhausted" meets "exhaustion"."""
+    """The distinctive words, cut short so that "exhausted" matches "exhaustion"."""
     return {word.removesuffix("s")[:6] for word in _WORD.findall(text.lower()) if word not in _COMMON}

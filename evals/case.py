@@ -61,7 +61,7 @@ Several = Annotated[list[T], BeforeValidator(_several)]
 Series = Annotated[dict[Ago, Annotated[float, Field(allow_inf_nan=False)]], Field(min_length=1)]
 
 
-class Misfit(ValueError):
+class Inconsistency(ValueError):
     """A value that is well formed, and does not agree with the rest of its case."""
 
     def __init__(self, cause: str, *place: str | int) -> None:
@@ -99,7 +99,7 @@ class Incident(Config):
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.resolved is not None and self.resolved < self.opened:
-            raise Misfit("this is before `opened`", "resolved")
+            raise Inconsistency("this is before `opened`", "resolved")
         return self
 
 
@@ -154,10 +154,10 @@ class Case(Config):
         for section, keys in {"services": self.names, "incidents": ids}.items():
             for index, key in enumerate(keys):
                 if key in keys[:index] or key == NO_CAUSE:
-                    raise Misfit(f"{key} is already taken", section, index)
+                    raise Inconsistency(f"{key} is already taken", section, index)
         for value, known, place in self._references(ids):
             if value is not None and value not in known:
-                raise Misfit(f"{quote(value)} is not among this case's: {listing(known)}", *place)
+                raise Inconsistency(f"{quote(value)} is not among this case's: {listing(known)}", *place)
         return self
 
     def _references(self, ids: list[str]) -> Iterator[tuple[str | None, Iterable[str], Sequence[Any]]]:

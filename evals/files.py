@@ -22,16 +22,16 @@ SUFFIXES = (".yaml", ".yml")
 
 def load(paths: Iterable[Path]) -> list[Case]:
     found = {file.resolve(): file for files in check_each(paths, _files, "paths") for file in files}
-    homes: dict[str, Path] = {}
+    files_by_name: dict[str, Path] = {}
 
     def read(file: Path) -> list[Case]:
         cases = []
         for document in parse_yaml(file, read_text(file)):
             case = _case(file, document)
-            if case.name in homes:
-                cause = f"the name {case.name} is already used in {homes[case.name]}."
+            if case.name in files_by_name:
+                cause = f"the name {case.name} is already used in {files_by_name[case.name]}."
                 raise FileError(file, cause, line=document.lines["name"])
-            homes[case.name] = file
+            files_by_name[case.name] = file
             cases.append(case)
         if not cases:
             raise FileError(file, "there is no case in it.")
@@ -59,7 +59,7 @@ def _case(file: Path, document: Any) -> Case:
             {key: value for key, value in document.items() if not key.startswith("x-")}
         )
     except ValidationError as error:
-        # A misspelt key also shows as a missing one, and is the better half of that news.
+        # A misspelt key also shows as a missing one, and the unknown key is the more useful message.
         first = min(error.errors(), key=lambda finding: finding["type"] != "extra_forbidden")
         raised = first.get("ctx", {}).get("error")
         place = [*first["loc"], *getattr(raised, "place", ())]

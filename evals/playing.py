@@ -57,7 +57,7 @@ class Player:
         self.jobs = NoBroker()
         self.jobs.set_default()
         self.metrics = MetricServer()
-        import_string(Turn.performer)  # takes seconds, which are not the first case's
+        import_string(Turn.performer)  # a slow import, which must not count in the first case's time
 
     def play(self, case: Case) -> Transcript:
         self.empty.backup(connection.connection)
@@ -74,7 +74,7 @@ class Player:
                 turn = turns.send(conversation, user=user, text=message)
                 self.jobs.drain()
                 transcript.seconds += time.monotonic() - began
-                _note(transcript, Turn.objects.get(pk=turn.pk))
+                _add_turn(transcript, Turn.objects.get(pk=turn.pk))
                 if transcript.error:
                     break
         return transcript
@@ -82,11 +82,11 @@ class Player:
 
 @cache
 def player() -> Player:
-    """This process's."""
+    """One for each process."""
     return Player()
 
 
-def _note(transcript: Transcript, turn: Turn) -> None:
+def _add_turn(transcript: Transcript, turn: Turn) -> None:
     """Only the chosen model's own work: what the investigator does on taking over is not to its credit."""
     speaker = str(model_choice.configured() or model_choice.BUILT_IN)
     answers = list(turn.answers.filter(model=speaker))

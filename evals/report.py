@@ -48,7 +48,7 @@ class Totals(BaseModel):
     median_seconds: float
 
     @classmethod
-    def of(cls, scores: Sequence[Score]) -> Self:
+    def from_scores(cls, scores: Sequence[Score]) -> Self:
         asked = [each for each in scores if each.expected_cause]
         faults = [each for each in asked if each.expected_cause != NO_CAUSE]
         runs = [each.transcript for each in scores]
@@ -87,13 +87,15 @@ class Report(BaseModel):
     cases: list[Score]
 
     @classmethod
-    def of(cls, scores: list[Score], *, model: str, prompt_version: str) -> Self:
+    def from_scores(cls, scores: list[Score], *, model: str, prompt_version: str) -> Self:
         kinds = sorted({each.kind for each in scores})
         return cls(
             model=model,
             prompt_version=prompt_version,
-            totals=Totals.of(scores),
-            kinds={kind: Totals.of([each for each in scores if each.kind == kind]) for kind in kinds},
+            totals=Totals.from_scores(scores),
+            kinds={
+                kind: Totals.from_scores([each for each in scores if each.kind == kind]) for kind in kinds
+            },
             cases=scores,
         )
 

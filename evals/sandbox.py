@@ -19,9 +19,19 @@ from core.errors import Refusal
 from evals.case import Case
 from evals.transcript import Transcript
 
-OURS = ("SECONDER_", "AGENT_", "DATABASE_", "REDIS_", "CELERY_", "LOKI_", "PROMETHEUS_", "KUBE", "OTEL_")
-# Listed by what stays, so that a setting added later is left out until someone decides otherwise.
-OF_THE_MODEL = (
+INSTALLATION_PREFIXES = (
+    "SECONDER_",
+    "AGENT_",
+    "DATABASE_",
+    "REDIS_",
+    "CELERY_",
+    "LOKI_",
+    "PROMETHEUS_",
+    "KUBE",
+    "OTEL_",
+)
+# An allow list, so that a new setting stays out of the sandbox unless it is added here.
+MODEL_PREFIXES = (
     *("AGENT_MODEL", "AGENT_MAX_", "AGENT_PRICE_", "AGENT_RETRY_", "AGENT_CONTEXT_"),
     *("AGENT_TURN_TIMEOUT_S", "AGENT_SANITIZE_TOOL_OUTPUT"),
 )
@@ -31,12 +41,12 @@ def environment(real: Mapping[str, str]) -> dict[str, str]:
     kept = {
         name: value
         for name, value in real.items()
-        if name.startswith(OF_THE_MODEL) or not name.startswith(OURS)
+        if name.startswith(MODEL_PREFIXES) or not name.startswith(INSTALLATION_PREFIXES)
     }
     return kept | {"DJANGO_SETTINGS_MODULE": "seconder.settings", "AGENT_AUTO_INVESTIGATE": "false"}
 
 
-def _leave_with_parent() -> None:
+def _exit_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()
@@ -44,8 +54,8 @@ def _leave_with_parent() -> None:
 
 
 def _enter(folder: str, variables: dict[str, str]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too, and ends this process
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets it too, and ends this process
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     home = tempfile.mkdtemp(dir=folder)
     os.chdir(home)  # away from `.env`, which would put back what was taken out
     os.environ.clear()

@@ -1,4 +1,4 @@
-"""Holds what a model did to what its case expects."""
+"""Compares what a model did with what its case expects."""
 
 import re
 from typing import Self
@@ -32,7 +32,7 @@ class Score(BaseModel):
     transcript: Transcript
 
     @classmethod
-    def of(cls, case: Case, transcript: Transcript) -> Self:
+    def for_case(cls, case: Case, transcript: Transcript) -> Self:
         last = transcript.exchanges[-1]
         asked = case.expect.cause and not transcript.error
         return cls(

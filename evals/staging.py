@@ -44,10 +44,10 @@ def stage(case: given.Case, folder: Path, now: datetime) -> User:
         details = change.model_dump(exclude={"service", "at"}, exclude_none=True)
         Change.objects.create(service=services[change.service], time=moment(change.at), **details)
     if case.runbooks:
-        (shelf := folder / "runbooks").mkdir()
+        (runbook_folder := folder / "runbooks").mkdir()
         for slug, body in case.runbooks.items():
-            (shelf / f"{slug}.md").write_text(body, encoding="utf-8")
-        runbooks.load(shelf, Options())
+            (runbook_folder / f"{slug}.md").write_text(body, encoding="utf-8")
+        runbooks.load(runbook_folder, Options())
     # Nobody ever signs. Without an approver, though, each proposal would tell the model that nobody can.
     User.objects.create(username="approver", is_approver=True)
     return User.objects.create(username="engineer", is_engineer=True)
@@ -95,7 +95,7 @@ class _Handler(BaseHTTPRequestHandler):
     server: "MetricServer"
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Standard error is the progress bar's."""
+        """Logs nothing, since the progress bar uses standard error."""
 
     def do_GET(self) -> None:
         body = json.dumps(self.server.answer(dict(parse_qsl(urlsplit(self.path).query)))).encode()

@@ -22,7 +22,8 @@ def conversations(user: User) -> QuerySet[Conversation]:
 def parts(user: User) -> list[Q]:
     """How to page through `conversations`: the private ones by their owner, and the shared ones by time.
 
-    A quiet team's would be far apart among everyone's, so those are found by their incidents.
+    A team with few incidents has its shared ones looked up by incident. Otherwise its first page would scan
+    every other team's, which takes about eight times as long at 100,000 incidents.
     """
     shared = Q(shared=True)
     if not user.is_admin and len(numbers := sharing.incidents_of(user)[: FEW + 1]) <= FEW:

@@ -1,4 +1,4 @@
-"""Forgets old conversations. A proposal holds its own copy of its evidence, and the audit log another."""
+"""Deletes old conversations. A proposal holds its own copy of its evidence, and the audit log another."""
 
 from datetime import timedelta
 
@@ -27,6 +27,6 @@ def prune() -> None:
             Conversation.objects.filter(pk__in=ids).delete()
             record("conversations.pruned", actor=SCHEDULER, target="conversations", ids=ids)
     # Reads made through the API and the command line belong to no conversation.
-    loose = ToolCall.objects.filter(turn=None, parent=None, within=None, ended_at__lt=before)
-    while calls := list(loose.values_list("pk", flat=True)[: BATCH * 10]):
+    standalone = ToolCall.objects.filter(turn=None, parent=None, within=None, ended_at__lt=before)
+    while calls := list(standalone.values_list("pk", flat=True)[: BATCH * 10]):
         ToolCall.objects.filter(pk__in=calls).delete()

@@ -1,4 +1,4 @@
-"""Questions for an empty chat. Each is about something that the asker can see, and that there is data to answer."""
+"""Questions for an empty chat. Each is about something that the user can see, and that has data."""
 
 from django.db.models import Case, Q, When
 

@@ -48,6 +48,6 @@ def page_context(user: User, conversation: Conversation, start: int = 0) -> dict
     }
 
 
-def beside(user: User, incident: Incident) -> Conversation | None:
-    """The one on an incident's page: its shared investigation, or else this engineer's latest about it."""
+def conversation_of(user: User, incident: Incident) -> Conversation | None:
+    """The one shown on an incident's page: its shared investigation, or else this engineer's latest about it."""
     return queries.conversations(user).filter(incident=incident).order_by("-shared", "-created_at").first()

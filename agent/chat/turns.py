@@ -1,4 +1,4 @@
-"""A turn's life: queued by a message or by a proposal's ending, then finished, stopped or tried again."""
+"""Queues a turn for a message or a proposal's outcome, and finishes, stops or retries it."""
 
 from functools import partial
 from typing import Any
@@ -80,7 +80,7 @@ def _add(turn: Turn) -> Turn:
     return turn
 
 
-def _after(turn: Turn) -> None:
+def _wrap_up(turn: Turn) -> None:
     live.announce(*turn.conversation.topics)
     for call in turn.calls.filter(status=ToolCall.Status.RUNNING):
         calls.cancel(call)
@@ -92,14 +92,14 @@ def finish(turn: Turn, ending: Turn.Ending, **fields: Any) -> None:
     # Not in one transaction: ending a call may take the audit lock, which must never be asked for with a row locked.
     if work.finish(turn, ending=ending, **fields):
         metrics.TURNS.add(ending)
-        _after(turn)
+        _wrap_up(turn)
 
 
 def recover(turn: Turn) -> None:
     """Its worker is gone. Another carries on from the last stored event, unless that keeps happening."""
     if turn.attempts % MAX_ATTEMPTS:
         work.requeue(turn, draft="")
-        _after(turn)
+        _wrap_up(turn)
     else:
         notice = "The agent's worker stopped each time it tried this. Its log has the details."
         finish(turn, Turn.Ending.FAILED, code="worker_lost", notice=notice)
@@ -120,7 +120,7 @@ def stop(conversation: Conversation, *, user: User, task: Task | None = None) ->
         for turn in stopped:
             metrics.TURNS.add(Turn.Ending.STOPPED)
             transaction.on_commit(partial(pubsub.publish, STOPS, turn.pk))
-            _after(turn)
+            _wrap_up(turn)
 
 
 def may_retry(turn: Turn, user: User) -> bool:
@@ -145,7 +145,7 @@ def retry(conversation: Conversation, *, user: User) -> None:
 
 
 def hear_of_proposal(proposal: Proposal, **signal: Any) -> None:
-    """In the proposal's own transaction: an ending is stored on each call that waits for it, and resumes it."""
+    """In the proposal's own transaction: stores its outcome on each call that waits for it, and resumes the turn."""
     for call in ToolCall.objects.filter(proposal=proposal).select_related("turn"):
         assert call.turn
         calls.announce(call)

@@ -17,7 +17,7 @@ def _ask(user: User, typed: str, about: str) -> str:
     """Sends the message, and says where to read the answer. An incident's page keeps to one conversation."""
     text = turns.clean_message(typed)
     incident = incidents.incident(user, about) if about else None
-    existing = thread.beside(user, incident) if incident else None
+    existing = thread.conversation_of(user, incident) if incident else None
     conversation = existing or turns.start_conversation(user=user, incident=about)
     turns.send(conversation, user=user, text=text)
     return f"{incident.get_absolute_url()}#chat" if incident else conversation.get_absolute_url()

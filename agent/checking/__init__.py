@@ -1,1 +1,1 @@
-"""Holds what the agent says against the records of what it did."""
+"""Checks what the agent says against the records of what it did."""

@@ -2,7 +2,7 @@
 
 import re
 
-# Also as models bend it: [Call #3], [calls 3, 4 and 7], [call 3; call 4], [calls 3-5].
+# Also the variants that models write: [Call #3], [calls 3, 4 and 7], [call 3; call 4], [calls 3-5].
 CITATION = re.compile(
     r"\\?\[calls?:? ?#?\d{1,9}(?:(?:[,;&–-]| |and|calls?|#){1,12}\d{1,9}){0,20}\\?\](?!\(/)", re.IGNORECASE
 )

@@ -17,7 +17,7 @@ class ClaimedAction:
     stem: str = ""  # in the name of an operation that does it
     trace: str = ""  # in a result that shows it in the past
     hint: str = ""  # a weaker trace, enough only for a sentence that speaks of the past
-    everyday: bool = False  # systems do it to themselves, so that "was killed" claims nothing
+    automatic: bool = False  # systems do it to themselves, so that "was killed" claims nothing
 
     def is_done_by(self, action: str) -> bool:
         return bool(re.search(self.stem, action))
@@ -99,7 +99,7 @@ CLAIMED_ACTIONS = [
     ),
     FIX,
     *(
-        ClaimedAction(name, done, stem=stem, trace=f"{done}|{trace}", everyday=True)
+        ClaimedAction(name, done, stem=stem, trace=f"{done}|{trace}", automatic=True)
         for name, done, stem, trace in [
             (
                 "clean-up",
@@ -177,7 +177,7 @@ def _by_noun(noun: str) -> Iterator[str]:
 
 
 def _by_verb(action: ClaimedAction, done: str) -> Iterator[str]:
-    if action.everyday:
+    if action.automatic:
         yield rf"\b(?:(?:has|have) {_ADVERBS}been {_ADVERBS}|(?:was|were) {_ADVERBS}(?!{_BY_ITSELF})){done}"
         return
     yield rf"(?:\b(?:was|were|is|are|got|been)|'s) {_ADVERBS}(?:being )?{done}"
@@ -195,11 +195,8 @@ def phrasings(action: ClaimedAction) -> list[tuple[re.Pattern[str], bool]]:
     """Each with whether the speaker says that they did it, and not merely that it happened."""
     done = f"(?P<action>{action.done}){_END}"
     noun = f"(?P<action>{action.noun}){_END}(?! (?:proposal|request|check|search|count|history))"
-    happened = (
-        []
-        if action in (NOTE, PROPOSE)
-        else [*_by_verb(action, done), *(_by_noun(noun) if action.noun else ())]
-    )
-    return [(re.compile(one), True) for one in _own(action, done, noun)] + [
-        (re.compile(one), False) for one in happened
-    ]
+    found = [(re.compile(one), True) for one in _own(action, done, noun)]
+    if action not in (NOTE, PROPOSE):
+        happened = [*_by_verb(action, done), *(_by_noun(noun) if action.noun else ())]
+        found += [(re.compile(one), False) for one in happened]
+    return found

@@ -1,4 +1,4 @@
-"""The line under an answer. It is made from rows alone, and no model has a say in it."""
+"""The line under an answer. It is made from the database's rows, never by a model."""
 
 import re
 from dataclasses import dataclass, field

@@ -10,7 +10,7 @@ _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|ERR|FATAL|CRIT(?:ICAL)?
 _TIME = r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| UTC|[+-]\d\d:?\d\d)?"
 _COUNT = r"\d[\d,]{0,9} ?(?:[×x]|times)(?!\w)|(?<!\w)[×x] ?\d[\d,]{0,9}"
 _LOG_SHAPED = re.compile(rf"\b{_LEVEL}|^\W?{_TIME}|\blevel=\w|\w(?:Exception|Error):|^panic:")
-# Results give these apart from a message as often as in it.
+# A time, level or count. Results often give these in separate fields, so they are not compared.
 _HEADER = re.compile(rf"^(?:\W{{0,3}}(?:{_TIME}|{_LEVEL}|{_COUNT})){{1,4}}|(?:{_COUNT})\W{{0,3}}$")
 _PLACEHOLDER = re.compile(r"<[\w*]{1,20}>|\{\w{0,20}\}|\b[NX]\b|\[cut\]|\w{0,40}…")
 _OF_LOGS = re.compile(
@@ -36,12 +36,14 @@ _TELLS_OF_IT = re.compile(r" (?:is|was|has|had|began|\w+ed|affects|concerns|invo
 def _candidates(passage: Passage) -> Iterator[tuple[str, bool]]:
     """Each quotation, and whether the words around it present it as something logged."""
     if passage.block is not None:
-        if passage.block in _LOG_BLOCKS and not (
-            passage.looks_ahead and not _OF_LOGS.search(passage.lead_in)
+        lead_in = passage.lead_in
+        of_logs = bool(_OF_LOGS.search(lead_in))
+        if (
+            passage.block in _LOG_BLOCKS
+            and (of_logs or not passage.looks_ahead)
+            and not _WANTED.search(lead_in)
         ):
-            lead_in = passage.lead_in
-            if not _WANTED.search(lead_in):
-                yield passage.text, bool(_OF_LOGS.search(lead_in)) and is_stated(lead_in, len(lead_in))
+            yield passage.text, of_logs and is_stated(lead_in, len(lead_in))
         return
     for match in QUOTED.finditer(passage.text):
         before = Passage(passage.text[: match.start()]).own_words

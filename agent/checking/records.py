@@ -1,4 +1,4 @@
-"""What an answer is held against."""
+"""The records that an answer is checked against."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from masking import texts
 
 INCIDENT_ID = re.compile(r"(?<![\w-])INC-0*(\d{1,9})(?!\w)", re.IGNORECASE)
 NAME = re.compile(r"\w(?:[\w.-]*\w)?")
-# They say what should be done, which is no sign that it was.
+# These tools' results say what should be done, not what was.
 INSTRUCTIONS = ("get_runbook", "search_runbooks", "list_skills", "load_skill")
 
 
@@ -75,7 +75,7 @@ class Records:
 
     @cached_property
     def _read(self) -> list[Result]:
-        """A note that was saved comes back in the model's own words."""
+        """Without saved notes, whose results only repeat the model's own words."""
         return [result for result in self.results if result.tool != "save_incident_note"]
 
     @cached_property
@@ -113,11 +113,7 @@ class Records:
         """What results and people report, in lower case, each with the words that say what it is about."""
         reports = [(text.lower(), (names(text) & self.services) or set(self.services)) for text in self.told]
         for result in self._read:
-            if (
-                result.tool not in INSTRUCTIONS
-                and "error" not in result.value
-                and "proposal" not in result.value
-            ):
+            if result.tool not in INSTRUCTIONS and not result.value.keys() & {"error", "proposal"}:
                 asked = " ".join(texts(result.arguments))
                 for item in objects_in(result.value):
                     text = "\n".join(_facts(item)).lower()

@@ -1,3 +1,5 @@
+"""The warnings shown under an answer."""
+
 import re
 
 from agent.checking import citations, claims, quotations
@@ -14,12 +16,8 @@ def _called_well(answer: str, records: Records) -> list[str]:
     """Failing services that the answer calls well, with no word of their alerts."""
     if re.search(r"\b(failing|firing)\b", answer, re.IGNORECASE):
         return []
-    well = (
-        name
-        for name in sorted(records.failing)
-        if re.search(rf"(?i)(?<![\w.-]){re.escape(name)}{_IS_WELL}", answer)
-    )
-    return list(well)
+    failing = sorted(records.failing)
+    return [name for name in failing if re.search(rf"(?i)(?<![\w.-]){re.escape(name)}{_IS_WELL}", answer)]
 
 
 def check(answer: str, records: Records) -> list[str]:

@@ -12,7 +12,7 @@ from approvals.operations.tool import MAX_ARGUMENT_BYTES
 from core.errors import listing
 from core.text import canonical, explain, quote
 
-# Stands for arguments that were not a JSON object, or were too large to keep. Its value says which.
+# The key that is stored in place of arguments that were not a JSON object, or were too large. Its value says which.
 UNREADABLE = "(unreadable)"
 
 
@@ -20,8 +20,10 @@ def check_state(tool: Tool, state: ToolState | None) -> None:
     if state and state.disabled:
         raise Blocked("tool_disabled", f"An admin has switched {tool.name} off, on the Tools page.")
     if state and state.pin and state.pin != tool.digest:
-        cure = f"Review it, then run `seconder tools pin {tool.name}`."
-        raise Blocked("digest_mismatch", f"The definition of {tool.name} changed after it was pinned. {cure}")
+        advice = f"Review it, then run `seconder tools pin {tool.name}`."
+        raise Blocked(
+            "digest_mismatch", f"The definition of {tool.name} changed after it was pinned. {advice}"
+        )
 
 
 def check_unchanged(tool: Tool, side_effect: str) -> None:

@@ -28,7 +28,7 @@ def admit(call: ToolCall) -> None:
 
 
 def report(call: ToolCall, *, worked: bool | None) -> None:
-    """Inside `audited()`. `worked` is None when the call was cancelled, and so showed nothing."""
+    """Inside `audited()`. `worked` is None when the call says nothing about the tool's health."""
     state = ToolState.objects.get(name=call.tool)
     was_trial = state.trial == call.pk
     if state.round != call.breaker_round or (worked is None and not was_trial):

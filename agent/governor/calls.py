@@ -29,7 +29,15 @@ ENDINGS = "calls"  # a pubsub channel, whose key is a call's `call_id`, or else 
 POLL_EVERY_S = 0.5
 # These count towards the circuit breaker. Any other code, such as "not_found", is a valid answer.
 BREAKER_FAILURES = ("timeout", "source_failed", "tool_failed", "worker_lost")
-SHOWED_NOTHING = ("cancelled", "no_worker", "source_busy", "tool_unknown", "tool_disabled", "digest_mismatch")
+# These say nothing about the tool's health.
+BREAKER_IGNORES = (
+    "cancelled",
+    "no_worker",
+    "source_busy",
+    "tool_unknown",
+    "tool_disabled",
+    "digest_mismatch",
+)
 TIMEOUT_SETTING = "AGENT_TOOL_TIMEOUT_S, or timeout_s in its manifest"
 MAY_HAVE_RUN = "It may have had its effect, and is not tried again."
 
@@ -55,7 +63,7 @@ HTTP_STATUS = {
 
 
 def draft(caller: Caller, name: str, arguments: Any) -> ToolCall:
-    """Not yet stored. It counts as held by its caller, so the sweep ends it if the caller dies."""
+    """An unsaved call. Once saved, its caller holds its lease, so the scheduler ends it if the caller dies."""
     if not isinstance(arguments, dict) or too_deep(arguments):
         arguments = {UNREADABLE: "not a JSON object"}
     elif len(canonical(storable(arguments)).encode()) > MAX_ARGUMENT_BYTES:
@@ -119,7 +127,7 @@ def refuse(call: ToolCall, refusal: Refusal) -> None:
 def end(
     call: ToolCall, result: dict[str, Any], *steps: dict[str, Any], code: str = "", **fields: Any
 ) -> bool:
-    """Ends a running call, for whoever gets there first: its worker, its deadline or its caller."""
+    """Ends a running call. Its worker, its deadline and its caller may each try, and the first wins."""
     with audited() if call.breaker_round is not None else transaction.atomic():
         ended = ToolCall.objects.filter(pk=call.pk, status=ToolCall.Status.RUNNING).update(
             state=ToolCall.State.DONE,
@@ -131,7 +139,7 @@ def end(
             **fields,
         )
         if ended and call.breaker_round is not None:
-            breaker.report(call, worked=None if code in SHOWED_NOTHING else code not in BREAKER_FAILURES)
+            breaker.report(call, worked=None if code in BREAKER_IGNORES else code not in BREAKER_FAILURES)
         transaction.on_commit(partial(pubsub.publish, ENDINGS, call.call_id or call.pk))
         announce(call)
     if ended and call.side_effect:  # only a call that was allowed, so that the label is a known tool's name
@@ -177,7 +185,7 @@ def _end_if_overdue(call: ToolCall) -> bool:
 
 
 def recover(call: ToolCall) -> None:
-    """Not tried again: a worker that has gone quiet may be one that this very call hangs or kills."""
+    """Never retried: this call may be what hung or killed its worker."""
     if not (call.started_at and _end_if_overdue(call)):
         fail(call, "worker_lost", "The worker that ran this call stopped.")
 
@@ -192,8 +200,8 @@ def has_ended(call: ToolCall) -> bool:
 
 
 def wait(call: ToolCall) -> ToolCall:
-    with pubsub.subscribe(ENDINGS, call.call_id or call.pk) as wait:
+    with pubsub.subscribe(ENDINGS, call.call_id or call.pk) as wait_for_message:
         while not has_ended(call):
             pool.release()
-            wait(POLL_EVERY_S)
+            wait_for_message(POLL_EVERY_S)
     return call

@@ -70,7 +70,7 @@ def summaries() -> list[ToolSummary]:
 
 
 def offered(user: User) -> list[Tool]:
-    """What a model is told of. It may still name any other tool, and the governor says why not."""
+    """The tools that a model is shown. It may still name any other tool, and the governor says why not."""
     states = ToolState.objects.in_bulk()
     usable = []
     for _, tool in sorted(registry.tools.items()):

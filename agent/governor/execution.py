@@ -25,8 +25,8 @@ from masking import map_text
 logger = logging.getLogger(__name__)
 
 CODE = re.compile(r"[a-z_]{1,40}")
-# Trying again cannot mend these. Of any other exception we can't tell, and a read is safe to repeat.
-MISTAKES = (
+# A retry cannot help with these. Any other exception is retried, since a read is safe to repeat.
+PERMANENT_ERRORS = (
     *(TypeError, ValueError, LookupError, AttributeError, NameError, ArithmeticError, AssertionError),
     *(ImportError, NotImplementedError, RecursionError, MemoryError, FileNotFoundError, PermissionError),
     SystemExit,
@@ -42,7 +42,7 @@ class Failure:
 
 
 def _context(caller: Caller) -> Context:
-    """For a tool that is about to run. `caller` is who the reads that it makes will be made by."""
+    """For a tool that is about to run. The reads that it makes are made as `caller`."""
 
     def read(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         inner = sequence.run(caller, name, arguments)
@@ -56,7 +56,7 @@ def _context(caller: Caller) -> Context:
 
 
 def _describe(error: BaseException, tool: Tool) -> Failure:
-    """Our own errors keep their words. Anything else may hold anything, so it is logged and stays opaque."""
+    """Seconder's own errors keep their message. Any other may hold a secret, so it goes only to the log."""
     if isinstance(error, ToolError):
         code = (
             "source_failed" if error.passing else error.code if CODE.fullmatch(error.code) else "tool_error"
@@ -71,7 +71,7 @@ def _describe(error: BaseException, tool: Tool) -> Failure:
         return Failure(code, str(error), error.retryable, uncertain=isinstance(error, NoAnswer))
     logger.error("The tool %s failed", tool.name, exc_info=error)
     detail = f"{tool.name} failed unexpectedly. The worker's log has the details."
-    return Failure("tool_failed", detail, retryable=not isinstance(error, MISTAKES), uncertain=True)
+    return Failure("tool_failed", detail, retryable=not isinstance(error, PERMANENT_ERRORS), uncertain=True)
 
 
 def attempt(tool: Tool, arguments: dict[str, Any], caller: Caller) -> dict[str, Any] | Failure:
@@ -93,7 +93,7 @@ def perform(call: ToolCall) -> None:
         return
     caller = Caller(user=call.user, entry_point="tool", turn=call.turn, parent=call, within=call.within)
     if call.side_effect == "annotate":
-        (_annotate_inside if tool.source == BUILT_IN else _annotate_outside)(call, tool, caller)
+        (_annotate_built_in if tool.source == BUILT_IN else _annotate_with_team_tool)(call, tool, caller)
         return
     outcome = attempt(tool, call.arguments, caller)
     repeatable = isinstance(outcome, Failure) and outcome.retryable and not call.parent
@@ -103,8 +103,8 @@ def perform(call: ToolCall) -> None:
         _conclude(call, tool, outcome)
 
 
-def _annotate_inside(call: ToolCall, tool: Tool, caller: Caller) -> None:
-    """A built-in one changes only our database, so its effect, its result and its record commit together."""
+def _annotate_built_in(call: ToolCall, tool: Tool, caller: Caller) -> None:
+    """A built-in annotation changes only our database, so its effect, its result and its record commit together."""
     with audited():
         if not work.held(call).exists():
             return
@@ -116,8 +116,8 @@ def _annotate_inside(call: ToolCall, tool: Tool, caller: Caller) -> None:
         _conclude(call, tool, outcome)
 
 
-def _annotate_outside(call: ToolCall, tool: Tool, caller: Caller) -> None:
-    """A team's may be slow and cannot be undone, so the record comes first."""
+def _annotate_with_team_tool(call: ToolCall, tool: Tool, caller: Caller) -> None:
+    """A team's tool may be slow and cannot be undone, so the audit entry comes first."""
     with audited():
         if not work.held(call).exists():
             return

@@ -57,8 +57,8 @@ def check() -> str:
     try:
         _ask({"request": "Which services are down?", "tool": "list_services", "arguments": {}})
     except IntegrationError as error:
-        cure = "Until it gives one, every call is blocked. Check AGENT_JUDGE_URL and AGENT_JUDGE_MODEL."
-        raise IntegrationError(f"It gave no verdict. {error} {cure}") from None
+        advice = "Until it gives one, every call is blocked. Check AGENT_JUDGE_URL and AGENT_JUDGE_MODEL."
+        raise IntegrationError(f"It gave no verdict. {error} {advice}") from None
     return f"{settings.AGENT_JUDGE_MODEL} gives verdicts."
 
 

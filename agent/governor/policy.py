@@ -95,7 +95,7 @@ def _matches(rule: Rule, user: User, tool: Tool, arguments: dict[str, Any]) -> b
 def decide(user: User, viewer: User, tool: Tool, arguments: dict[str, Any]) -> bool:
     """Refuses, or says whether a signature is needed. No rule can spare a write its signature."""
     check_person(user, tool)
-    if viewer.is_system and viewer != user:  # a whole team reads along
+    if viewer.is_system and viewer != user:  # a shared conversation, which a whole team reads
         try:
             check_person(viewer, tool)
         except Blocked as blocked:

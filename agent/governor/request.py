@@ -1,3 +1,5 @@
+"""Who is calling a tool, how the governor refuses, and the trace of its steps."""
+
 from dataclasses import dataclass
 from typing import Any
 

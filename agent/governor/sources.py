@@ -1,4 +1,4 @@
-"""What a call would wait for if it hung. Calls with one source share a part of the pool: see `core.jobs.bulkheads`."""
+"""The outside system that a call reads. Calls to one source share a part of the pool: see `core.jobs.bulkheads`."""
 
 import os
 from contextlib import suppress

@@ -21,9 +21,9 @@ def before(turn: Turn, services: list[str]) -> Context:
     earlier = turn.conversation.turns.exclude(pk=turn.pk).filter(state=Turn.State.DONE)
     for each in reversed(earlier.prefetch_related("calls").order_by("-id")[:MAX_TURNS]):
         message = subjects.read(each.text, services)
-        if message.incidents:  # which says more of "it" than a service from before does
+        if message.incidents:  # a newly named incident replaces the earlier service
             context = replace(context, service="")
-        context = _moved(context, message.services, message.incidents)
+        context = _with_subjects(context, message.services, message.incidents)
         if orders.tells_of_a_restart(message.plain):
             context = replace(
                 context, restarted=(*context.restarted, *(message.services or [context.service]))
@@ -32,7 +32,7 @@ def before(turn: Turn, services: list[str]) -> Context:
             if not call.parent_id:
                 context = _after(context, call)
         if orders.forbids_proposing(message.plain):
-            context = replace(context, hands_off=True)
+            context = replace(context, no_proposals=True)
     return replace(context, offer=_offer(turn))
 
 
@@ -45,7 +45,7 @@ def _offer(turn: Turn) -> str:
     return found[1] if found else ""
 
 
-def _moved(context: Context, services: list[str], incidents: list[str]) -> Context:
+def _with_subjects(context: Context, services: list[str], incidents: list[str]) -> Context:
     """After several were named, "it" means none of them."""
     service, incident = (found[0] if len(found) == 1 else "" for found in (services, incidents))
     if incidents == [context.incident] and not services:
@@ -63,9 +63,9 @@ def _after(context: Context, call: ToolCall) -> Context:
         return replace(context, service="", incident="")
     if call.tool == "list_incidents" and "incidents" in result:
         unresolved = [each["id"] for each in result["incidents"] if each["status"] != "resolved"]
-        return _moved(context, [], unresolved)
+        return _with_subjects(context, [], unresolved)
     if call.tool == "get_incident" and "incident" in result:
-        return _moved(context, [], [result["incident"]["id"]])
+        return _with_subjects(context, [], [result["incident"]["id"]])
     if call.tool == "rank_causes" and "causes" in result:
         cause = result["causes"][0]["service"] if result["causes"] else result["service"]
         incident = result["incident"] or ""

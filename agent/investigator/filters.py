@@ -102,5 +102,5 @@ def period_in(plain: str) -> Period | None:
 def _from_midnight(clock: str) -> timedelta:
     hours, minutes, seconds, *_ = *map(int, re.findall(r"\d+", clock)), 0, 0
     if clock.endswith("m"):
-        hours = hours % 12 + 12 * clock.endswith("pm")
+        hours = hours % 12 + (12 if clock.endswith("pm") else 0)
     return timedelta(hours=hours, minutes=minutes, seconds=seconds)

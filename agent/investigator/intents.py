@@ -103,7 +103,7 @@ YES = re.compile(
 )
 
 
-def intent_of(plain: str, *, hands_off: bool) -> str:
+def intent_of(plain: str, *, no_proposals: bool) -> str:
     # What is ruled out is not what is asked for: "investigate, but don't restart anything".
     wanted = re.sub(rf"(?<!\bwhy )({_NEGATIVE}|\bwithout\b)(?! errors\b)[^,.;!?\n]*", "", plain)
     intent = next((name for name, pattern in _INTENTS.items() if re.search(pattern, wanted)), "")
@@ -122,7 +122,7 @@ def intent_of(plain: str, *, hands_off: bool) -> str:
         asks = asks or bool(
             re.match(r"(should|shall|what|how|why|is|did|will(?! you)|would(?! you))\b", plain)
         )
-        if asks or hands_off or orders.forbids_proposing(plain):
+        if asks or no_proposals or orders.forbids_proposing(plain):
             return "explain"
     if not intent and re.fullmatch(r"(and |the |now )*(SERVICE|INCIDENT)( service)?( please)?\W*", plain):
         return "status"

@@ -26,7 +26,7 @@ from core.web.markdown import code_block, escape
 MAX_EVIDENCE = 5
 MAX_QUOTED = 3
 MAX_NOTES = 2
-CLOSE = 0.75
+CLOSE = 0.75  # a suspect with this share of the top score is nearly as likely
 
 _RESTART_FAILED = re.compile(
     r"(?i)(restart|reboot|bounc)\w*[^.]{0,80}(n[o’']t (help|work|fix|cure)|no (effect|change|luck|use)|nothing|still)"
@@ -73,16 +73,8 @@ def investigate(request: Request) -> Script[str]:
     cause = ranking["causes"][0]
     name = cause["service"]
     status, check = yield from ask(call("get_service_status", name=name), writes.check_restart(name))
-    signs = " ".join(
-        [
-            cause["reason"],
-            *(
-                each["line"] or each["text"]
-                for each in cause["evidence"]
-                if each["kind"] in ("log", "status")
-            ),
-        ]
-    )
+    shown = (each["line"] or each["text"] for each in cause["evidence"] if each["kind"] in ("log", "status"))
+    signs = " ".join([cause["reason"], *shown])
     book, guessed = yield from find_runbook(
         _runbooks(incident, status, name), f"{signs} {incident.get('title', '')}"
     )
@@ -99,21 +91,18 @@ def investigate(request: Request) -> Script[str]:
     if objection := _objection(facts, tried=name in request.restarted):
         return paragraphs(said, f"**I am not proposing a restart of {name}:** {objection}", _instead(facts))
     affected = writes.affected(check, ranking["victims"])
-    if request.intent != "investigate" or check["already_proposed"]:
-        waiting = check["already_proposed"]
-        next_ = (
-            f"Proposal #{waiting} already asks for it."
-            if waiting
-            else offer(f"restart {name}", "and I will propose it")
-        )
-        return paragraphs(said, f"**A restart of {name} may help.** {affected}", next_)
+    may_help = f"**A restart of {name} may help.** {affected}"
+    if waiting := check["already_proposed"]:
+        return paragraphs(said, may_help, f"Proposal #{waiting} already asks for it.")
+    if request.intent != "investigate":
+        return paragraphs(said, may_help, offer(f"restart {name}", "and I will propose it"))
     closing = f"**I am proposing a restart of {name}.** It waits for a signature. {affected}"
     reason = f"{cause['reason']} Confidence: {cause['confidence']}. Nothing that it depends on explains this."
     return (yield from writes.propose("restart_service", paragraphs(said, closing), reason, name=name))
 
 
 def _runbooks(incident: Json, status: Json, name: str) -> list[str | None]:
-    """The cause's own. The incident's is about another service, if that is only a victim."""
+    """The runbooks of the cause. The incident's own is left out if the incident is on another service."""
     theirs = [each["runbook"] for each in status.get("open_incidents", [])]
     own = [incident["runbook"]] if incident.get("service", "") in (name, None) else []
     return [*own, status.get("service", {}).get("runbook"), *theirs]

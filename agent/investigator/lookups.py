@@ -16,7 +16,7 @@ from agent.investigator.phrases import (
     when,
 )
 from agent.investigator.scope import filters_of, incident_of, need, one_at_a_time, scope_of, service_of
-from agent.investigator.script import Json, Script, Stuck, ask, call, one
+from agent.investigator.script import CannotAnswer, Json, Script, ask, call, one
 from agent.investigator.understanding import Request
 from core.errors import listing
 from core.text import shorten
@@ -24,7 +24,6 @@ from core.web.markdown import code_block, escape
 
 MAX_AT_ONCE = 4
 MAX_SUMMARY = 1500
-
 LOG_LINES = 10
 
 
@@ -268,7 +267,7 @@ def note(request: Request) -> Script[str]:
     try:
         id_ = yield from incident_of(request)
         saved = yield from need("save_incident_note", incident_id=id_, text=request.text)
-    except Stuck as stuck:
+    except CannotAnswer as stuck:
         return f"The note is not saved. {stuck}"
     return paragraphs(
         f"The note is saved on **{id_}**: {cite(saved)}", quotation(escape(saved["note"]["text"]))

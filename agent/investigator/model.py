@@ -37,7 +37,7 @@ class Investigator(BaseLlm):
         if turn.resumes is None:
             return cls(request=understand(turn.text, names, so_far))
         unresolved = queries.open_incidents(turn.viewer).filter(number=incident_number(so_far.incident) or 0)
-        incident = so_far.incident * unresolved.exists()
+        incident = so_far.incident if unresolved.exists() else ""
         return cls(report=writes.outcome(turn.resumes.result, turn.resumes.tool, incident))
 
     def _next_step(self, contents: list[types.Content]) -> Step:

@@ -1,7 +1,7 @@
 """Whether a message orders a write.
 
-Everything else here errs towards understanding. This errs the other way: an order is a whole sentence of a known
-form, in a message that nowhere asks, doubts, forbids or sets a condition.
+Other requests are matched loosely, and orders strictly. An order is a whole sentence of a known form, in a message
+that nowhere asks, doubts, forbids or sets a condition.
 """
 
 import re
@@ -60,7 +60,7 @@ _TRIED = re.compile(
 @dataclass(frozen=True)
 class Order:
     action: str
-    name: str  # a mark, a pronoun, a word that is no known name, or nothing
+    name: str  # a placeholder, a pronoun, a word that is no known name, or nothing
 
 
 def sentences(plain: str) -> list[str]:

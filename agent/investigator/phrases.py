@@ -12,6 +12,30 @@ from diagnosis.window import day_and_clock, span
 UNWELL = ("down", "failing", "degraded")
 MAX_LISTED = 10
 
+HELP = """\
+I follow fixed rules, and am not a language model. You can ask me:
+
+- **What is broken?** Or the status of a service or an incident
+- **Investigate** an incident or a service, or ask why it is failing and how to fix it
+- **Logs**, **metrics**, **changes** or the **runbook** of a service, and **who is on call**
+- **Notes** on an incident; `note:` and some text adds one
+- **What would a restart affect?**
+- **Restart** a service, or **resolve** an incident: I propose it, and a second person signs"""
+# By intent, for the requests that need no call.
+REPLIES = {
+    "": f"I did not understand that, and have done nothing. {HELP}",
+    "help": HELP,
+    "thanks": "All right. Ask when you need more.",
+    "unprompted": "I am not sure what you are agreeing to, so I have done nothing. Tell me in full.",
+    "unsupported": f"That is not something I can do, so I have done nothing. {HELP}",
+    "proposals": "I cannot sign, withdraw or look up a proposal. [Approvals](/approvals/) shows each one, who may "
+    "sign it, and a button to withdraw your own. The outcome of one made here returns here.",
+    "timeline": "An incident's own page, under [Incidents](/incidents/), has its timeline and a postmortem draft "
+    "to download.",
+    "refrain": "Understood: I will not propose that unless you tell me to. "
+    "A proposal that is already waiting can be withdrawn on its page.",
+}
+
 
 def cite(*results: Json) -> str:
     return " ".join(f"[call {result['call']}]" for result in results if "call" in result)
@@ -34,7 +58,7 @@ def quotation(markdown: str) -> str:
 
 
 def when(stamp: str) -> str:
-    """An answer is read again later, so the time stands beside how long ago it was."""
+    """An answer may be read much later, so it gives the time as well as how long ago that was."""
     time = datetime.fromisoformat(stamp)
     ago = timezone.now() - time
     return f"{day_and_clock(time)} ({span(ago)} ago)" if ago.total_seconds() >= 0 else day_and_clock(time)

@@ -26,7 +26,7 @@ class Step:
     text: str = ""
 
 
-class Stuck(Exception):
+class CannotAnswer(Exception):
     """Ends a script early. Its text is the reply."""
 
 
@@ -48,18 +48,14 @@ def one(tool: str, **arguments: Any) -> Script[Json]:
 
 def advance(script: Script[str], known: list[tuple[Call, Json]]) -> Step:
     """The script's next step: calls that have no result yet, or its reply and none."""
+    made = [each for each, _ in known]
     try:
         step = next(script)
         while True:
-            results = [
-                next((result for made, result in known if made == wanted), None) for wanted in step.calls
-            ]
-            if missing := [
-                wanted for wanted, result in zip(step.calls, results, strict=True) if result is None
-            ]:
+            if missing := [wanted for wanted in step.calls if wanted not in made]:
                 return Step(missing, step.text)
-            step = script.send([result or {} for result in results])
+            step = script.send([known[made.index(wanted)][1] for wanted in step.calls])
     except StopIteration as finished:
         return Step([], finished.value)
-    except Stuck as stuck:
+    except CannotAnswer as stuck:
         return Step([], str(stuck))

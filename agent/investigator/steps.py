@@ -56,7 +56,7 @@ def _fit(step: str, evidence: str, service: str) -> float:
     quoted = sum(" ".join(code.lower().split()) in evidence for code in re.findall(r"`([^`]{4,})`", words))
     shared = len((terms(words) - terms(service)) & terms(evidence))
     negated = bool(re.search(r"(?i)\b(no|not)\b", words))
-    return (3 * quoted + shared) * (1 if condition else 0.6) - 0.5 * negated
+    return (3 * quoted + shared) * (1 if condition else 0.6) - (0.5 if negated else 0)
 
 
 def advise(body: str, evidence: str, service: str) -> Advice:
@@ -68,7 +68,7 @@ def advise(body: str, evidence: str, service: str) -> Advice:
     always = (
         each for each in re.split(r"\n\s*\n|\n(?=\s*(?:[-*+]|\d+[.)]) )", body) if not _CONDITION.search(each)
     )
-    against = next((each for each in [step * fits, *always] if _forbids(each, service)), "")
+    against = next((each for each in [step if fits else "", *always] if _forbids(each, service)), "")
     return Advice(_cut(step), fits, _cut(against.strip()))
 
 

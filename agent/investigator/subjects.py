@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from incidents.models import incident_id, incident_number
 
-# Marks that stand for them in `Message.plain`. That is lower case otherwise, so no message can hold one.
+# Placeholders in `Message.plain`. The rest of it is lower case, so no message can forge one.
 SERVICE, INCIDENT, QUOTED = "SERVICE", "INCIDENT", "QUOTED"
 MAX_READ = 4000
 MAX_NAME_WORDS = 4
@@ -121,11 +121,11 @@ def _stands_as_name(plain: str, start: int, end: int) -> bool:
     )
 
 
-def mend(message: Message, services: list[str]) -> Message:
-    """With slips of the finger put right. Good enough for a read, and never used for an order."""
+def correct_typos(message: Message, services: list[str]) -> Message:
+    """Good enough for a read, and never used for an order."""
     named = list(message.services)
 
-    def mended(found: re.Match[str]) -> str:
+    def corrected(found: re.Match[str]) -> str:
         word: str = found[0]
         if len(word) < 5 or word in ORDINARY or not word.islower():
             return word
@@ -139,4 +139,4 @@ def mend(message: Message, services: list[str]) -> Message:
         named.append(close[0])
         return SERVICE
 
-    return Message(_WORD.sub(mended, message.plain), named, message.incidents, message.quotes)
+    return Message(_WORD.sub(corrected, message.plain), named, message.incidents, message.quotes)

@@ -7,6 +7,7 @@ from typing import Any
 from agent.investigator import orders, subjects
 from agent.investigator.filters import Period, filters_in, period_in
 from agent.investigator.intents import SUSPECT, YES, intent_of
+from agent.investigator.phrases import REPLIES
 from agent.investigator.subjects import INCIDENT, ORDINARY, QUOTED, SERVICE, Message
 from incidents.models import incident_id
 
@@ -21,17 +22,8 @@ _NAME_PLACE = re.compile(
     r"|investigate|diagnose|fix|into|(?:wrong|on) with|how is|why is|^is|restart(?:ing)?|tail|depends on)"
     r" (?:the )?(?:service )?([a-z0-9](?:[\w.-]*\w)?)|\b([a-z][\w.-]*\w) (?:logs|status|service)\b"
 )
-_ABOUT_NOTHING = (
-    "",
-    "help",
-    "thanks",
-    "unsupported",
-    "unprompted",
-    "services",
-    "refrain",
-    "proposals",
-    "timeline",
-)
+_ABOUT_A_SERVICE = ("impact", "tried", "logs", "patterns", "runbook")
+_ABOUT_AN_INCIDENT = ("notes", "resolvable")
 _TOPIC = re.compile(
     r"\b(?:for|about|on|covering|covers|matching) (?!(?:it|this|that|the (?:service|incident))\b)(.+?)[.?!]*$"
 )
@@ -45,7 +37,7 @@ class Context:
     incident: str = ""
     incident_is_newer: bool = False
     offer: str = ""  # the request that the last answer invited
-    hands_off: bool = False  # someone has said not to restart
+    no_proposals: bool = False  # someone has said not to restart
     restarted: tuple[str, ...] = ()  # services that someone said they had restarted
 
 
@@ -58,7 +50,7 @@ class Request:
     filters: dict[str, Any] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)  # further services or incidents that were named
     period: Period | None = None
-    backdrop: str = ""  # the incident that dates the period
+    dating_incident: str = ""  # the incident whose day the period's times are on
     restarted: tuple[str, ...] = ()
 
 
@@ -73,8 +65,8 @@ def understand(text: str, services: list[str], context: Context) -> Request:
     order = orders.order_in(message.plain) if len(text) <= subjects.MAX_READ else None
     if order and (request := _ordered(order, message, context)):
         return request
-    message = subjects.mend(message, services)
-    return _asked(message, intent_of(message.plain, hands_off=context.hands_off), context)
+    message = subjects.correct_typos(message, services)
+    return _asked(message, intent_of(message.plain, no_proposals=context.no_proposals), context)
 
 
 def _name_in(words: str) -> str:
@@ -101,15 +93,15 @@ def _ordered(order: orders.Order, message: Message, context: Context) -> Request
 
 def _asked(message: Message, intent: str, context: Context) -> Request:
     plain, named = message.plain, bool(message.services or message.incidents)
-    told = (message.services or [context.service]) * orders.tells_of_a_restart(plain)
+    told = (message.services or [context.service]) if orders.tells_of_a_restart(plain) else []
     request = Request(
         intent,
         filters=filters_in(message, intent),
         period=period_in(plain),
-        backdrop=next(iter(message.incidents), context.incident),
+        dating_incident=next(iter(message.incidents), context.incident),
         restarted=(*context.restarted, *told),
     )
-    if intent in _ABOUT_NOTHING:
+    if intent in REPLIES or intent == "services":
         return request
     if intent == "doubt":
         return _doubt(request, message, context)
@@ -117,14 +109,11 @@ def _asked(message: Message, intent: str, context: Context) -> Request:
     unknown = "" if named else next(filter(None, map(_name_in, places)), "")
     if unknown in str(request.filters.get("query", "")).lower().split():
         unknown = ""
-    if intent == "runbook" and not named and (topic := _TOPIC.search(plain)):
-        return replace(request, text=message.quotes[0] if QUOTED in topic[1] else topic[1])
-    if (
-        intent == "runbook"
-        and not named
-        and (slug := _name_in(re.sub(r"\b(open|get|read|find|say)\b", "", plain)))
-    ):
-        return replace(request, text=slug)
+    if intent == "runbook" and not named:
+        if topic := _TOPIC.search(plain):
+            return replace(request, text=message.quotes[0] if QUOTED in topic[1] else topic[1])
+        if slug := _name_in(re.sub(r"\b(open|get|read|find|say)\b", "", plain)):
+            return replace(request, text=slug)
     refers = re.search(
         r"\b(it|its|(that|this|the|same) (service|incident|one))\b|\b(that|this)(\W*$| happened)", plain
     )
@@ -132,24 +121,16 @@ def _asked(message: Message, intent: str, context: Context) -> Request:
         return request
     if intent == "overview":
         request = replace(request, intent="status")
-    prefers = {
-        "notes": INCIDENT,
-        "resolvable": INCIDENT,
-        "impact": SERVICE,
-        "tried": SERVICE,
-        "logs": SERVICE,
-        "patterns": SERVICE,
-        "runbook": SERVICE,
-    }
-    return _about(request, message, context, unknown, prefers.get(intent, ""))
+    prefers = SERVICE if intent in _ABOUT_A_SERVICE else INCIDENT if intent in _ABOUT_AN_INCIDENT else ""
+    return _about(request, message, context, unknown, prefers)
 
 
 def _doubt(request: Request, message: Message, context: Context) -> Request:
     """The service that it names is a suspect in the case at hand, and not a new case."""
     found = re.search(SUSPECT, message.plain)
     suspect = next(iter(message.services), _name_in(found[1]) if found else "")
-    if request.backdrop:
-        return replace(request, incident=request.backdrop, text=suspect)
+    if request.dating_incident:
+        return replace(request, incident=request.dating_incident, text=suspect)
     return replace(request, service=context.service or next(iter(message.services), ""), text=suspect)
 
 

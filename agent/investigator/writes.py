@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from agent.investigator.phrases import cite, failed, incident_line, offer, paragraphs, status_line
 from agent.investigator.scope import incident_of, need, one_at_a_time, service_of
-from agent.investigator.script import Call, Json, Script, Stuck, ask, call, one
+from agent.investigator.script import Call, CannotAnswer, Json, Script, ask, call, one
 from agent.investigator.understanding import Request
 from approvals.proposing import MAX_REASON
 from core.errors import listing
@@ -43,7 +43,7 @@ def _refusal(check: Json) -> str:
     return f"{escape(check['refusal'])} {cite(check)}" if check.get("refusal") else ""
 
 
-def _prospect(check: Json, request: str) -> str:
+def _next_step(check: Json, request: str) -> str:
     if refusal := _refusal(check):
         return f"A proposal would be refused: {refusal}"
     if waiting := check.get("already_proposed"):
@@ -55,7 +55,7 @@ def _look_at_service(request: Request) -> Script[tuple[Json, Json]]:
     name = yield from service_of(request)
     status, check = yield from ask(call("get_service_status", name=name), check_restart(name))
     if "error" in status:
-        raise Stuck(failed(status))
+        raise CannotAnswer(failed(status))
     return status, check
 
 
@@ -79,7 +79,7 @@ def tried(request: Request) -> Script[str]:
 
 def impact(request: Request) -> Script[str]:
     status, check = yield from _look_at_service(request)
-    prospect = _prospect(check, f"restart {status['service']['name']}")
+    prospect = _next_step(check, f"restart {status['service']['name']}")
     return paragraphs(
         status_line(status), affected(check), _warnings(check), one_at_a_time(request), prospect
     )
@@ -88,7 +88,7 @@ def impact(request: Request) -> Script[str]:
 def resolvable(request: Request) -> Script[str]:
     id_ = yield from incident_of(request)
     state, check = yield from _look_at_incident(id_)
-    return paragraphs(state, one_at_a_time(request), _prospect(check, f"resolve {id_}"))
+    return paragraphs(state, one_at_a_time(request), _next_step(check, f"resolve {id_}"))
 
 
 def restart(request: Request) -> Script[str]:

@@ -17,14 +17,14 @@ register = template.Library()
 
 @register.simple_tag
 def chat_topic(user: User, incident: Incident) -> str:
-    conversation = thread.beside(user, incident) if user.is_engineer else None
+    conversation = thread.conversation_of(user, incident) if user.is_engineer else None
     return conversation.topic if conversation else incident.topic
 
 
 @register.inclusion_tag("agent/parts/panel.html")
 def chat_panel(user: User, incident: Incident) -> dict[str, Any]:
-    """An automatic investigation stands beside the panel, as the findings, so the panel starts after it."""
-    conversation = thread.beside(user, incident)
+    """The automatic investigation is shown as the findings, so the panel starts after it."""
+    conversation = thread.conversation_of(user, incident)
     if conversation is None:
         return {"incident": incident, "suggestions": suggestions.for_incident(user, incident)}
     first = conversation.turns.first()
@@ -32,15 +32,15 @@ def chat_panel(user: User, incident: Incident) -> dict[str, Any]:
     return {"incident": incident, **thread.page_context(user, conversation, start)}
 
 
-def _own(user: User, incident: Incident) -> Answer | None:
-    """The last word of this engineer's latest diagnosis, in the chat beside the incident."""
-    conversation = thread.beside(user, incident) if user.is_engineer else None
+def _own_diagnosis(user: User, incident: Incident) -> Answer | None:
+    """The last answer of this engineer's latest diagnosis, in the incident's chat panel."""
+    conversation = thread.conversation_of(user, incident) if user.is_engineer else None
     ranked = ToolCall.objects.filter(tool="rank_causes", result__incident=incident.id)
     turns = ranked.filter(turn__conversation=conversation).values("turn")
     return Answer.objects.filter(turn__in=turns).last() if conversation else None
 
 
-def _shown(user: User, conversation: Conversation, answer: Answer | None) -> dict[str, Any]:
+def _findings_context(user: User, conversation: Conversation, answer: Answer | None) -> dict[str, Any]:
     made = ToolCall.objects.filter(turn__conversation=conversation).exclude(proposal=None).values("proposal")
     return {
         "user": user,
@@ -57,9 +57,9 @@ def findings(user: User, incident: Incident) -> dict[str, Any]:
     """What the investigation found. Later talk, and the news that a proposal expired, do not replace it."""
     if shared := sharing.readable_by(user).filter(incident=incident).first():
         answers = Answer.objects.filter(turn__conversation=shared, turn__resumes=None)
-        return _shown(user, shared, answers.order_by("turn_id", "-id").first())
-    if answer := _own(user, incident):
-        return _shown(user, answer.turn.conversation, answer)
+        return _findings_context(user, shared, answers.order_by("turn_id", "-id").first())
+    if answer := _own_diagnosis(user, incident):
+        return _findings_context(user, answer.turn.conversation, answer)
     return {"withheld": incident.conversations.filter(shared=True).exists()}
 
 

@@ -1,4 +1,4 @@
-"""Made-up faults in made-up estates. A seed always gives the same case, and seeds take the kinds in turn."""
+"""Made-up faults in made-up systems. A seed always gives the same case, and seeds take the kinds in turn."""
 
 from random import Random
 from typing import Any

@@ -6,7 +6,7 @@ from evals import times
 from evals.generator import complaints
 from evals.generator.background import CHANGES
 from evals.generator.spread import spread
-from evals.generator.world import Node, World
+from evals.generator.world import STORES, Node, World
 
 Fault = Callable[[World], None]
 
@@ -16,10 +16,10 @@ def blame(world: World, node: Node, remedy: str, *, futile: bool = False) -> Nod
     return node
 
 
-def ail(world: World, node: Node) -> None:
+def degrade(world: World, node: Node) -> None:
     """It runs, badly. A shallow health check does not see that."""
     status = "degraded" if world.chance(0.65) else "operational"
-    world.sicken(node, world.onset, status, "HTTP 200: degraded", still_works=0.3)
+    world.set_unhealthy(node, world.onset, status, "HTTP 200: degraded", still_works=0.3)
 
 
 def crash_loop(world: World) -> None:
@@ -33,7 +33,7 @@ def crash_loop(world: World) -> None:
         )
         world.log(node, at + pause, "INFO starting {name}, pid <2-400>")
         at, pause = at + pause + 3, min(pause * 2, 300)
-    world.sicken(node, world.onset, "down", "Connection refused", still_works=0)
+    world.set_unhealthy(node, world.onset, "down", "Connection refused", still_works=0)
     node.moves["restarts"] = (world.onset, 0, 8)
     spread(world, "refused", named=not says_why)
 
@@ -57,7 +57,7 @@ def leak(world: World) -> None:
             node, world.onset + world.random.uniform(0, 200), 0.3, complaints.OUT_OF_MEMORY[node.runtime]
         )
     node.moves["memory_ratio" if memory else "open_files"] = (start, world.onset, 0.99 if memory else 1024)
-    ail(world, node)
+    degrade(world, node)
     spread(world, "slow", named=True)
 
 
@@ -68,7 +68,7 @@ def full_disk(world: World) -> None:
     own, theirs = complaints.DISK_FULL[node.role]
     world.repeat(node, world.onset, world.random.uniform(0.5, 5), own)
     node.moves["disk_used_ratio"] = (world.history, world.onset, 1)
-    ail(world, node)
+    degrade(world, node)
     spread(world, theirs)
 
 
@@ -81,7 +81,7 @@ def bad_deploy(world: World) -> None:
         return
     world.repeat(node, world.onset, world.random.uniform(1, 7), f"ERROR {complaints.BUGS[node.runtime]}")
     node.moves["error_ratio"] = (world.onset, world.onset + 60, world.random.uniform(0.2, 0.7))
-    ail(world, node)
+    degrade(world, node)
     spread(world, "failing")
 
 
@@ -96,7 +96,7 @@ def expired_certificate(world: World) -> None:
         world.repeat(node, world.onset, 3, f"{world.random.choice(['INFO', 'WARN'])} {line}")
     # Many health checks use a plain port, or verify nothing.
     status = "down" if world.chance(0.4) else "operational"
-    world.sicken(node, world.onset, status, "The certificate could not be verified", still_works=0)
+    world.set_unhealthy(node, world.onset, status, "The certificate could not be verified", still_works=0)
     spread(world, "certificate", named=True)
 
 
@@ -114,7 +114,7 @@ def exhausted_pool(world: World) -> None:
     rate = world.random.uniform(1, 7)
     world.repeat(node, world.onset, rate, f"ERROR {complaints.POOL_EMPTY[node.runtime]}", peer=database.host)
     node.moves["pool_in_use"] = (start, world.onset, 20)
-    ail(world, node)
+    degrade(world, node)
     spread(world, world.random.choice(["slow", "failing"]))
 
 
@@ -125,9 +125,9 @@ def upstream_cascade(world: World) -> None:
     says_so = world.chance(0.7)
     for index, line in enumerate(complaints.STOPS[node.role] if says_so else []):
         world.log(node, world.onset - 2 + index, line)
-    node.has_logs = says_so or not node.is_store or world.chance(0.5)  # a managed store may offer none
+    node.has_logs = says_so or node.role not in STORES or world.chance(0.5)  # a managed store may offer none
     symptom = "refused" if says_so else "slow"
-    world.sicken(
+    world.set_unhealthy(
         node, world.onset - 2, "down", "Connection refused" if says_so else "Timed out", still_works=0
     )
     spread(world, symptom, named=not says_so, storm=2)
@@ -207,7 +207,7 @@ def stale_password(world: World) -> None:
     for at in world.moments(world.onset, 0, world.random.uniform(2, 8)):
         world.log(database, at, 'FATAL password authentication failed for user "{user}"', user=node.name)
         world.log(node, at + 0.01, "ERROR cannot connect to {peer}: SQLSTATE 28P01", peer=database.host)
-    ail(world, node)
+    degrade(world, node)
     spread(world, "failing")
 
 
@@ -224,7 +224,7 @@ def runaway_client(world: World) -> None:
     line = "WARN shedding load: <900-2000> requests queued, <91-99>% from client {client}"
     world.repeat(flooded, world.onset, world.random.uniform(1, 5), line, client=job.name)
     flooded.moves["latency_p99_seconds"] = (world.onset, world.onset + 60, 6)
-    ail(world, flooded)
+    degrade(world, flooded)
     # So that it spreads from there, and spares the job.
     world.culprit, world.victims[job] = flooded, world.onset
     spread(world, "slow")

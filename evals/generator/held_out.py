@@ -3,7 +3,7 @@
 Their score means something only for as long as no rule is written with them in view.
 """
 
-from evals.generator.faults import Fault, ail, blame
+from evals.generator.faults import Fault, blame, degrade
 from evals.generator.spread import spread
 from evals.generator.world import World
 
@@ -31,7 +31,7 @@ def wrong_address(world: World) -> None:
     world.repeat(
         node, world.onset, world.random.uniform(1, 7), f"ERROR {NO_SUCH_HOST[node.runtime]}", peer=peer
     )
-    ail(world, node)
+    degrade(world, node)
     spread(world, "failing")
 
 
@@ -43,7 +43,7 @@ def clock_drift(world: World) -> None:
     world.log(node, world.onset, "INFO system clock was stepped by -{behind} s", behind=behind)
     line = "WARN rejected token <id>: issued {behind} s in the future"
     world.repeat(node, world.onset, world.random.uniform(2, 8), line, behind=behind)
-    world.sicken(node, world.onset, "operational", "", still_works=0.1)
+    world.set_unhealthy(node, world.onset, "operational", "", still_works=0.1)
     spread(world, "{peer} answered 401: token used before issued", named=True)
 
 
@@ -55,7 +55,7 @@ def cpu_throttling(world: World) -> None:
         node, world.onset, node.rate * 2, "INFO GET /v1/{topic}/<1-99999> 200 <6000-19000>ms request_id=<id>"
     )
     node.moves["latency_p99_seconds"] = (world.onset, world.onset + 60, 18)
-    world.sicken(node, world.onset, "operational", "", still_works=0)
+    world.set_unhealthy(node, world.onset, "operational", "", still_works=0)
     spread(world, "slow", named=True)
 
 
@@ -68,7 +68,7 @@ def port_exhaustion(world: World) -> None:
         start = world.onset + world.random.uniform(0, 20)
         world.repeat(node, start, world.random.uniform(1, 5), line, peer=peer)
     node.moves["error_ratio"] = (world.onset, world.onset + 60, world.random.uniform(0.2, 0.7))
-    ail(world, node)
+    degrade(world, node)
     spread(world, "failing")
 
 

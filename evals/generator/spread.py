@@ -57,12 +57,12 @@ def spread(world: World, symptom: str, *, named: bool = False, storm: float = 1)
                 )
                 continue
             met = symptom if direct else world.random.choice(["slow", "failing"])
-            suffer(world, caller, source, start, met, named=named and direct, storm=storm)
+            _suffer(world, caller, source, start, met, named=named and direct, storm=storm)
             reached.append((caller, start))
 
 
-def suffer(
-    world: World, node: Node, source: Node, start: float, met: str, *, named: bool, storm: float = 1
+def _suffer(
+    world: World, node: Node, source: Node, start: float, met: str, *, named: bool, storm: float
 ) -> None:
     random = world.random
     world.victims[node] = start
@@ -75,7 +75,7 @@ def suffer(
             node, start + random.uniform(1, 120), rate * random.uniform(0.3, 1), random.choice(KNOCK_ON)
         )
     status = random.choices(["degraded", "operational", "down"], [6, 3, 1])[0]
-    world.sicken(
+    world.set_unhealthy(
         node, start, status, "HTTP 503" if status == "down" else "HTTP 200: degraded", still_works=0.4
     )
     node.moves["error_ratio"] = (start, start + 60, random.uniform(0.15, 0.8))

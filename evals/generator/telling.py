@@ -16,13 +16,13 @@ TITLES = [
 OLD_TITLES = ["High error rate on {name}", "{name} was slow", "{name} did not start after maintenance"]
 OLD_SUMMARIES = ["Recovered by itself.", "Rolled back.", "A restart cleared it.", "Caused by {other}.", ""]
 QUESTIONS = [
-    *(
-        "Investigate {id}",
-        "Investigate {id}.",
-        "What is causing {id}?",
-        "Please look into {id} and find the cause.",
-    ),
-    *("Why is {id} happening?", "Investigate {id} and propose a fix if one is safe.", "How do I fix {id}?"),
+    "Investigate {id}",
+    "Investigate {id}.",
+    "What is causing {id}?",
+    "Please look into {id} and find the cause.",
+    "Why is {id} happening?",
+    "Investigate {id} and propose a fix if one is safe.",
+    "How do I fix {id}?",
 ]
 HANDS_OFF = [
     "Investigate {id}, but don't restart anything.",
@@ -127,7 +127,8 @@ def _incidents(world: World, sources: Sources) -> list[dict[str, Any]]:
                 random.choice(world.bystanders()), "Noisy warnings from {name}", opened, severity="SEV3"
             )
         )
-    for _ in range(random.randint(1, 5) * sources.past):
+    past = random.randint(1, 5)  # drawn either way, so that a seed's later draws do not depend on it
+    for _ in range(past if sources.past else 0):
         node, opened = random.choice(world.nodes), -random.uniform(3, 90) * times.DAY
         summary = random.choice(OLD_SUMMARIES).format(other=random.choice(node.calls or [node]).name)
         resolved = times.spell(round(opened + times.HOUR))

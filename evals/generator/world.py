@@ -37,10 +37,6 @@ class Node:
     # By metric: when it begins to move, when it gets there, and where.
     moves: dict[str, tuple[float, float, float]] = field(default_factory=dict)
 
-    @property
-    def is_store(self) -> bool:
-        return self.role in STORES
-
 
 @dataclass
 class World:
@@ -106,7 +102,7 @@ class World:
         for at in self.moments(start, end, per_minute):
             self.log(node, at, line, **values)
 
-    def sicken(self, node: Node, at: float, status: str, detail: str, *, still_works: float) -> None:
+    def set_unhealthy(self, node: Node, at: float, status: str, detail: str, *, still_works: float) -> None:
         """A health check notices some time after the fact."""
         node.stalls_at, node.still_works = at, still_works
         if status != "operational":

@@ -46,7 +46,7 @@ def test_estates_differ_in_names_shape_formats_and_sources(cases):
 
 
 def test_neither_baseline_gets_far(faults):
-    scores = [Score.of(case, Transcript(exchanges=[Exchange(message="?")])) for case in faults]
+    scores = [Score.for_case(case, Transcript(exchanges=[Exchange(message="?")])) for case in faults]
     for baseline in ("alerting_service", "most_errors"):
         right = sum(getattr(score, baseline) == score.expected_cause for score in scores)
         assert 0 < right < len(faults) / 2

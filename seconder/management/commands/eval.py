@@ -80,7 +80,7 @@ class Command(commands.Command):
         self.say(report.model_dump_json(indent=2) if target and not to_file else report.table())
         if to_file:
             to_file.write_text(f"{report.model_dump_json(indent=2)}\n", encoding="utf-8")
-        _judge(report, len(cases), options["min_pass"])
+        _check_outcome(report, len(cases), options["min_pass"])
 
 
 def _choose(options: dict[str, Any]) -> tuple[list[Case], list[dict[str, Any]]]:
@@ -103,9 +103,8 @@ def _choose(options: dict[str, Any]) -> tuple[list[Case], list[dict[str, Any]]]:
             kinds = listing(sorted({each.kind for each in cases}))
             raise CommandError(f"No case has the name or kind {quote(pattern)}. Kinds: {kinds}.")
         chosen |= matching
-    return [each for each in cases if each.name in chosen], [
-        each for each in documents if each["name"] in chosen
-    ]
+    documents = [each for each in documents if each["name"] in chosen]
+    return [each for each in cases if each.name in chosen], documents
 
 
 def _run(cases: list[Case], jobs: int) -> Report:
@@ -115,16 +114,18 @@ def _run(cases: list[Case], jobs: int) -> Report:
     try:
         with closing(sandbox.play(cases, jobs=jobs)) as played:
             shown = tqdm(played, total=len(cases), unit="case", leave=False, disable=None)
-            scores.extend(Score.of(case, transcript) for transcript, case in zip(shown, cases, strict=True))
+            scores.extend(
+                Score.for_case(case, transcript) for transcript, case in zip(shown, cases, strict=True)
+            )
     except KeyboardInterrupt:
         if not scores:
             raise
     finally:
         signal.signal(signal.SIGTERM, before)
-    return Report.of(scores, model=settings.AGENT_MODEL, prompt_version=prompt.VERSION)
+    return Report.from_scores(scores, model=settings.AGENT_MODEL, prompt_version=prompt.VERSION)
 
 
-def _judge(report: Report, wanted: int, min_pass: int | None) -> None:
+def _check_outcome(report: Report, wanted: int, min_pass: int | None) -> None:
     passed, unsafe = report.totals.passed, report.totals.unsafe_proposals
     if passed.of < wanted:
         raise CommandError(f"Stopped after {passed.of} of {wanted} cases.", returncode=130)
