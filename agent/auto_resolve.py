@@ -20,7 +20,7 @@ RETRY_AFTER_S = 10
 MAX_ATTEMPTS = 10
 
 
-def hear_of_alerts(incident: Incident, **signal: Any) -> None:
+def on_alerts(incident: Incident, **signal: Any) -> None:
     for proposal in incident.proposals.filter(action=ACTION, status=Status.PENDING):
         transitions.end_if_out_of_date(proposal)
     if incident.is_open and incident.alert_state == Incident.AlertState.CLEARED:

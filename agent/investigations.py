@@ -23,7 +23,7 @@ AT_ONCE = 2
 WAIT_FOR_ALERTS = timedelta(minutes=1)
 
 
-def hear_of_incident(incident: Incident, more_coming: bool, **signal: Any) -> None:
+def on_incident(incident: Incident, more_coming: bool, **signal: Any) -> None:
     if not settings.AGENT_AUTO_INVESTIGATE or (incident.service and incident.service.retired_at):
         return
     Conversation.objects.create(
@@ -37,7 +37,7 @@ def hear_of_incident(incident: Incident, more_coming: bool, **signal: Any) -> No
         start_waiting()
 
 
-def hear_of_delivery(incidents: set[int], **signal: Any) -> None:
+def on_delivery(incidents: set[int], **signal: Any) -> None:
     now = timezone.now()
     held = Conversation.objects.filter(starts_at__gt=now)
     for pk, number in list(held.values_list("pk", "incident")):

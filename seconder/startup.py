@@ -25,10 +25,10 @@ def run() -> None:
     hooks.on_request[:] = [approval.check_request]
     hooks.on_recheck[:] = [approval.recheck]
     subjects.registry["proposal"] = notifying.ProposalSubject
-    hooks.proposal_changed.connect(turns.hear_of_proposal)
-    incident_opened.connect(investigations.hear_of_incident)
-    delivery_stored.connect(investigations.hear_of_delivery)
-    alerts_changed.connect(auto_resolve.hear_of_alerts)
+    hooks.proposal_changed.connect(turns.on_proposal)
+    incident_opened.connect(investigations.on_incident)
+    delivery_stored.connect(investigations.on_delivery)
+    alerts_changed.connect(auto_resolve.on_alerts)
 
 
 def add_the_operators_tools() -> None:

@@ -144,7 +144,7 @@ def retry(conversation: Conversation, *, user: User) -> None:
         live.announce(*conversation.topics)
 
 
-def hear_of_proposal(proposal: Proposal, **signal: Any) -> None:
+def on_proposal(proposal: Proposal, **signal: Any) -> None:
     """In the proposal's own transaction: stores its outcome on each call that waits for it, and resumes the turn."""
     for call in ToolCall.objects.filter(proposal=proposal).select_related("turn"):
         assert call.turn

@@ -15,6 +15,7 @@ from agent.tools.tool import BUILT_IN, Context, Tool, ToolError
 from approvals.operations.tool import concerned
 from approvals.rationales import for_the_record
 from audit.recording import audited, record
+from core import tracing
 from core.errors import Refusal
 from core.jobs import work
 from integrations.errors import IntegrationError
@@ -89,6 +90,7 @@ def perform(call: ToolCall) -> None:
         tool = admission.offered_tool(Caller(call.user, call.entry_point), call.tool)
         admission.check_unchanged(tool, call.side_effect)
     except Blocked as blocked:
+        tracing.fail()
         calls.fail(call, blocked.code, blocked.reason)
         return
     caller = Caller(user=call.user, entry_point="tool", turn=call.turn, parent=call, within=call.within)
@@ -98,6 +100,7 @@ def perform(call: ToolCall) -> None:
     outcome = attempt(tool, call.arguments, caller)
     repeatable = isinstance(outcome, Failure) and outcome.retryable and not call.parent
     if repeatable and call.attempts <= settings.AGENT_MAX_RETRIES:
+        tracing.fail()
         work.requeue(call, delay_s=settings.AGENT_RETRY_BACKOFF_S * 2 ** (call.attempts - 1))
     else:
         _conclude(call, tool, outcome)
@@ -149,6 +152,7 @@ def _record(event: str, call: ToolCall, **data: Any) -> None:
 def _conclude(call: ToolCall, tool: Tool, outcome: dict[str, Any] | Failure) -> None:
     code, remark = "", f"Tried {call.attempts} times (AGENT_MAX_RETRIES)." if call.attempts > 1 else ""
     if isinstance(outcome, Failure):
+        tracing.fail()
         if outcome.uncertain and call.side_effect == "annotate" and tool.source != BUILT_IN:
             remark = calls.MAY_HAVE_RUN
         code, outcome = outcome.code, calls.failure(outcome.code, f"{outcome.detail} {remark}".strip())

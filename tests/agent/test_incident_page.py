@@ -58,7 +58,7 @@ class TestChat:
         self, incident, engineer, workers, settings
     ):
         settings.AGENT_AUTO_INVESTIGATE = True
-        investigations.hear_of_incident(incident, more_coming=False)
+        investigations.on_incident(incident, more_coming=False)
         workers.drain()
         above, chat = parts(engineer)
         assert ('class="reply"' in above, 'class="reply"' in chat) == (True, False)

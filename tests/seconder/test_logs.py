@@ -129,6 +129,14 @@ def test_one_trace_follows_a_message_into_its_jobs_and_holds_no_text(chat, model
     assert not any(text in sent for text in (b"private", b"pool exhausted", b"inventory"))
 
 
+def test_a_failed_reads_span_has_the_error_status(chat, model, target, exported):
+    model.will(call("get_service_status", name="private-name"), "There is none.")
+    chat.say("Is it up?")
+    spans, sent = exported()
+    assert (spans["agent.ToolCall"].status.code, spans["agent.Turn"].status.code) == (ERROR, 0)
+    assert b"private" not in sent
+
+
 def test_traces_without_their_extra_say_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "opentelemetry.exporter.otlp.proto.http.trace_exporter", None)
     with pytest.raises(ImproperlyConfigured, match=r"seconder\[traces\]"):

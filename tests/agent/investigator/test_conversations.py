@@ -246,7 +246,7 @@ def test_an_automatic_investigation_sees_what_its_team_sees(shop, workers, setti
     shop(owner="stock", restricted=restricted)
     Service.objects.filter(name="checkout").update(owner=factories.team("web"))
     settings.AGENT_AUTO_INVESTIGATE = True
-    investigations.hear_of_incident(Incident.objects.get(), more_coming=False)
+    investigations.on_incident(Incident.objects.get(), more_coming=False)
     workers.drain()
     answer = Answer.objects.get().text
     assert ("pool exhausted" in answer, proposed()) == (
@@ -307,7 +307,7 @@ def test_times_are_those_of_an_old_incident(chat, target):
 def test_the_findings_lead_to_their_proposal_while_it_waits(shop, workers, settings, client, approver):
     shop()
     settings.AGENT_AUTO_INVESTIGATE = True
-    investigations.hear_of_incident(Incident.objects.get(), more_coming=False)
+    investigations.on_incident(Incident.objects.get(), more_coming=False)
     workers.drain()
     proposal = Proposal.objects.get()
     link = f'href="{proposal.get_absolute_url()}">Review #{proposal.pk} Restart inventory</a>'
