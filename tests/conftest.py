@@ -15,6 +15,7 @@ from tests.support.chat import Chat
 from tests.support.http import Server
 from tests.support.kubernetes import control_plane
 from tests.support.models import ScriptedModel
+from tests.support.postgres import Postgres
 from tests.support.target import Target, propose_restart
 from tests.support.tools import ToolFolder
 from tests.support.workers import InlineWorkers
@@ -118,7 +119,14 @@ def server():
         yield started
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
+def postgres():
+    """A real PostgreSQL. `postgres.database()` makes an empty database; a test that stops it starts its own."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
     """A real Kubernetes control plane."""
     with control_plane(tmp_path_factory.mktemp("cluster")) as started:

@@ -2,7 +2,6 @@ import pytest
 
 from tests.audit.support import Installation
 from tests.support import factories
-from tests.support.postgres import Postgres
 from tests.support.target import propose_restart, sign
 
 
@@ -25,12 +24,6 @@ def restarted(engineer, approver, target, workers):
     sign(approver, proposal)
     workers.drain()
     return proposal
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with Postgres() as server:
-        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -13,7 +13,6 @@ import pytest
 
 from evals import sandbox
 from tests.support.models import Fail, Say, ScriptedModel, call
-from tests.support.postgres import Postgres
 from tests.support.programs import eventually
 
 pytestmark = pytest.mark.system
@@ -57,13 +56,13 @@ def start(folder, *arguments, **variables):
     )
 
 
-def test_scripts_score_differently_and_the_real_installation_is_left_alone(tmp_path, shop_text):
+def test_scripts_score_differently_and_the_real_installation_is_left_alone(tmp_path, shop_text, postgres):
     model = ScriptedModel()
     model.will(*(reply for script in SCRIPTS.values() for reply in script))
     cases = (shop_text.replace("name: shop", f"name: {name}") for name in SCRIPTS)
     (tmp_path / "cases.yaml").write_text("---\n".join(cases))
     (tmp_path / "policy.yaml").write_text("rules: [{effect: deny}]")
-    with Postgres() as postgres, socket.create_server(("127.0.0.1", 0)) as tripwire:
+    with socket.create_server(("127.0.0.1", 0)) as tripwire:
         address, database = f"127.0.0.1:{tripwire.getsockname()[1]}", postgres.database()
         (tmp_path / ".env").write_text(
             f"AGENT_MODEL=openai:scripted\nAGENT_MODEL_URL={model.url}\nDATABASE_URL={database}\n"

@@ -18,7 +18,6 @@ from incidents.models import Service
 from seconder.backups import tables
 from tests.support import factories
 from tests.support.models import call
-from tests.support.postgres import Postgres
 from tests.support.stack import Stack
 from tests.support.target import Target, propose_resolving, propose_restart, sign
 
@@ -72,11 +71,7 @@ def backup(tmp_path, chat, model, target, engineer, approver, workers, settings)
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_a_round_trip_keeps_everything_and_ends_what_was_open(backup, tmp_path, database, request):
-    url = ""
-    if database == "postgresql":
-        server = Postgres().__enter__()
-        request.addfinalizer(server.__exit__)
-        url = server.database()
+    url = request.getfixturevalue("postgres").database() if database == "postgresql" else ""
     second = Stack(tmp_path, measured=True, DATABASE_URL=url)
     restored = second.run("restore", str(backup))
     assert restored.returncode == 0, restored.stderr

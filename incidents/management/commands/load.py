@@ -83,4 +83,6 @@ def _describe(report: Report, noun: str, dry_run: bool) -> str:
         counts.append(f"{report.unchanged:,} unchanged")
     lines = [f"{noun.capitalize()}: {', '.join(counts) or 'none in the file'}."]
     lines += [f"  {change.capitalize()}: {listing(names)}" for change, names in report.changes.items()]
-    return "\n".join([*lines, *report.notes, *["This was a dry run: nothing was changed."] * dry_run])
+    return "\n".join(
+        [*lines, *report.notes, *(["This was a dry run: nothing was changed."] if dry_run else [])]
+    )
