@@ -62,6 +62,7 @@ class User(AbstractBaseUser):
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
     USERNAME_FIELD = "username"
+    by_senders_token = False  # set for a request whose token carries fewer roles than the account
 
     class Meta:
         verbose_name = "person"
@@ -118,7 +119,12 @@ class User(AbstractBaseUser):
     def require(self, *roles: Role) -> None:
         """Refuses unless this person has one of these roles."""
         if not set(roles) & set(self.roles):
-            raise Forbidden("forbidden", f"This takes the {' or '.join(roles)} role, which {self} lacks.")
+            lacking = (
+                "a sender's token never has"
+                if self.by_senders_token and Role.SENDER not in roles
+                else f"{self} lacks"
+            )
+            raise Forbidden("forbidden", f"This takes the {' or '.join(roles)} role, which {lacking}.")
 
     @property
     def may_read(self) -> bool:

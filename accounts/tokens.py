@@ -135,6 +135,7 @@ def _record_use(token: Token) -> None:
 def _bearer(token: Token) -> User:
     """The owner, with only the roles that the token carries. Never to be saved."""
     if token.only_sends:
+        token.user.by_senders_token = token.user.may_read
         for role in set(Role) - {Role.SENDER}:
             setattr(token.user, f"is_{role}", False)
     return token.user

@@ -42,8 +42,8 @@ def _record(tally: rules.Tally) -> ProposalRecord:
         "requests": [
             {
                 "user": str(request),
-                "reason": request.reason,
-                "author": request.author,
+                "reason": (proposal if request == tally.requests[0] else request).reason,
+                "author": (proposal if request == tally.requests[0] else request).author,
                 "withdrawn": request.withdrawn,
                 "prompted": request.prompted,
                 "confirmed": request.confirmed,

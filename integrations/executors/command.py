@@ -4,8 +4,9 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 from integrations import process, variables
@@ -16,6 +17,7 @@ SIGNALLED = range(129, 160)
 SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".rb", ".pl", ".js", ".mjs", ".ts", ".php", ".lua", ".ps1")
 # A running service rewrites these, and they do not say what a command does.
 STATE_SUFFIXES = (".log", ".pid", ".lock")
+_QUOTED = re.compile(r"""(?<=['"])[^'"]+(?=['"])""")
 _SHELL_WORD = re.compile(r"""[^\s;&|()<>`'"=]+""")
 
 
@@ -53,19 +55,25 @@ class Command:
     def fingerprints(self) -> dict[str, str]:
         """Digests of the files that decide what it does, as they are now.
 
-        `code` covers the files in its folder that are among its words. `scripts` covers every script that it
-        names anywhere: in another folder, on the PATH, or inside the text of `sh -c`.
+        `code` covers the files in its folder that are among its words. `scripts` covers every script that it names
+        anywhere: in another folder, on the PATH, in a variable, as a Python module, or inside the text of `sh -c`.
         """
         folder = Path(self.cwd or ".").absolute()
         named = [folder / word for word in self.argv]
-        words = [*self.argv, *_SHELL_WORD.findall(" ".join(self.argv))]
-        on_path = filter(None, (shutil.which(word, path=self.env.get("PATH")) for word in words))
-        anywhere = filter(_is_readable, [*(folder / word for word in words), *map(Path, on_path)])
         beside = (path for path in named if path.is_relative_to(folder) and path.suffix not in STATE_SUFFIXES)
-        return {
-            "code": _digest(filter(_is_readable, beside)),
-            "scripts": _digest(filter(_is_script, dict.fromkeys(anywhere))),
-        }
+        scripts = filter(_is_script, filter(_is_readable, dict.fromkeys(self._possible_files(folder))))
+        return {"code": _digest(filter(_is_readable, beside)), "scripts": _digest(scripts)}
+
+    def _possible_files(self, folder: Path) -> Iterator[Path]:
+        words = [*self.argv, *(self.env[name] for name in sorted(self.env))]
+        for pattern in (_QUOTED, _SHELL_WORD):
+            words += [found for word in words for found in pattern.findall(word)]
+        modules = [name.replace(".", "/") for flag, name in pairwise(words) if flag == "-m"]
+        words += [module + ending for module in modules for ending in (".py", "/__main__.py")]
+        # It may `cd` to any folder that it names.
+        for start in (folder, *filter(os.path.isdir, (folder / word for word in words))):
+            yield from (start / word for word in words)
+        yield from map(Path, filter(None, (shutil.which(word, path=self.env.get("PATH")) for word in words)))
 
 
 def _is_readable(path: Path) -> bool:

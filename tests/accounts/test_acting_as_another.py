@@ -46,6 +46,7 @@ def test_a_token_minted_for_a_sender_stays_a_senders(admin, approver, engineer, 
     for path in ("/api/v1/services/", "/api/v1/audit/", "/metrics"):
         assert api.get(path).status_code in (401, 403), path
     assert api.post("/api/v1/conversations/", {}).status_code == 403
+    assert "which a sender's token never has" in api.get("/api/v1/services/").json()["detail"]
     for path, method in [("/api/v1/mcp/", "tools/list"), ("/api/v1/a2a/", "ListTasks")]:
         assert api.post(path, {"jsonrpc": "2.0", "id": 1, "method": method}).status_code == 403, path
     sent = api.post("/api/v1/alerts/generic/", {"title": "Disk full"})

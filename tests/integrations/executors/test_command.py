@@ -47,6 +47,11 @@ def test_a_command_that_was_killed_is_unknown(script, text):
         (["sudo", "TMP/elsewhere/go"], "elsewhere/go", True),
         (["python3", "--file=TMP/elsewhere/restart.py"], "elsewhere/restart.py", True),
         (["go"], "bin/go", True),
+        (["sh", "-c", "cd sub && ./go"], "services/sub/go", True),
+        (["sh", "-c", "'sub/a b.sh'; true"], "services/sub/a b.sh", True),
+        (["python3", "-m", "ops.restart"], "services/ops/restart.py", True),
+        (["python3", "-m", "ops"], "services/ops/__main__.py", True),
+        (["sh", "-c", "$SCRIPT"], "opt/go", True),
         (["./go", "app.log"], "services/app.log", False),
         (["./go", "app.pid"], "services/app.pid", False),
         (["./go", "TMP/elsewhere/state"], "elsewhere/state", False),
@@ -54,12 +59,14 @@ def test_a_command_that_was_killed_is_unknown(script, text):
 )
 def test_the_fingerprints_follow_what_it_would_run(tmp_path, monkeypatch, command, edited, is_covered):
     file = tmp_path / edited
-    file.parent.mkdir()
+    file.parent.mkdir(parents=True)
     file.write_text("#!/bin/sh\n" if file.name == "go" else "one\n")
     file.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     words = [word.replace("TMP", str(tmp_path)) for word in command]
-    restart = Restart.model_validate({"command": words}, context={"base": tmp_path / "services"})
+    restart = Restart.model_validate(
+        {"command": words, "env": {"SCRIPT": f"{tmp_path}/opt/go"}}, context={"base": tmp_path / "services"}
+    )
     before = fingerprints(restart)
     file.write_text(file.read_text() + "two\n")
     assert (fingerprints(restart) != before) == is_covered
