@@ -146,7 +146,7 @@ def supervise(programs: Mapping[str, Sequence[str]], *, announce: Callable[[], b
     getproctitle()  # it finds the title by way of the environment, so before that changes
     os.environ["PYTHONUNBUFFERED"] = "1"
     # For `python manage.py` in a checkout that was never installed.
-    paths = [str(Path(__file__).resolve().parent.parent), os.environ.get("PYTHONPATH")]
+    paths = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     supervisor, announced = _Supervisor(programs), False
     while not supervisor.stopping:

@@ -91,11 +91,11 @@ def test_someone_signs_in_through_the_provider_and_is_then_disabled_with_a_page_
     root.get_by_role("link", name="sam").click()
     root.get_by_label("Active").uncheck()
     root.get_by_role("button", name="Save", exact=True).click()
-    expect(page.get_by_role("alert")).to_contain_text("You are signed out")
+    expect(page.locator("#trouble")).to_contain_text("You are signed out")
 
 
 def test_a_stale_form_a_freezes_banner_and_the_audit_rows(site, browser):
-    site.add_user("kim", "engineer")
+    site.add_user("lee", "engineer")
     root = Visitor(browser, site.url)
     page = root.sign_in("root", PASSWORD, at="/approvals/freezes/")
     page.get_by_label("Reason").fill("Moving the database. Call +44 20 7946 0958 first.")
@@ -103,18 +103,18 @@ def test_a_stale_form_a_freezes_banner_and_the_audit_rows(site, browser):
     expect(page.locator("#standing")).to_contain_text("Call +44 20 7946 0958 first.")
 
     page.goto("/admin/accounts/user/")
-    page.get_by_role("link", name="kim").click()
+    page.get_by_role("link", name="lee").click()
     page.get_by_label("Approver").check()
-    site.run("disable", "kim", check=True)
+    site.run("disable", "lee", check=True)
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("Active: now unticked.")).to_be_visible()
     expect(page.get_by_label("Active")).not_to_be_checked()
     expect(page.get_by_label("Approver")).to_be_checked()
     root.survey("stale-person")
     page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.get_by_role("row", name="kim")).to_contain_text("disabled")
+    expect(page.get_by_role("row", name="lee")).to_contain_text("disabled")
 
-    page.goto("/audit/?q=kim")
+    page.goto("/audit/?q=lee")
     expect(page.locator(".entries .gist")).to_have_text(["added role approver", "disabled"])
     root.survey("audit-people")
     site.run("freeze", "--lift", check=True)

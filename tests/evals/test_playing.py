@@ -17,7 +17,7 @@ from tests.support.programs import eventually
 
 pytestmark = pytest.mark.system
 
-MANAGE = Path(__file__).parents[3] / "manage.py"
+MANAGE = Path(__file__).parents[2] / "manage.py"
 GOOD = [
     call("get_incident", incident_id="INC-002"),
     Say(

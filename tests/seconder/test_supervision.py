@@ -15,7 +15,7 @@ pytestmark = pytest.mark.system
 SUPERVISE = """
 import sys, django
 django.setup()
-from seconder import supervision
+from seconder.runtime import supervision
 supervision.STOP_WITHIN_S = 0.2
 child = supervision.own_command("shell", "--no-imports", "--command", sys.argv[1])
 supervision.supervise({"child": child}, announce=lambda: True)
