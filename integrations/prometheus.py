@@ -55,10 +55,10 @@ def query_range(query: str, *, since: datetime, until: datetime) -> Metrics:
     span = max(0, end - int(since.timestamp()))
     step = max(1, math.ceil(span / (MAX_POINTS - 1)))
     start = end - span // step * step  # counted back, so that the last point is the latest there is
-    body = _ask("query_range", query=query, start=start, end=end, step=step)
+    body = ask("query_range", query=query, start=start, end=end, step=step)
     try:
         found = [_series(item, step) for item in body["data"]["result"]]
-        said, hints = _messages(body, "warnings"), _messages(body, "infos")
+        said, hints = _warnings(body), _messages(body, "infos")
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise IntegrationError("Prometheus sent series in a form that Seconder cannot read.") from None
     if said and not found:  # how a failed remote read looks
@@ -70,7 +70,7 @@ def query_range(query: str, *, since: datetime, until: datetime) -> Metrics:
 
 def check() -> str:
     """For `seconder doctor`. Raises IntegrationError with the cure."""
-    _ask("query", query="1")
+    ask("query", query="1")
     return f"Prometheus at {http.origin(_server())} answers queries."
 
 
@@ -83,14 +83,21 @@ def _server() -> str:
         ) from None
 
 
-def _ask(endpoint: str, **params: str | int) -> dict[str, Any]:
-    url, token = f"{_server()}/api/v1/{endpoint}", os.environ.get("PROMETHEUS_TOKEN", "").strip()
+def _headers() -> dict[str, str]:
+    token, tenant = (os.environ.get(name, "").strip() for name in ("PROMETHEUS_TOKEN", "PROMETHEUS_TENANT"))
+    given = {"Authorization": token and f"Bearer {token}", "X-Scope-OrgID": tenant}
+    return {name: value for name, value in given.items() if value}
+
+
+def ask(endpoint: str, **params: str | int) -> dict[str, Any]:
+    """The reply of /api/v1/ENDPOINT."""
+    url = f"{_server()}/api/v1/{endpoint}"
     try:
         response = http.request(
             "GET",
             url,
             timeout_s=TIMEOUT_S + 1,  # so that the server gives up first, and says so
-            headers={"Authorization": f"Bearer {token}"} if token else None,
+            headers=_headers(),
             params={**params, "timeout": TIMEOUT_S},
             max_body=MAX_BODY,
         )
@@ -99,7 +106,10 @@ def _ask(endpoint: str, **params: str | int) -> dict[str, Any]:
             f"{error} Check Prometheus, and PROMETHEUS_URL.", retryable=error.retryable
         ) from None
     if response.status in (401, 403):
-        raise IntegrationError(f"Prometheus refused access (HTTP {response.status}). Check PROMETHEUS_TOKEN.")
+        raise IntegrationError(
+            f"Prometheus refused access (HTTP {response.status}). "
+            "Check PROMETHEUS_TOKEN, and for Mimir or Cortex, PROMETHEUS_TENANT."
+        )
     if response.cut:
         raise IntegrationError("The query matches too many series. Add labels, or use sum by (…) or topk(…).")
     body = response.json()
@@ -117,6 +127,12 @@ def _ask(endpoint: str, **params: str | int) -> dict[str, Any]:
 
 def _messages(body: dict[str, Any], key: str) -> list[str]:
     return [one_line(text, MAX_MESSAGE_LENGTH) for text in (body.get(key) or [])[:MAX_WARNINGS]]
+
+
+def _warnings(body: dict[str, Any]) -> list[str]:
+    """A VictoriaMetrics cluster says with a flag what the others say in words."""
+    partial = ["Some of its storage did not answer, so data is missing."] if body.get("isPartial") else []
+    return [*partial, *_messages(body, "warnings")]
 
 
 def _series(item: dict[str, Any], step: int) -> Series:

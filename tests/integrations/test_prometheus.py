@@ -144,6 +144,25 @@ class TestWithAScriptedServer:
         assert self.server.requests[0].headers["Authorization"] == "Bearer hunter2"
         assert "hunter2" not in str(error.value)
 
+    def test_mimir_is_told_the_tenant_and_a_refusal_names_the_setting(self, monkeypatch):
+        self.server.on("*", Reply(401, "no org id"))
+        with pytest.raises(IntegrationError, match="PROMETHEUS_TENANT"):
+            prometheus.check()
+        monkeypatch.setenv("PROMETHEUS_TENANT", "shop|billing")
+        with pytest.raises(IntegrationError):
+            prometheus.check()
+        assert [each.headers.get("X-Scope-OrgID") for each in self.server.requests] == [None, "shop|billing"]
+
+    def test_a_partial_answer_from_victoriametrics_is_never_taken_for_a_whole_one(self):
+        partial = {"status": "success", "isPartial": True}
+        self.server.on("*", Reply(json={**partial, "data": {"result": []}}))
+        with pytest.raises(IntegrationError, match="data is missing"):
+            query("up")
+        self.server.on(
+            "*", Reply(json={**partial, "data": {"result": [{"metric": {}, "values": [[1, "1"]]}]}})
+        )
+        assert "data is missing" in query("up").warnings[0]
+
     @pytest.mark.parametrize(
         ("reply", "retryable"),
         [
