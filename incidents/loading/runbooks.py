@@ -105,7 +105,8 @@ def _title(body: str, path: PurePosixPath) -> str:
     for first in sections[:1]:
         if first.level == 1 or (first.start == 0 and all(each.level > first.level for each in sections[1:])):
             return first.name
-    return path.parent.name if path.stem.lower() in names.FOLDER_PAGES and path.parent.name else path.stem
+    name = path.parent.name if path.stem.lower() in names.FOLDER_PAGES and path.parent.name else path.stem
+    return names.without_id(name)
 
 
 def _apply(entries: dict[str, Entry], report: Report, *, prune: bool) -> None:

@@ -15,7 +15,9 @@ MAX_HEADING = 120
 _BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 _HUGO_LINK = re.compile(r'\]\(\{\{[<%] ?(?:rel)?ref "([^"\n]{1,300})" ?[>%]\}\}')
-_FOLD = re.compile(r"^ *+(?:</?details(?: open)?> *+)?(?:<summary>(.{1,200})</summary>)? *$", re.MULTILINE)
+_FOLD = re.compile(
+    r"^ *+(?:</?(?:details(?: open)?|aside)> *+)?(?:<summary>(.{1,200})</summary>)? *$", re.MULTILINE
+)
 _COMMENT = re.compile(r"^ *<!--(?:(?!<!--).)*?-->", re.MULTILINE | re.DOTALL)
 
 
@@ -37,7 +39,7 @@ def plain(markdown: str) -> str:
 
 
 def readable(body: str) -> str:
-    """Without comments, folds and Hugo's links, which would be shown as typed. Code is left alone."""
+    """Without comments, folds, Notion's callouts and Hugo's links, which would show as typed. Code is left alone."""
     blocks = (token.map for token in _BLOCKS.parse(body) if token.type in ("fence", "code_block"))
     code = {number for lines in blocks for number in range(*lines or [0])}
     pieces = []
