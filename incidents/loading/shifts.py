@@ -13,7 +13,7 @@ from core.text import quote
 from incidents.loading.common import ASSUMED_UTC, Options, check_each, notes_on
 from incidents.models import Service
 from incidents.oncall.models import MAX_DETAIL, MAX_PERSON
-from integrations.files.calendars import Event, is_calendar, parse_calendar
+from integrations.files.calendars import Event, is_calendar, parse_calendar, with_levels_applied
 from integrations.files.dates import Dates
 from integrations.files.rows import Layout, Row
 from integrations.files.tables import parse_table
@@ -34,7 +34,9 @@ LAYOUT = Layout(
             "on call",
             "who",
             "subject",
+            "user username",
             "email",
+            "user email",
         ),
         "start": ("starts at", "starts", "start date", "shift start", "from", "begin"),
         "start_time": (),
@@ -43,7 +45,7 @@ LAYOUT = Layout(
         "team": (),
         "service": (),
         "role": ("level", "layer", "tier"),
-        "contact": ("phone", "email"),
+        "contact": ("phone", "email", "user email"),
     },
     required=("person",),
 )
@@ -114,6 +116,7 @@ def _from_calendar(path: Path, text: str, scopes: _Scopes, options: Options) -> 
     first, last = timezone.now().year - YEARS_BACK, timezone.now().year + YEARS_AHEAD
     since, until = date(first, 1, 1), date(last + 1, 1, 1)
     events = parse_calendar(path, text, since=since, until=until, zone=options.dates.zone)
+    events = with_levels_applied(path, events)
 
     def read(event: Event) -> Entry:
         summary = " ".join(event.summary[:1000].split())

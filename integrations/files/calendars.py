@@ -1,8 +1,10 @@
 """An iCalendar file's events, with their repeats, exceptions and swaps worked out."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, tzinfo
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,8 @@ from integrations.files.text import MEGABYTE, FileError
 MAX_CALENDAR_CHARACTERS = 10 * MEGABYTE
 MAX_EVENTS = 50_000
 FREQUENCIES = ("HOURLY", "DAILY", "WEEKLY", "MONTHLY", "YEARLY")
+
+_LEVEL = re.compile(r"\s*\[L(\d{1,9})\]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,40 @@ def parse_calendar(path: Path, text: str, *, since: date, until: date, zone: tzi
         for calendar in calendars:
             for event in _events(path, calendar, since, until, zone):
                 events.append(event)
-                if len(events) > MAX_EVENTS:
-                    raise FileError(path, f"the calendar is over the limit of {MAX_EVENTS:,} shifts.")
+                _check_count(path, events)
     # The libraries meet a damaged file with any of these.
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         raise FileError(path, f"this is not valid iCalendar: {one_line(str(error))}") from None
     return events
+
+
+def _check_count(path: Path, events: list[Event]) -> None:
+    if len(events) > MAX_EVENTS:
+        raise FileError(path, f"the calendar is over the limit of {MAX_EVENTS:,} shifts.")
+
+
+def with_levels_applied(path: Path, events: list[Event]) -> list[Event]:
+    """Grafana OnCall's rule: `[L1] bo` overrides `[L0] ann`, and an event with no level, while they overlap."""
+    levels = defaultdict(list)
+    for event in events:
+        found = _LEVEL.match(event.summary)
+        levels[int(found[1]) if found else 0].append(
+            replace(event, summary=event.summary[found.end() :]) if found else event
+        )
+    left: list[Event] = []
+    taken: list[datetime] = []  # by higher levels: a start, its end, the next start, and so on
+    for level in sorted(levels, reverse=True):
+        for event in levels[level]:
+            first, last = bisect_right(taken, event.start), bisect_left(taken, event.end)
+            edges = [event.start, *taken[first:last], event.end][first % 2 :]
+            left += (replace(event, start=a, end=b) for a, b in zip(edges[::2], edges[1::2], strict=False))
+            _check_count(path, left)
+        for event in levels[level]:
+            first, last = bisect_left(taken, event.start), bisect_right(taken, event.end)
+            taken[first:last] = [
+                edge for edge, index in ((event.start, first), (event.end, last)) if not index % 2
+            ]
+    return left
 
 
 def _with_lines(text: str) -> str:

@@ -108,3 +108,32 @@ def test_a_file_replaces_only_the_roles_that_it_names(load):
     assert shifts() == ["Ann 04 09-11 09", "Cy 04 09-11 09"]
     load("oncall", rota("Ann", "primary"), "--prune")
     assert shifts() == ["Ann 04 09-11 09"]
+
+
+def levelled(*events):
+    """Each event is a summary, and the days of this January on which it starts and ends."""
+    month = f"{timezone.now().year}01"
+    lines = [
+        f"BEGIN:VEVENT\nDTSTART:{month}{start:02}T000000Z\nDTEND:{month}{end:02}T000000Z\nSUMMARY:{summary}\nEND:VEVENT\n"
+        for summary, start, end in events
+    ]
+    return f"BEGIN:VCALENDAR\n{''.join(lines)}END:VCALENDAR"
+
+
+def test_a_higher_level_overrides_only_while_it_lasts(load):
+    text = levelled(("[L0] Ann", 1, 9), ("[L2] Bo", 3, 5), ("[L10]Cy", 4, 6), ("[L2] Di", 3, 4), ("Ed", 4, 6))
+    load("oncall", text, name="a.ics")
+    assert shifts() == [
+        "Ann 01 00-03 00",
+        "Bo 03 00-04 00",
+        "Di 03 00-04 00",
+        "Cy 04 00-06 00",
+        "Ann 06 00-09 00",
+    ]
+    assert "Shifts: 5 unchanged." in load("oncall", text, name="a.ics")
+
+
+def test_grafanas_table_of_final_shifts_loads(load):
+    header = "user_pk,user_email,user_username,shift_start,shift_end\n"
+    load("oncall", f"{header}U1,ann@example.com,ann,2100-01-04T09:00:00Z,2100-01-05T09:00:00Z")
+    assert Shift.objects.values_list("person", "contact").get() == ("ann", "ann@example.com")
