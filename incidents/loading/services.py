@@ -1,7 +1,7 @@
 """The services file: the only source of commands, paths and addresses."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from audit.recording import record
 from core.errors import listing
 from core.text import explain, quote, storable
 from core.web import live
-from incidents.loading import renaming
+from incidents.loading import defaults, renaming
 from incidents.loading.common import Options, Report, applying, check_each, notes_on
 from incidents.models import MAX_SLUG, MAX_SUMMARY, SERVICE_NAME, Service
 from incidents.service_settings import ApprovalRules, ServiceSettings
@@ -23,9 +23,8 @@ from integrations.files.tables import parse_table
 from integrations.files.text import read_text
 
 FACTS = ("name", "previous_names", "description", "owner", "restricted", "status", "depends_on", "runbook")
-LAYOUT = Layout(
-    "services", dict.fromkeys([*FACTS, *ServiceSettings.model_fields], ()), ("name",), strict=True
-)
+KEYS = (*FACTS, *ServiceSettings.model_fields)
+LAYOUT = Layout("services", dict.fromkeys(KEYS, ()), ("name",), strict=True, defaults=True)
 NAME_RULE = "must be up to 100 letters, digits and . _ -, starting with a letter or digit."
 FIRST_STATUSES = [status for status in Service.Status.values if status != Service.Status.RESTARTING]
 
@@ -48,15 +47,23 @@ def load(path: Path, options: Options) -> Report:
     table = parse_table(path, read_text(path), LAYOUT)
     entries: dict[str, Entry] = {}
 
-    def read(row: Row) -> None:
+    def check_keys(row: Row) -> None:
         # A CSV row holds no unknown column, so there the header's are blamed on it.
         unknown = [key for key in table.extra if key in row.values or (row.line and not row.lines)]
         if unknown:
-            raise row.error(f"unknown key {quote(unknown[0])}. Keys: {listing(LAYOUT.columns)}.", unknown[0])
-        entry = _entry(row, path.absolute().parent.resolve())
+            raise row.error(f"unknown key {quote(unknown[0])}. Keys: {listing(KEYS)}.", unknown[0])
+
+    def read(row: Row) -> None:
+        check_keys(row)
+        name = _name(row)
+        row = defaults.apply(table.defaults, row, name) if table.defaults else row
+        entry = _entry(row, name, path.absolute().parent.resolve())
         if (first := entries.setdefault(entry.name, entry)) is not entry:
             raise row.wrong("name", f"is already used at {first.row.place}.")
 
+    if table.defaults:
+        check_keys(table.defaults)
+        defaults.check(table.defaults, len(table.rows))
     check_each(table.rows, read)
     report = Report(notes=notes_on(table))
     with applying(options):
@@ -81,13 +88,17 @@ def load(path: Path, options: Options) -> Report:
     return report
 
 
-def _entry(row: Row, folder: Path) -> Entry:
+def _name(row: Row) -> str:
     name = row.words("name").lower()
     if not name:
         raise row.error("name is missing.")
     if not re.fullmatch(SERVICE_NAME, name):
         raise row.wrong("name", NAME_RULE)
-    previous_names = _names(row, "previous_names")
+    return name
+
+
+def _entry(row: Row, name: str, folder: Path) -> Entry:
+    previous_names = row.names("previous_names")
     if wrong := [old for old in previous_names if not re.fullmatch(SERVICE_NAME, old)]:
         raise row.error(f"{quote(wrong[0])} in previous_names {NAME_RULE}", "previous_names")
     status = fold(row.words("status")) or Service.Status.UNKNOWN.value
@@ -108,16 +119,10 @@ def _entry(row: Row, folder: Path) -> Entry:
         owner=owner,
         restricted=restricted,
         status=status,
-        depends_on=_names(row, "depends_on"),
+        depends_on=row.names("depends_on"),
         runbook=row.words("runbook", MAX_SLUG),
         config=_config(row, folder),
     )
-
-
-def _names(row: Row, key: str) -> list[str]:
-    given = row.values.get(key)
-    names = map(str, given) if isinstance(given, list) else re.split(r"[\s,;|]", row.text(key, 20_000))
-    return sorted({name.strip().lower() for name in names} - {""})
 
 
 def _check_dependencies(entry: Entry, known: set[str]) -> None:
@@ -144,7 +149,7 @@ def _config(row: Row, folder: Path) -> dict[str, Any]:
             if isinstance(value, Block) and key in value:
                 lines[section] = value.lines[str(key)]
             value = value.get(key) if isinstance(value, dict) else None
-        raise Row(row.path, {}, row.line, row.item, lines).error(explain(error), section) from None
+        raise replace(row, lines=lines).error(explain(error), section) from None
     return settings.model_dump(mode="json", exclude_defaults=True)
 
 

@@ -32,6 +32,7 @@ class Layout:
     columns: Mapping[str, tuple[str, ...]]
     required: tuple[str, ...]
     strict: bool = False  # whether a key beside the list is an error
+    defaults: bool = False  # whether `defaults` may stand beside it
 
     def match(self, headers: Iterable[str]) -> dict[str, str]:
         """The column of each header that has one. Raises ValueError where two headers are the same."""
@@ -57,13 +58,15 @@ class Row:
     line: int | None = None
     item: int | None = None  # JSON's parser keeps no lines
     lines: Mapping[str, int] | None = None  # of each key, in YAML
+    remark: str = ""  # ends each of its errors
 
     @property
     def place(self) -> str:
         return f"line {self.line}" if self.line else f"item {self.item}"
 
     def error(self, cause: str, column: str = "") -> FileError:
-        return FileError(self.path, cause, line=(self.lines or {}).get(column, self.line), item=self.item)
+        line = (self.lines or {}).get(column, self.line)
+        return FileError(self.path, cause + self.remark, line=line, item=self.item)
 
     def text(self, column: str, limit: int = 1000) -> str:
         """Empty where the row has no such value."""
@@ -81,6 +84,13 @@ class Row:
         """The text on one line, without the odd spaces that pasting leaves."""
         return " ".join(self.text(column, limit).split())
 
+    def names(self, column: str) -> list[str]:
+        """From a list, or from text that separates them. In lower case."""
+        given = self.values.get(column)
+        if not isinstance(given, list):
+            given = re.split(r"[\s,;|]", self.text(column, 20_000))
+        return sorted({str(name).strip().lower() for name in given} - {""})
+
     def wrong(self, column: str, cause: str) -> FileError:
         return self.error(f"{column} {one_line(self.text(column), 80)!r} {cause}", column)
 
@@ -91,6 +101,7 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     extra: dict[str, None] = field(default_factory=dict)  # unknown columns, in order
     skipped: list[int] = field(default_factory=list)  # lines of text that are not rows
+    defaults: Row | None = None
 
     def add(self, row: Row) -> None:
         if len(self.rows) == MAX_ROWS:

@@ -14,6 +14,7 @@ from integrations.files.text import FileError
 
 # What an API puts around its list.
 _WRAPPERS = ("results", "data", "items")
+_ANCHORS = ("x-", ".")
 
 
 def parse_table(path: Path, text: str, layout: Layout) -> Table:
@@ -49,11 +50,9 @@ def _format(path: Path, text: str) -> str:
 def _table(path: Path, documents: list[Any], layout: Layout) -> Table:
     table = Table(path)
     match = cache(layout.match)
-    items = (item for document in documents for item in _items(path, document, layout))
-    for number, item in enumerate(items, 1):
+
+    def read(item: Any, number: int | None) -> Row:
         row = Row(path, {}, item.line) if isinstance(item, Block) else Row(path, {}, item=number)
-        if item is None or item == {}:
-            continue
         if not isinstance(item, dict):
             raise row.error(f"each entry needs keys, such as `{layout.required[0]}: …`.")
         try:
@@ -64,8 +63,28 @@ def _table(path: Path, documents: list[Any], layout: Layout) -> Table:
         if isinstance(item, Block):
             row.lines = {columns.get(key, key): line for key, line in item.lines.items()}
         table.extra.update((key, None) for key in item if key not in columns)
-        table.add(row)
+        return row
+
+    for defaults in _take_defaults(path, documents) if layout.defaults else ():
+        table.defaults = read(defaults, None)
+    items = (item for document in documents for item in _items(path, document, layout))
+    for number, item in enumerate(items, 1):
+        if item is not None and item != {}:
+            table.add(read(item, number))
     return table
+
+
+def _take_defaults(path: Path, documents: list[Any]) -> Iterator[dict[str, Any]]:
+    """Takes `defaults` out of the one document that has it."""
+    mappings = (document for document in documents if isinstance(document, dict))
+    places = [(document, key) for document in mappings for key in document if fold(key) == "defaults"]
+    for count, (document, key) in enumerate(places):
+        line = getattr(document, "lines", {}).get(key)
+        if count:
+            raise FileError(path, "`defaults` is given twice. It is for the whole file.", line=line)
+        if not isinstance(defaults := document.pop(key) or {}, dict):
+            raise FileError(path, "`defaults` needs keys, as an entry has.", line=line)
+        yield defaults
 
 
 def _items(path: Path, document: Any, layout: Layout) -> Iterator[Any]:
@@ -78,6 +97,8 @@ def _items(path: Path, document: Any, layout: Layout) -> Iterator[Any]:
             document = [] if document[key] is None else document[key]
         elif any(fold(name) in keys for name in (layout.required[0], *layout.columns[layout.required[0]])):
             document = [document]
+        elif layout.defaults and all(key.startswith(_ANCHORS) for key in document):
+            document = []
         else:
             raise FileError(path, f"{expected}, but found the keys: {one_line(', '.join(document))}.")
     if not isinstance(document, list):
@@ -88,6 +109,6 @@ def _items(path: Path, document: Any, layout: Layout) -> Iterator[Any]:
 def _refuse_strays(path: Path, document: dict[str, Any], key: str, layout: Layout) -> None:
     """A key beside the list may be an entry's own, indented too little. `x-` keys hold YAML anchors."""
     for stray in document if layout.strict else ():
-        if stray != key and not stray.startswith(("x-", ".")):
+        if stray != key and not stray.startswith(_ANCHORS):
             cause = f"unknown key {one_line(stray, 80)!r} beside `{key}`. Indent it, or start it with `x-`."
             raise FileError(path, cause, line=getattr(document, "lines", {}).get(stray))
