@@ -104,14 +104,20 @@ class Client:
         with _decoding(http.NoAnswer):
             self._api.patch(self._kind, self._workload.name, change, dry_run=dry_run)
 
-    def list(self, kind: Any, selector: Resource | None = None) -> tuple[list[Resource], bool]:
-        """The items that a label selector matches, and whether there were more than may be read."""
+    def list(
+        self, kind: Any, selector: Resource | None = None, *, namespace: Any = None
+    ) -> tuple[list[Resource], bool]:
+        """The items that a label selector matches, and whether there were more than may be read.
+
+        `namespace` names another than the workload's, or is `*` for all.
+        """
         selector = selector or {}
         labels: Any = [*selector.get("matchLabels", {}).items()]
         for term in selector.get("matchExpressions", []):
             labels.append((term["key"], OPERATORS[term["operator"]](term.get("values"))))
         with _decoding():
-            items = [*islice(self._api.list(kind, labels=labels, chunk_size=PAGE_SIZE), MAX_ITEMS + 1)]
+            listed = self._api.list(kind, namespace=namespace, labels=labels, chunk_size=PAGE_SIZE)
+            items = [*islice(listed, MAX_ITEMS + 1)]
         return [item.to_dict() for item in items[:MAX_ITEMS]], len(items) > MAX_ITEMS
 
     def log(self, pod: str, **options: str | int | bool) -> http.Response:

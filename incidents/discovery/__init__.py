@@ -1,0 +1,1 @@
+"""Drafts a services file from what a cluster runs, or from what Prometheus scrapes."""
