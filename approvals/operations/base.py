@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,6 +11,22 @@ from approvals.models import Effect, Proposal, Status
 from incidents.models import Incident, Service
 
 Json = dict[str, Any]
+CauseKind = Literal[
+    "down",
+    "bad_deploy",
+    "config",
+    "errors",
+    "latency",
+    "saturation",
+    "memory",
+    "disk",
+    "connections",
+    "lock",
+    "replication",
+    "network",
+    "scheduling",
+    "unknown",
+]
 
 
 class Arguments(BaseModel):
@@ -47,6 +63,15 @@ class Operation(ABC):
     Args: type[BaseModel]
     is_write = True  # False for a read that the operator wants signed: it holds up nothing else
     cools_down = False  # whether the service's `cooldown_s` must pass between two runs
+    remedy_for: tuple[CauseKind, ...] = ()
+
+    def aimed_at(self, service: Service | None, incident: Incident | None) -> Json | None:
+        """The arguments that aim it at this service or incident, or None if it does not apply. From records."""
+        return None
+
+    def defaults(self, user: User, service: Service) -> Json:
+        """Its other arguments, as a remedy would give them. May ask outside. Raises a Refusal if none would do."""
+        return {}
 
     @abstractmethod
     def plan(self, user: User, args: Any) -> Plan:

@@ -7,7 +7,7 @@ from approvals.operations.base import Arguments, Json, OutsideOperation, Plan, R
 from core.errors import Conflict
 from core.text import digest
 from incidents import health, queries
-from incidents.models import Service
+from incidents.models import Incident, Service
 from integrations.executors import restarts
 from integrations.health import Health, await_healthy
 
@@ -30,6 +30,10 @@ class RestartService(OutsideOperation):
     description = "Propose restarting a service. Read its status first. A second person must sign."
     Args = RestartArguments
     cools_down = True
+    remedy_for = ("down", "memory")
+
+    def aimed_at(self, service: Service | None, incident: Incident | None) -> Json | None:
+        return {"name": service.name} if service and service.config.get("restart") else None
 
     def _facts(self, service: Service, proposal: Proposal | None = None) -> Json:
         # Seconder's own restarts need no fact: while one is pending or under way, no other can be proposed.
