@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import mean
 
 from integrations.logs import LogSource
-from integrations.logs.lines import clean
+from integrations.logs.parsing.lines import clean
 from integrations.logs.reading import read
 from integrations.logs.scan import Filter, Report
 from integrations.logs.tally import Kind, Tally, kind

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from integrations.logs.lines import COLOUR
+from integrations.logs.parsing.lines import COLOUR
 from integrations.logs.scan import Report
 
 BLOCK_BYTES = 512 * 1024  # fits the processor's cache, where searching it is fastest

@@ -71,7 +71,7 @@ def _open(source: LogSource, report: Report) -> list[LogFile]:
     files, failures = [], []
     for path in paths[:MAX_FILES]:
         try:
-            files.append(LogFile(path, source.zone, report))
+            files.append(LogFile(path, source, report))
         except OSError as error:
             failures.append(f"{path.name} could not be read: {error.strerror or error}.")
             report.note(failures[-1])

@@ -1,30 +1,38 @@
 """One file's records, newest first. Bytes are filtered in bulk, and only what may match is parsed."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from datetime import UTC, datetime, tzinfo
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import re2
 
-from integrations.logs.blocks import MAX_LINE_BYTES, Blocks, without_colour
+from integrations.logs.blocks import HEAD_BYTES, MAX_LINE_BYTES, Blocks, without_colour
 from integrations.logs.levels import severity
-from integrations.logs.lines import parse
-from integrations.logs.records import LOOSE_LINES, Raw, Record, assemble, ordinary, unwrap
+from integrations.logs.parsing.carriers import Raw, unwrap
+from integrations.logs.parsing.stamps import Calendar
+from integrations.logs.parsing.traces import ordinary
+from integrations.logs.records import LOOSE_LINES, Record, assemble
+from integrations.logs.repeated_hour import Passes
 from integrations.logs.scan import Filter, Report
-from integrations.logs.stamps import Calendar
+from integrations.logs.source import LogSource
 
 PARSE_BYTES = 2048  # a block that may match is halved down to this size
 DISORDER_BYTES = 4 * 1024 * 1024  # how far beyond either end of the time range lines are still looked for
 MAX_RECORD_BYTES = 2 * MAX_LINE_BYTES
 MAX_RECORD_LINES = 20_000
 PROBED_LINES = 20  # looked at for a stamp
+SURVEYED_PLACES = 16  # in a file whose stamps can be read in several ways
 
 # In container logs a fragment's end or an escaped colour may stand in the middle of the words searched for.
 _INTERRUPTED_CRI = re2.compile(rb"std(out|err) P ")
 _INTERRUPTED_DOCKER = re2.compile(rb'([^n]|[^\\]n|\\\\n)","stream"|\\u00(1b|00)')
+_SLOW_QUERY = re.compile(rb";\r?\n(# (?:Time|User@Host): )")
 _UNKNOWN = "?"
 
 
@@ -36,23 +44,29 @@ class Step(NamedTuple):
 
 
 class LogFile:
-    def __init__(self, path: Path, zone: tzinfo | None, report: Report) -> None:
+    def __init__(self, path: Path, source: LogSource, report: Report) -> None:
         self.path, self.report = path, report
-        self.calendar = Calendar(zone, datetime.fromtimestamp(path.stat().st_mtime, UTC))
+        self.calendar = Calendar(
+            source.zone,
+            datetime.fromtimestamp(path.stat().st_mtime, UTC),
+            source.date_order,
+            survey=lambda calendar: [*filter(None, (_time(line, calendar) for line in self._surveyed))],
+            note=lambda text: report.note(f"{path.name}: {text}"),
+        )
         self.blocks = Blocks(path, report)
         head = self.blocks.head
-        self.began = self._first_time(head, 0)
+        self.began = _first_time(head, 0, replace(self.calendar, fold=1))  # at the latest
+        self._slow_queries = b"\n# Query_time: " in head
         self._interrupted = None
         if head.startswith(b'{"log":'):
             self._interrupted = _INTERRUPTED_DOCKER
-        elif self._raw(head.partition(b"\n")[0]).time:
+        elif (first := self._raw(head.partition(b"\n")[0])).time and not first.header:
             self._interrupted = _INTERRUPTED_CRI
 
     def steps(self, wanted: Filter) -> Iterator[Step]:
         """A step with no record reports progress, so that a merge of several files can switch to another."""
         position, too_old = self.calendar.written_by, 0
-        for block in self._whole_records(self._end(wanted)):
-            began = self._first_time(block, 0)
+        for block, began in self._dated(self._whole_records(self._end(wanted)), wanted):
             outside = self._outside(block, began, wanted)
             too_old = too_old + len(block) if outside and began and wanted.too_old(began) else 0
             if too_old > DISORDER_BYTES:
@@ -66,14 +80,48 @@ class LogFile:
             position = began or position
             yield Step(position)
 
+    def _dated(self, blocks: Iterator[bytes], wanted: Filter) -> Iterator[tuple[bytes, datetime | None]]:
+        """Each block and its first time. Sets the calendar to the block's pass of a repeated hour."""
+        passes, later = Passes(self.calendar, wanted, _time), None
+        for block in blocks:
+            began = _first_time(block, 0, self.calendar)
+            later = later or _last_time(block, self.calendar) or self.calendar.written_by
+            if began and passes.may_repeat(began, later):
+                parts = passes.split(block)
+                if self.blocks.head.startswith(block[:HEAD_BYTES].rstrip()):
+                    passes.finish()
+                for part, self.calendar in parts:
+                    yield part, _first_time(part, 0, self.calendar)
+            else:
+                passes.finish()
+                yield block, began
+            later = began or later
+        passes.finish()
+
+    @cached_property
+    def _surveyed(self) -> list[bytes]:
+        """Some lines from all over the file, in order. Of an archive, only from its start."""
+        size = 0 if self.blocks.packed else self.path.stat().st_size
+        last = (size - HEAD_BYTES + 1) // 2 * 2  # even, for UTF-16
+        step = max(HEAD_BYTES, last // SURVEYED_PLACES // 2 * 2)
+        places = [*range(step, last - HEAD_BYTES, step), last] if last > 0 else []
+        samples = [without_colour(each) for each in (self.blocks.head, *map(self.blocks.sample, places))]
+        if 0 < last < HEAD_BYTES:  # the two overlap
+            samples[0] = samples[0][:last]
+        lines = b"\n".join(samples).split(b"\n")
+        return lines[: -PROBED_LINES : len(lines) // 100 + 1] + lines[-PROBED_LINES:]
+
     def _end(self, wanted: Filter) -> int | None:
         """A place in a large file after which everything is too new, found by bisection."""
         if not wanted.until or self.blocks.packed:
             return None
 
         def too_new(offset: int) -> bool:
-            time = self._first_time(without_colour(self.blocks.sample(offset)), 0)
-            return time is not None and wanted.too_new(time)
+            sample = without_colour(self.blocks.sample(offset))
+            time = _first_time(sample, 0, self.calendar)
+            # Reading cannot begin inside a repeated hour, not knowing in which pass it is.
+            certain = time == _first_time(sample, 0, replace(self.calendar, fold=1))
+            return time is not None and certain and wanted.too_new(time)
 
         places = range(0, self.path.stat().st_size, DISORDER_BYTES // 4)
         beyond = bisect_left(places, True, key=too_new) + 4
@@ -111,11 +159,14 @@ class LogFile:
             yield block
             return
         for half in (block[middle:], block[: middle - 1]):
-            if not self._outside(half, self._first_time(half, 0) if wanted.timed else None, wanted):
+            if not self._outside(half, _first_time(half, 0, self.calendar) if wanted.timed else None, wanted):
                 yield from self._pieces(half, wanted)
 
     def _next_record(self, block: bytes, offset: int, after: bytes = b"") -> int | None:
         """The next place beyond `offset` where a record begins, whatever came before."""
+        if self._slow_queries:
+            found = _SLOW_QUERY.search(block, offset)
+            return found.start(1) if found else None
         plain_lines = 0  # lines in a row that look like no part of a trace
         fragmented = {_UNKNOWN}  # streams whose last line is unfinished
         for place, line in _lines(block, block.rfind(b"\n", 0, offset) + 1):
@@ -131,9 +182,9 @@ class LogFile:
         return None
 
     def _begins_record(self, raw: Raw, plain_lines: int) -> bool:
-        if raw.header:
+        if raw.syslog:
             return plain_lines > 0
-        parsed = parse(raw.text, self.calendar)
+        parsed = raw.parse(self.calendar)
         # An error with no stamp borrows the time before it, so it stays with that line if it can.
         needed = LOOSE_LINES if severity(parsed.level) < severity("error") else PROBED_LINES
         return parsed.headed or plain_lines > needed
@@ -148,22 +199,28 @@ class LogFile:
         """Whether the block's start, middle and end are all on the same wrong side of the time range."""
         if not began or not (wanted.too_old(began) or wanted.too_new(began)):
             return False
-        middle = self._first_time(block, block.find(b"\n", len(block) // 2) + 1)
-        last_lines = reversed(block.rsplit(b"\n", PROBED_LINES)[1:])
-        ended = next(filter(None, map(self._time, last_lines)), None)
+        middle = _first_time(block, block.find(b"\n", len(block) // 2) + 1, self.calendar)
+        ended = _last_time(block, self.calendar)
         beyond = wanted.too_old if wanted.too_old(began) else wanted.too_new
         return bool(middle and ended and beyond(middle) and beyond(ended))
 
-    def _first_time(self, block: bytes, offset: int) -> datetime | None:
-        times = (self._time(line) for _, line in islice(_lines(block, offset), PROBED_LINES))
-        return next(filter(None, times), None)
-
-    def _time(self, line: bytes) -> datetime | None:
-        raw = self._raw(line)
-        return raw.time or (parse(raw.text, self.calendar).time if ordinary(raw.text) else None)
-
     def _raw(self, line: bytes) -> Raw:
         return unwrap(line.decode(errors="replace"), self.calendar)
+
+
+def _first_time(block: bytes, offset: int, calendar: Calendar) -> datetime | None:
+    times = (_time(line, calendar) for _, line in islice(_lines(block, offset), PROBED_LINES))
+    return next(filter(None, times), None)
+
+
+def _last_time(block: bytes, calendar: Calendar) -> datetime | None:
+    times = (_time(line, calendar) for line in reversed(block.rsplit(b"\n", PROBED_LINES)[1:]))
+    return next(filter(None, times), None)
+
+
+def _time(line: bytes, calendar: Calendar) -> datetime | None:
+    raw = unwrap(line.decode(errors="replace"), calendar)
+    return raw.time or (raw.parse(calendar).time if ordinary(raw.head) else None)
 
 
 def _lines(block: bytes, start: int) -> Iterator[tuple[int, bytes]]:

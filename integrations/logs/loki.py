@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 from integrations.errors import IntegrationError
 from integrations.logs import levels
-from integrations.logs.lines import clean
 from integrations.logs.loki_api import LEVEL_LABELS, Loki, Row, quote
-from integrations.logs.records import Raw, Record, assemble, ordinary, unwrap
+from integrations.logs.parsing.carriers import Raw, unwrap
+from integrations.logs.parsing.layouts import postgres_label
+from integrations.logs.parsing.lines import clean
+from integrations.logs.parsing.stamps import Calendar
+from integrations.logs.parsing.traces import ANNOUNCES, ordinary
+from integrations.logs.records import Record, assemble
 from integrations.logs.scan import Filter, Report, show
 from integrations.logs.source import LogSource
-from integrations.logs.stamps import Calendar
 
 DEFAULT_HOURS = 24  # searched when no start is given
 MAX_HOURS = 720  # Loki refuses more than 721 by default
@@ -97,7 +100,7 @@ class _Reader:
         if not level or not (hint := levels.hint(level)):
             return [query]
         # The level is in the line or, as OpenTelemetry sends it, only in a label.
-        words = quote(f"(?i)({'|'.join(levels.words_from(level))})")
+        words = quote(f"(?i)({'|'.join(levels.words_from(level))})[1-4]?")
         labelled = " or ".join(f"{label}=~{words}" for label in LEVEL_LABELS)
         return [f"{query} |~ {quote(hint)}", f"{query} !~ {quote(hint)} | {labelled}"]
 
@@ -167,7 +170,9 @@ class _Reader:
         streams: dict[str, list[Raw]] = defaultdict(list)
         for row in reversed(rows):
             raws = (unwrap(line, self.calendar) for line in clean(row.text).rstrip("\n").split("\n"))
-            streams[row.stream] += [raw._replace(time=_time(row), level=row.level) for raw in raws]
+            streams[row.stream] += [
+                raw._replace(time=_time(row), level=raw.level or row.level) for raw in raws
+            ]
         placed = [
             _Placed(record.time or _EPOCH, stream, record)
             for stream, raws in streams.items()
@@ -179,7 +184,8 @@ class _Reader:
 def _may_be_in_trace(record: Record) -> bool:
     if "\n" in record.text or record.text.startswith("{"):
         return False
-    return not ordinary(record.text) or record.level not in ("debug", "info")
+    continued = ANNOUNCES.match(record.text) or postgres_label(record.text)
+    return bool(continued) or not ordinary(record.text) or record.level not in ("debug", "info")
 
 
 def _time(row: Row) -> datetime:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,7 +18,14 @@ from integrations.logs import levels
 
 TIMEOUT_SECONDS = 10
 MAX_REPLY_BYTES = 32 * 1024 * 1024
-LEVEL_LABELS = ("level", "severity_text", "detected_level")
+LEVEL_LABELS = ("level", "severity_text", "severity", "detected_level")
+# Loki returns each line's own metadata, such as a trace id, among its stream's labels, and not every Loki
+# parts them when asked to. So a stream is known by the labels that say where a line was written.
+_ORIGIN = re.compile(
+    r"(?:^|_)(?:app|application|cluster|component|container|env|environment|filename|host|hostname|instance"
+    r"|iostream|job|namespace|node|pid|pod|region|replica|server|service|shard|source|stream|task|unit|worker"
+    r"|zone|log_file)(?:_name|_id|_uid|_path)?$"
+)
 
 
 class Row(NamedTuple):
@@ -39,9 +47,8 @@ class _Stream(BaseModel):
     values: list[_Value]
 
     def rows(self) -> Iterator[Row]:
-        # Loki files each line under the level it detects, which would part a trace from its first line.
-        name = repr(sorted(item for item in self.stream.items() if item[0] not in LEVEL_LABELS))
-        level = next(filter(None, (levels.from_field(self.stream.get(key)) for key in LEVEL_LABELS)), None)
+        name = repr(sorted(item for item in self.stream.items() if _ORIGIN.search(item[0])))
+        level = next(filter(None, (levels.from_word(self.stream.get(key)) for key in LEVEL_LABELS)), None)
         return (Row(nanoseconds, name, text, level) for nanoseconds, text in self.values)
 
 

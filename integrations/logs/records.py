@@ -1,33 +1,23 @@
-"""Joining lines into records: container fragments first, then stack traces."""
+"""Joining lines into records: container fragments first, then stack traces and other records of several lines."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from integrations.logs.levels import severity
-from integrations.logs.lines import PARSED_CHARS, Line, clean, json_fields, parse
-from integrations.logs.stamps import Calendar
+from integrations.logs.parsing import traces
+from integrations.logs.parsing.carriers import Raw
+from integrations.logs.parsing.lines import PARSED_CHARS, Line
+from integrations.logs.parsing.stamps import Calendar
 
 LOOSE_LINES = 8  # so many lines in a row that look like no part of a trace end it
 
-_CRI = re.compile(r"(\d{4}-\S{15,35}) (stdout|stderr) ([PF])(?: |$)")
-_SYSLOG = re.compile(r"(?:\w{3} [ \d]\d [\d:]{8}|\d{4}-\S{15,35}) (\S{1,255} [^\s:\[]{1,80}\[\d+\]): ?")
-_EXCEPTION = r"(?:Uncaught )?[\w.$]{0,200}(?:Error|Exception|Throwable|Interrupt|Exit)(?: \[\w+\])?(?::|$)"
-_NAMES_FAULT = re.compile(rf"{_EXCEPTION}|Exception in thread |Unhandled exception|panic: |fatal error: ")
-_OPENS_TRACE = re.compile(
-    rf"(?:  \+ Exception Group )?Traceback \(most recent|goroutine \d+ .*\]:$|{_NAMES_FAULT.pattern}"
-)
-_NODE_SOURCE = re.compile(r"(?:/|file:|node:)\S+:\d+$")
-_IN_TRACE = re.compile(
-    r"(?! {1,2}(?:INFO |WARN |\d{4}-\d\d-))\s"  # a padded level or stamp is no indentation
-    r"|\^*$|Caused by: |During handling of the above|The above exception was|\.\.\. \d+ |[})\]],?$"
-    r"|created by |\[signal |exit status \d|runtime stack:|Node\.js v\d|(?:DETAIL|HINT|LINE \d+):"
-    r"|(?=.{0,63}[g-z])[A-Za-z0-9+/]{64,76}$|-----END "
-)
 _IN_KEY = re.compile(r"[A-Za-z0-9+/=]+$|Proc-Type: |DEK-Info: ")
-_GO_CALL = re.compile(r"[\w./*()\[\]-]{1,200}\(.*\)$")
+_PROCESS = re.compile(r"\[\d+\]")
+# java.util.logging writes the time, class and method on one line, and the level and message on the next.
+_JAVA_SOURCE = re.compile(r"[AP]M [\w$]++\.[\w.$]++ [\w$<>]++$")
+_QUERY_SETTING = re.compile(r"# |use \S+;$|SET (?:\w+=\d+,)*timestamp=(\d+)")
 
 
 class Record(NamedTuple):
@@ -37,59 +27,27 @@ class Record(NamedTuple):
     message: str  # what patterns are made of: no header, and of a trace only the line that names the fault
 
 
-class Raw(NamedTuple):
-    """A line as the program wrote it, and what its carrier (a container runtime, or Loki) knows of it."""
-
-    text: str
-    time: datetime | None = None
-    stream: str = ""
-    partial: bool = False
-    level: str | None = None
-    header: int = 0  # the length of what syslog put before the program's own words
-
-    @property
-    def head(self) -> str:
-        head = self.text[self.header : PARSED_CHARS]
-        return head.replace("#011", "\t") if self.header else head
-
-
-def unwrap(text: str, calendar: Calendar) -> Raw:
-    text = text.rstrip("\r")
-    if found := _CRI.match(text):
-        return Raw(text[found.end() :], calendar.read(found[1]), found[2], found[3] == "P")
-    if found := _SYSLOG.match(text):
-        return Raw(text, stream=found[1], header=found.end())
-    fields = json_fields(text) if text.startswith('{"log":') else None
-    if fields and isinstance(log := fields["log"], str) and "stream" in fields:
-        time = calendar.read(fields.get("time"))
-        return Raw(clean(log).rstrip("\r\n"), time, str(fields["stream"]), not log.endswith("\n"))
-    return Raw(text)
-
-
-def ordinary(text: str) -> bool:
-    """Whether the line looks like no part of a stack trace."""
-    head = text[:PARSED_CHARS]
-    return not (_IN_TRACE.match(head) or _OPENS_TRACE.match(head) or _NODE_SOURCE.match(head))
-
-
 def assemble(raws: Iterable[Raw], calendar: Calendar) -> list[Record]:
     """Records from lines, both oldest first. Streams interleave, so each is joined on its own."""
     drafts: list[_Draft] = []
     latest: dict[str, _Draft] = {}
     for raw in _whole(raws):
-        line = parse(raw.text, calendar)
+        head, line = raw.head, raw.parse(calendar)
         draft = latest.get(raw.stream)
-        if (draft and draft.take(raw, line)) or not raw.text.strip():
+        if (draft and draft.take(raw, head, line)) or (not head.strip() and len(raw.text) < PARSED_CHARS):
             continue
-        latest[raw.stream] = _Draft.begin(raw, line)
-        drafts.append(latest[raw.stream])
+        if raw.level and raw.level != line.level:
+            line = raw.parse(calendar, raw.level)
+        draft = _SlowQuery(raw, line, calendar) if traces.OPENS_SLOW_QUERY.match(head) else _Entry(raw, line)
+        latest[raw.stream] = draft
+        drafts.append(draft)
     records, before = [], None
     for draft in drafts:
         # A crash is printed with no stamp, and a search by time must not lose it.
         time = draft.time or (before if severity(draft.level) >= severity("error") else None)
         before = time or before
-        message = f"{draft.message} {draft.fault}".strip()
-        records.append(Record("\n".join(draft.lines).rstrip(), time, draft.level, message))
+        text = "\n".join(draft.lines[: len(draft.lines) - draft.blanks]).rstrip()
+        records.append(Record(text, time, draft.level, f"{draft.message} {draft.fault}".strip()))
     return records
 
 
@@ -111,64 +69,105 @@ def _opens_key(head: str) -> bool:
     return head.rfind("-----BEGIN") > head.rfind("-----END")
 
 
-@dataclass
 class _Draft:
-    lines: list[str]
-    time: datetime | None
-    level: str | None
-    message: str
-    headed: bool = False
-    fault: str = ""
-    traced: bool = False
-    frames_open: bool = False  # in a Python trace, before the line that names the exception
-    quoting: bool = False  # Node quotes the failing line of source, whatever it looks like
-    in_key: bool = False  # a printed private key can be masked only if it stays with its first line
-    after_blank: bool = False
-    loose: int = 0
+    fault = ""
+    blanks = 0  # lines at its end
 
-    @classmethod
-    def begin(cls, raw: Raw, line: Line) -> "_Draft":
-        draft = cls([raw.text], raw.time or line.time, line.level or raw.level, line.message)
-        draft.headed, head = line.headed and not raw.header, raw.head
-        if _OPENS_TRACE.match(head):
-            # A time in an exception's message is not when it was raised.
-            draft.time, draft.message, draft.headed = draft.time if raw.header else raw.time, "", False
-            draft._follow(head)
-        elif _NODE_SOURCE.match(head):
-            draft.traced, draft.message, draft.quoting = True, "", True
-        draft.in_key = _opens_key(head)
-        return draft
+    def __init__(self, raw: Raw, line: Line) -> None:
+        self.lines, self.last = [raw.text], raw.head
+        self.time, self.level, self.message = raw.time or line.time, line.level, line.message
 
-    def take(self, raw: Raw, line: Line) -> bool:
+    def take(self, raw: Raw, head: str, line: Line) -> bool:
         """Adds the line if it belongs to this record."""
-        head = raw.head
-        if raw.header:  # syslog stamps every line, so only a trace's shape can hold lines together
-            if not (self.traced or self.in_key or _OPENS_TRACE.match(head)):
-                return False
-            line = line._replace(headed=False)
-        if not self._continued_by(head, line):
+        if not self._admit(raw, head, line):
             return False
-        self._follow(head)
         self.lines.append(raw.text)
+        self.last, self.blanks = head, 0 if head.strip() else self.blanks + 1
         return True
 
-    def _continued_by(self, head: str, line: Line) -> bool:
-        if _OPENS_TRACE.match(head):
-            return self._owns_trace(head)
-        if _IN_TRACE.match(head) or (self.in_key and _IN_KEY.match(head)):
-            return True
-        if (self.frames_open or self.quoting) and not line.headed:
-            return True
-        if line.headed or not self.traced or _NODE_SOURCE.match(head):
+    def _admit(self, raw: Raw, head: str, line: Line) -> bool:
+        raise NotImplementedError
+
+
+class _SlowQuery(_Draft):
+    """An entry of MySQL's slow-query log: comments, settings, and a statement that may hold anything."""
+
+    def __init__(self, raw: Raw, line: Line, calendar: Calendar) -> None:
+        super().__init__(raw, line._replace(level=raw.level, message=""))
+        self.calendar = calendar
+
+    def _admit(self, raw: Raw, head: str, line: Line) -> bool:
+        if traces.OPENS_SLOW_QUERY.match(head):
+            return head.startswith("# User") and not any("# User@Host" in each for each in self.lines[:9])
+        if self.message and self.last.endswith(";") and (line.headed or ", Version: " in head):
             return False
-        # An exception's message may run over several lines. Only stamps tell them from the next record.
-        return bool(_GO_CALL.match(head)) or (self.headed and not line.level and self.loose < LOOSE_LINES)
+        if setting := _QUERY_SETTING.match(head):
+            self.time = self.time or self.calendar.read(setting[1])  # old servers stamp each second once
+        elif len(self.message) < PARSED_CHARS:
+            self.message += f" {head.strip()}"
+        return True
+
+
+class _Entry(_Draft):
+    traced = False
+    frames_open = False  # in a Python trace, before the line that names the exception
+    quoting = False  # Node quotes the failing line of source, whatever it looks like
+    in_object = False  # Node prints an error's properties after its frames
+    loose = 0
+
+    def __init__(self, raw: Raw, line: Line) -> None:
+        super().__init__(raw, line)
+        head, self.headed = self.last, line.headed
+        self.structured = head.startswith("{")
+        self.in_key = _opens_key(head)  # a printed private key can be masked only with its first line
+        if not self.structured and traces.OPENS.match(head):
+            # A time or a level in an exception's message is not the exception's own.
+            self.time, self.message, self.headed = raw.time, "", False
+            self.level = raw.level if severity(raw.level) >= severity("warning") else None
+            self._follow(head)
+        elif traces.NODE_SOURCE.match(head):
+            self.traced, self.message, self.quoting = True, "", True
+
+    def _admit(self, raw: Raw, head: str, line: Line) -> bool:
+        if traces.adds_to_postgres(head):
+            return _PROCESS.findall(self.lines[0])[:1] == _PROCESS.findall(raw.text)[:1]
+        if line.headed and not self.traced and head[:1].isdigit():  # the usual case, settled quickly
+            return False
+        if len(self.lines) == 1 and not line.headed and head:
+            if traces.ANNOUNCES.match(self.last) and not traces.ANNOUNCES.match(head):
+                self.message, self.fault = self.message or self.fault, head.strip()
+                return True
+            if line.level and not self.level and _JAVA_SOURCE.search(self.last):
+                self.level, self.message = line.level, line.message
+                return True
+        # In syslog every line has a header, so only a trace's shape or a tab can hold lines together.
+        if raw.syslog and not (self.traced or self.in_key or self.headed or _looks_joined(head)):
+            return False
+        if continued := self._continued_by(head, line):
+            self._follow(head)
+        return continued
+
+    def _continued_by(self, head: str, line: Line) -> bool:
+        if traces.OPENS.match(head):
+            return self._owns_trace(head)
+        if traces.CONTINUES.match(head) or (self.in_key and _IN_KEY.match(head)):
+            return True
+        if line.headed:
+            return False
+        if self.frames_open or self.quoting or (self.traced and traces.GO_CALL.match(head)):
+            return True
+        if line.level or self.loose >= LOOSE_LINES or traces.NODE_SOURCE.match(head):
+            return False
+        # The message of a fault may run over several lines. Only stamps tell them from the next record.
+        faulty = self.traced or (severity(self.level) >= severity("warning") and not self.structured)
+        return self.in_object or (self.headed and faulty)
 
     def _owns_trace(self, head: str) -> bool:
+        fatal = bool(traces.FATAL.match(head))
         if self.traced:
-            chained = self.after_blank and not head.startswith(("panic", "fatal"))
+            chained = self.blanks > 0 and not fatal
             return self.frames_open or chained or head.startswith("goroutine")
-        if head.startswith(("panic", "fatal", "Exception in thread", "Error:")) and not self.headed:
+        if (fatal or head.startswith(("Exception in thread", "Error:"))) and not self.headed:
             return False
         return severity(self.level) >= severity("warning") or (self.headed and not self.level)
 
@@ -178,13 +177,18 @@ class _Draft:
             self.frames_open = True
         elif self.frames_open and head and not indented:
             self.frames_open, self.fault = False, head
-        elif not self.fault and _NAMES_FAULT.match(head):
+        elif not self.fault and traces.NAMES_FAULT.match(head):
             self.fault = head
-        if _OPENS_TRACE.match(head):
+        if traces.OPENS.match(head):
             self.traced = True
-            self.level = "critical" if head.startswith(("panic", "fatal")) else self.level or "error"
-        elif indented and head.lstrip().startswith("at "):
-            self.traced = True
+            self.level = "critical" if traces.FATAL.match(head) else self.level or "error"
+        elif traces.FRAME.match(head):
+            self.traced, self.in_object = True, head.endswith("{")
+        self.in_object &= not head.startswith("}")
         self.in_key = _opens_key(head) or (self.in_key and "-----END" not in head)
-        self.quoting, self.after_blank = False, not head.strip()
-        self.loose = self.loose + 1 if ordinary(head) else 0
+        self.quoting = False
+        self.loose = self.loose + 1 if traces.ordinary(head) else 0
+
+
+def _looks_joined(head: str) -> bool:
+    return head.startswith(("\t", "Stack trace:")) or bool(traces.OPENS.match(head))

@@ -1,7 +1,7 @@
 """The `logs:` section of a service."""
 
 import re
-from typing import Self
+from typing import Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import field_validator, model_validator
@@ -13,6 +13,7 @@ class LogSource(Config):
     files: list[AnchoredPath] = []
     loki: str | None = None
     timezone: str | None = None  # of stamps that name none; this machine's by default
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None  # of dates such as 03/12/2026
 
     @field_validator("files", mode="before")
     @classmethod

@@ -119,6 +119,6 @@ FORMATS = [
     ('{"@timestamp":"2024-03-05T10:20:30Z","log":{"level":"WARN"},"message":"full"}', "warning", "full"),
     ('{"t":{"$date":"2024-03-05T10:20:30.000+00:00"},"s":"F","msg":"full"}', "critical", "full"),
     ('{"__REALTIME_TIMESTAMP":"1709634030000000","PRIORITY":"3","MESSAGE":"full"}', "error", "full"),
-    ('{"ts":1709634030.0,"path":"/a","status":500}', None, "path=/a status=500"),
+    ('{"ts":1709634030.0,"path":"/a","status":500}', "error", "path=/a status=500"),
     ('2024-03-05T10:20:30Z {"severity":"ERROR","message":"full"}', "error", "full"),
 ]

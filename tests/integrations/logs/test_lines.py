@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from integrations.logs import LEVELS, search
-from integrations.logs.lines import parse
-from integrations.logs.stamps import Calendar
+from integrations.logs.parsing.lines import parse
+from integrations.logs.parsing.stamps import Calendar
 from tests.integrations.logs.samples import FORMATS, PYTHON, START, at
 
 CALENDAR = Calendar(UTC, at(3600))

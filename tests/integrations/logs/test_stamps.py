@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from integrations.logs.stamps import Calendar
+from integrations.logs.parsing.stamps import Calendar
 from tests.integrations.logs.samples import START
 
 
