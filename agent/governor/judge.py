@@ -14,6 +14,7 @@ from core import pool
 from core.text import canonical, shorten
 from integrations import http
 from integrations.errors import IntegrationError
+from masking import mask_secrets
 
 TIMEOUT_S = 10
 INSTRUCTION = (
@@ -44,7 +45,8 @@ def _ask(question: dict[str, Any]) -> Verdict:
         json={"model": settings.AGENT_JUDGE_MODEL, "messages": messages},
     )
     if not response.ok:
-        raise IntegrationError(f"It answered HTTP {response.status}.")
+        said = response.brief.replace(key, "[key]") if key else response.brief
+        raise IntegrationError(f"It answered {mask_secrets(said)}.")
     try:
         text = response.json()["choices"][0]["message"]["content"]
         return Verdict.model_validate_json(text.strip().removeprefix("```json").strip("`"))
