@@ -26,7 +26,7 @@ def _reply(messages: list[dict[str, Any]]) -> dict[str, Any]:
     plan = json.loads(text if text.startswith("{") else script())  # an alert's investigation has no script
     time.sleep(plan["pause_s"])
     done = sum(message["role"] == "assistant" for message in messages[asked:])
-    if done == len(plan["steps"]):
+    if done >= len(plan["steps"]):
         return {"role": "assistant", "content": ANSWER}
     functions = [{"name": name, "arguments": json.dumps(given)} for name, given in plan["steps"][done]]
     calls = [

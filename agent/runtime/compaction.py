@@ -12,6 +12,7 @@ from google.adk.models.llm_request import LlmRequest
 from google.genai import types
 
 from agent.governor import output
+from agent.runtime.transcript import OUTCOME_NOTE
 from approvals.models import UNDER_WAY
 from core.text import shorten
 from masking import texts
@@ -62,26 +63,24 @@ def _is_proposal(response: types.FunctionResponse) -> bool:
     return {"proposal", "status", "outcome"} <= set(response.response or {})
 
 
-def _waits(exchange: Exchange) -> bool:
-    return any(
-        _is_proposal(one) and (one.response or {})["status"] in UNDER_WAY for one in _responses(exchange)
-    )
+def _statuses(exchange: Exchange) -> dict[int, str]:
+    """The last status of each proposal."""
+    return {
+        result["proposal"]: result["status"]
+        for result in (one.response or {} for one in _responses(exchange) if _is_proposal(one))
+        if type(result["proposal"]) is int and str(result["status"]).isalpha()
+    }
 
 
 def _said(exchange: Exchange) -> str:
-    return (
-        " ".join(part.text or "" for part in exchange[0].parts or []).strip()
-        if exchange[0].role == "user"
-        else ""
-    )
+    text = " ".join(part.text or "" for part in exchange[0].parts or []).strip()
+    return text if exchange[0].role == "user" and text != OUTCOME_NOTE else ""
 
 
 def _digest(dropped: Exchange, asked: list[str]) -> types.Content:
     """It speaks as the user, so it holds nothing that a tool or the model wrote."""
     ended = [
-        f"#{result['proposal']} {result['status']}"
-        for result in (one.response or {} for one in _responses(dropped) if _is_proposal(one))
-        if type(result["proposal"]) is int and str(result["status"]).isalpha()
+        f"#{number} {status}" for number, status in _statuses(dropped).items() if status not in UNDER_WAY
     ]
     lines = ["(Earlier parts of this conversation are left out to save room."]
     if ended:
@@ -110,9 +109,11 @@ def _drop_exchanges(exchanges: list[Exchange], excess: int) -> list[Exchange]:
     question = max(index for index, exchange in enumerate(exchanges) if index == 0 or _said(exchange))
     kept: list[Exchange] = []
     dropped: list[Exchange] = []
+    latest = _statuses([content for exchange in exchanges for content in exchange])
     excess += DIGEST_BYTES
     for index, exchange in enumerate(exchanges):
-        if excess <= 0 or index in (question, len(exchanges) - 1) or _waits(exchange):
+        waits = any(latest[number] in UNDER_WAY for number in _statuses(exchange))
+        if excess <= 0 or index in (question, len(exchanges) - 1) or waits:
             kept.append(exchange)
         else:
             dropped.append(exchange)

@@ -14,11 +14,12 @@ from agent.governor import limits
 from agent.governor.admission import UNREADABLE
 from agent.investigator.model import Investigator
 from agent.model_choice import BUILT_IN, ModelChoice
-from agent.runtime import compaction, language_model
+from agent.runtime import compaction, language_model, transcript
 from agent.runtime.boundary import Boundary
 from agent.runtime.draft import Draft
 from agent.runtime.language_model import ModelFailure, parts_of
 from agent.runtime.loop import in_database
+from agent.runtime.sessions import ConversationSessions
 from agent.runtime.store import TurnStore
 from core.errors import Refusal
 from core.text import shorten, storable
@@ -33,7 +34,9 @@ class FallbackModel(BaseLlm):
 
     model: str = "seconder"
     store: TurnStore
+    sessions: ConversationSessions
     boundary: Boundary
+    deadline: float  # for the language model, by `time.monotonic`
     investigator: BaseLlm | None = None  # made when it is first needed
     choice: ModelChoice | None  # None from the start, or once the language model has failed in this turn
     invented: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by call id
@@ -79,15 +82,14 @@ class FallbackModel(BaseLlm):
         count = len(known)
         if self.room is None:
             self.room = compaction.room_in(request)
-        contents = compaction.fit(request.contents, self.room)
-        if contents is not request.contents and not self.store.turn.compacted:
+        whole = transcript.contents_for(self.speaker, self.sessions.events)
+        contents = compaction.fit(whole, self.room)
+        if contents is not whole and not self.store.turn.compacted:
             await in_database(self.store.show, compacted=True)
-        outward = request.model_copy(
-            update={"model": self.choice.name, "contents": self.boundary.outward(contents)}
-        )
+        outward = request.model_copy(update={"contents": self.boundary.outward(contents)})
         try:
             with Draft(self.store, known) as draft:
-                response = await language_model.ask(self.choice, outward, draft.grow)
+                response = await language_model.ask(self.choice, outward, draft.grow, self.deadline)
         except ModelFailure as failure:
             notice = f"{self.choice} {failure}, so the built-in investigator took over."
             self.choice = None

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 from google.adk.events import Event as AdkEvent
+from google.genai import types
 
 from agent.checking.gathering import gather
 from agent.checking.warnings import check
@@ -15,6 +16,14 @@ from core.web import live
 
 class TurnLost(Exception):
     pass
+
+
+def _written(usage: types.GenerateContentResponseUsageMetadata) -> int:
+    """Some servers count reasoning within the answer's tokens, and some beside them. The total has it once."""
+    answer = usage.candidates_token_count or 0
+    if usage.total_token_count:
+        return max(answer, usage.total_token_count - (usage.prompt_token_count or 0))
+    return answer + (usage.thoughts_token_count or 0)
 
 
 class TurnStore:
@@ -64,9 +73,7 @@ class TurnStore:
         answers = list(filter(None, map(self._answer_in, events)))  # checked before any lock is taken
         used = [event.usage_metadata for event in events if event.usage_metadata]
         read = sum(usage.prompt_token_count or 0 for usage in used)
-        written = sum(
-            (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0) for usage in used
-        )
+        written = sum(map(_written, used))
         with transaction.atomic():
             self.update(
                 draft="",

@@ -14,6 +14,7 @@ from agent.models import ToolCall, Turn
 from agent.runtime.boundary import INJECTION_WARNING
 from agent.runtime.fallback_model import FallbackModel
 from agent.runtime.loop import in_database
+from agent.runtime.schemas import portable
 from agent.tools.tool import Tool
 from core import pubsub
 from masking.values import keep_all
@@ -73,14 +74,18 @@ class Gateway:
         return result | {"warning": INJECTION_WARNING} if call.warnings else result
 
 
+def declaration(tool: Tool) -> types.FunctionDeclaration:
+    return types.FunctionDeclaration(
+        name=tool.name, description=tool.description, parameters_json_schema=portable(tool.schema)
+    )
+
+
 class _Declared(BaseTool):
     """Only describes a tool. `Gateway.answer` has answered before ADK would run it."""
 
     def __init__(self, tool: Tool) -> None:
         super().__init__(name=tool.name, description=tool.description)
-        self.schema = tool.schema
+        self.declaration = declaration(tool)
 
     def _get_declaration(self) -> types.FunctionDeclaration:
-        return types.FunctionDeclaration(
-            name=self.name, description=self.description, parameters_json_schema=self.schema
-        )
+        return self.declaration

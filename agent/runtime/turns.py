@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from typing import Any
 
 from django.conf import settings
@@ -32,6 +33,7 @@ logger = logging.getLogger(__name__)
 # Stored events carry this name. Under another, ADK would silently drop every pending confirmation.
 AGENT_NAME = "seconder"
 POLL_EVERY_S = 3
+TAKEOVER_S = 60  # for the investigator, after a language model has used up the turn's time
 
 
 def perform(turn: Turn) -> None:
@@ -79,8 +81,11 @@ def _run(turn: Turn) -> None:
     history, own_last = store.history()
     if (opening := _opening(turn, history, own_last)) is None:
         return
+    sessions = ConversationSessions(store, history)
     llm = FallbackModel(
         store=store,
+        sessions=sessions,
+        deadline=time.monotonic() + settings.AGENT_TURN_TIMEOUT_S,
         boundary=Boundary(Pseudonyms(turn.conversation.pseudonyms)),
         choice=None if turn.built_in else model_choice.configured(),
     )
@@ -92,8 +97,9 @@ def _run(turn: Turn) -> None:
         tools=gateway.tools(),
         before_tool_callback=gateway.answer,
     )
-    runner = Runner(app_name=AGENT_NAME, agent=agent, session_service=ConversationSessions(store, history))
-    loop.run(_drive(runner, store, opening))
+    runner = Runner(app_name=AGENT_NAME, agent=agent, session_service=sessions)
+    limit_s = settings.AGENT_TURN_TIMEOUT_S + (TAKEOVER_S if llm.choice else 0)
+    loop.run(_drive(runner, store, opening, limit_s))
 
 
 async def _drain(runner: Runner, turn: Turn, opening: dict[str, Any]) -> None:
@@ -112,12 +118,10 @@ async def _watch(store: TurnStore) -> None:
                 raise TurnLost
 
 
-async def _drive(runner: Runner, store: TurnStore, opening: dict[str, Any]) -> None:
+async def _drive(runner: Runner, store: TurnStore, opening: dict[str, Any], limit_s: float) -> None:
     """Runs ADK until it is done, the turn is stopped, or its time is up."""
     tasks = [asyncio.create_task(_drain(runner, store.turn, opening)), asyncio.create_task(_watch(store))]
-    ended, _ = await asyncio.wait(
-        tasks, timeout=settings.AGENT_TURN_TIMEOUT_S, return_when=asyncio.FIRST_COMPLETED
-    )
+    ended, _ = await asyncio.wait(tasks, timeout=limit_s, return_when=asyncio.FIRST_COMPLETED)
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)

@@ -133,6 +133,28 @@ def test_whether_the_model_can_call_a_tool(doctor, model, reply, level, words):
     says(doctor()["model"], level, words)
 
 
+@pytest.mark.parametrize(
+    ("window", "level", "words"),
+    [
+        (4096, "FAIL", "read only 4,096"),
+        (32_768, "FAIL", "OLLAMA_CONTEXT_LENGTH"),
+        (65_536, "ok", "and read a"),
+    ],
+)
+def test_whether_the_model_reads_all_of_a_long_conversation(doctor, model, window, level, words):
+    model.window = window
+    model.will(call("get_service_status", name="checkout"))
+    says(doctor()["model"], level, words)
+    assert len(model.requests[0]["tools"]) > 15
+
+
+def test_a_model_that_refuses_a_long_conversation_is_quoted(doctor, model):
+    model.will(call("list_services"), Fail(400, message="The maximum context length is 8192 tokens."))
+    line = doctor()["model"]
+    says(line, "FAIL", "The maximum context length is 8192 tokens.")
+    says(line, "FAIL", "AGENT_CONTEXT_TOKENS")
+
+
 def test_the_judge(doctor, settings):
     with Server() as server:
         settings.AGENT_JUDGE_MODEL, settings.AGENT_JUDGE_URL = "judge", server.url

@@ -98,6 +98,19 @@ def test_an_ended_proposal_is_remembered_in_the_digest(tight, model, chat, targe
     assert model.tool_results() == []
 
 
+def test_a_proposal_that_ended_after_more_talk_is_no_longer_kept(
+    tight, model, chat, target, approver, workers
+):
+    model.will(*PROPOSING)
+    chat.say("Restart inventory").say("Any news?")
+    decisions.reject(Proposal.objects.get().pk, user=approver, rationale=RATIONALE)
+    workers.drain()
+    chatter(model, chat)
+    digest = model.requests[-1]["messages"][1]["content"]
+    assert ("rejected" in digest, "pending" in digest, "A proposal from" in digest) == (True, False, False)
+    assert model.tool_results() == []
+
+
 def test_the_last_message_is_never_cut(settings, model, chat):
     settings.AGENT_CONTEXT_TOKENS = 4000
     chat.say("y" * 15_000)

@@ -1,6 +1,9 @@
 """A turn's life, and a write's way through ADK's confirmation."""
 
+import asyncio
+import json
 import threading
+import time
 from datetime import timedelta
 
 import pytest
@@ -72,7 +75,19 @@ def test_people_keep_chatting_while_a_proposal_waits(proposal, model, chat, appr
     workers.drain()
     chat.say("Thanks")
     assert chat.answers == ["Still waiting.", "It is back.", "You are welcome."]
-    assert [result.get("status") for result in model.tool_results()] == [None, "succeeded"]
+    assert [result.get("status") for result in model.tool_results()] == [None, "pending", "succeeded"]
+
+
+def test_an_outcome_comes_with_what_was_said_while_it_waited(proposal, model, chat, approver, workers):
+    model.will("I will not.", call("list_services"))
+    chat.say("Do not resolve the incident")
+    sign(approver, proposal)
+    workers.drain()
+    waiting, outcome, following = (request["messages"] for request in model.requests[2:])
+    assert waiting[-1]["content"] == "Do not resolve the incident"
+    assert (outcome[: len(waiting)], following[: len(outcome)]) == (waiting, outcome)
+    assert outcome[len(waiting)]["content"] == "I will not."
+    assert (outcome[-1]["role"], json.loads(outcome[-1]["content"])["status"]) == ("tool", "succeeded")
 
 
 def test_an_outcome_goes_before_a_message_that_was_waiting(proposal, model, chat, approver, workers):
@@ -98,10 +113,8 @@ def test_two_proposals_in_one_reply_are_decided_separately(model, chat, target, 
     decisions.reject(Proposal.objects.get(target="inventory").pk, user=approver, rationale=RATIONALE)
     workers.drain()
     assert chat.status == "idle"
-    assert sorted(result["status"] for result in model.tool_results() if "status" in result) == [
-        "rejected",
-        "succeeded",
-    ]
+    statuses = [result["status"] for result in model.tool_results() if "status" in result]
+    assert statuses == ["pending", "succeeded", "rejected"]
 
 
 def test_every_conversation_that_asked_hears_the_outcome(proposal, model, chat, target, approver, workers):
@@ -192,13 +205,37 @@ def test_a_looping_model_meets_the_cap_and_can_be_retried(model, chat, settings,
     assert chat.api.post(f"{chat.url}retry/").status_code == 409
 
 
-def test_a_turn_has_a_time_limit(model, chat, settings):
+def test_the_investigator_takes_over_when_a_model_uses_up_the_time(model, chat, target, settings):
     settings.AGENT_TURN_TIMEOUT_S = 0.3
     release = threading.Event()
     model.will(Say("Thinking hard", pause=release))
-    chat.say("Go")
+    last = chat.say("What is broken?").state["messages"][-1]
     release.set()
-    assert chat.status == "failed"
+    assert (chat.status, last["author"]) == ("idle", "the built-in investigator")
+    assert "inventory is down" in last["text"]
+    assert "AGENT_TURN_TIMEOUT_S" in last["notice"]
+
+
+def test_time_that_ran_out_during_a_read_is_not_spent_on_the_model(model, chat, settings, add_tool):
+    def slow() -> dict:
+        time.sleep(1)
+        return {}
+
+    add_tool(slow)
+    chat.say("Warm up, so that importing the client is not what takes the time")
+    settings.AGENT_TURN_TIMEOUT_S = 1
+    model.will(call("slow"))
+    assert "AGENT_TURN_TIMEOUT_S" in chat.say("Hello").state["messages"][-1]["notice"]
+    assert len(model.requests) <= 2
+
+
+def test_the_investigator_has_a_time_limit_too(chat, settings, monkeypatch):
+    async def never(*args, **options):
+        yield await asyncio.Event().wait()
+
+    monkeypatch.setattr("agent.investigator.model.Investigator.generate_content_async", never)
+    settings.AGENT_TURN_TIMEOUT_S = 0.1
+    assert chat.say("Go").status == "failed"
     assert "AGENT_TURN_TIMEOUT_S" in chat.state["error"]["detail"]
 
 
