@@ -114,6 +114,7 @@ class Incident(models.Model):
 
     class AlertState(models.TextChoices):
         FIRING = "firing"
+        SILENCED = "silenced"  # none fires, but Alertmanager holds some back
         VANISHED = "vanished"  # none fires, but not all were seen to recover
         CLEARED = "cleared"
 

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from incidents import api, views
+from incidents.alerts import views as alerts
 from incidents.alerts import webhooks
 from incidents.changes import api as changes
 from incidents.notes import views as notes
@@ -13,6 +14,7 @@ urlpatterns = [
     path("incidents/<id_>/", views.incident_detail, name="incident"),
     path("incidents/<id_>/edit/", views.incident_edit, name="incident-edit"),
     path("incidents/<id_>/notes/", notes.add, name="incident-note"),
+    path("watchdogs/forget/", alerts.forget_watchdogs, name="forget-watchdogs"),
     path("api/v1/services/", api.services),
     path("api/v1/services/<name>/", api.service),
     path("api/v1/incidents/", api.incidents),

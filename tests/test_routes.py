@@ -122,6 +122,7 @@ WHO_MAY = [
     ("POST /api/v1/alerts/grafana/", SENDER),
     ("POST /api/v1/alerts/pagerduty/", SENDER),
     ("POST /api/v1/alerts/generic/", SENDER, INCIDENT),
+    ("POST /watchdogs/forget/", ADMIN),
     ("GET /api/v1/changes/", READERS),
     ("POST /api/v1/changes/", SENDER | ENGINEER, {"service": "inventory", "summary": "Version 2"}),
     # Approvals

@@ -1,19 +1,18 @@
 """Turns reports into unsaved alerts. This is the slow part of a delivery, so none of it holds the lock."""
 
-import hashlib
-import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cache
 from itertools import islice, starmap
 from typing import NamedTuple
 
-from django.conf import settings
 from django.utils import timezone
 
 from core.text import shorten, storable
 from incidents.alerts.models import Alert
-from incidents.models import MAX_TITLE, Service
-from integrations.alerts.reports import Report, folded
+from incidents.alerts.placing import Catalog, Place, key_of, slug
+from incidents.models import MAX_TITLE
+from integrations.alerts.reports import Report
 from masking import mask_secrets
 
 CHUNK_ALERTS = 100
@@ -25,35 +24,17 @@ MAX_TEXT = 2000
 MASKING_MARGIN = 5000
 
 
-def key_of(*parts: str) -> str:
-    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:32]
-
-
-class Place(NamedTuple):
-    """Alerts with the same place share an incident."""
-
-    service: Service | None
-    group: str = ""  # without a service: the unknown service's name, or else the alert's, as a key
-    unknown_service: str = ""
-    former: Service | None = None  # that name's service, before it was retired or renamed
-
-
 class Draft(NamedTuple):
     report: Report
     place: Place
     alert: Alert  # unsaved
 
 
-def _slug(name: str) -> str:
-    """PagerDuty's "API Service" is api-service."""
-    return re.sub(r"\s+", "-", name.lower())
-
-
 def _scope(named: tuple[str, ...]) -> str:
-    return key_of(*map(_slug, named)) if named else ""
+    return key_of(*map(slug, named)) if named else ""
 
 
-def _masked(text: str, limit: int) -> str:
+def masked(text: str, limit: int) -> str:
     return shorten(mask_secrets(storable(text[: limit + MASKING_MARGIN])), limit)
 
 
@@ -67,31 +48,19 @@ def _masked_label(name: str, value: str) -> tuple[str, str]:
 class Drafter:
     """For one delivery. A storm's alerts are mostly the same text, so each piece is worked on once."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, source: str, due_at: datetime | None) -> None:
+        self.source, self.due_at = source, due_at
         self.now = timezone.now()
-        services = list(Service.objects.all())
-        self.services = {name: one for one in services for name in one.previous_names}
-        self.services |= {one.name: one for one in services}
-        self.service_labels = [label.lower() for label in settings.ALERT_SERVICE_LABELS]
-        self.masked = cache(_masked)
+        self.catalog = Catalog()
+        self.masked = cache(masked)
         self.masked_label = cache(_masked_label)
 
     def _place(self, report: Report) -> Place:
-        named = self._named(report)
-        for name in named:
-            if service := self.services.get(slug := _slug(name)):
-                # Everyone sees an incident with no service, so a restricted one keeps its alerts.
-                if service.restricted or (service.name == slug and not service.retired_at):
-                    return Place(service)
-                return Place(None, key_of("service", name.lower()), slug, service)
-        if named:
-            return Place(None, key_of("service", named[0].lower()), _masked(named[0], MAX_LABEL))
-        return Place(None, key_of("alert", report.name))
-
-    def _named(self, report: Report) -> tuple[str, ...]:
-        labels = map(folded(report.labels).get, self.service_labels)
-        return (report.service,) if report.service else tuple(filter(None, labels))
+        place = self.catalog.place(report)
+        return place._replace(
+            unknown_service=self.masked(place.unknown_service, MAX_LABEL),
+            unknown_object=self.masked(place.unknown_object, MAX_LABEL),
+        )
 
     def _alert(self, key: str, report: Report) -> Alert:
         is_link = report.url.startswith(("https://", "http://")) and len(report.url) <= MAX_TEXT
@@ -99,7 +68,7 @@ class Drafter:
         started_at = report.started_at or ended_at
         return Alert(
             key=key,
-            scope=_scope(self._named(report)),
+            scope=_scope(self.catalog.named(report)),
             source=self.source,
             status=report.status,
             severity=report.severity,
@@ -111,6 +80,7 @@ class Drafter:
             started_at=started_at,
             ended_at=None if report.status == "firing" else min(ended_at, self.now),
             as_of=report.at,
+            due_at=self.due_at if report.status == "firing" else None,
         )
 
     def chunks(self, reports: list[Report]) -> Iterator[list[Draft]]:
@@ -131,7 +101,8 @@ class Drafter:
         met: set[Place] = set()
         for key in sorted(by_key, key=rank):
             for report in by_key[key]:
-                draft = Draft(report, self._place(report), self._alert(key, report))
+                place = places[key] if report is by_key[key][0] else self._place(report)
+                draft = Draft(report, place, self._alert(key, report))
                 met.add(draft.place)
                 if len(chunk) == CHUNK_ALERTS or len(met) > CHUNK_INCIDENTS:
                     yield chunk

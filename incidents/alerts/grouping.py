@@ -8,8 +8,22 @@ from core.web import live
 from incidents import actions, signals
 from incidents.alerts.drafts import Draft
 from incidents.alerts.models import Alert
+from incidents.alerts.placing import Place
 from incidents.models import MAX_TITLE, UNRESOLVED, Incident
 from incidents.runbooks import queries as runbooks
+
+
+def _why_apart(place: Place) -> str:
+    if place.unknown_object:
+        kept = f" It is kept with {place.service}, which is restricted, in case it is part of it."
+        unknown = f"The alert is about {place.unknown_object} in Kubernetes, which is no service's workload."
+        return unknown + kept if place.service else unknown
+    fate = "is not in the catalog"
+    if place.former:
+        fate = "is retired" if place.former.retired_at else f"is now called {place.former}"
+    return (
+        f"The alert names the service {place.unknown_service}, which {fate}." if place.unknown_service else ""
+    )
 
 
 def incident_for(draft: Draft, *, actor: str) -> Incident:
@@ -19,10 +33,8 @@ def incident_for(draft: Draft, *, actor: str) -> Incident:
     if found := theirs.filter(status__in=UNRESOLVED).first():
         return found
     title = ": ".join(dict.fromkeys(filter(None, [alert.name, alert.summary])))
-    fate = "is not in the catalog"
-    if place.former:
-        fate = "is retired" if place.former.retired_at else f"is now called {place.former}"
-    unknown = f"The alert names the service {place.unknown_service}, which {fate}."
+    if place.unknown_object:
+        title = f"{title} ({place.unknown_object})"
     linked = runbooks.find(draft.report.runbook)
     incident = Incident(
         service=place.service,
@@ -32,7 +44,7 @@ def incident_for(draft: Draft, *, actor: str) -> Incident:
         title=shorten(" ".join(title.split()), MAX_TITLE),
         severity=alert.severity,
         runbook=linked.slug if linked else place.service.runbook if place.service else "",
-        summary="\n\n".join(filter(None, [alert.description, unknown if place.unknown_service else ""])),
+        summary="\n\n".join(filter(None, [alert.description, _why_apart(place)])),
     )
     return actions.add_incident(incident, actor=actor, more_coming=True)
 
@@ -48,6 +60,8 @@ def escalate(incident: Incident, severity: str, *, actor: str) -> None:
 def _state(incident: Incident) -> str:
     if incident.unsent_alerts or incident.alerts.filter(status=Alert.Status.FIRING).exists():
         return Incident.AlertState.FIRING
+    if incident.alerts.filter(status=Alert.Status.SILENCED).exists():
+        return Incident.AlertState.SILENCED
     unrecovered = Q(status=Alert.Status.VANISHED, latest=True) | Q(status=Alert.Status.MOVED)
     if incident.alerts.filter(unrecovered).exists():
         return Incident.AlertState.VANISHED

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
+from datetime import datetime
 
 from django.utils import timezone
 
@@ -10,14 +11,20 @@ from accounts.models import Token
 from audit.recording import audited
 from core.web import live
 from incidents import signals
-from incidents.alerts import grouping
-from incidents.alerts.drafts import Draft, Drafter, Place, key_of
+from incidents.alerts import grouping, repeats, watchdogs
+from incidents.alerts.drafts import Draft, Drafter
 from incidents.alerts.models import Alert, AlertPost
 from incidents.alerts.news import News, news_of
+from incidents.alerts.placing import Place, key_of
 from incidents.models import UNRESOLVED, Incident
 from integrations.alerts.reports import Delivery
 
-CHANGING = ["latest", "status", "severity", "ended_at", "as_of"]
+CHANGING = ["latest", "status", "severity", "ended_at", "as_of", "due_at"]
+# What becomes of a firing when a later one begins.
+SUPERSEDED: dict[str, str] = {
+    Alert.Status.FIRING: Alert.Status.RESOLVED,
+    Alert.Status.SILENCED: Alert.Status.VANISHED,
+}
 
 
 class _Chunk:
@@ -79,12 +86,13 @@ class _Chunk:
             self.changed.add(last)
         if news in (News.OUTLASTED, News.FIRING):
             del self.latest[last.key][last.scope], self.reported[last.key, last.scope]
+            last.due_at = None
             if alert.status != Alert.Status.FIRING:  # one ending may stand for the alerts of several services
                 draft = draft._replace(alert=(alert := copy(alert)))
                 alert.scope = last.scope
         if news is News.CHANGE:
-            last.status, last.as_of = alert.status, alert.as_of or last.as_of
-            last.ended_at = last.ended_at or alert.ended_at
+            last.ended_at = alert.ended_at if last.is_unheard else last.ended_at or alert.ended_at
+            last.status, last.as_of, last.due_at = alert.status, alert.as_of or last.as_of, alert.due_at
             if alert.status == Alert.Status.FIRING:
                 last.severity = alert.severity
         elif news is News.OUTLASTED:
@@ -94,8 +102,7 @@ class _Chunk:
             last.latest, alert.previous_start = False, last.started_at
             if last.status != Alert.Status.RESOLVED:
                 alert.incident_id = last.incident_id  # so that how this one ends still counts there
-            if last.status == Alert.Status.FIRING:
-                last.status = Alert.Status.RESOLVED
+            last.status = SUPERSEDED.get(last.status, last.status)
             self._add(draft)
 
     def _add(self, draft: Draft) -> None:
@@ -105,7 +112,7 @@ class _Chunk:
         self.latest[alert.key][alert.scope] = self.reported[alert.key, alert.scope] = alert
         self.new.append(alert)
 
-    def save(self, group: str, left_out: int) -> None:
+    def save(self, group: str, left_out: int, due_at: datetime | None) -> None:
         changed = list(self.changed)
         worst: dict[int | None, str] = {}
         for alert in self.reported.values():
@@ -117,6 +124,9 @@ class _Chunk:
         Alert.objects.bulk_create(
             changed, update_conflicts=True, unique_fields=["id"], update_fields=CHANGING
         )
+        if due_at:
+            repeated = [alert.pk for alert in self.reported.values() if alert.pk]
+            Alert.objects.filter(pk__in=repeated, status=Alert.Status.FIRING).update(due_at=due_at)
         Alert.objects.bulk_create(self.new)
         with_new = {alert.incident_id for alert in self.new}
         touched = with_new | {alert.incident_id for alert in changed} | (set(worst) if left_out else set())
@@ -152,14 +162,19 @@ def _nothing_unsent(group: str, actor: str, token: Token | None) -> None:
 def store(delivery: Delivery, *, source: str, actor: str, token: Token | None = None) -> None:
     group = f"group-{key_of(source, delivery.group)}"
     concerned: set[int] = set()
+    timing = repeats.Timing(delivery, source) if delivery.route is not None else None
+    due_at = timing.due_at if timing else None
     # Drafting between transactions leaves the lock free, so that signing goes on during a storm.
-    for drafts in Drafter(source).chunks(delivery.reports):
+    for drafts in Drafter(source, due_at).chunks(delivery.reports):
         with audited():
             chunk = _Chunk(drafts, actor, token)
             for draft in drafts:
                 chunk.take(draft)
-            chunk.save(group, delivery.left_out)
+            chunk.save(group, delivery.left_out, due_at)
         concerned |= chunk.incidents.keys()
+    if timing:
+        watchdogs.hear(delivery.watchdogs, source, timing.due_at)
+        timing.save()
     if not delivery.left_out:
         _nothing_unsent(group, actor, token)
     signals.delivery_stored.send(Incident, incidents=concerned)

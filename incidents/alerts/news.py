@@ -24,9 +24,10 @@ class News(Enum):
 
 
 def news_of(report: Report, last: Alert, incident: Incident | None) -> News:
-    progress, known = PROGRESS.index(report.status), PROGRESS.index(last.status)
+    status = "firing" if last.is_unheard else last.status  # as its monitor last told it
+    progress, known = PROGRESS.index(report.status), PROGRESS.index(status)
     resolved_at = None
-    if incident and not incident.is_open and report.status == last.status == "firing":
+    if incident and not incident.is_open and report.status == status == "firing":
         resolved_at = incident.resolved_at or incident.opened_at  # a file may have resolved it, with no time
     if not report.started_at:
         if report.at and last.as_of and (report.at, progress) <= (last.as_of, known):
@@ -35,17 +36,17 @@ def news_of(report: Report, last: Alert, incident: Incident | None) -> News:
                 return News.NONE
         if resolved_at and not report.follow_up:
             return News.OUTLASTED
-        return News.FIRING if report.status == "firing" != last.status else News.CHANGE
+        return News.FIRING if report.status == "firing" != status else News.CHANGE
     if report.started_at > last.started_at:
         return News.FIRING
     if report.started_at < last.started_at and not _overlaps(report, last):
         is_new = report.started_at != last.previous_start and _misdated(last.started_at, report.started_at)
         return News.FIRING if is_new else News.NONE
-    if report.status == "firing" != last.status and last.as_of and last.as_of > timezone.now() + CLOCK_SKEW:
+    if report.status == "firing" != status and last.as_of and last.as_of > timezone.now() + CLOCK_SKEW:
         return News.FIRING  # by its own date, the ending has not happened yet
     if resolved_at and timezone.now() > resolved_at + GRACE:
         return News.OUTLASTED
-    return News.CHANGE if progress > known else News.NONE
+    return News.CHANGE if progress > known or last.is_unheard else News.NONE
 
 
 def _misdated(known: datetime, told: datetime) -> bool:

@@ -108,7 +108,7 @@ def _accept(request: HttpRequest, source: str) -> JsonResponse:
         logger.warning("Skipped %d of the alerts from %s. %s", len(skipped), actor, skipped[0])
     # Only what follows from the body itself, so that a sender learns nothing of services or incidents.
     return JsonResponse(
-        Delivered(accepted=len(delivery.reports), skipped=len(skipped), reasons=skipped[:MAX_SKIPPED_LISTED])
+        Delivered(accepted=delivery.accepted, skipped=len(skipped), reasons=skipped[:MAX_SKIPPED_LISTED])
     )
 
 

@@ -8,6 +8,10 @@ from integrations.alerts import reports
 from integrations.alerts.reports import Delivery, Json, Report, folded, moment, section, text, words
 from integrations.errors import IntegrationError
 
+# kube-prometheus's alerts that report no fault. DeadMansSwitch is Watchdog's earlier name.
+WATCHDOGS = ("Watchdog", "DeadMansSwitch")
+INHIBITOR = "InfoInhibitor"
+
 
 def read_alert(alert: Json) -> Report:
     labels, notes = words(alert.get("labels")), folded(words(alert.get("annotations")))
@@ -40,4 +44,18 @@ def read(body: Any, read_one: Callable[[Json], Report | None] = read_alert) -> D
     cut = text(body.get("truncatedAlerts"))[:9]
     # The group's own status is `resolved` only when the alerts that were cut are too.
     left_out = int(cut) if cut.isdecimal() and body.get("status") != "resolved" else 0
-    return Delivery(found, skipped, group=text(body.get("groupKey")), left_out=left_out)
+    group = text(body.get("groupKey"))
+    route = (
+        text(body.get("externalURL")),
+        text(body.get("receiver")),
+        group.rpartition(":{")[0],
+    )  # ROUTE:{LABELS}
+    return Delivery(
+        [report for report in found if report.name not in (*WATCHDOGS, INHIBITOR)],
+        skipped,
+        group=group,
+        left_out=left_out,
+        route=" ".join(route),
+        watchdogs=[report for report in found if report.name in WATCHDOGS],
+        ignored=sum(report.name == INHIBITOR for report in found),
+    )

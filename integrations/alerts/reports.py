@@ -47,6 +47,13 @@ class Delivery:
     skipped: list[str] = field(default_factory=list)  # why, for each alert that could not be read
     group: str = ""  # the sender's name for the alerts that it sends together
     left_out: int = 0  # how many of them it cut from this delivery, while some still fire
+    route: str | None = None  # from a monitor that repeats what still fires: alerts on one route repeat alike
+    watchdogs: list[Report] = field(default_factory=list)
+    ignored: int = 0  # alerts that only steer the monitor itself
+
+    @property
+    def accepted(self) -> int:
+        return len(self.reports) + len(self.watchdogs) + self.ignored
 
 
 def decode(body: bytes) -> Any:

@@ -16,6 +16,7 @@ from core.jobs import heartbeats, work
 from core.jobs.periodic import repeat
 from core.web import live
 from incidents import health
+from incidents.alerts import repeats, silences, watchdogs
 from seconder.runtime import background
 
 
@@ -29,6 +30,10 @@ def periodic_tasks() -> list[tuple[Callable[[], object], float]]:
         (execution.cancel_unstartable, 5),
         (investigations.start_waiting, 1),
         (health.Checks(settings.HEALTH_INTERVAL_S).start_due, min(settings.HEALTH_INTERVAL_S / 2, 1)),
+        (silences.expire_unheard, 5),
+        (silences.Poll().run, silences.POLL_EVERY_S),
+        (watchdogs.announce_quiet, 5),
+        (repeats.prune, 3600),
         (triggers.guard, triggers.CHECK_EVERY_S),
         (attempts.close_windows, attempts.CLOSE_EVERY_S),
         (checkpointing.make, settings.CHECKPOINT_INTERVAL_S),
