@@ -27,8 +27,10 @@ from core.errors import Refusal, listing
 from core.jobs import heartbeats
 from core.pubsub import redis_pubsub
 from incidents import health
+from incidents.alerts import watchdogs
 from incidents.models import Service
 from integrations import logs, prometheus
+from integrations.alerts import alertmanager_api
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
 from integrations.files.text import FileError
@@ -57,10 +59,13 @@ def findings() -> Iterator[Finding]:
         yield from _checkpoints()
         yield _people()
         yield from _services()
+        yield from _watchdogs()
         yield from _tools()
         yield from _policy()
     if os.environ.get("PROMETHEUS_URL", "").strip():
         yield _checked("Prometheus", prometheus.check)
+    if alertmanager_api.is_configured():
+        yield _checked("Alertmanager", alertmanager_api.check)
     if settings.OIDC_ISSUER:
         yield _checked("single sign-on", provider.check)
     if settings.AGENT_MCP_URL or allowing.allowed():
@@ -207,6 +212,12 @@ def _metrics(service: Service) -> Finding:
     if empty:
         return Finding("warn", subject, f"No series in the last hour for {listing(empty)}. Check the labels.")
     return Finding("ok", subject, "Each query has series.")
+
+
+def _watchdogs() -> Iterator[Finding]:
+    if quiet := list(map(str, watchdogs.quiet())):
+        cure = "Check Prometheus and Alertmanager."
+        yield Finding("warn", "monitoring", f"It has gone quiet: {listing(quiet)} stopped arriving. {cure}")
 
 
 def _tools() -> Iterator[Finding]:

@@ -28,6 +28,8 @@ def _how(incident: Incident) -> str:
     how = f"Set the status of {incident.id} to resolved. Nothing outside Seconder is touched."
     if incident.alert_state == Incident.AlertState.FIRING:
         how += " It still has alerts firing, which will open a new incident if they go on."
+    elif incident.alert_state == Incident.AlertState.SILENCED:
+        how += " Its alerts are silenced, which is no recovery."
     return how
 
 

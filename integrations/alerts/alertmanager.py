@@ -45,11 +45,8 @@ def read(body: Any, read_one: Callable[[Json], Report | None] = read_alert) -> D
     # The group's own status is `resolved` only when the alerts that were cut are too.
     left_out = int(cut) if cut.isdecimal() and body.get("status") != "resolved" else 0
     group = text(body.get("groupKey"))
-    route = (
-        text(body.get("externalURL")),
-        text(body.get("receiver")),
-        group.rpartition(":{")[0],
-    )  # ROUTE:{LABELS}
+    # A group's key is ROUTE:{LABELS}.
+    route = text(body.get("externalURL")), text(body.get("receiver")), group.rpartition(":{")[0]
     return Delivery(
         [report for report in found if report.name not in (*WATCHDOGS, INHIBITOR)],
         skipped,

@@ -8,6 +8,7 @@ import pytest
 from django.utils import timezone
 
 from approvals.models import Proposal
+from approvals.operations import resolve
 from incidents.alerts import repeats, silences, watchdogs
 from incidents.alerts.models import Alert, Repeat, Watchdog
 from incidents.models import Incident, Service
@@ -117,6 +118,7 @@ class TestAsking:
         assert lists() == ("firing", ["firing"])
         assert lists("suppressed") == ("silenced", ["silenced"])
         assert "silenced or inhibited" in factories.browser(engineer).get("/incidents/INC-001/").text
+        assert "silenced, which is no recovery" in resolve._how(Incident.objects.get())
         wait(hours=23, minutes=59)
         lists("suppressed")
         wait(minutes=5)

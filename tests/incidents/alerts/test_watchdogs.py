@@ -4,9 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from incidents.alerts import watchdogs
+from seconder import doctor
 from tests.seconder.test_on_call_in_browser import visit  # noqa: F401
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
+from tests.support.http import Reply
 
 QUIET = "Monitoring has gone quiet"
 
@@ -63,6 +65,15 @@ def test_an_admin_forgets_only_those_that_are_quiet(monitor, admin, page, wait):
     assert (QUIET in page(), factories.events("watchdog")) == (False, ["watchdog.forgotten"])
     wait(hours=25)
     assert "cluster=us" in page()
+
+
+def test_doctor_names_a_quiet_monitor_and_an_alertmanager_that_refuses(monitor, server, monkeypatch):
+    monitor.send(watchdog(cluster="eu", end=5))
+    monkeypatch.setenv("ALERTMANAGER_URL", server.url)
+    server.on("/api/v2/alerts", Reply(401))
+    found = {one.subject: f"{one.level} {one.text}" for one in doctor.findings()}
+    assert found["monitoring"].startswith("warn It has gone quiet: Watchdog (cluster=eu)")
+    assert found["Alertmanager"] == "FAIL Alertmanager refused access (HTTP 401). Check ALERTMANAGER_TOKEN."
 
 
 @pytest.mark.system
