@@ -12,6 +12,7 @@ from incidents.service_settings import ServiceSettings
 SERVICE_NAME = r"[a-z0-9][a-z0-9._-]{0,99}"
 MAX_TITLE = 300
 MAX_SLUG = 300
+MAX_REFERENCE = 100
 MAX_SUMMARY = 20_000
 FAILING = "failing"  # a service's condition, never its status
 
@@ -122,6 +123,7 @@ class Incident(models.Model):
     service = models.ForeignKey(
         Service, models.PROTECT, null=True, blank=True, related_name="incidents", db_index=False
     )
+    reference = models.CharField(max_length=MAX_REFERENCE, blank=True)  # its key in the tracker it came from
     title = models.CharField(max_length=MAX_TITLE)
     severity = models.CharField(max_length=4, choices=Severity)
     status = models.CharField(max_length=13, choices=Status, default=Status.OPEN)

@@ -167,3 +167,4 @@ class IncidentFilter(FilterSet):
     status = OneOf(Incident.Status.values, label="Status")
     severity = OneOf(Incident.Severity.values, label="Severity")
     service = ServiceName(label="Service")
+    reference = CharFilter(label="Reference", lookup_expr="iexact")

@@ -64,6 +64,7 @@ class IncidentRecord(BaseModel):
     opened_at: Time
     resolved_at: Time | None
     summary: str
+    reference: str | None = None  # its key in the tracker it came from
 
     @classmethod
     def of(cls, incident: Incident, *, brief: bool = False) -> Self:
@@ -77,4 +78,5 @@ class IncidentRecord(BaseModel):
             opened_at=incident.opened_at,
             resolved_at=incident.resolved_at,
             summary=shorten(incident.summary, BRIEF_SUMMARY) if brief else incident.summary,
+            reference=incident.reference or None,
         )

@@ -25,6 +25,7 @@ class Options:
     dry_run: bool = False
     prune: bool = False
     keep: bool = False
+    unknown_services: bool = False
     dates: DateStyle = field(default_factory=DateStyle)
     team: str = ""
     service: str = ""

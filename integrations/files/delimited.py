@@ -40,7 +40,7 @@ def parse_csv(path: Path, text: str, layout: Layout) -> Table:
         if "".join(cells[width:]).strip():
             cause = f"there are more values than the header's {width}. Quote text with {header.delimiter!r}."
             raise FileError(path, cause, line=line)
-        values = {name: cell for index, cell in enumerate(cells[:width]) if (name := known.get(index))}
+        values = layout.values((known[index], cell) for index, cell in enumerate(cells) if index in known)
         table.add(Row(path, values, line))
     return table
 

@@ -33,6 +33,8 @@ class Layout:
     required: tuple[str, ...]
     strict: bool = False  # whether a key beside the list is an error
     defaults: bool = False  # whether `defaults` may stand beside it
+    nested: bool = False  # whether an entry may be nested, as a tracker's API gives it
+    several: tuple[str, ...] = ()  # columns that take every header of theirs, as a list
 
     def match(self, headers: Iterable[str]) -> dict[str, str]:
         """The column of each header that has one. Raises ValueError where two headers are the same."""
@@ -42,10 +44,23 @@ class Layout:
         found: dict[str, str] = {}
         for column, others in self.columns.items():
             names = map(fold, (column, *others))
+            if column in self.several:
+                found |= {header: column for name in names for header in spellings.pop(name, [])}
+                continue
             same = next((spellings.pop(name) for name in names if name in spellings), [])
             if len(same) > 1:
                 raise ValueError(f"{column} is given twice, as {same[0]!r} and {same[1]!r}. Remove one.")
             found |= dict.fromkeys(same, column)
+        return found
+
+    def values(self, cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+        """A row's values, from each cell with its column."""
+        found: dict[str, Any] = {}
+        for column, value in cells:
+            if column in self.several:
+                found.setdefault(column, []).extend(value if isinstance(value, list) else [value])
+            else:
+                found[column] = value
         return found
 
 

@@ -8,8 +8,8 @@ Severity = Literal["SEV1", "SEV2", "SEV3"]
 
 _WORDS: dict[Severity, str] = {
     "SEV1": "critical crit fatal emergency emerg disaster blocker highest urgent page",
-    "SEV2": "high major error err warning warn medium moderate average",
-    "SEV3": "low lowest minor trivial info informational information notice ticket none",
+    "SEV2": "high major error err warning warn medium moderate normal average",
+    "SEV3": "low lowest minor trivial planning info informational information notice ticket none",
 }
 _BY_WORD = {word: severity for severity, words in _WORDS.items() for word in words.split()}
 _NUMBERED = re.compile(r"(?:sev(?:erity)?|s|p|prio(?:rity)?)?[\s_:#–-]*0?([0-5])(?:\.0)?(?:[\s:(–-]+[^\d]*)?")

@@ -9,11 +9,12 @@ from typing import Any
 from integrations.excerpts import one_line
 from integrations.files.delimited import parse_csv
 from integrations.files.documents import Block, parse_json, parse_yaml
+from integrations.files.nested import flatten
 from integrations.files.rows import Layout, Row, Table, fold
 from integrations.files.text import FileError
 
 # What an API puts around its list.
-_WRAPPERS = ("results", "data", "items")
+_WRAPPERS = ("results", "data", "items", "result", "records", "issues")
 _ANCHORS = ("x-", ".")
 
 
@@ -55,14 +56,15 @@ def _table(path: Path, documents: list[Any], layout: Layout) -> Table:
         row = Row(path, {}, item.line) if isinstance(item, Block) else Row(path, {}, item=number)
         if not isinstance(item, dict):
             raise row.error(f"each entry needs keys, such as `{layout.required[0]}: …`.")
+        given = flatten(item) if layout.nested else item
         try:
-            columns = match(tuple(item))
+            columns = match(tuple(given))
         except ValueError as error:
             raise row.error(str(error)) from None
-        row.values = {columns.get(key) or key: value for key, value in item.items()}
+        row.values = layout.values((columns.get(key) or key, value) for key, value in given.items())
         if isinstance(item, Block):
             row.lines = {columns.get(key, key): line for key, line in item.lines.items()}
-        table.extra.update((key, None) for key in item if key not in columns)
+        table.extra.update((key, None) for key in given if key not in columns)
         return row
 
     for defaults in _take_defaults(path, documents) if layout.defaults else ():

@@ -20,6 +20,7 @@ LOADERS = {
 APPLIES_TO = {
     "prune": ("services", "runbooks", "oncall"),
     "keep": ("services",),
+    "unknown_services": ("incidents",),
     "dates": ("incidents", "oncall"),
     "timezone": ("incidents", "oncall"),
     "team": ("oncall",),
@@ -43,6 +44,11 @@ class Command(commands.Command):
             help="Remove the runbooks or shifts not in PATH; retire the services that it no longer defines.",
         )
         absent.add_argument("--keep", action="store_true", help="Leave those services working.")
+        parser.add_argument(
+            "--unknown-services",
+            action="store_true",
+            help="Load incidents of services that are not loaded, with no service. Everyone sees them.",
+        )
         parser.add_argument("--dates", choices=["dmy", "mdy"], help="Which comes first in 01/02/2025.")
         parser.add_argument("--timezone", help="For times without one, such as Europe/Paris. Default: UTC.")
         scope = parser.add_mutually_exclusive_group()
@@ -61,7 +67,7 @@ class Command(commands.Command):
 def _options(kind: str, given: dict[str, Any]) -> Options:
     for name, kinds in APPLIES_TO.items():
         if given[name] and kind not in kinds:
-            raise Refusal("invalid", f"--{name} is for loading {' or '.join(kinds)}.")
+            raise Refusal("invalid", f"--{name.replace('_', '-')} is for loading {' or '.join(kinds)}.")
     try:
         zone = zone_named(given["timezone"]) if given["timezone"] else None
     except ValueError as error:
@@ -70,6 +76,7 @@ def _options(kind: str, given: dict[str, Any]) -> Options:
         dry_run=given["dry_run"],
         prune=given["prune"],
         keep=given["keep"],
+        unknown_services=given["unknown_services"],
         dates=DateStyle(given["dates"], zone),
         team=given["team"] or "",
         service=given["service"] or "",

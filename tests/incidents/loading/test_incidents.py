@@ -72,7 +72,7 @@ def test_a_dry_run_adds_nothing(load):
     ("row", "message"),
     [
         ("inc-7,,A,P1,,,", "id 'inc-7' is already used at line 2"),
-        ("OPS-1,,A,P1,,,", "id 'OPS-1' must look like INC-001"),
+        ("1.5,,A,P1,,,", "id '1.5' must look like INC-001"),
         ("8,web,A,P1,,,", "service 'web' is not loaded.* Services: inventory"),
         ("8,,,P1,,,", "title is missing"),
         ("8,,A,bad,,,", "severity 'bad' must be"),
