@@ -19,7 +19,6 @@ class Overview:
     dependencies: list[tuple[str, str]]  # a service, and one that it depends on
     by_service: Counter[str]  # open incidents
     by_severity: dict[str, int]
-    monitoring_is_quiet: bool
 
     @property
     def open_incidents(self) -> int:
@@ -43,7 +42,7 @@ class Overview:
             return f"{subject} {'is' if len(names) == 1 else 'are'} {worst}"
         if count := self.open_incidents:
             return "1 incident is open" if count == 1 else f"{count:,} incidents are open"
-        if self.monitoring_is_quiet:
+        if watchdogs.quiet().exists():
             return "Monitoring has gone quiet"
         if not self.statuses:
             return "No services yet"
@@ -67,5 +66,4 @@ def build(user: User) -> Overview:
         dependencies=[(names[one], names[other]) for one, other in links if one in names and other in names],
         by_service=by_service,
         by_severity=by_severity,
-        monitoring_is_quiet=watchdogs.quiet().exists(),
     )

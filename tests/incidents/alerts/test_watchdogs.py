@@ -59,6 +59,12 @@ def test_its_ending_counts_at_once_unless_it_has_fired_since(monitor, page):
     assert QUIET not in page()
 
 
+def test_it_shows_that_alerts_are_connected(monitor, admin):
+    assert "Next: connect alerts" in factories.browser(admin).get("/").text
+    monitor.send(watchdog())
+    assert "Next: connect alerts" not in factories.browser(admin).get("/").text
+
+
 def test_an_admin_forgets_only_those_that_are_quiet(monitor, admin, page, wait):
     monitor.send(watchdog(cluster="eu", end=5), watchdog(cluster="us"))
     factories.browser(admin).post("/watchdogs/forget/")
