@@ -48,6 +48,9 @@ ALERT_SECRETS = {
 OIDC_ISSUER = env.address("SECONDER_OIDC_ISSUER", "https", "http")
 OIDC_CLIENT_ID = env.text("SECONDER_OIDC_CLIENT_ID")
 OIDC_CLIENT_SECRET = env.text("SECONDER_OIDC_CLIENT_SECRET")
+OIDC_CLIENT_AUTH = env.choice(
+    "SECONDER_OIDC_CLIENT_AUTH", "auto", "client_secret_basic", "client_secret_post"
+)
 OIDC_NAME = env.text("SECONDER_OIDC_NAME", "single sign-on")
 OIDC_SCOPES = env.text("SECONDER_OIDC_SCOPES", "openid profile email")
 OIDC_USERNAME_CLAIM = env.text("SECONDER_OIDC_USERNAME_CLAIM", "preferred_username")

@@ -41,6 +41,16 @@ class Identity:
     groups: list[str]
 
 
+def _client_authentication(offered: list[str]) -> str:
+    """Discovery lists the provider's methods, not this client's. A client has Basic unless registered otherwise."""
+    if not settings.OIDC_CLIENT_SECRET:
+        return "none"
+    if settings.OIDC_CLIENT_AUTH != "auto":
+        return str(settings.OIDC_CLIENT_AUTH)
+    only_post = "client_secret_post" in offered and "client_secret_basic" not in offered
+    return "client_secret_post" if only_post else "client_secret_basic"
+
+
 @contextmanager
 def _provider() -> Iterator[DjangoOAuth2App]:
     """Discovered afresh each time, so that new keys work at once and an outage shows before the redirect."""
@@ -58,9 +68,7 @@ def _provider() -> Iterator[DjangoOAuth2App]:
     )
     try:
         methods = client.load_server_metadata().get("token_endpoint_auth_methods_supported") or []
-        # Providers disagree on how to encode Basic.
-        if client.client_secret and "client_secret_post" in methods:
-            client.client_kwargs["token_endpoint_auth_method"] = "client_secret_post"
+        client.client_kwargs["token_endpoint_auth_method"] = _client_authentication(methods)
         yield client
     except RequestException as error:
         logger.warning("The single sign-on provider is not answering: %s", error)
@@ -68,6 +76,13 @@ def _provider() -> Iterator[DjangoOAuth2App]:
         raise ProviderDown("provider_down", detail) from None
     except (AuthlibBaseError, JoseError, *_MALFORMED_REPLY) as error:
         logger.warning("The single sign-on provider's reply was refused: %r", error)
+        if getattr(error, "error", None) in ("invalid_client", "unauthorized_client"):
+            detail = (
+                "The sign-on provider does not accept Seconder's credentials. An admin should check "
+                "SECONDER_OIDC_CLIENT_ID, SECONDER_OIDC_CLIENT_SECRET and SECONDER_OIDC_CLIENT_AUTH. "
+                "Passwords still work."
+            )
+            raise Forbidden("client_refused", detail) from None
         detail = "The sign-on provider's reply could not be trusted. Seconder's log says why. Passwords still work."
         raise Forbidden("provider_reply", detail) from None
 

@@ -17,6 +17,7 @@ from tests.support.http import HANG_UP, SILENCE, Reply, Server
 pytestmark = pytest.mark.system
 
 DISCOVERY = "/.well-known/openid-configuration"
+BASIC, POST = "client_secret_basic", "client_secret_post"
 KEY, OTHER_KEY = (ECKey.generate_key("P-256", {"kid": "one"}) for _ in range(2))
 
 
@@ -78,10 +79,38 @@ def test_a_good_reply_signs_in_and_the_code_is_bound_by_pkce(scripted):
     assert scripted.exchange.headers["Authorization"] == f"Basic {base64.b64encode(b'seconder:s3').decode()}"
 
 
-def test_the_secret_goes_in_the_form_where_the_provider_takes_that(scripted):
-    scripted.metadata["token_endpoint_auth_methods_supported"] = ["client_secret_post"]
+@pytest.mark.parametrize(
+    ("offered", "setting", "in_form"),
+    [
+        ([POST, BASIC], "auto", False),
+        ([POST, "private_key_jwt"], "auto", True),
+        ([POST, BASIC], POST, True),
+        ([POST], BASIC, False),
+    ],
+)
+def test_the_secret_is_sent_in_one_way(scripted, settings, offered, setting, in_form):
+    settings.OIDC_CLIENT_AUTH, settings.OIDC_CLIENT_SECRET = setting, "a+b:c%"
+    scripted.metadata["token_endpoint_auth_methods_supported"] = offered
     assert scripted.sign_in().url == "/"
-    assert b"client_secret=s3" in scripted.exchange.body
+    form, header = (
+        dict(parse_qsl(scripted.exchange.body.decode())),
+        scripted.exchange.headers.get("Authorization"),
+    )
+    basic = f"Basic {base64.b64encode(b'seconder:a%2Bb%3Ac%25').decode()}"  # RFC 6749, 2.3.1
+    assert (form.get("client_secret"), header) == (("a+b:c%", None) if in_form else (None, basic))
+
+
+def test_a_public_client_sends_only_its_id(scripted, settings):
+    settings.OIDC_CLIENT_SECRET = ""
+    assert scripted.sign_in().url == "/"
+    assert b"client_id=seconder" in scripted.exchange.body
+    assert not scripted.exchange.headers.get("Authorization")
+
+
+def test_a_refused_client_is_told_which_settings_to_check(scripted, client):
+    page = scripted.sign_in(reply=Reply(401, json={"error": "invalid_client"}))
+    assert (page.status_code, "SECONDER_OIDC_CLIENT_AUTH" in page.text) == (403, True)
+    assert client.get("/").status_code == 302
 
 
 def test_an_issuer_may_end_in_a_slash(scripted):
@@ -105,7 +134,7 @@ def test_an_issuer_may_end_in_a_slash(scripted):
         {"reply": Reply(json={"access_token": "a", "id_token": 7})},
         {"reply": Reply(json=[])},
         {"reply": Reply(body="<html>")},
-        {"reply": Reply(401, json={"error": "invalid_client"})},
+        {"reply": Reply(400, json={"error": "invalid_grant"})},
     ],
     ids=lambda wrong: next(iter(wrong)),
 )
