@@ -12,7 +12,7 @@ from audit.checkpoints.checkpoint_file import Checkpoint
 from audit.models import Entry, links
 from audit.signing.envelope import Untrusted
 
-CHUNK = 200
+CHUNK = 200  # entries in one query
 
 
 @dataclass(frozen=True)
@@ -84,12 +84,19 @@ def _rewritten(first: int, last: int) -> str:
 
 
 def _read(start: int, chunk: int = CHUNK) -> Iterator[Link]:
-    """One query, and so one snapshot. From entry 1 it has no lower bound, for a forged entry 0 or -1."""
-    rows = Entry.objects.filter(seq__gte=start) if start > 1 else Entry.objects.all()
+    """From entry 1 it has no lower bound, for a forged entry 0 or -1."""
+    ordered = Entry.objects.order_by("seq")
+    rows = (ordered.filter(seq__gte=start) if start > 1 else ordered)[:CHUNK]
     link = None
     try:
-        for link in links(rows.order_by("seq"), chunk):
-            yield link
+        while True:
+            before = link
+            for link in links(rows, chunk):
+                yield link
+            if link is None or link is before:
+                return
+            # From the last one again, so that a forged second entry of that number is not passed over.
+            rows = ordered.filter(seq__gte=link.seq)[1 : CHUNK + 1]
     except OperationalError as error:
         # SQLite stores any bytes as text, and one such value spoils its whole chunk.
         if "decode to UTF-8" not in str(error):

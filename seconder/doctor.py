@@ -102,8 +102,9 @@ def _database() -> str:
 
 
 def _redis() -> str:
-    if not redis_pubsub.answers():
-        raise IntegrationError("Redis does not answer, or refuses us. Check REDIS_URL and the server.")
+    if error := redis_pubsub.trouble():
+        said = one_line(str(error)).rstrip(".")
+        raise IntegrationError(f"Redis cannot be used: {said}. Check REDIS_URL and the server.")
     return "Redis answers."
 
 

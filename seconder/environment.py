@@ -7,7 +7,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import environ
 import platformdirs
@@ -70,6 +70,21 @@ def address(name: str, *schemes: str) -> str:
     return value
 
 
+def redis_address(name: str) -> str:
+    """With the certificate check spelt out: where it is missing or misspelt, kombu checks nothing."""
+    url = address(name, "redis", "rediss")
+    server, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    if not url.startswith("rediss://"):
+        if any(option.startswith("ssl_") for option in options):
+            raise ImproperlyConfigured(f"{name} has options for TLS, so it must start with rediss://.")
+        return url
+    check = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
+    if check not in ("required", "optional", "none"):
+        raise ImproperlyConfigured(f"{name} takes ssl_cert_reqs=required, optional or none.")
+    return f"{server}?{urlencode(options | {'ssl_cert_reqs': check}, quote_via=quote)}"
+
+
 def data_folder() -> Path:
     folder = Path(text("SECONDER_DATA_DIR", platformdirs.user_data_dir("seconder"))).expanduser().resolve()
     try:
@@ -111,6 +126,8 @@ def database(data_dir: Path) -> dict[str, Any]:
             "keepalives_count": 3,
         }
         config["OPTIONS"] = {**timeouts, "tcp_user_timeout": 11_000, **config.get("OPTIONS", {})}
+        # Behind PgBouncer, the next fetch may go to another connection. So a long read pages by its key.
+        config["DISABLE_SERVER_SIDE_CURSORS"] = True
         return config
     return {
         "ENGINE": "django.db.backends.sqlite3",

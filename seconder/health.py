@@ -30,7 +30,7 @@ def ready(request: HttpRequest) -> JsonResponse:
     if settings.REDIS_URL:
         from core.pubsub import redis_pubsub  # slow to import
 
-        checks["broker"] = redis_pubsub.answers()
+        checks["broker"] = not redis_pubsub.trouble()
     ok = all(checks.values())
     state = {"status": "ok" if ok else "unavailable", "checks": checks}
     return JsonResponse(state, status=200 if ok else 503)

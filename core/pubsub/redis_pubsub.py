@@ -36,7 +36,11 @@ class PubSub:
                     yield message["data"].decode() if message["type"] == "message" else None
 
 
-def answers() -> bool:
-    with suppress(redis.RedisError), redis.Redis.from_url(settings.REDIS_URL, **TIMEOUTS) as client:
-        return bool(client.ping())
-    return False
+def trouble() -> redis.RedisError | None:
+    """Why Redis does not answer a ping, if it does not."""
+    try:
+        with redis.Redis.from_url(settings.REDIS_URL, **TIMEOUTS) as client:
+            client.ping()
+    except redis.RedisError as error:
+        return error
+    return None

@@ -42,9 +42,12 @@ def dump(model: type[Model], file: IO[bytes]) -> int:
     """The first line names the columns. Returns the number of rows."""
     names, count = list(_fields(model)), 0
     file.write(json.dumps(names).encode() + b"\n")
-    for row in model._base_manager.order_by("pk").values_list(*names).iterator(BATCH):
-        file.write(json.dumps(row, default=str).encode() + b"\n")  # str() keeps a time's microseconds
-        count += 1
+    rest = rows = model._base_manager.order_by("pk").values_list(*names)
+    while batch := list(rest[:BATCH]):
+        for row in batch:
+            file.write(json.dumps(row, default=str).encode() + b"\n")  # str() keeps a time's microseconds
+        count += len(batch)
+        rest = rows.filter(pk__gt=batch[-1][names.index(model._meta.pk.attname)])
     return count
 
 

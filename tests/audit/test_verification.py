@@ -46,6 +46,18 @@ def test_an_honest_log_verifies(log):
     ]
 
 
+def test_a_second_entry_of_one_number_is_seen_where_a_batch_ends(log, monkeypatch):
+    monkeypatch.setattr(verification, "CHUNK", 5)
+    assert "10 entries" in audit("verify")
+    tamper(
+        "CREATE TABLE keyless AS SELECT * FROM audit_entry",
+        "ALTER TABLE audit_entry RENAME TO put_aside",
+        "ALTER TABLE keyless RENAME TO audit_entry",
+        copy_of(5, to=5),
+    )
+    assert "Entry 5 was inserted" in refusal("verify")
+
+
 def test_with_no_checkpoint_it_says_what_would_not_show(db):
     assert "0 entries" in audit("verify")
     write()

@@ -69,6 +69,14 @@ def backup(tmp_path, chat, model, target, engineer, approver, workers, settings)
     return back_up(tmp_path / "backup.zip")
 
 
+def test_a_table_is_whole_across_batches(backup, tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH", 2)
+    before, after = contents(backup), contents(back_up(tmp_path / "again.zip"))
+    assert after["audit_entry"][: len(before["audit_entry"])] == before.pop("audit_entry")
+    assert len(before["agent_event"]) > 2
+    assert before.items() <= after.items()
+
+
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_a_round_trip_keeps_everything_and_ends_what_was_open(backup, tmp_path, database, request):
     url = request.getfixturevalue("postgres").database() if database == "postgresql" else ""

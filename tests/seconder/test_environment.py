@@ -1,8 +1,11 @@
 import os
+import ssl
 import subprocess
 import sys
 
+import kombu
 import pytest
+import redis
 from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError
 
@@ -23,6 +26,8 @@ from tests.support.stack import Stack
         (lambda: env.whole("X", 1), "1.5"),
         (lambda: env.address("X", "redis"), "localhost:6379"),
         (lambda: env.address("X", "redis"), "redis://:hunter2@host:port"),
+        (lambda: env.redis_address("X"), "rediss://:hunter2@host?ssl_cert_reqs=yes"),
+        (lambda: env.redis_address("X"), "redis://:hunter2@host?ssl_ca_certs=ca.pem"),
     ],
 )
 def test_a_bad_setting_is_named(monkeypatch, read, value):
@@ -35,6 +40,23 @@ def test_a_bad_setting_is_named(monkeypatch, read, value):
 def test_a_blank_setting_is_the_default(monkeypatch):
     monkeypatch.setenv("X", " ")
     assert (env.flag("X", True), env.whole("X", 3), env.address("X", "http")) == (True, 3, "")
+
+
+@pytest.mark.parametrize(
+    ("query", "check"),
+    [
+        ("", ssl.CERT_REQUIRED),
+        ("?ssl_cert_reqs=", ssl.CERT_REQUIRED),
+        ("/2?ssl_cert_reqs=Required", ssl.CERT_REQUIRED),
+        ("?ssl_cert_reqs=CERT_REQUIRED", ssl.CERT_REQUIRED),
+        ("?ssl_cert_reqs=none", ssl.CERT_NONE),
+    ],
+)
+def test_both_of_rediss_clients_check_its_certificate_unless_told_not_to(monkeypatch, query, check):
+    monkeypatch.setenv("X", f"rediss://127.0.0.1{query}")
+    url = env.redis_address("X")
+    assert kombu.Connection(url).ssl["ssl_cert_reqs"] == check
+    assert redis.ConnectionPool.from_url(url).make_connection().cert_reqs == check
 
 
 def test_a_generated_secret_is_private_and_kept(tmp_path):
