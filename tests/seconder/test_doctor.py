@@ -161,6 +161,8 @@ def test_the_judge(doctor, settings):
         server.on("*", Reply(json={"choices": [{"message": {"content": '{"verdict": "allow"}'}}]}), HANG_UP)
         says(doctor()["judge"], "ok", "gives verdicts")
         says(doctor()["judge"], "FAIL", "every call is blocked")
+        server.on("*", Reply(404, json={"error": {"message": "No such model"}}))
+        says(doctor()["judge"], "FAIL", "No such model")
 
 
 def test_an_audit_log_without_its_triggers(doctor):
