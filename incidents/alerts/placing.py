@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -100,7 +101,9 @@ class Catalog:
 
     def _known(self, names: Iterable[str]) -> Place | None:
         for name in names:
-            if service := self.by_name.get(given := slug(name)):
+            if (given := slug(name)) not in self.by_name:
+                given = unicodedata.normalize("NFKC", given).removesuffix(".")  # as typed by hand
+            if service := self.by_name.get(given):
                 # Everyone sees an incident with no service, so a restricted one keeps its alerts.
                 if service.restricted or (service.name == given and not service.retired_at):
                     return Place(service)

@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from core.errors import listing
 from core.text import quote, shorten
-from incidents.alerts.placing import slug
 from incidents.loading.common import Options
 from incidents.models import (
     MAX_REFERENCE,
@@ -67,8 +66,8 @@ _STATUS_WORDS = {
 }
 _STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in words.split()}
 _NUMBERED_STATES = {"1": "open"} | dict.fromkeys("2345", "investigating") | dict.fromkeys("678", "resolved")
-# OPS-12, Q1AB2CD3EF4GH5 or a UUID; not N/A, nor a number that a spreadsheet has mangled.
-_KEY = re.compile(r"(?=.*[a-z])(?=.*\d|.{7})[a-z0-9][\w-]*", re.IGNORECASE | re.ASCII)
+# OPS-12, Q1AB2CD3EF4GH5 or a UUID; not N/A or Subtotal, nor a number that a spreadsheet has mangled.
+_KEY = re.compile(r"(?=.*[A-Za-z])(?=.*\d)\w[\w-]*|[A-Z]{7,}", re.ASCII)
 _SERVICENOW_NUMBER = re.compile(r"INC\d{7,}", re.IGNORECASE)
 MAX_EXPORTED_TEXT = 1_000_000
 
@@ -83,7 +82,12 @@ class Reader:
         stored = list(Service.objects.all())
         self.services = {name: one for one in stored for name in one.previous_names}
         self.services |= {one.name: one for one in stored}
+        by_secrecy = sorted(self.services.items(), key=lambda item: item[1].restricted)
+        self.folded = {fold(name): one for name, one in by_secrecy}
         self.settled: dict[str, dict[str, None]] = defaultdict(dict)
+        for header, column in table.headers.items():
+            if column == "title" and fold(header) in ("summary", "description"):
+                self._note("Titles are read from", header)
 
     @property
     def notes(self) -> list[str]:
@@ -123,11 +127,12 @@ class Reader:
         )
 
     def _texts(self, row: Row, reference: str) -> tuple[str, str]:
-        if not reference:
-            if not (title := row.words("title", MAX_TITLE)):
+        title = row.words("title", MAX_EXPORTED_TEXT if reference else MAX_TITLE)
+        summary = row.text("summary", MAX_EXPORTED_TEXT if reference else MAX_SUMMARY)
+        if not title:
+            if not (reference and row.words("opened_at")):
                 raise row.error("title is missing.")
-            return title, row.text("summary", MAX_SUMMARY)
-        title, summary = row.words("title", MAX_EXPORTED_TEXT), row.text("summary", MAX_EXPORTED_TEXT)
+            self._note("No title, so the first line of the summary, or else the key", reference)
         if len(title) > MAX_TITLE:
             summary = f"{row.text('title', MAX_EXPORTED_TEXT)}\n\n{summary}".strip()
         if len(summary) > MAX_SUMMARY:
@@ -135,16 +140,19 @@ class Reader:
         title = title or " ".join(summary.partition("\n")[0].split()) or reference
         return shorten(title, MAX_TITLE), shorten(summary, MAX_SUMMARY)
 
+    def _named(self, name: str) -> Service | None:
+        return self.services.get(name.lower()) or self.folded.get(fold(name))
+
     def _service(self, row: Row) -> Service | None:
         name = row.words("service")
-        if service := self.services.get(slug(name)):
+        if service := self._named(name):
             return service
         if name and not self.unknown_services:
             cure = "Load services first, or pass --unknown-services"
             raise row.wrong("service", f"is not loaded. {cure}. Services: {listing(self.services)}.")
         parts = (re.split("[,;]", str(cell or "")) for cell in row.values.get("components", []))
         names = [name, *(part.strip() for some in parts for part in some)]
-        if found := [self.services[slug(one)] for one in names if slug(one) in self.services]:
+        if found := list(filter(None, map(self._named, names))):
             return max(found, key=lambda one: one.restricted)  # so that it stays hidden
         for one in filter(None, names):
             self._note("Not loaded as services, so their incidents have none, and everyone sees them", one)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,14 +82,14 @@ def _new(entries: list[Entry], report: Report) -> list[Entry]:
         one = entry.incident
         known = referred.get(one.reference.lower())
         stored = known or present.get(one.number or loaded.get(entry.fingerprint, 0))
-        if stored and one.reference and not known and (stored.reference or not _is_same(stored, one)):
+        if stored and one.reference and not known and not _was_loaded_as(stored, one):
             renumbered.extend([one.reference] * bool(one.number))
             stored, one.number = None, 0
         if not stored:
             one.number = one.number or (last := last + 1)
             new.append(entry)
             return
-        if (known or one.number) and not _is_same(stored, one):
+        if (known or (one.number and not one.reference)) and not _is_same(stored, one):
             raise entry.wrong_key(f"belongs to another incident, {quote(stored.title)}. Change or remove it.")
         one.number = stored.number
         if stored[3:] != (one.service_id, one.title, one.severity, one.status):
@@ -108,11 +108,21 @@ def _new(entries: list[Entry], report: Report) -> list[Entry]:
 
 def _is_same(stored: Stored, one: Incident) -> bool:
     """Whether a row that has an incident's key is about it, though either may have been edited."""
-    if one.reference and stored.reference:
-        return one.undated or stored.opened_at == one.opened_at or fold(stored.title) == fold(one.title)
-    if one.reference:  # a tracker's numbers are its own, and the same fault recurs under one title
-        return fold(stored.title) == fold(one.title) and (one.undated or stored.opened_at == one.opened_at)
-    return stored.service_id == one.service_id or fold(stored.title) == fold(one.title)
+    if fold(stored.title) == fold(one.title):
+        return True
+    if one.reference:
+        return one.undated or stored.opened_at == one.opened_at
+    return stored.service_id == one.service_id
+
+
+def _was_loaded_as(stored: Stored, one: Incident) -> bool:
+    """Whether a tracker's row is here without its key. Its number proves nothing, and titles recur."""
+    if stored.reference:
+        return False
+    if not one.number or stored.opened_at == one.opened_at:
+        return True
+    is_near = one.undated or abs(stored.opened_at - one.opened_at) < timedelta(days=1)  # in another zone
+    return is_near and fold(stored.title) == fold(one.title)
 
 
 def _add(entries: list[Entry], report: Report) -> None:

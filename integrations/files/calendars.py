@@ -87,7 +87,8 @@ def with_levels_applied(path: Path, events: list[Event]) -> list[Event]:
 
 def _with_lines(text: str) -> str:
     """The parser keeps no line numbers, so each event is given its own as a property."""
-    lines = enumerate(text.split("\n"), 1)
+    # An editor may leave spaces at the end of a line. Before a folded line's next part, they are text.
+    lines = enumerate(re.sub(r"(?<! ) ++(?=\n(?![ \t]))", "", text).split("\n"), 1)
     return "\n".join(
         f"BEGIN:VEVENT\nX-LINE:{number}" if line.rstrip().upper() == "BEGIN:VEVENT" else line
         for number, line in lines

@@ -32,6 +32,7 @@ def parse_csv(path: Path, text: str, layout: Layout) -> Table:
     names = [header.columns.get(cell, cell) for cell in header.cells]
     known = {index: name for index, name in enumerate(names) if header.cells[index] in header.columns}
     table = Table(path, extra=dict.fromkeys(name for name in names if name and name not in layout.columns))
+    table.headers = header.columns
     table.skipped = [n for n, line in enumerate(top[: header.line - 1], 1) if re.search(r"\w", line)]
     width = max(index for index, name in enumerate(names) if name) + 1
     for line, cells in progress(_records(path, text, header), "Reading", "rows"):

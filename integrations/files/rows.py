@@ -114,6 +114,7 @@ class Row:
 class Table:
     path: Path
     rows: list[Row] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)  # the known ones as written, with their columns
     extra: dict[str, None] = field(default_factory=dict)  # unknown columns, in order
     skipped: list[int] = field(default_factory=list)  # lines of text that are not rows
     defaults: Row | None = None

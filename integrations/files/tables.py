@@ -64,6 +64,7 @@ def _table(path: Path, documents: list[Any], layout: Layout) -> Table:
         row.values = layout.values((columns.get(key) or key, value) for key, value in given.items())
         if isinstance(item, Block):
             row.lines = {columns.get(key, key): line for key, line in item.lines.items()}
+        table.headers |= columns
         table.extra.update((key, None) for key in given if key not in columns)
         return row
 

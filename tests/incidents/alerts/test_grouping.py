@@ -90,6 +90,11 @@ def test_the_first_listed_label_that_names_a_service_wins(monitor, incidents, se
     assert [one["service"] for one in incidents()] == ["cart"]
 
 
+def test_a_service_is_found_as_people_type_it(monitor, incidents):
+    monitor.send(alert("A", service="Inventory."), alert("B", service="ｉｎｖｅｎｔｏｒｙ"))
+    assert [one["service"] for one in incidents()] == ["inventory"]
+
+
 def test_alerts_without_a_known_service_group_by_its_name_or_else_their_own(monitor, incidents):
     unknown = [alert("A", service="支付"), alert("B", service="支付"), alert("A", service="ghost")]
     nameless = [alert("A", service=None), alert("A", service=None, pod="2"), alert("B", service=None)]

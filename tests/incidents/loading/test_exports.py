@@ -149,6 +149,8 @@ def test_a_workflows_own_statuses(load, cells, status, resolved_at):
     [
         ("key,title,status\nA-1,T,Shipped", "status 'Shipped' must be one of"),
         ("key,title\nA-1,T\na-1,U", "key 'a-1' is already used at line 2"),
+        ("key,title\nA-1,T\nTotal,", "line 3: title is missing"),
+        ("id,title\nSubtotal,2", "id 'Subtotal' must look like"),
         ("id,title\n1,T", "severity is missing"),
         ("id,title,severity\n1.2E+7,T,P1", "must look like INC-001 or OPS-12"),
     ],
@@ -174,12 +176,17 @@ def test_a_number_that_is_taken_here_is_not_mistaken_for_it(load, stock):
 
 def test_what_was_loaded_without_its_key_is_not_loaded_twice(load):
     load("incidents", "id,title,priority,created\n41,A,P1,2025-06-03\n,B,P1,2025-06-03")
-    again = "id,title,priority,created\nINC0000041,A,P1,2025-06-03\nOPS-2,B,P1,2025-06-03"
+    again = "id,title,priority,created\nINC0000041,A,P1,2025-06-03 02:00\nOPS-2,B,P1,2025-06-03"
     assert "Incidents: 2 unchanged" in load("incidents", again)
+    Incident.objects.update(title="Edited")
+    assert "Incidents: 2 unchanged" in load("incidents", again.replace(" 02:00", ""))
 
 
 def test_long_and_missing_texts(load):
-    output = load("incidents", f"key,summary,description\nA-1,{'t' * 400},\nA-2,,{'d' * 30_000}\nA-3,,")
+    rows = [f"A-1,,{'t' * 400},", f"A-2,2025-06-03,,{'d' * 30_000}", "A-3,2025-06-03,,"]
+    output = load("incidents", "\n".join(["key,created,Summary,Description", *rows]))
+    assert "Titles are read from: Summary." in output
+    assert "or else the key: A-2, A-3." in output
     assert "cut at 20,000 characters: A-2." in output
     assert [tuple(map(len, row)) for row in facts("title", "summary")] == [(300, 400), (300, 20_000), (3, 0)]
 
@@ -194,7 +201,7 @@ def test_an_unknown_service_needs_the_operators_word(load):
 
 def test_the_reference_is_shown_and_found_unless_a_component_is_restricted(load, engineer):
     factories.service("vault", restricted=True, owner=Team.objects.create(name="keepers"))
-    load("incidents", f"{JIRA}A,HELP-1,1,Open,Low,,,stock-api,Vault,\nB,HELP-2,2,Open,Low,,,stock-api,,")
+    load("incidents", f"{JIRA}A,HELP-1,1,Open,Low,,,stock-api,Ｖault.,\nB,HELP-2,2,Open,Low,,,stock-api,,")
     api = factories.api(engineer)
     assert api.get("/api/v1/incidents/?reference=HELP-1").json()["results"] == []
     (found,) = api.get("/api/v1/incidents/?reference=help-2").json()["results"]
