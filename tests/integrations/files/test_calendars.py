@@ -28,6 +28,11 @@ def test_repeats_follow_exceptions_swaps_and_summer_time():
     assert found == [("03-17 08", "Ann"), ("03-31 07", "Ann"), ("04-07 07", "Bo")]
 
 
+def test_spaces_at_the_ends_of_lines_count_only_before_a_fold():
+    (event,) = parse(calendar(f"{WEEK}SUMMARY:Ann\n Lee").replace("\n", " \n"))
+    assert (event.summary, event.start.hour) == ("Ann Lee", 8)
+
+
 def test_a_shift_over_new_year_comes_once():
     assert len(parse(calendar("DTSTART;VALUE=DATE:20251229\nDTEND;VALUE=DATE:20260105"))) == 1
 
