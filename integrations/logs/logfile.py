@@ -16,7 +16,7 @@ from integrations.logs.blocks import HEAD_BYTES, MAX_LINE_BYTES, Blocks, without
 from integrations.logs.levels import severity
 from integrations.logs.parsing.carriers import Raw, unwrap
 from integrations.logs.parsing.stamps import Calendar
-from integrations.logs.parsing.traces import ordinary
+from integrations.logs.parsing.traces import ANNOUNCES, ordinary
 from integrations.logs.records import LOOSE_LINES, Record, assemble
 from integrations.logs.repeated_hour import Passes
 from integrations.logs.scan import Filter, Report
@@ -33,6 +33,7 @@ SURVEYED_PLACES = 16  # in a file whose stamps can be read in several ways
 _INTERRUPTED_CRI = re2.compile(rb"std(out|err) P ")
 _INTERRUPTED_DOCKER = re2.compile(rb'([^n]|[^\\]n|\\\\n)","stream"|\\u00(1b|00)')
 _SLOW_QUERY = re.compile(rb";\r?\n(# (?:Time|User@Host): )")
+_SLOW_QUERY_TIME = re.compile(r"# Time: (.*)|SET .*timestamp=(\d+)")
 _UNKNOWN = "?"
 
 
@@ -50,13 +51,13 @@ class LogFile:
             source.zone,
             datetime.fromtimestamp(path.stat().st_mtime, UTC),
             source.date_order,
-            survey=lambda calendar: [*filter(None, (_time(line, calendar) for line in self._surveyed))],
+            survey=lambda calendar: [*filter(None, (self._time(line, calendar) for line in self._surveyed))],
             note=lambda text: report.note(f"{path.name}: {text}"),
         )
         self.blocks = Blocks(path, report)
         head = self.blocks.head
-        self.began = _first_time(head, 0, replace(self.calendar, fold=1))  # at the latest
         self._slow_queries = b"\n# Query_time: " in head
+        self.began = self._first_time(head, 0, replace(self.calendar, fold=1))  # at the latest
         self._interrupted = None
         if head.startswith(b'{"log":'):
             self._interrupted = _INTERRUPTED_DOCKER
@@ -82,16 +83,16 @@ class LogFile:
 
     def _dated(self, blocks: Iterator[bytes], wanted: Filter) -> Iterator[tuple[bytes, datetime | None]]:
         """Each block and its first time. Sets the calendar to the block's pass of a repeated hour."""
-        passes, later = Passes(self.calendar, wanted, _time), None
+        passes, later = Passes(self.calendar, wanted, self._time), None
         for block in blocks:
-            began = _first_time(block, 0, self.calendar)
-            later = later or _last_time(block, self.calendar) or self.calendar.written_by
+            began = self._first_time(block)
+            later = later or self._last_time(block) or self.calendar.written_by
             if began and passes.may_repeat(began, later):
                 parts = passes.split(block)
                 if self.blocks.head.startswith(block[:HEAD_BYTES].rstrip()):
                     passes.finish()
                 for part, self.calendar in parts:
-                    yield part, _first_time(part, 0, self.calendar)
+                    yield part, self._first_time(part)
             else:
                 passes.finish()
                 yield block, began
@@ -118,9 +119,9 @@ class LogFile:
 
         def too_new(offset: int) -> bool:
             sample = without_colour(self.blocks.sample(offset))
-            time = _first_time(sample, 0, self.calendar)
+            time = self._first_time(sample)
             # Reading cannot begin inside a repeated hour, not knowing in which pass it is.
-            certain = time == _first_time(sample, 0, replace(self.calendar, fold=1))
+            certain = time == self._first_time(sample, 0, replace(self.calendar, fold=1))
             return time is not None and certain and wanted.too_new(time)
 
         places = range(0, self.path.stat().st_size, DISORDER_BYTES // 4)
@@ -159,7 +160,7 @@ class LogFile:
             yield block
             return
         for half in (block[middle:], block[: middle - 1]):
-            if not self._outside(half, _first_time(half, 0, self.calendar) if wanted.timed else None, wanted):
+            if not self._outside(half, self._first_time(half) if wanted.timed else None, wanted):
                 yield from self._pieces(half, wanted)
 
     def _next_record(self, block: bytes, offset: int, after: bytes = b"") -> int | None:
@@ -176,15 +177,15 @@ class LogFile:
                 following = chain(_lines(block, place), _lines(after, 0))
                 if not (raw.stream and self._interleaved(raw, following, plain_lines)):
                     return place
-            plain_lines = plain_lines + 1 if plain else 0
+            plain_lines = plain_lines + 1 if plain and not ANNOUNCES.match(raw.head) else 0
             fragmented -= {_UNKNOWN, raw.stream}
             fragmented |= {raw.stream} if raw.partial else set()
         return None
 
     def _begins_record(self, raw: Raw, plain_lines: int) -> bool:
-        if raw.syslog:
-            return plain_lines > 0
         parsed = raw.parse(self.calendar)
+        if raw.syslog:
+            return parsed.headed or bool(parsed.level) or plain_lines > 1
         # An error with no stamp borrows the time before it, so it stays with that line if it can.
         needed = LOOSE_LINES if severity(parsed.level) < severity("error") else PROBED_LINES
         return parsed.headed or plain_lines > needed
@@ -199,28 +200,28 @@ class LogFile:
         """Whether the block's start, middle and end are all on the same wrong side of the time range."""
         if not began or not (wanted.too_old(began) or wanted.too_new(began)):
             return False
-        middle = _first_time(block, block.find(b"\n", len(block) // 2) + 1, self.calendar)
-        ended = _last_time(block, self.calendar)
+        middle = self._first_time(block, block.find(b"\n", len(block) // 2) + 1)
+        ended = self._last_time(block)
         beyond = wanted.too_old if wanted.too_old(began) else wanted.too_new
         return bool(middle and ended and beyond(middle) and beyond(ended))
 
     def _raw(self, line: bytes) -> Raw:
         return unwrap(line.decode(errors="replace"), self.calendar)
 
+    def _first_time(self, block: bytes, offset: int = 0, calendar: Calendar | None = None) -> datetime | None:
+        lines = islice(_lines(block, offset), PROBED_LINES)
+        return next(filter(None, (self._time(line, calendar or self.calendar) for _, line in lines)), None)
 
-def _first_time(block: bytes, offset: int, calendar: Calendar) -> datetime | None:
-    times = (_time(line, calendar) for _, line in islice(_lines(block, offset), PROBED_LINES))
-    return next(filter(None, times), None)
+    def _last_time(self, block: bytes) -> datetime | None:
+        lines = reversed(block.rsplit(b"\n", PROBED_LINES)[1:])
+        return next(filter(None, (self._time(line, self.calendar) for line in lines)), None)
 
-
-def _last_time(block: bytes, calendar: Calendar) -> datetime | None:
-    times = (_time(line, calendar) for line in reversed(block.rsplit(b"\n", PROBED_LINES)[1:]))
-    return next(filter(None, times), None)
-
-
-def _time(line: bytes, calendar: Calendar) -> datetime | None:
-    raw = unwrap(line.decode(errors="replace"), calendar)
-    return raw.time or (raw.parse(calendar).time if ordinary(raw.head) else None)
+    def _time(self, line: bytes, calendar: Calendar) -> datetime | None:
+        raw = unwrap(line.decode(errors="replace"), calendar)
+        if self._slow_queries and not raw.time:  # a statement may hold any time
+            found = _SLOW_QUERY_TIME.match(raw.head)
+            return calendar.read(found[1] or found[2]) if found else None
+        return raw.time or (raw.parse(calendar).time if ordinary(raw.head) else None)
 
 
 def _lines(block: bytes, start: int) -> Iterator[tuple[int, bytes]]:

@@ -76,7 +76,7 @@ def _newest_at_level(source: LogSource, wanted: Filter, count: int) -> tuple[lis
     if sampled and not by_level.out_of_time():
         further = list(islice(read(source, wanted, by_level), count))
         found, report = max(further, found, key=len), by_level
-    if unlevelled or (sampled and seen):
+    if unlevelled:
         among = f" of the newest {seen:,}" if sampled or len(found) == count else ""
         report.note(f"Lines with no level, which the level filter left out: {unlevelled:,}{among}.")
     return found, report

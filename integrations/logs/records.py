@@ -191,4 +191,6 @@ class _Entry(_Draft):
 
 
 def _looks_joined(head: str) -> bool:
-    return head.startswith(("\t", "Stack trace:")) or bool(traces.OPENS.match(head))
+    return head.startswith(("\t", "Stack trace:")) or bool(
+        traces.OPENS.match(head) or traces.FRAME.match(head)
+    )

@@ -45,15 +45,7 @@ class Passes:
         if end.year == MAXYEAR:
             return False
         if end - start > SEASON:
-            return (
-                len(
-                    {
-                        datetime(end.year, month, 1, tzinfo=UTC).astimezone(zone).utcoffset()
-                        for month in (1, 7)
-                    }
-                )
-                > 1
-            )
+            start, end = (datetime(end.year, month, 1, tzinfo=UTC) for month in (1, 7))
         return (start - HOUR).astimezone(zone).utcoffset() != (end + HOUR).astimezone(zone).utcoffset()
 
     def split(self, block: bytes) -> list[tuple[bytes, Calendar]]:

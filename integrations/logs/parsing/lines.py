@@ -32,10 +32,12 @@ _INNER = re.compile(
 )
 _BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
 _BRACKETED = re.compile(_BRACKETS)
-_LOGGER = r"[\w$]++(?:(?:\.[\w$]++){2,}+(?<!Error)(?<!Exception)(?=: | +[\[:-])|[.$][\w.$]++(?= ++: ))"
+_LOGGER = r"(?=[a-z])[\w$]++(?:\.[\w$]++){2,}+(?<!Error)(?<!Exception)"
 # What stands between level and message: threads, request ids, loggers' paths, process numbers, separators.
+# The message begins at the latest after a logger and its colon or dash.
 _FILLER = re.compile(
-    rf"(?:[\s,|:\]-]++|{_BRACKETS}(?=[\s\[:].)|(?=[a-z]){_LOGGER}|\d++(?= ---|#)|#\d++:(?: \*\d++)?)*+"
+    rf"(?:[\s,|:\]-]++|{_BRACKETS}(?=[\s\[:].)|{_LOGGER}(?= +\[)|\d++(?= ---|#)|#\d++:(?: \*\d++)?|<[\d.]++> )*+"
+    rf"(?:(?:{_LOGGER}(?::| ++-)|(?<=\] )\S++ ++:|(?=\S*\.)\S++ ++:)(?: ++|$))?"
 )
 _SENTENCE = re.compile(r"(?<![^ ])[A-Za-z][a-z]+ [a-z]+ ")
 

@@ -20,7 +20,11 @@ OPENS = re.compile(
     rf"(?:  \+ Exception Group )?Traceback \(most recent|goroutine \d+ .*\]:$|{NAMES_FAULT.pattern}"
 )
 NODE_SOURCE = re.compile(r"(?:/|file:|node:)\S+:\d+$")
-FRAME = re.compile(rf"\s++at |at (?:new |async )?\S++ ?[(\[]|at \S+:\d+$|#\d++ ++\S|{_TAGS}{_RUBY_FRAME}")
+# Some collectors strip a frame's indentation.
+FRAME = re.compile(
+    r"\s++at |at [^\s(.]++\.[^\s(]++\(|at \S.{0,300}(?::\d+\)?|<anonymous>\)|\(index \d+\))(?: \{)?$"
+    rf"|#\d++ ++(?:0x|/|\{{main\}}|\[internal|[A-Z]:\\)|{_TAGS}{_RUBY_FRAME}"
+)
 CONTINUES = re.compile(
     r"(?! {1,2}(?:INFO |WARN |\d{4}-\d\d-))\s"  # a padded level or stamp is no indentation
     r'|\^*$|Caused by:|During handling of the above|The above exception was|\.\.\. \d+ |"?[})\]],? ?$'

@@ -67,7 +67,49 @@ Error: connect ECONNREFUSED 127.0.0.1:6379
 
 Node.js v20.11.0"""
 
-TRACES = {"python": PYTHON, "java": JAVA, "go": GO, "node": NODE}
+DOTNET = """\
+Unhandled exception. System.InvalidOperationException: no cart
+ ---> System.TimeoutException: timed out
+   at Shop.Store.Get(String key) in /src/Store.cs:line 9
+   --- End of inner exception stack trace ---
+   at Shop.Program.Main() in /src/Program.cs:line 31"""
+
+RUBY = """\
+/srv/cart.rb:4:in `total': undefined method `sum' for nil (NoMethodError)
+\tfrom /srv/app.rb:9:in `call'
+\tfrom /srv/app.rb:12:in `<main>'"""
+
+RUST = """\
+thread 'main' panicked at src/cart.rs:4:5:
+the cart is gone
+stack backtrace:
+   0: rust_begin_unwind
+             at /rustc/library/std/src/panicking.rs:645:5
+note: Some details are omitted, run with `RUST_BACKTRACE=full` for a verbose backtrace."""
+
+PHP = """\
+PHP Fatal error:  Uncaught RuntimeException: no cart in /srv/cart.php:4
+Stack trace:
+#0 /srv/index.php(9): total()
+#1 {main}
+  thrown in /srv/cart.php on line 4"""
+
+ELIXIR = """\
+** (KeyError) key :sku not found in: %{}
+    (shop 0.1.0) lib/cart.ex:4: Shop.Cart.total/1
+    (stdlib 5.2) gen_server.erl:1131: :gen_server.try_handle_call/4"""
+
+TRACES = {
+    "python": PYTHON,
+    "java": JAVA,
+    "go": GO,
+    "node": NODE,
+    "dotnet": DOTNET,
+    "ruby": RUBY,
+    "rust": RUST,
+    "php": PHP,
+    "elixir": ELIXIR,
+}
 
 # Each line was written at START, and comes with its level and its message.
 FORMATS = [
@@ -121,4 +163,81 @@ FORMATS = [
     ('{"__REALTIME_TIMESTAMP":"1709634030000000","PRIORITY":"3","MESSAGE":"full"}', "error", "full"),
     ('{"ts":1709634030.0,"path":"/a","status":500}', "error", "path=/a status=500"),
     ('2024-03-05T10:20:30Z {"severity":"ERROR","message":"full"}', "error", "full"),
+]
+
+# The formats whose level takes more than a word to find.
+HAPROXY = "Mar  5 10:20:30 lb1 haproxy[7]: 192.0.2.7:533 [05/Mar/2024:10:20:30.000]"
+TIME = '"time":"2024-03-05T10:20:30Z"'
+FORMATS += [
+    (
+        f'{HAPROXY} web a/<NOSRV> 0/-1/-1/-1/0 503 217 - - SC-- 2/1/0/0/0 0/0 "GET /a HTTP/1.1"',
+        "error",
+        '"GET /a" 503',
+    ),
+    (
+        f'{HAPROXY} web~ a/b 0/0/7/14/21 200 9 - - ---- 2/1/0/0/0 0/0 {{x}} "GET /a HTTP/2.0"',
+        "info",
+        '"GET /a" 200',
+    ),
+    (f"{HAPROXY} db db/pg1 1/-1/3005 0 sC 1/1/0/0/3 0/0", "error", "db/pg1 sC"),
+    (
+        "Mar  5 10:20:30 lb1 haproxy[7]: Server a/b is DOWN, reason: x",
+        "error",
+        "Server a/b is DOWN, reason: x",
+    ),
+    ('[2024-03-05T10:20:30.000Z] "GET /a HTTP/1.1" 503 UF 0 91 2 - "-" "curl"', "error", '"GET /a" 503'),
+    ('[GIN] 2024/03/05 - 10:20:30 | 500 |  1.2ms |  10.0.0.1 | GET      "/a"', "error", '"GET /a" 500'),
+    (
+        "Mar 05 10:20:30 web1 kernel: Out of memory: Killed process 4",
+        "error",
+        "Out of memory: Killed process 4",
+    ),
+    (
+        "Mar 05 10:20:30 web1 kernel: [ 12.345678] Kernel panic - not syncing",
+        "critical",
+        "Kernel panic - not syncing",
+    ),
+    ("Mar 05 10:20:30 web1 systemd[1]: Failed to start Orders.", "error", "Failed to start Orders."),
+    ("Mar 05 10:20:30 web1 systemd[1]: Started Orders.", None, "Started Orders."),
+    ("2024-03-05T10:20:30.000000Z 0 [System] [MY-010931] [Server] ready", "info", "ready"),
+    ("2024-03-05 10:20:30.000 UTC [7] LOG stats: 0 xacts/s", "info", "stats: 0 xacts/s"),
+    ('2024-03-05 10:20:30 UTC,"a","b",7,,x,1,,,,0,ERROR,42P01,"no ""t"" here",,', "error", 'no "t" here'),
+    ("[05-Mar-2024 10:20:30 UTC] PHP Parse error:  bad", "critical", "bad"),
+    ("[05-Mar-2024 11:20:30 Europe/Paris] PHP Warning:  odd", "warning", "odd"),
+    ("2024-03-05 10:20:30.000 [error] <0.284.0> disk full", "error", "disk full"),
+    (
+        "2024-03-05 10:20:30.000 ERROR 1 --- [exec-3] a.Pay : [pay][no funds][id: 7]",
+        "error",
+        "[pay][no funds][id: 7]",
+    ),
+    (f'{{{TIME},"error_severity":"FATAL","message":"full"}}', "critical", "full"),
+    (f'{{{TIME},"error_severity":"LOG","message":"ready"}}', "info", "ready"),
+    (
+        f'{{{TIME},"level":"info","msg":"record","record":{{"error_severity":"ERROR","message":"full"}}}}',
+        "error",
+        "full",
+    ),
+    (
+        '{"record":{"time":{"timestamp":1709634030.0},"level":{"name":"ERROR"},"message":"full"}}',
+        "error",
+        "full",
+    ),
+    (f'{{{TIME},"severity":"INFO","jsonPayload":{{"level":"error","msg":"full"}}}}', "error", "full"),
+    (f'{{{TIME},"reqId":"a","level":1,"message":"done"}}', "info", "done"),
+    (f'{{{TIME},"reqId":"a","level":4,"message":"full"}}', "critical", "full"),
+    (f'{{{TIME},"severityNumber":17,"body":"full"}}', "error", "full"),
+    (f'{{{TIME},"levelno":30,"message":"full"}}', "warning", "full"),
+    (f'{{{TIME},"level":30,"msg":"done"}}', "info", "done"),
+    (f'{{{TIME},"level":400,"message":"full"}}', "error", "full"),
+    (f'{{{TIME},"severity":500,"message":"full"}}', "error", "full"),
+    (f'{{{TIME},"LogLevel":4,"Message":"full"}}', "error", "full"),
+    (f'{{{TIME},"level_value":40000,"message":"full"}}', "error", "full"),
+    (f'{{{TIME},"level":3,"short_message":"full"}}', "error", "full"),
+    ('{"ts":1709634030000.0,"msg":"watch","err":"refused"}', "error", "watch refused"),
+    ('{"ts":1709634030000.0,"msg":"starting","v":0}', "info", "starting"),
+    ("<14>Mar  5 10:20:30 web1 shop: ERROR disk full", "error", "disk full"),
+    ("<11>Mar  5 10:20:30 web1 shop[7]: INFO started", "info", "started"),
+    ("<14>Mar  5 10:20:30 web1 shop: the last run ended in ERROR", "info", "the last run ended in ERROR"),
+    (f'{{{TIME},"PRIORITY":"6","MESSAGE":"level=error msg=full"}}', "error", "full"),
+    (f'{{{TIME},"PRIORITY":"3","MESSAGE":"[INFO] started"}}', "info", "started"),
 ]

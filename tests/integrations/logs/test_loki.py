@@ -139,3 +139,16 @@ def test_no_match_in_a_live_stream_is_no_error(loki, options):
 def test_check_says_how_fresh_the_log_is(loki):
     loki.push(ago(5), "hello")
     assert check(SOURCE).endswith(f"its last line is from {ago(5):%Y-%m-%d %H:%M:%S} UTC.")
+
+
+def test_a_lines_own_metadata_does_not_part_a_trace(loki):
+    for n, each in enumerate(JAVA.split("\n")):
+        loki.push(ago(9), each, k8s_pod_name="a", trace_id=str(n), observed_timestamp=str(n))
+        loki.push(ago(9), "INFO ok", k8s_pod_name="b", trace_id=str(n))
+    assert texts(SOURCE, level="error") == texts(SOURCE, query="timed out") == [JAVA]
+
+
+def test_a_level_in_the_line_beats_the_label(loki):
+    loki.push(ago(9), "ERROR disk full", detected_level="info")
+    loki.push(ago(8), "INFO no error", detected_level="error")
+    assert texts(SOURCE, level="error") == ["ERROR disk full"]

@@ -6,8 +6,8 @@ from itertools import product
 import pytest
 
 from integrations.errors import IntegrationError
-from integrations.logs import Entry, scan, search
-from tests.integrations.logs.samples import at, line, numbered, texts
+from integrations.logs import Entry, reading, scan, search
+from tests.integrations.logs.samples import FORMATS, at, line, numbered, texts
 
 
 def test_says_what_was_searched_and_found(write):
@@ -83,3 +83,29 @@ def test_running_out_of_time_is_stated(write, tiny_blocks, monkeypatch, pack):
 def test_a_bad_request_is_explained(write, options, message):
     with pytest.raises(IntegrationError, match=message):
         search(write(["hello"]), **options)
+
+
+def test_lines_with_no_level_are_counted_under_a_level_filter(write):
+    result = search(
+        write(["banner", "more banner", line(0, "hello"), line(1, "full", "ERROR")]), level="error"
+    )
+    assert len(result.entries) == 1
+    assert result.left_out == ["Lines with no level, which the level filter left out: 2."]
+
+
+def test_in_a_long_log_they_are_counted_among_the_newest(write, monkeypatch):
+    monkeypatch.setattr(reading, "COUNTED_RECORDS", 10)
+    result = search(write([line(0, "full", "ERROR"), *numbered(1, 30), "banner"]), level="error")
+    assert len(result.entries) == 1
+    assert result.left_out == ["Lines with no level, which the level filter left out: 1 of the newest 10."]
+
+
+@pytest.mark.parametrize(("text", "level", "message"), [each for each in FORMATS if each[1]])
+def test_reading_by_level_passes_over_no_line_of_that_level(write, text, level, message):
+    (record,) = reading.read(write([text]), scan.Filter(level=level), scan.Report())
+    assert (record.level, record.message) == (level, message)
+
+
+def test_levels_on_an_unnamed_scale_are_reported(write):
+    (note,) = search(write(['{"level":3,"msg":"full"}']), level="error").left_out
+    assert "numbers on an unnamed scale" in note

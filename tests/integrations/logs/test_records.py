@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from integrations.logs import LogSource, search
-from tests.integrations.logs.samples import JAVA, PYTHON, TRACES, at, line, numbered, texts
+from integrations.logs import Entry, LogSource, search, summarize
+from tests.integrations.logs.samples import DOTNET, JAVA, PYTHON, TRACES, at, line, numbered, texts
 from tests.support.programs import need
 
 pytestmark = pytest.mark.usefixtures("tiny_blocks")
@@ -134,3 +134,68 @@ def test_real_redis_lines_have_times_and_levels(tmp_path):
     since = datetime.now(UTC) - timedelta(minutes=5)
     (entry,) = search(LogSource(files=[str(log)]), query="not listen", level="warning", since=since).entries
     assert entry.time <= datetime.now(UTC)
+
+
+def compose(second, text, stream="stdout"):
+    return f"{stream}-1  | {text}"
+
+
+def stamped(second, text, stream="stdout"):
+    return f"{at(second):%Y-%m-%dT%H:%M:%S}.000000000Z {text}"
+
+
+def pods(second, text, stream="stdout"):
+    return f"[pod/{stream}/app] {stamped(second, text)}"
+
+
+@pytest.mark.parametrize("wrap", [compose, stamped, pods])
+@traces
+def test_a_trace_is_whole_behind_a_prefix(write, wrap, trace):
+    crash = [wrap(1, each) for each in trace.split("\n")]
+    ticks = [wrap(1, line(1, "tick"))] * 12
+    assert texts(write(ticks + crash + ticks), level="error") == ["\n".join(crash)]
+
+
+def test_the_level_is_found_behind_a_prefix(write):
+    lines = [compose(0, '{"level":"error","ts":1709634030,"msg":"refused"}'), compose(0, line(1, "fine"))]
+    assert search(write(lines), level="error").entries == [Entry(lines[0], at(0), "error")]
+
+
+def test_dotnets_console_entries_are_whole_without_their_indentation(write):
+    entry = "fail: Shop.Cart[7]\nNo cart for you\n" + "\n".join(map(str.strip, DOTNET.split("\n")[1:]))
+    lines = [each for n in range(20) for each in ["working"] * n + [entry, "info: Shop.Cart[0]\nFine"]]
+    assert texts(write(lines), level="error") == [entry] * 20
+
+
+@pytest.mark.parametrize("prefix", ["", "Mar  5 10:20:30 db1 postgres[7]: [5-1] "])
+def test_postgresqls_additions_stay_with_their_error(write, prefix):
+    head = f"{prefix}2024-03-05 10:20:30.000 UTC [7]"
+    record = (
+        f"{head} ERROR:  deadlock detected\n{head} DETAIL:  Process 7 waits.\n{prefix}\tProcess 8 waits.\n"
+        f"{head} HINT:  See the log.\n{head} STATEMENT:  UPDATE stock\n{prefix}\t  SET n = 1"
+    )
+    others = [f"{head} LOG:  checkpoint starting"] * 9
+    source = write([*others, record, *others])
+    assert texts(source, query="SET n", level="error") == texts(source, query="deadlock") == [record]
+
+
+def test_another_process_keeps_its_own_addition(write):
+    lines = ["2024-03-05 10:20:30 UTC [7] ERROR:  bad", "2024-03-05 10:20:30 UTC [8] DETAIL:  other"]
+    assert texts(write(lines), level="error") == lines[:1]
+
+
+def slow_query(second, statement, stamp="%Y-%m-%dT%H:%M:%S.%fZ"):
+    return (f"# Time: {at(second):{stamp}}\n" if stamp else "") + (
+        "# User@Host: shop[shop] @ localhost []  Id:     2\n# Query_time: 41.2  Lock_time: 40.9\n"
+        f"use shop;\nSET timestamp={at(second).timestamp():.0f};\n{statement}"
+    )
+
+
+@pytest.mark.parametrize("stamp", ["%Y-%m-%dT%H:%M:%S.%fZ", "%y%m%d %H:%M:%S", ""])
+def test_a_slow_query_is_one_record_with_its_time(write, stamp):
+    statement = "UPDATE stock\nSET note = 'ERROR'\n\nWHERE day <\n'2020-01-01 00:00:00';"
+    entries = [slow_query(n, statement if n == 5 else "SELECT 1;", stamp) for n in range(10)]
+    source = write(["mysqld, Version: 8.0.36. started with:", *entries])
+    assert search(source, query="where", since=at(0)).entries == [Entry(entries[5], at(5), None)]
+    commonest = summarize(source, since=at(0)).patterns[0]
+    assert (commonest.pattern, commonest.count) == ("SELECT <*>;", 9)
