@@ -51,3 +51,30 @@ def test_a_fault_never_hides_among_other_outcomes():
 
 def test_short_messages_are_not_merged_into_nothing():
     assert len(patterns("start a", "start b", "start c", "start d")) == 4
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("trip from=paris to=rome set", "trip from=beijing to=oslo set", "trip from=<*> to=<*> set"),
+        ("trip [from: paris,to: rome]", "trip [from: oslo,to: rome]", "trip [from: <*>,to: rome]"),
+        ("no dish 'Pizza Roma' here", "no dish 'Soup' here", "no dish '<*>' here"),
+        ("loaded shop.cart as module", "loaded shop.pay as module", "loaded <*> as module"),
+        ("hello from 10.0.0.1 ()", "hello from 10.0.0.2 (a.example.com)", "hello from <*>"),
+        ("got ['a1', 'b2']", "got ['c3']", "got ['<*>']"),
+        ("waiting ......", "waiting .........", "waiting ..."),
+        ("session of user (u17) ends", "session of user (root) ends", "session of user (<*>) ends"),
+        ("nodes in use a1", "nodes in use a2 spare", None),
+        ("link to db.internal failed", "link to cache.internal failed", None),
+        ("node is now role=primary", "node is now role=replica", None),
+        ("sync of job last=fine", "sync of job last=timeout", None),
+        ("cannot ship stock.Empty: no sku", "cannot ship stock.Unknown: no sku", None),
+    ],
+)
+def test_two_names_make_a_variable_unless_they_tell_what_happened(one, other, expected):
+    assert patterns(one, other) == ([expected] if expected else sorted(patterns(one) + patterns(other)))
+
+
+def test_a_fault_about_many_names_is_one_pattern():
+    messages = (f"link to {name}.internal failed" for name in ("db", "cache", "mail", "pay"))
+    assert patterns(*messages) == ["link to <*> failed"]
