@@ -40,6 +40,7 @@ class Blocks:
             except zlib.error:
                 raise OSError("it is damaged") from None
         self.encoding = _encoding(head)
+        self._old_mac = b"\r" in head[:-2] and b"\n" not in head  # its lines end in CR alone
         self.head = self._clean(head).removeprefix(codecs.BOM_UTF8)
 
     def sample(self, offset: int) -> bytes:
@@ -81,7 +82,7 @@ class Blocks:
             chunk = chunk.decode(self.encoding, "replace").encode()
         if b"\0" in chunk:  # a file truncated under its writer begins with a run of these
             chunk = chunk.translate(None, b"\0")
-        return chunk
+        return chunk.replace(b"\r", b"\n") if self._old_mac else chunk
 
     def _plain(self, file: BinaryIO, end: int | None) -> Iterator[bytes]:
         end = end or file.seek(0, os.SEEK_END)

@@ -22,7 +22,7 @@ REDIS_MARKS = {".": "debug", "-": "debug", "*": "info", "#": "warning"}
 SYSLOG_SEVERITIES = ("critical", "critical", "critical", "error", "warning", "info", "info", "debug")
 
 _PYTHON_KEYS = "levelno level_number asctime lineno funcname pathname"
-_SYSLOG_KEYS = {"priority", "severity", "facility", "short_message"}
+_SYSLOG_KEYS = {"priority", "severity", "syslog.severity", "facility", "short_message"}
 # Each scale: keys that give it away, the numbers that it uses, and where info, warning, error and critical begin.
 _SCALES = [
     (set(keys.split()), numbers, starts)

@@ -34,6 +34,7 @@ _INTERRUPTED_CRI = re2.compile(rb"std(out|err) P ")
 _INTERRUPTED_DOCKER = re2.compile(rb'([^n]|[^\\]n|\\\\n)","stream"|\\u00(1b|00)')
 _SLOW_QUERY = re.compile(rb";\r?\n(# (?:Time|User@Host): )")
 _SLOW_QUERY_TIME = re.compile(r"# Time: (.*)|SET .*timestamp=(\d+)")
+_SPREAD_JSON = re.compile(rb'\s*+(?:\[\s*+)?\{\r?\n\s*+"|\[\{"')
 _UNKNOWN = "?"
 
 
@@ -56,6 +57,10 @@ class LogFile:
         )
         self.blocks = Blocks(path, report)
         head = self.blocks.head
+        if _SPREAD_JSON.match(head):
+            self.calendar.note(
+                "it is not JSON with one object a line, so its times and levels may be missed."
+            )
         self._slow_queries = b"\n# Query_time: " in head
         self.began = self._first_time(head, 0, replace(self.calendar, fold=1))  # at the latest
         self._interrupted = None

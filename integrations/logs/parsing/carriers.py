@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 from integrations.logs import levels
 from integrations.logs.parsing.fields import from_json
-from integrations.logs.parsing.lines import PARSED_CHARS, Line, clean, parse
+from integrations.logs.parsing.lines import PARSED_CHARS, Line, clean, parse, spaced
 from integrations.logs.parsing.stamps import UNDATED, Calendar
 
 _CRI = re.compile(r"(\d{4}-\S{15,35}) (stdout|stderr) ([PF])(?: |$)")
 _SYSLOG = re.compile(
-    r"(?:<(\d{1,3})>)?(\w{3} [ \d]\d [\d:]{8}|\d{4}-\S{15,35}) (\S{1,255} [^\s:\[]{1,80}\[[\w.]++\]): ?"
+    r"(?:<(\d{1,3})>)?(\w{3} [ \d]\d [\d:]{8}|\d{4}-\S{15,35}) "
+    r"((?:\S{1,255} |(?(1)|(?!)))[^\s:\[]{1,80}\[[\w.]++\]): ?"  # after a priority, the host may be missing
     r"(?:\[\d++-\d++\] )?"  # PostgreSQL numbers its lines
 )
 # Compose's prefix or that of `kubectl logs --prefix`, then the stamp of `--timestamps`.
 _PREFIX = re.compile(
-    r"(?:([a-z][\w.-]{0,80}+) ++\|(?: |$)|\[(pod/[\w./-]++)\] )?"
+    r"(?:([A-Za-z][\w.@-]{0,120}+) ++\|(?: |$)|\[(pod/[\w./-]++)\] )?"
     r"(?:(\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7,9}(?:Z|[+-]\d\d:\d\d))(?: |$))?"
 )
 
@@ -34,7 +35,7 @@ class Raw(NamedTuple):
 
     @property
     def head(self) -> str:
-        head = self.text[self.header : PARSED_CHARS]
+        head = spaced(self.text[self.header : PARSED_CHARS])
         return head.replace("#011", "\t") if self.syslog else head
 
     def parse(self, calendar: Calendar, default: str | None = None) -> Line:
@@ -50,12 +51,13 @@ def unwrap(text: str, calendar: Calendar) -> Raw:
             time = calendar.read(fields.get("time"))
             return Raw(clean(log).rstrip("\r\n"), time, str(fields["stream"]), not log.endswith("\n"))
         return Raw(text)
-    if found := _CRI.match(text):
+    head = spaced(text[:PARSED_CHARS])
+    if found := _CRI.match(head):
         return Raw(text[found.end() :], calendar.read(found[1]), found[2], found[3] == "P")
-    if (found := _SYSLOG.match(text)) and not _is_level(found[3].partition(" ")[0]):
+    if (found := _SYSLOG.match(head)) and not _is_level(found[3].partition(" ")[0]):
         level = levels.SYSLOG_SEVERITIES[int(found[1]) % 8] if found[1] else None
         return Raw(text, calendar.read(found[2]), found[3], level=level, header=found.end(), syslog=True)
-    if (found := _PREFIX.match(text)) and found.end() and not _is_level(found[1] or ""):
+    if (found := _PREFIX.match(head)) and found.end() and not _is_level(found[1] or ""):
         time = calendar.read(found[3]) if found[3] else None
         return Raw(text, time, found[1] or found[2] or "", header=found.end())
     return Raw(text)

@@ -18,18 +18,33 @@ _TIME_KEYS = (
 _LEVEL_KEYS = (
     *("level", "severity", "levelname", "level_name", "log.level", "loglevel", "log_level", "lvl", "@l", "s"),
     *("@level", "level.name", "severity_text", "severitytext", "priority", "levelno", "level_number"),
-    *("level_value", "severity_number", "severitynumber"),
+    *("level_value", "severity_number", "severitynumber", "l"),
+    *(
+        f"{holder}.{key}"
+        for holder in (
+            "attributes",
+            "fields",
+            "data",
+            "payload",
+            "context",
+            "meta",
+            "labels",
+            "log",
+            "syslog",
+        )
+        for key in ("level", "severity")
+    ),
 )
 _MESSAGE_KEYS = (
     *("message", "msg", "event", "@m", "@mt", "@message", "log", "short_message", "textpayload"),
-    *("fields.message", "body", "body.stringvalue"),
+    *("fields.message", "body", "body.stringvalue", "m"),
 )
 _CAUSE_KEYS = ("error", "err", "exception", "exc_info", "error.message", "err.message", "@x")
 _STATUS_KEYS = ("status", "status_code", "statuscode", "response_code", "downstreamstatus")
 # The journal, GELF and log shippers give a level to a line that they have not read.
 _TRANSPORT_KEYS = {"priority", "short_message", "textpayload", "log"}
 _WRAPPER_KEYS = {"record", "jsonpayload", "log", "message", "_source"}
-_KNOWN_KEYS = {*_TIME_KEYS, *_LEVEL_KEYS, *_MESSAGE_KEYS} - {"body", "start_time"}
+_KNOWN_KEYS = {*_TIME_KEYS, *_LEVEL_KEYS, *_MESSAGE_KEYS} - {"body", "start_time", "l", "m"}
 _PAIR = re.compile(r'(?<![^ ])([\w.@-]+)=("(?:[^"\\]|\\.)*+"?|[^ ]*)')
 _NOTHING = (None, "", False, "null", "nil", "<nil>", "None", "false", "-")
 
@@ -38,7 +53,7 @@ def from_json(text: str) -> Fields | None:
     if not text.startswith("{"):
         return None
     try:
-        fields: Fields = json.loads(text, strict=False)
+        fields: Fields = json.loads(text.removesuffix(","), strict=False)
     except (ValueError, RecursionError):
         return None
     return fields
@@ -80,7 +95,7 @@ def level(flat: Fields, calendar: Calendar) -> str | None:
     """A word is preferred to a number, whose scale is seldom named."""
     if "error_severity" in flat:
         return levels.from_postgres(str(flat["error_severity"]), said(flat))
-    values = [str(flat[key]) for key in _LEVEL_KEYS if key in flat]
+    values = [str(flat[key]).removesuffix(".0") for key in _LEVEL_KEYS if key in flat]
     if named := next(filter(None, map(levels.from_word, values)), None):
         return named
     for number in (int(value) for value in values if value.isdecimal() and len(value) <= 5):
@@ -98,6 +113,8 @@ def implied_level(flat: Fields) -> str | None:
     for key in _STATUS_KEYS:
         if re.fullmatch(r"[1-5]\d\d", status := str(flat.get(key))):
             return levels.from_status(status)
+    if named := levels.WORDS.get(str(flat.get("status")).lower()):  # Datadog's name for the level
+        return named
     if "v" not in flat and any(flat.get(key) not in _NOTHING for key in _CAUSE_KEYS):
         return "error"
     return "info" if "v" in flat or "@t" in flat else None

@@ -19,7 +19,7 @@ _ANY_CASE = f"(?i:{'|'.join(levels.WORDS)})"
 _LEVEL = re.compile(
     rf"(?<![\w./=-])({'|'.join(word.upper() for word in levels.WORDS)})(?![\w=./-])"
     rf"|[\[<|](?:\w{{1,20}}:)? ?({_ANY_CASE}) {{0,8}}[\]>|]"
-    rf"|(?<![^ ])(?:level=|\w{{1,20}}\.(?=[A-Z]+:))({_ANY_CASE})\b"
+    rf"|(?<![^ ])(?:level=|kern  :|\w{{1,20}}\.(?=[A-Z]+:))({_ANY_CASE})\b"
 )
 _OPENING_LEVEL = re.compile(rf"[\s,|:\]-]*+({_ANY_CASE})(?::|\t|  | (?=[\[A-Z-]))")
 _OPENING_WORD = re.compile(rf"[\s,|:\]-]*+({_ANY_CASE}) ")
@@ -51,6 +51,7 @@ class Line(NamedTuple):
 
 def parse(text: str, calendar: Calendar, default: str | None = None, depth: int = 0) -> Line:
     """`default` is the level that the line's transport gave it. One that the line states beats it."""
+    text = spaced(text)
     if found := fields.from_json(text) or fields.from_logfmt(text[:PARSED_CHARS]):
         return _structured(found, calendar, default, depth)
     return _plain(text, calendar, default, depth)
@@ -59,6 +60,11 @@ def parse(text: str, calendar: Calendar, default: str | None = None, depth: int 
 def clean(text: str) -> str:
     """Decoded JSON may hold colours, NUL and halves of surrogate pairs, which pages and databases refuse."""
     return _COLOUR.sub("", text).replace("\0", "").encode(errors="replace").decode()
+
+
+def spaced(text: str) -> str:
+    """With plain spaces. Pasted text has unbreakable ones, and so has Java's clock, before AM."""
+    return text.replace("\xa0", " ").replace("\u202f", " ")
 
 
 def _structured(found: fields.Fields, calendar: Calendar, default: str | None, depth: int) -> Line:

@@ -13,7 +13,7 @@ from integrations.logs.parsing.ambiguity import Reading, plausible
 HEAD_CHARS = 160  # a time further into the line is part of the message
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = f"((?i:{'|'.join(_MONTHS)}))"
+_MONTH = f"((?i:{'|'.join(_MONTHS)}))(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 _WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?"
 _CLOCK = re.compile(
     r"(?=\d)(?:(?<!\d)(\d\d?):(\d\d?):(\d\d?)(?!\d)"

@@ -50,8 +50,8 @@ _REGION = r"(?:Africa|America|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|
 _SPACED = r" (?=.\d\d:?\d\d|.(?:0\d|1[0-4](?! [a-z]+(?: |$)))(?![^ \]\":,|]))"
 ZONE = (
     rf"(?: ?(?P<utc>Z|UTC|GMT)(?![A-Za-z]))?(?:(?:{_SPACED})?(?P<sign>[+-])"
-    r"(?P<hours>[01]\d|(?<=[TC].)\d)(?::?(?P<minutes>[0-5]\d))?(?!\d))?"
-    rf"(?: (?P<name>{_NAME})|[ \[](?P<region>{_REGION}))?"
+    r"(?P<hours>[01]\d|(?<=[TC].)\d)(?::?(?P<minutes>[0-5]\d)(?!\.\d))?(?!\d))?"
+    rf"(?: ?\(?(?P<name>{_NAME})\)?|[ \[](?P<region>{_REGION}))?"
 )
 
 

@@ -109,3 +109,23 @@ def test_reading_by_level_passes_over_no_line_of_that_level(write, text, level, 
 def test_levels_on_an_unnamed_scale_are_reported(write):
     (note,) = search(write(['{"level":3,"msg":"full"}']), level="error").left_out
     assert "numbers on an unnamed scale" in note
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "2024-03-05 10:20:29 INFO up\r2024-03-05 10:20:30 ERROR full\r",
+        "2024-03-05\xa010:20:30\xa0ERROR\xa0full",
+        "Mar 05, 2024 10:20:30\u202fAM shop.Disk write\nSEVERE: full",
+        '[\n{"ts":1709634030,"level":50.0,"msg":"full"},\n{"ts":1709634031,"level":30,"msg":"up"}\n]',
+    ],
+)
+def test_a_log_is_read_however_it_was_saved(write, content):
+    (entry,) = search(write(content), level="error").entries
+    assert (entry.time, entry.level) == (at(0), "error")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_that_is_not_one_object_a_line_is_reported(write, indent):
+    (note,) = search(write(json.dumps([{"level": "error"}] * 2, indent=indent))).left_out
+    assert "not JSON with one object a line" in note

@@ -1,12 +1,15 @@
 import json
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime, timedelta
 
+import psycopg
 import pytest
 
 from integrations.logs import Entry, LogSource, search, summarize
 from tests.integrations.logs.samples import DOTNET, JAVA, PYTHON, TRACES, at, line, numbered, texts
+from tests.support.postgres import Postgres
 from tests.support.programs import need
 
 pytestmark = pytest.mark.usefixtures("tiny_blocks")
@@ -199,3 +202,34 @@ def test_a_slow_query_is_one_record_with_its_time(write, stamp):
     assert search(source, query="where", since=at(0)).entries == [Entry(entries[5], at(5), None)]
     commonest = summarize(source, since=at(0)).patterns[0]
     assert (commonest.pattern, commonest.count) == ("SELECT <*>;", 9)
+
+
+@pytest.mark.parametrize("prefix", ["<134>Mar  5 10:20:30 haproxy[7]: ", "Shop_lb.1.x1@node1    | "])
+def test_a_status_is_found_behind_a_header_with_no_host(write, prefix):
+    request = (
+        '192.0.2.7:533 [05/Mar/2024:10:20:30.000] web a/b 0/0/0/1/1 502 9 - - SH-- 2/1/0/0/0 0/0 "GET /"'
+    )
+    assert texts(write([prefix + request]), level="error") == [prefix + request]
+
+
+@pytest.mark.system
+def test_a_real_postgresql_error_is_whole_and_dated_in_each_format():
+    class Logging(Postgres):
+        SETTINGS = (
+            *Postgres.SETTINGS,
+            *(
+                "logging_collector=on",
+                "log_destination=stderr,csvlog,jsonlog",
+                "log_timezone=America/Sao_Paulo",
+            ),
+        )
+
+    since = datetime.now(UTC) - timedelta(seconds=1)
+    with Logging() as server:
+        with pytest.raises(psycopg.Error):
+            server.sql("SELECT absent(\n'on the second line')")
+        source = LogSource(files=[f"{server.folder}/data/log/*"])
+        deadline = time.monotonic() + 30
+        while len(found := texts(source, query="second line", level="error", since=since)) < 3:
+            assert time.monotonic() < deadline, found
+    assert all("does not exist" in each and "No function matches" in each for each in found)
