@@ -1,4 +1,4 @@
-"""A real PostgreSQL and a real Redis, each on a free loopback port, for the benchmarks and the tests.
+"""A real PostgreSQL, Redis and Prometheus, each on a free loopback port, for the benchmarks and the tests.
 
 with Postgres() as server:
     url = server.database()  # new and empty; for DATABASE_URL
@@ -15,10 +15,12 @@ import subprocess
 import tempfile
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
+import httpx
 import psycopg
 import redis
 
@@ -179,3 +181,45 @@ class Redis(Server):
     def ask(self, *command: str) -> Any:
         with redis.Redis.from_url(self.url(), socket_timeout=WITHIN_S) as client:
             return client.execute_command(*command)
+
+
+class Prometheus(Server):
+    def __init__(self, history: Iterable[tuple[str, float, float]] = (), config: str = "{}") -> None:
+        """`history` holds a series, a Unix time and a value, with each series' times in order."""
+        super().__init__()
+        self._history, self._config = history, config
+
+    @staticmethod
+    def places() -> list[str]:
+        return ["prometheus"]
+
+    def _command(self) -> list[str]:
+        (self.folder / "prometheus.yml").write_text(self._config)
+        with (self.folder / "history").open("w") as history:
+            history.writelines(f"{series} {value} {at:.0f}\n" for series, at, value in self._history)
+            history.write("# EOF\n")
+        backfill = "tsdb create-blocks-from openmetrics --max-block-duration=1458h history data"
+        made = subprocess.run(
+            [self.program.with_name("promtool"), *backfill.split()],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+        )
+        if made.returncode:
+            raise ServerError(made.stderr)
+        options = f"--config.file=prometheus.yml --web.listen-address=127.0.0.1:{self.port}"
+        return [
+            str(self.program),
+            *options.split(),
+            "--storage.tsdb.path=data",
+            "--storage.tsdb.retention.time=100y",
+        ]
+
+    def _answers(self) -> bool:
+        try:
+            return httpx.get(f"{self.url()}/-/ready", trust_env=False).is_success
+        except httpx.HTTPError:
+            return False
+
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"

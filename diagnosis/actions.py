@@ -14,7 +14,7 @@ from approvals.operations.resolve import ResolveIncident
 from approvals.operations.restart import RestartService
 from approvals.review import briefing
 from core.errors import Refusal
-from diagnosis.gathering import UNWELL
+from diagnosis.snapshot import UNWELL
 from diagnosis.window import span
 from incidents import queries
 from incidents.changes.queries import changes
@@ -23,6 +23,11 @@ from incidents.records import Time
 
 MAX_DEPENDENTS = 50
 LATELY = timedelta(hours=1)
+
+_UNCLEARED = {
+    "firing": "Its alerts are still firing.",
+    "silenced": "Its alerts are silenced, which is no recovery.",
+}
 
 
 class Dependent(BaseModel):
@@ -109,7 +114,7 @@ def _against_restarting(viewer: User, service: Service) -> list[str]:
 
 
 def _against_resolving(incident: Incident) -> list[str]:
-    cautions = ["Its alerts are still firing."] if incident.alert_state == Incident.AlertState.FIRING else []
+    cautions = [_UNCLEARED[incident.alert_state]] if incident.alert_state in _UNCLEARED else []
     if incident.service and incident.service.condition in UNWELL:
         cautions.append(f"{incident.service} is still {incident.service.condition}.")
     return cautions

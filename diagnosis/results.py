@@ -1,30 +1,52 @@
 """What `rank_causes` returns."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from approvals.operations.base import CauseKind
 from incidents.records import Time
 
 Confidence = Literal["high", "medium", "low"]
-Kind = Literal["status", "log", "silence", "blame", "change", "metric", "order", "incident", "history"]
+Source = Literal[
+    "status",
+    "log",
+    "silence",
+    "blame",
+    "change",
+    "metric",
+    "kubernetes",
+    "datastore",
+    "order",
+    "incident",
+    "history",
+]
 
 
 class Evidence(BaseModel):
-    kind: Kind
+    kind: Source
     text: str
     line: str | None = None  # from a log, exactly
 
 
+class Remedy(BaseModel):
+    action: str
+    arguments: dict[str, Any]
+
+
 class Cause(BaseModel):
     service: str
+    kind: CauseKind
     reason: str
     evidence: list[Evidence]
     score: float  # orders the causes, and is no probability
     confidence: Confidence
     began: Time | None
+    ongoing: bool
     victim_of: str | None
     against_restart: str | None  # why restarting it is unlikely to cure this
+    remedy: Remedy | None
+    no_remedy: str | None  # why there is none
 
 
 class Ranking(BaseModel):

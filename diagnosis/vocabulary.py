@@ -1,121 +1,8 @@
 """What the words of a log line or a health check say about a fault."""
 
 import re
-from dataclasses import dataclass
 
-
-@dataclass(frozen=True)
-class Mechanism:
-    name: str
-    words: str
-    local: bool  # nothing that the service calls can bring it about
-    futile: str = ""  # why a restart is no cure
-    clients: bool = False  # it is the client's trouble, though its message may name the server
-
-
-CREDENTIALS = Mechanism(
-    "refused credentials",
-    r"authentication fail|(credentials?|api.?key|password|secret)\b.{0,30}(expired|invalid|revoked|rejected)"
-    r"|(invalid|expired|revoked) (credentials?|api.?key)|(permission|access) denied|login failed for"
-    r"|\b401 unauthorized|(status|code|http|returned)\W{1,3}401\b|unauthenticated"
-    r"|\b(28p01|wrongpass|noauth|ora-01017)\b|sqlstate\W{1,3}28000",
-    local=False,
-    futile="a restart changes no credentials",
-)
-LOCK = Mechanism(
-    "a held lock",
-    r"deadlock|\bis locked|lock (wait|timeout|contention)|(waiting for|acquire|obtain)\b.{0,30}lock\b",
-    local=False,
-)
-CRASH = Mechanism(
-    "a crash",
-    r"\bpanic|segfault|segmentation fault|sig(segv|abrt|kill)|core dumped|\bcrash|\bkilled\b"
-    r"|exit(ed|ing)?\b.{0,20}(code|status)[ =:]*[1-9]",
-    local=True,
-)
-# This shows only in the log of the service that it calls.
-OVERLOADING = Mechanism(
-    "overloading a service that it calls",
-    "",
-    local=True,
-    futile="it may take up the same work again, so stop or slow that work instead",
-)
-# The first that matches wins, so causes stand before their consequences.
-MECHANISMS = (
-    Mechanism(
-        "a full disk",
-        r"no space left|enospc|(disk|volume|file ?system|partition|storage)\b.{0,40}\b(full|pressure)\b"
-        r"|disk quota|out of (disk|space|inodes)|(insufficient|not enough|low) (free )?(disk|storage|space)"
-        r"|flood.?stage",
-        local=True,
-        futile="a restart frees no disk space",
-    ),
-    Mechanism(
-        "a failing disk or corrupt data",
-        r"input/output error|read-only file ?system|corrupt|checksum (mismatch|fail)",
-        local=True,
-        futile="a restart repairs neither disks nor data",
-    ),
-    Mechanism(
-        "a bad certificate",
-        r"cert\w*\b.{0,80}(expired|not (yet |be )?valid|invalid|revoked|verify failed|unknown authority)"
-        r"|(expired|bad|invalid|unknown).{0,20}cert|x509:|pkix path|cert\w*expired",
-        local=False,
-        futile="a restart renews no certificate",
-    ),
-    Mechanism(
-        "running out of memory",
-        r"out ?of ?memory|\boom\b|oom.?kill|memoryerror|cannot allocate|heap (space|limit|exhaust)|bad_alloc"
-        r"|gc overhead|memory (limit|pressure|leak|exhaust)|exit(ed)?( with)? (code|status)[ =:]*137",
-        local=True,
-    ),
-    Mechanism(
-        "bad configuration",
-        r"(invalid|bad|missing|malformed|unknown|unrecognized|pars\w+|load\w*|read\w*)\b.{0,30}"
-        r"\b(config\w*|setting|environment variable|env var)"
-        r"|(config\w*|setting|environment variable|env var)\b.{0,50}\b(invalid|missing|error|not (set|found))"
-        r"|improperlyconfigured|config\w*(error|exception)",
-        local=True,
-        futile="the new process would read the same configuration",
-    ),
-    Mechanism(
-        "a schema that does not match",
-        r"(column|relation|table)\b.{0,60}(does not|doesn't) exist|(no such|unknown|undefined) ?(column|table)"
-        r"|migration\b.{0,40}fail|schema (version )?mismatch",
-        local=True,
-        futile="a restart changes no schema",
-    ),
-    CREDENTIALS,
-    Mechanism(
-        "running out of file handles or threads",
-        r"too many open files|emfile|(unable to|cannot|can't) (create|start) (a )?(new )?(native )?thread",
-        local=True,
-    ),
-    Mechanism(
-        "a crash loop",
-        r"crash.?loop|back.?off restarting|restarting too (quickly|fast)|start request repeated|restart (count|loop)",
-        local=True,
-        futile="it is already being restarted, over and over",
-    ),
-    Mechanism(
-        "an exhausted pool",
-        r"pool\b.{0,50}(exhaust|full|limit|timeout|timed out|saturat|not available|capacity|empty)"
-        r"|(exhaust|timeout|timed out|waiting)\w*\b.{0,50}\bpool"
-        r"|no (free|available|idle) (connection|worker|thread)"
-        r"|pool(exhaust|timeout)|connection leak|acquir\w* (an? )?(\w+ )?connection",
-        local=False,
-        clients=True,
-    ),
-    Mechanism(
-        "more connections than it allows",
-        r"too many (connections|clients)|connection slots|max\w* number of clients",
-        local=False,
-        futile="its clients would open as many connections again",
-    ),
-    LOCK,
-    CRASH,
-)
-_MECHANISMS = [(re.compile(each.words), each) for each in MECHANISMS]
+from diagnosis.mechanisms import CRASH, CREDENTIALS, mechanism
 
 _TROUBLE = re.compile(
     r"\b(errors?|fail(ed|ure|ing|s)?|fatal|refused|timed out|unavailable|unreachable|denied|unable to|cannot"
@@ -128,8 +15,10 @@ _ADDRESS = r"\b(to|at|with|url|host|endpoint|target|failed|\w*timeout)\W{1,3}[\w
 _CALL = re.compile(
     r"refused|time.?out|timed.?out|deadline.?exceeded|unreachable|unavailable|upstream|downstream|bad gateway"
     r"|connection (reset|closed|lost|error|fail)|reset by peer|econn|no route|no such host|circuit|\bdial\b"
-    r"|(to|not|n't) (connect|reach|resolve)|\b(call(s|ing)?|rpc|dependency|backend|handshake)\b|\b50[234]\b"
-    r"|\b(requests?|connect\w*|query) to\b|not respond|no (response|reply|answer|healthy)|\b(returned|responded)\b"
+    r"|(to|not|n't) (connect|reach|resolve)|\b(call(s|ing)?|rpc|dependency|backend|handshake|ssl|tls|x509)\b"
+    r"|unknownhost|\b50[234]\b|\b(returned|responded)\b"
+    r"|\b(requests?|connect\w*|query) to\b|not respond"
+    r"|no (response|reply|answer|healthy|live|servers?|instances?|endpoints?)"
     rf"|{_ADDRESS}"
     r"|\b(error|response|reply|5\d\d) from\b|\bis (down|degraded|unhealthy)|\bretry|\bslow\b|\beof\b"
 )
@@ -171,11 +60,6 @@ _COMMON = frozenset(
         high rate alert warn warning info log logs says new now""",
     )
 )
-
-
-def mechanism(text: str) -> Mechanism | None:
-    lowered = text.lower()
-    return next((each for words, each in _MECHANISMS if words.search(lowered)), None)
 
 
 def sounds_troubled(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Sets a case up where the tools will read it: an empty database, log files, and a metrics server on loopback."""
 
 import json
+import re
 import threading
 from bisect import bisect_right
 from datetime import datetime, timedelta
@@ -18,8 +19,10 @@ from incidents.loading.common import Options
 from incidents.models import Incident, Service, incident_number
 from incidents.oncall.models import Shift
 from incidents.service_settings import ServiceSettings
+from integrations.prometheus_batches import PLACE
 
 HALF_A_SHIFT = timedelta(hours=12)
+_IN_BATCH = re.compile(r"label_replace\(\((.*)\n")
 
 
 def stage(case: given.Case, folder: Path, now: datetime) -> User:
@@ -98,7 +101,13 @@ class _Handler(BaseHTTPRequestHandler):
         """Logs nothing, since the progress bar uses standard error."""
 
     def do_GET(self) -> None:
-        body = json.dumps(self.server.answer(dict(parse_qsl(urlsplit(self.path).query)))).encode()
+        self._reply(urlsplit(self.path).query)
+
+    def do_POST(self) -> None:
+        self._reply(self.rfile.read(int(self.headers["Content-Length"])).decode())
+
+    def _reply(self, form: str) -> None:
+        body = json.dumps(self.server.answer(dict(parse_qsl(form)))).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
@@ -126,9 +135,15 @@ class MetricServer(ThreadingHTTPServer):
         }
 
     def answer(self, asked: dict[str, str]) -> dict[str, Any]:
-        if asked["query"] not in self.series:
+        queries = _IN_BATCH.findall(asked["query"]) or [asked["query"]]
+        if not self.series.keys() >= set(queries):
             return {"status": "error", "error": "only the services' named queries can be answered here"}
-        service, points = self.series[asked["query"]]
         moments = range(int(asked["start"]), int(asked["end"]) + 1, int(asked["step"]))
-        series = {"metric": {"service": service}, "values": [[at, str(_value(points, at))] for at in moments]}
-        return {"status": "success", "data": {"resultType": "matrix", "result": [series]}}
+        result = [
+            {
+                "metric": {"service": service, **({PLACE: str(place)} if queries[1:] else {})},
+                "values": [[at, str(_value(points, at))] for at in moments],
+            }
+            for place, (service, points) in enumerate(self.series[query] for query in queries)
+        ]
+        return {"status": "success", "data": {"resultType": "matrix", "result": result}}

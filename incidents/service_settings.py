@@ -1,6 +1,6 @@
 """The sections of a service's entry in the services file that say how to reach it and who may sign for it."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
@@ -14,6 +14,14 @@ from integrations.restart import Restart
 TeamName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 QueryName = Annotated[str, Field(min_length=1, max_length=100)]
 PromQL = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_LENGTH)]
+Address = Annotated[
+    str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=260, pattern=r"^[\w.:\[\]-]+$")
+]
+
+
+class NamedQuery(Config):
+    query: PromQL
+    kind: Literal["latency", "errors", "success", "traffic", "saturation"]
 
 
 class ApprovalRules(Config):
@@ -29,8 +37,16 @@ class ServiceSettings(Config):
     health: HealthCheck | None = None
     restart: Restart | None = None
     approval: ApprovalRules = ApprovalRules()
-    metrics: dict[QueryName, PromQL] = {}
+    metrics: dict[QueryName, PromQL | NamedQuery] = {}
     kubernetes: Workload | None = None
+    addresses: Annotated[
+        list[Address], Field(max_length=100)
+    ] = []  # `host:port` or `host`, as callers name it
+
+    @property
+    def queries(self) -> dict[str, str]:
+        """The PromQL of each metric."""
+        return {name: each if isinstance(each, str) else each.query for name, each in self.metrics.items()}
 
     @property
     def workload(self) -> Workload | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from statistics import median_low
 from typing import Any
+from urllib.parse import urlencode
 
 from integrations import http
 from integrations.errors import IntegrationError
@@ -20,6 +21,12 @@ MAX_POINTS = 61  # an hour, by the minute
 MAX_LABELS = 30
 MAX_WARNINGS = 5  # from the server
 MAX_MESSAGE_LENGTH = 400
+MAX_URL_QUERY = 7000  # proxies refuse a request line over 8 KiB
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
+
+class BadQuery(IntegrationError):
+    """The server is there, and could not answer this query."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ def query_range(query: str, *, since: datetime, until: datetime) -> Metrics:
     body = ask("query_range", query=query, start=start, end=end, step=step)
     try:
         found = [_series(item, step) for item in body["data"]["result"]]
-        said, hints = _warnings(body), _messages(body, "infos")
+        said, hints = warnings_in(body), _messages(body, "infos")
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise IntegrationError("Prometheus sent series in a form that Seconder cannot read.") from None
     if said and not found:  # how a failed remote read looks
@@ -91,14 +98,15 @@ def _headers() -> dict[str, str]:
 
 def ask(endpoint: str, **params: str | int) -> dict[str, Any]:
     """The reply of /api/v1/ENDPOINT."""
-    url = f"{_server()}/api/v1/{endpoint}"
+    url, form = f"{_server()}/api/v1/{endpoint}", urlencode({**params, "timeout": TIMEOUT_S})
+    posted = len(form) > MAX_URL_QUERY
     try:
         response = http.request(
-            "GET",
-            url,
+            "POST" if posted else "GET",
+            url if posted else f"{url}?{form}",
             timeout_s=TIMEOUT_S + 1,  # so that the server gives up first, and says so
-            headers=_headers(),
-            params={**params, "timeout": TIMEOUT_S},
+            headers=_headers() | (FORM if posted else {}),
+            content=form if posted else None,
             max_body=MAX_BODY,
         )
     except IntegrationError as error:
@@ -111,11 +119,11 @@ def ask(endpoint: str, **params: str | int) -> dict[str, Any]:
             "Check PROMETHEUS_TOKEN, and for Mimir or Cortex, PROMETHEUS_TENANT."
         )
     if response.cut:
-        raise IntegrationError("The query matches too many series. Add labels, or use sum by (…) or topk(…).")
+        raise BadQuery("The query matches too many series. Add labels, or use sum by (…) or topk(…).")
     body = response.json()
     status = body.get("status") if isinstance(body, dict) else None
     if status == "error":
-        raise IntegrationError(
+        raise BadQuery(
             f"Prometheus could not run the query: {one_line(str(body.get('error')), MAX_MESSAGE_LENGTH)}",
             retryable=response.retryable and body.get("errorType") != "timeout",
         )
@@ -129,7 +137,7 @@ def _messages(body: dict[str, Any], key: str) -> list[str]:
     return [one_line(text, MAX_MESSAGE_LENGTH) for text in (body.get(key) or [])[:MAX_WARNINGS]]
 
 
-def _warnings(body: dict[str, Any]) -> list[str]:
+def warnings_in(body: dict[str, Any]) -> list[str]:
     """A VictoriaMetrics cluster says with a flag what the others say in words."""
     partial = ["Some of its storage did not answer, so data is missing."] if body.get("isPartial") else []
     return [*partial, *_messages(body, "warnings")]

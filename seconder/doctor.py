@@ -204,7 +204,7 @@ def _services() -> Iterator[Finding]:
 
 def _metrics(service: Service) -> Finding:
     subject, now, empty = f"metrics of {service}", timezone.now(), []
-    for name, query in service.settings.metrics.items():
+    for name, query in service.settings.queries.items():
         try:
             if not prometheus.query_range(query, since=now - timedelta(hours=1), until=now).series:
                 empty.append(name)

@@ -16,6 +16,7 @@ class Offer:
     remedy_for: tuple[CauseKind, ...]
     arguments: Json  # with the defaults, such as the version that a rollback would go to
     why_not: str = ""  # why it cannot be proposed with these arguments alone
+    missing: tuple[str, ...] = ()  # the arguments that someone must still choose
 
 
 def applying(user: User, service: Service | None, incident: Incident | None = None) -> dict[Operation, Json]:
@@ -37,12 +38,13 @@ def offers(user: User, service: Service) -> list[Offer]:
     """With default arguments. For a Kubernetes workload those come from the cluster, so this can be slow."""
     found = []
     for operation, arguments in applying(user, service).items():
+        missing: tuple[str, ...] = ()
         try:
             arguments |= operation.defaults(user, service)
             required = operation.Args.model_json_schema().get("required", ())
-            missing = [name for name in required if name not in arguments]
+            missing = tuple(name for name in required if name not in arguments)
             why_not = f"Someone must choose its {' and '.join(missing)}." if missing else ""
         except Refusal as refusal:
             why_not = refusal.detail
-        found.append(Offer(operation.name, operation.remedy_for, arguments, why_not))
+        found.append(Offer(operation.name, operation.remedy_for, arguments, why_not, missing))
     return found

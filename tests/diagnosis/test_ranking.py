@@ -207,10 +207,9 @@ def test_errors_that_name_no_cause_are_not_denied(catalog):
     )
     result = catalog.rank("web")
     assert result["causes"] == []
-    assert (
-        result["summary"]
-        == "No fault stands out now, though the log of web has 16 errors that are not usual."
-    )
+    assert result["thin"]
+    assert result["summary"].startswith("I could not find a cause, though web is not as usual.")
+    assert "seen 16 times" in result["summary"]
 
 
 def test_nothing_wrong(catalog):

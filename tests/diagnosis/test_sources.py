@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from agent.models import ToolState
-from diagnosis import gathering, sampling
+from diagnosis.gathering import gatherer, sampling
 from integrations.logs.reading import read
 from tests.diagnosis.test_ranking import DISK, blaming, order
 from tests.support import factories, monitoring
@@ -68,14 +68,22 @@ def test_a_source_that_hangs_is_left_behind(catalog, settings, monkeypatch):
 
 
 def test_in_a_large_estate_the_blamed_are_looked_at_first(catalog, monkeypatch):
-    monkeypatch.setattr(gathering, "MAX_SERVICES", 16)
-    for number in range(30):
-        catalog.add(f"idle-{number}", calm=None)
+    monkeypatch.setattr(gatherer, "SPARE", 0)
+    for number in range(60):
+        catalog.add(f"idle-{number}", calm=(-1, 0))
     catalog.add("zone", DISK)
     catalog.add("web", blaming("zone"))
     result = catalog.rank("web")
-    assert (order(result)[0], len(result["examined"])) == ("zone", 16)
-    assert "no room or time" in result["not_checked"][0]
+    assert (order(result)[0], result["examined"]) == ("zone", ["web", "zone"])
+    assert result["not_checked"][0].startswith("Nothing pointed at these services")
+
+
+def test_with_time_to_spare_every_service_is_read(catalog):
+    for number in range(45):
+        catalog.add(f"idle-{number}", calm=(-1, 0))
+    catalog.add("zone", DISK)
+    result = catalog.rank(None)
+    assert (order(result), len(result["examined"])) == (["zone"], 46)
 
 
 def test_a_restricted_service_stays_out_of_sight(catalog):

@@ -12,9 +12,10 @@ from agent.tools.arguments import Name, Words
 from agent.tools.builtin import read
 from agent.tools.tool import Context, ToolError
 from approvals import operations
+from approvals.operations.offers import offers
 from core.errors import NotFound
 from diagnosis import actions
-from diagnosis.gathering import Gatherer
+from diagnosis.gathering.gatherer import Gatherer
 from diagnosis.report import report
 from diagnosis.results import Ranking
 from incidents import queries
@@ -47,7 +48,7 @@ def rank_causes(ctx: Context, incident_id: Words | None = None, service: Words |
         raise ToolError("Give an incident_id, or a service.", code="invalid")
     permit = partial(_permit, ctx, ToolState.objects.in_bulk())
     gatherer = Gatherer(ctx.viewer, permit, READING_SHARE * settings.AGENT_TOOL_TIMEOUT_S)
-    return report(gatherer.gather(found, origin))
+    return report(gatherer.gather(found, origin), lambda name: offers(ctx.viewer, gatherer.services[name]))
 
 
 @read

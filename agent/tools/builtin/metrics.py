@@ -75,7 +75,7 @@ def _line(series: prometheus.Series, since: datetime) -> Line:
 
 def _wanted(viewer: User, service: str | None, query: str | None) -> list[tuple[str | None, str]]:
     """The queries to run, each with its name if it has one."""
-    named = queries.service(viewer, service, neighbours=False).settings.metrics if service else {}
+    named = queries.service(viewer, service, neighbours=False).settings.queries if service else {}
     if query and query in named:
         return [(query, named[query])]
     if query:

@@ -3,10 +3,11 @@
 A small log is read whole. Of a busy one, slices are read: short ones near the incident, long ones further off.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
 
+from diagnosis.snapshot import Sample
 from diagnosis.window import BASELINE, Window
 from integrations.logs import LogSource
 from integrations.logs.reading import read
@@ -20,15 +21,6 @@ SLICE_MINUTES = (-360, -120, -60, -30, -15, -10, -5, -2, 0, 2, 5, 15, 30, 60)
 ONSET_STEPS = 8
 
 _INSTANT = timedelta(microseconds=1)
-
-
-@dataclass
-class Sample:
-    records: list[Record] = field(default_factory=list)  # oldest first
-    spans: list[tuple[datetime, datetime]] = field(default_factory=list)  # of a busy log: times read whole
-    level: str | None = None  # of a busy log: the least level that was looked for throughout
-    notes: list[str] = field(default_factory=list)
-    cut_short: bool = False
 
 
 def take(source: LogSource, window: Window, seconds: float) -> Sample:
@@ -72,6 +64,9 @@ class _Slicer:
         if 2 * sum(bool(record.level) for record in sample.records) > len(sample.records):
             sample.level = "warning"
         slices = [(start, end) for start, end in slices if self._has_lines(end)]
+        for _, end in slices:
+            lines = read(self.source, Filter(until=end - _INSTANT), self.report)
+            sample.glimpses += reversed(list(islice(lines, SLICE_RECORDS // 5)))
         sample.spans.append((reached, last))
         unread = {}
         for start, end in sorted(slices, key=lambda each: abs(each[1] - window.noticed)):

@@ -1,0 +1,181 @@
+"""Reads every service's metrics and records, then logs and health checks where the evidence leads."""
+
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from django.utils import timezone
+
+from accounts.models import User
+from core.errors import Refusal, listing
+from diagnosis.gathering import leads, metrics, records, sampling
+from diagnosis.snapshot import Seen, Snapshot, reachable
+from diagnosis.window import Window
+from incidents import health, queries
+from incidents.models import Incident, Service
+from incidents.service_settings import ServiceSettings
+from integrations.errors import IntegrationError
+
+AT_ONCE = 8
+METRIC_REQUESTS = 4  # at once
+MAX_METRICS = 12  # of one service
+SPARE = 0.25  # of the time: until then, services are read though no evidence leads to them
+
+T = TypeVar("T")
+# Raises a Refusal if this tool, called with these arguments, would be refused.
+Permit = Callable[[str, dict[str, Any]], None]
+
+
+class Gatherer:
+    def __init__(self, viewer: User, permit: Permit, seconds: float) -> None:
+        self.viewer, self.permit, self.seconds = viewer, permit, seconds
+        self.began = time.monotonic()
+        self.services = {service.name: service for service in queries.services_with_neighbours(viewer)}
+        self.settings = {name: service.settings for name, service in self.services.items()}
+
+    @property
+    def left(self) -> float:
+        return self.began + self.seconds - time.monotonic()
+
+    def gather(self, incident: Incident | None, origin: str) -> Snapshot:
+        now = timezone.now()
+        opened, cured = (incident.opened_at, records.cured_at(incident)) if incident else (now, None)
+        settled = records.last_cure(self.viewer, origin, opened)
+        snapshot = Snapshot(
+            window=replace(Window.around(opened, cured, now), settled=settled),
+            origin=origin,
+            incident=incident.id if incident else None,
+            text=f"{incident.title}\n{incident.summary}" if incident else "",
+            over=bool(incident and (cured or not incident.is_open)),
+            firing=bool(incident and incident.alert_state == Incident.AlertState.FIRING),
+            services={name: _described(each, self.settings[name]) for name, each in self.services.items()},
+        )
+        self._read_records(snapshot, incident)
+        self._read_metrics(snapshot)
+        self._follow_evidence(snapshot)
+        return snapshot
+
+    def _allowed(self, seen: Seen, what: str, *tools: str, key: str = "service") -> bool:
+        """What the operator keeps from a person through one tool is not handed over through this one."""
+        try:
+            for tool in tools:
+                self.permit(tool, {key: seen.name})
+        except Refusal as refusal:
+            _failed(seen, what, refusal.detail)
+            return False
+        return True
+
+    def _read_records(self, snapshot: Snapshot, incident: Incident | None) -> None:
+        def allowed(what: str, tool: str, key: str = "service") -> dict[str, Seen]:
+            return {
+                n: each for n, each in snapshot.services.items() if self._allowed(each, what, tool, key=key)
+            }
+
+        records.add_changes(self.viewer, allowed("changes", "list_changes"), snapshot.window)
+        records.add_incidents(self.viewer, allowed("incidents", "list_incidents"), snapshot.window, incident)
+        if snapshot.over:
+            return  # today's health says nothing of the past
+        for name, seen in allowed("status", "get_service_status", "name").items():
+            service = self.services[name]
+            seen.status, seen.detail = service.condition, service.status_detail
+            seen.down_since = service.status_since if service.status == Service.Status.DOWN else None
+
+    def _read_metrics(self, snapshot: Snapshot) -> None:
+        asked = [
+            metrics.Query(name, metric, query, getattr(self.settings[name].metrics[metric], "kind", None))
+            for name, seen in snapshot.services.items()
+            if self.settings[name].metrics and self._allowed(seen, "metrics", "query_metrics")
+            for metric, query in list(self.settings[name].queries.items())[:MAX_METRICS]
+        ]
+        batches = [asked[start : start + metrics.BATCH] for start in range(0, len(asked), metrics.BATCH)]
+        pool = ThreadPoolExecutor(METRIC_REQUESTS)
+        futures = [pool.submit(metrics.read, batch, snapshot.window) for batch in batches]
+        _wait_for(pool, futures, self.seconds / 2)
+        for batch, future in zip(batches, futures, strict=True):
+            whose = [snapshot.services[name] for name in dict.fromkeys(query.service for query in batch)]
+            for query, reading in zip(batch, _outcome(whose, "metrics", future) or [], strict=False):
+                seen = snapshot.services[query.service]
+                seen.series += reading.series(query)
+                seen.gaps += [f"Metrics of {seen.name}: {query.name}: {each}" for each in reading.problems]
+
+    def _follow_evidence(self, snapshot: Snapshot) -> None:
+        start = [name for name in (snapshot.origin, *snapshot.named) if name in self.services]
+        below = reachable(start, snapshot.calls)
+        others = [*below, *reachable(below, snapshot.callers), *self.services]
+        likely = [*start, *leads.from_records(snapshot)]
+        spare_until = self.left - SPARE * self.seconds
+        while self.left > 0:
+            waiting = dict.fromkeys([*likely, *(others if self.left > spare_until else [])])
+            batch = [name for name in waiting if not snapshot.services[name].examined][:AT_ONCE]
+            if not batch:
+                break
+            self._read_sources(snapshot, [snapshot.services[name] for name in batch])
+            likely = [*leads.from_sources(snapshot, batch), *likely]
+        unread = [
+            name
+            for name, seen in snapshot.services.items()
+            if not seen.examined and {"logs", "health"} & set(seen.sources)
+        ]
+        if unread:
+            why = "Nothing pointed at" if self.left > 0 else "There was no time for"
+            snapshot.gaps.append(f"{why} these services, so their logs were not read: {listing(unread)}.")
+
+    def _read_sources(self, snapshot: Snapshot, batch: list[Seen]) -> None:
+        """Asks every outside source at once. One that hangs is not waited for."""
+        pool = ThreadPoolExecutor(2 * AT_ONCE)
+        seconds = round(min(self.seconds / 2, 0.8 * self.left), 1)
+        probes, samples = [], []
+        for seen in batch:
+            service, logs = self.services[seen.name], self.settings[seen.name].logs
+            seen.examined = True
+            askable = not snapshot.over and service.status != Service.Status.RESTARTING
+            if askable and self._allowed(seen, "status", "get_service_status", key="name"):
+                probes.append((seen, pool.submit(health.ask, service)))
+            if logs and self._allowed(seen, "log", "search_service_logs", "summarize_service_logs"):
+                samples.append((seen, pool.submit(sampling.take, logs, snapshot.window, seconds)))
+        asked: list[tuple[Seen, Future[Any]]] = [*probes, *samples]
+        _wait_for(pool, [future for _, future in asked], seconds + 1)
+        for seen, probe in probes:
+            if found := _outcome([seen], "health", probe):
+                seen.status = self.services[seen.name].condition_with(found.status)
+                seen.detail, seen.probed = found.detail, True
+        for seen, sample in samples:
+            seen.log = _outcome([seen], "log", sample)
+            seen.failed |= bool(seen.log and seen.log.cut_short)
+
+
+def _described(service: Service, given: ServiceSettings) -> Seen:
+    url = urlsplit(given.health.url if given.health and given.health.url else "")
+    return Seen(
+        name=service.name,
+        depends_on=[other.name for other in service.depends_on.all()],
+        sources=sorted(section for section, value in service.config.items() if value),
+        addresses=[*given.addresses, *([url.netloc.rpartition("@")[2].lower()] if url.netloc else [])],
+        health_path=url.path,
+    )
+
+
+def _wait_for(pool: ThreadPoolExecutor, futures: list[Future[Any]], seconds: float) -> None:
+    wait(futures, timeout=max(seconds, 0))
+    pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _failed(seen: Seen, what: str, problem: str) -> None:
+    if (gap := f"The {what} of {seen.name} could not be read: {problem}") not in seen.gaps:
+        seen.gaps.append(gap)
+    seen.failed = True
+
+
+def _outcome(whose: Iterable[Seen], what: str, future: Future[T]) -> T | None:
+    try:
+        if future.done() and not future.cancelled():
+            return future.result()
+        problem = "It did not answer in time."
+    except IntegrationError as error:
+        problem = str(error)
+    for seen in whose:
+        _failed(seen, what, problem)
+    return None

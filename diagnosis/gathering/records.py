@@ -1,0 +1,68 @@
+"""What Seconder's own database knows of the services: alerts, changes and other incidents."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import TypeVar, cast
+
+from django.db.models import F, Max, Model, Q, QuerySet
+from django.db.models import Window as Over
+from django.db.models.functions import RowNumber
+
+from accounts.models import User
+from diagnosis.snapshot import Seen, SeenAlert, SeenChange, SeenIncident
+from diagnosis.window import BASELINE, Window
+from incidents import queries
+from incidents.alerts.models import Alert
+from incidents.changes.queries import changes
+from incidents.models import Incident
+
+MAX_EACH = 50  # for one service
+MAX_ALERTS = 5
+
+M = TypeVar("M", bound=Model)
+
+
+def cured_at(incident: Incident) -> datetime | None:
+    """When the trouble ended. An incident is often closed long after its alerts have cleared."""
+    cleared = None
+    if incident.alert_state == Incident.AlertState.CLEARED:
+        cleared = incident.alerts.aggregate(last=Max("ended_at"))["last"]
+    return min((at for at in (cleared, incident.resolved_at) if at and at > incident.opened_at), default=None)
+
+
+def last_cure(viewer: User, origin: str, before: datetime) -> datetime | None:
+    earlier = queries.incidents(viewer).filter(service__name=origin, opened_at__lt=before)
+    cures = (cured_at(each) for each in earlier.order_by("-opened_at")[:3])
+    return max((at for at in cures if at and at < before), default=None)
+
+
+def _first_of_each(rows: QuerySet[M], service: str, order: str, most: int) -> QuerySet[M]:
+    place = Over(RowNumber(), partition_by=F(service), order_by=order)
+    return cast("QuerySet[M]", rows.annotate(place=place).filter(place__lte=most).order_by(order))
+
+
+def add_changes(viewer: User, services: Mapping[str, Seen], window: Window) -> None:
+    made = changes(viewer).filter(time__range=(window.noticed - BASELINE, window.until))
+    rows = _first_of_each(made, "service", "-time", MAX_EACH)
+    for row in rows.values_list("service__name", "kind", "version", "summary", "time"):
+        if row[0] in services:
+            services[row[0]].changes.append(SeenChange(*row[1:]))
+
+
+def add_incidents(viewer: User, services: Mapping[str, Seen], window: Window, own: Incident | None) -> None:
+    others = queries.incidents(viewer).filter(opened_at__lte=window.until).exclude(pk=own.pk if own else 0)
+    for other in _first_of_each(others.filter(service__name__in=services), "service", "-opened_at", MAX_EACH):
+        ended = other.resolved_at or (None if other.is_open else other.opened_at)
+        if other.opened_at > window.noticed - BASELINE:
+            ended = cured_at(other) or ended
+        seen = SeenIncident(other.id, other.title, other.summary, other.opened_at, ended)
+        services[other.service_name].incidents.append(seen)
+    firing = Alert.objects.filter(
+        Q(status=Alert.Status.FIRING) | Q(ended_at__gte=window.noticed),
+        incident__in=others.filter(Q(resolved_at=None) | Q(resolved_at__gte=window.noticed)),
+        started_at__lte=window.until,
+    )
+    rows = _first_of_each(firing, "incident__service", "started_at", MAX_ALERTS)
+    for row in rows.values_list("incident__service__name", "name", "severity", "started_at", "ended_at"):
+        if row[0] in services:
+            services[row[0]].alerts.append(SeenAlert(*row[1:]))
