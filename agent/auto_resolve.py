@@ -36,12 +36,19 @@ def _still_clear(job: AutoResolve) -> QuerySet[Incident]:
 def perform(job: AutoResolve) -> None:
     user, arguments = agent_for(job.incident), {"incident_id": job.incident.id}
     try:
-        proposing.refresh_health(user, ACTION, arguments)
+        prepared = proposing.prepare(user, ACTION, arguments)
         with audited():
             if work.finish(job) and _still_clear(job).exists():
                 reason = "All of its alerts have cleared."
                 origin = proposing.Origin()
-                proposing.submit(user=user, action=ACTION, arguments=arguments, reason=reason, origin=origin)
+                proposing.submit(
+                    user=user,
+                    action=ACTION,
+                    arguments=arguments,
+                    reason=reason,
+                    origin=origin,
+                    prepared=prepared,
+                )
     except Refusal as refusal:  # it was resolved meanwhile, or the operator's policy says no
         logger.warning("Resolving %s was not proposed: %s", job.incident.id, refusal)
         work.finish(job)

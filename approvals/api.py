@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from accounts.queries import signed_in
 from approvals import decisions, history, proposing, queries, rules
 from approvals.freezes import freezing
-from approvals.models import Decision, Freeze, Proposal
-from approvals.review import briefing, options
+from approvals.models import Decision, Freeze, Proposal, Watch
+from approvals.review import briefing, evidence, options, steps
 from approvals.schemas import (
     FreezeRecord,
     NewFreeze,
@@ -23,6 +23,7 @@ from approvals.schemas import (
     Settlement,
     Signature,
     SignedContent,
+    StepRecord,
 )
 from core.web.api import Route, list_response, page_response
 from core.web.bodies import Body, body
@@ -71,7 +72,14 @@ def _record(tally: rules.Tally) -> ProposalRecord:
         ],
         "outcome": proposal.outcome,
         "output": proposal.output,
+        "effect": proposal.effect or None,
+        "effect_detail": proposal.effect_detail,
     }
+
+
+def _step_record(one: steps.Progress) -> StepRecord:
+    shown = {name: getattr(one.step, name) for name in ("action", "arguments", "title", "how")}
+    return cast(StepRecord, shown | {"status": one.status, "outcome": one.outcome, "output": one.output})
 
 
 def _refusal(decision: Decision) -> RefusalRecord:
@@ -94,6 +102,9 @@ def _in_full(request: Request, proposal: Proposal, status: int = 200) -> Respons
     blocker = now.blocker.detail if now.blocker else ""
     data: ProposalInFull = {
         **_record(rules.tally(proposal)),
+        "steps": list(map(_step_record, steps.progress(proposal))),
+        "cautions": evidence.cautions_in(proposal),
+        "way_back": Watch.objects.filter(proposal=proposal).values_list("way_back", flat=True).first(),
         "may": now.may,
         "notice": " ".join(filter(None, [*now.differences, blocker, *now.steering, now.shortage])),
         "why_not": now.why_not,
@@ -182,6 +193,7 @@ approve = _step("Approve a proposal", decisions.approve, Signature, _CANNOT_SIGN
 reject = _step("Reject a proposal", decisions.reject, Rationale, _NOT_PENDING)
 confirm = _step("Confirm a proposal", proposing.confirm, None, _NOT_PENDING, _CONFIRM)
 withdraw = _step("Withdraw a proposal", proposing.withdraw, None, _NOT_PENDING)
+stop = _step("Stop a plan", decisions.stop, None, "No step has yet to begin.", "A running step finishes.")
 settle = _step("Settle a proposal", _settle, Settlement, "It is not `unknown`.", "Says how its run ended.")
 break_glass = _step("Break glass", decisions.break_glass, Signature, _CANNOT_SIGN, _BREAK_GLASS)
 review = _step("Review a break-glass", decisions.review, Rationale, "There is nothing to review.")

@@ -7,24 +7,32 @@ from django.db.models import Q
 from django.utils import timezone
 
 from approvals import operations, rules
-from approvals.models import HOLDING, Effect, Execution, Freeze, Proposal, Status
-from approvals.operations.base import Operation, OutsideOperation, Plan
+from approvals.models import HOLDING, Execution, Freeze, Proposal, Status
 from core.errors import Conflict
 from core.text import digest
+from incidents.models import Service
 from incidents.queries import named_among
 
 SERVICE_LOCK = "service:"
 
 
-def lock_key(operation: Operation, planned: Plan) -> str:
-    if isinstance(operation, OutsideOperation) and operation.is_write and planned.service:
-        return f"{SERVICE_LOCK}{planned.service.name}"
-    return f"{operation.name}:{digest(planned.arguments)}"
+def _locked_services(proposal: Proposal) -> list[Service]:
+    steps = filter(operations.changes_services, proposal.steps)
+    return [service for step in steps for service in operations.services_of(step)]
+
+
+def lock_key(proposal: Proposal) -> str:
+    if services := _locked_services(proposal):
+        return f"{SERVICE_LOCK}{services[0].name}"
+    return f"{proposal.action}:{digest(proposal.arguments)}"
 
 
 def _locks(proposal: Proposal) -> set[str]:
-    others = rules.services_of(proposal) if proposal.lock_key.startswith(SERVICE_LOCK) else []
-    return {proposal.lock_key, *(f"{SERVICE_LOCK}{service.name}" for service in others)}
+    return {
+        proposal.lock_key,
+        *(f"{SERVICE_LOCK}{service.name}" for service in _locked_services(proposal)),
+        *(f"{step.action}:{digest(step.arguments)}" for step in proposal.steps),
+    }
 
 
 def lock_conflict(proposal: Proposal) -> Conflict | None:
@@ -41,20 +49,21 @@ def lock_conflict(proposal: Proposal) -> Conflict | None:
 
 
 def freeze_on(proposal: Proposal) -> Freeze | None:
-    """A team's tool may name several services, of which a proposal is filed under one."""
+    """A plan or a team's tool may touch several services, of which a proposal is filed under one."""
     frozen = set(Freeze.objects.exclude(service=None).values_list("service__name", flat=True))
     named = named_among(frozen, proposal.arguments) if frozen else set()
-    applies = Q(service=None) | Q(service=proposal.service_id) | Q(service__name__in=named)
+    touched = rules.services_of(proposal) if frozen else []
+    applies = Q(service=None) | Q(service__in=touched) | Q(service__name__in=named)
     return Freeze.objects.filter(applies).first()
 
 
 def _cool_down(proposal: Proposal) -> Conflict | None:
-    operation = operations.registry.get(proposal.action)
-    if not (operation and operation.cools_down and proposal.service):
+    steps = [step for step in proposal.steps if step.service and operations.changes_services(step)]
+    if not steps:
         return None
     now, pause = timezone.now(), timedelta(seconds=rules.rules_for(proposal).cooldown_s)
-    runs = Execution.objects.filter(proposal__request_key=proposal.request_key, ended_at__gt=now - pause)
-    last = runs.filter(effect__in=[Effect.RAN, Effect.HELPED]).order_by("ended_at").last()
+    alike = Q(*(Q(service=step.service, action=step.action) for step in steps), _connector=Q.OR)
+    last = Execution.objects.filter(alike, acted=True, ended_at__gt=now - pause).order_by("ended_at").last()
     if not (last and last.ended_at):
         return None
     until = last.ended_at + pause

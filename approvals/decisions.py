@@ -1,16 +1,26 @@
-"""Signing, refusing, reviewing and settling. Each is one transaction that checks, changes and records."""
+"""Signing, refusing, stopping, reviewing and settling. Each is one transaction that checks, changes and records."""
 
 from collections.abc import Callable
 from typing import Any
 
 from accounts.models import User
-from approvals import blockers, execution, history, notifying, queries, rationales, rules, transitions
+from approvals import (
+    blockers,
+    execution,
+    history,
+    notifying,
+    proposing,
+    queries,
+    rationales,
+    rules,
+    transitions,
+)
 from approvals.models import Proposal, Status
+from approvals.review import steps
 from approvals.rules import Tally
 from audit.recording import audited
 from core.errors import Conflict, Refusal
 from core.web import live
-from incidents import health
 
 Rule = Callable[[Tally, User], Refusal | None]
 
@@ -42,8 +52,7 @@ def _decide(
     _check(rule, user, proposal)
     rationale = rationales.clean(rationale)
     rules.check_pending(proposal)
-    if proposal.service:
-        health.refresh(proposal.service)
+    proposing.refresh_health(proposal)
     with audited():
         proposal = queries.proposal(user, pk)
         transitions.end_if_out_of_date(proposal)
@@ -113,6 +122,17 @@ def reject(pk: int, *, user: User, rationale: str) -> Proposal:
     raise rules.not_pending(proposal)
 
 
+def stop(pk: int, *, user: User) -> Proposal:
+    """No further step of a signed plan begins. One that has begun finishes."""
+    with audited():
+        proposal = queries.proposal(user, pk)
+        _check(Tally.against_stopping, user, proposal)
+        if not steps.can_be_stopped(proposal):
+            raise Conflict("decided", "This is no signed plan with a step that has yet to begin.")
+        execution.stop(proposal, f"{user} stopped it.", actor=user.username)
+    return queries.proposal(user, pk)
+
+
 def settle(pk: int, *, user: User, succeeded: bool, rationale: str) -> Proposal:
     """A person says what became of an execution whose outcome is unknown. Nothing runs."""
     with audited():
@@ -123,8 +143,10 @@ def settle(pk: int, *, user: User, succeeded: bool, rationale: str) -> Proposal:
             raise Conflict(
                 "decided", f"Only an unknown outcome is settled, and this one is {proposal.status}."
             )
-        status = Status.SUCCEEDED if succeeded else Status.FAILED
-        outcome = f"The outcome was unknown, and {user} settled it as {status}: {rationale}"
+        found = Status.SUCCEEDED if succeeded else Status.FAILED
+        said = f"The outcome was unknown, and {user} settled it as {found}: {rationale}"
+        status, outcome = execution.settle(proposal, found, said)
+        step: dict[str, Any] = {"step": proposal.execution.step, "ended": {"status": found, "outcome": said}}
         transitions.end(
             proposal,
             status,
@@ -133,5 +155,6 @@ def settle(pk: int, *, user: User, succeeded: bool, rationale: str) -> Proposal:
             event="action.settled",
             rationale=rationale,
             settled_as=status,
+            **(step if proposal.is_plan else {}),
         )
     return proposal

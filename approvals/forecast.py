@@ -6,11 +6,11 @@ from typing import Any
 from accounts.models import User
 from approvals import blockers, proposing, queries, rules
 from approvals.models import Proposal, Requester, Status
-from approvals.review import briefing
+from approvals.review import briefing, cautions
 from core.errors import Refusal
 from incidents.models import Service
-from integrations.executors import restarts
-from integrations.restart import Restart
+from integrations.actions import Action
+from integrations.executors import service_actions
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,21 @@ class Forecast:
     quorum: int = 0
     obstacles: list[str] = field(default_factory=list)  # what would hold up its signature
     dependents: list[Service] = field(default_factory=list)  # the nearest first
-    record: briefing.TrackRecord | None = None
+    record: briefing.TrackRecord | None = None  # of a plan, its first step's
+    cautions: list[str] = field(default_factory=list)  # reasons to think that it would not help
 
 
-def executor(restart: Restart) -> str:
-    return restarts.check(restart)
+def executor(action: Action) -> str:
+    return service_actions.check(action)
 
 
 def forecast(user: User, action: str, arguments: Any) -> Forecast:
-    """From records alone, as this person may see them: nothing is written, and nothing outside is asked."""
+    """As this person may see things. Nothing is written, and only a workload's cluster is asked."""
     try:
-        draft = proposing.draft(action, proposing.outline(user, action, arguments))
+        planned = proposing.outline(user, action, arguments, proposing.look(user, action, arguments))
     except Refusal as refusal:
         return Forecast(refusal)
+    draft = proposing.draft(action, planned)
     pending = queries.proposals(user).filter(request_key=draft.request_key, status=Status.PENDING).first()
     tally = rules.tally(pending or draft)
     tally = replace(tally, requests=[*tally.requests, Requester(user=user)])
@@ -52,5 +54,6 @@ def forecast(user: User, action: str, arguments: Any) -> Forecast:
         quorum=tally.rules.quorum,
         obstacles=[str(one) for one in obstacles if one],
         dependents=briefing.dependents(user, draft.service) if draft.service else [],
-        record=briefing.track_record(user, draft),
+        record=briefing.track_record(user, draft.steps[0]),
+        cautions=[*planned.cautions, *cautions.against(user, draft)],
     )

@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -31,6 +33,32 @@ RAN = [Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN]
 REPEATABLE = [Status.STALE, Status.EXPIRED]
 # While a proposal is in one of these, no other may run on the same thing.
 HOLDING = [Status.APPROVED, Status.RUNNING, Status.UNKNOWN]
+PLAN = "run_plan"
+
+
+class Effect(models.TextChoices):
+    """What the service did after a run."""
+
+    HELPED = "helped"
+    NO_CHANGE = "no_change"
+    WORSE = "worse"
+    UNCLEAR = "unclear"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One operation of a proposal, as it was shown. Only a plan has more than one."""
+
+    proposal: "Proposal"
+    number: int  # from 1
+    action: str
+    arguments: dict[str, Any]
+    title: str
+    target: str
+    how: str
+    facts: dict[str, Any]
+    service: Service | None
+    incident_id: int | None
 
 
 class Proposal(models.Model):
@@ -59,6 +87,9 @@ class Proposal(models.Model):
     outcome = models.TextField(blank=True)  # how it ended, from records
     output = models.TextField(blank=True)  # what the executor printed
     ended_at = models.DateTimeField(null=True)
+    stopped = models.TextField(blank=True)  # why a plan's next step must not begin
+    effect = models.CharField(max_length=10, choices=Effect, blank=True)  # blank until it is known
+    effect_detail = models.TextField(blank=True)
 
     notice = ""  # for its row in a list: see `review.inbox.judged`
 
@@ -90,6 +121,30 @@ class Proposal(models.Model):
     @property
     def is_under_way(self) -> bool:
         return self.status in UNDER_WAY
+
+    @property
+    def is_plan(self) -> bool:
+        return self.action == PLAN
+
+    @property
+    def steps(self) -> list[Step]:
+        if not self.is_plan:
+            shown = (self.title, self.target, self.how, self.facts, self.service, self.incident_id)
+            return [Step(self, 1, self.action, self.arguments, *shown)]
+        pairs = zip(self.arguments["steps"], self.facts["steps"], strict=True)
+        return [
+            Step(self, number, **asked, **shown | {"service": self._services.get(shown["service"])})
+            for number, (asked, shown) in enumerate(pairs, 1)
+        ]
+
+    @cached_property
+    def _services(self) -> dict[int, Service]:
+        return Service.objects.in_bulk([step["service"] for step in self.facts["steps"] if step["service"]])
+
+    @property
+    def execution(self) -> "Execution":
+        """Of the last step that was queued."""
+        return self.executions.latest("step")
 
     @property
     def asked_by(self) -> str:
@@ -184,32 +239,56 @@ class Decision(models.Model):
         return f"{'signed' if self.approved else 'refused'} by {self.user}"
 
 
-class Effect(models.TextChoices):
-    """What an execution that began did to its target."""
-
-    NONE = "none"  # the executor could not act, or said that it failed
-    RAN = "ran"  # or may have
-    HELPED = "helped"  # the target was seen unwell before, and well after
-
-
 class Execution(Job):
-    """The one run of a signed operation that reaches outside the database. It is never queued again."""
+    """The one run of a signed step. Once it has begun, it is never queued again."""
 
     queue = "actions"
     performer = "approvals.execution.perform"
     recoverer = "approvals.execution.give_up"
 
-    proposal = models.OneToOneField(Proposal, models.PROTECT, related_name="execution")
-    before = models.JSONField()  # the target's state when it was signed
+    proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="executions", db_index=False)
+    step = models.PositiveSmallIntegerField(default=1)
+    action = models.CharField(max_length=64, default="")
+    service = models.ForeignKey(Service, models.PROTECT, null=True, related_name="+", db_index=False)
+    before = models.JSONField()  # the target's state when it was queued
     limit_s = models.FloatField()
-    effect = models.CharField(max_length=10, choices=Effect, blank=True)  # blank unless it began, and ended
+    status = models.CharField(max_length=10, choices=Status, blank=True)  # blank unless it began
+    acted = models.BooleanField(default=False)  # it changed its target, or may have
+    outcome = models.TextField(blank=True)
+    output = models.TextField(blank=True)
     ended_at = models.DateTimeField(null=True)
+
+    class Meta(Job.Meta):
+        indexes = [
+            *Job.Meta.indexes,
+            models.Index(fields=["service", "action", "id"], name="execution_by_service"),
+        ]
+        constraints = [models.UniqueConstraint(fields=["proposal", "step"], name="one_execution_a_step")]
 
     def __str__(self) -> str:
         return f"execution of proposal {self.proposal_id}"
 
     def time_limit(self) -> float:
         return self.limit_s
+
+
+class Watch(Job):
+    """Looks at a proposal's services before and after its run. Each look is an `effects.judging.Sample`."""
+
+    queue = "agent"
+    performer = "approvals.effects.watching.perform"
+    recoverer = "approvals.effects.watching.recover"
+
+    proposal = models.OneToOneField(Proposal, models.PROTECT, related_name="watch")
+    anomalies = models.JSONField(null=True)  # as last seen before the run; None if they could not be told
+    last_alert = models.BigIntegerField(default=0)  # the newest alert's id when it was signed
+    before = models.JSONField(null=True)
+    after = models.JSONField(default=list)
+    ran_until = models.DateTimeField(null=True)
+    way_back = models.ForeignKey(Proposal, models.PROTECT, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"watch of proposal {self.proposal_id}"
 
 
 class Freeze(models.Model):

@@ -6,12 +6,13 @@ from typing import Any
 from django.conf import settings
 
 from approvals import history, queries, rationales, rules
-from approvals.models import Proposal, Status
+from approvals.models import Effect, Proposal, Status, Watch
+from approvals.review.evidence import cautions_in
 from integrations.excerpts import one_line
 from notifications.subjects import Audience, Message, Subject, Tone, queue
 
 PROPOSAL, REMINDER, ESCALATION = "proposal", "reminder", "escalation"
-OUTCOME, BREAK_GLASS = "outcome", "break_glass"
+OUTCOME, EFFECT, BREAK_GLASS = "outcome", "effect", "break_glass"
 MAX_LINE = 240
 MAX_REASONS = 3  # of those who joined
 _UNHEARD = "No channel is set to hear of this service's proposals, so nobody was told."
@@ -29,6 +30,12 @@ _ENDINGS: dict[str, tuple[str, Tone]] = {
     Status.STALE: ("Went stale", "info"),
     Status.WITHDRAWN: ("Withdrawn", "info"),
 }
+_EFFECTS: dict[str, tuple[str, Tone]] = {
+    Effect.HELPED: ("It helped", "success"),
+    Effect.NO_CHANGE: ("It changed nothing", "warning"),
+    Effect.WORSE: ("Things are worse", "failure"),
+    Effect.UNCLEAR: ("Its effect is unclear", "warning"),
+}
 
 
 def tell(kind: str, proposal: Proposal) -> None:
@@ -43,7 +50,7 @@ def ask_for_signature(proposal: Proposal) -> None:
 
 
 class ProposalSubject(Subject):
-    events = [*_ASKING, OUTCOME, BREAK_GLASS]
+    events = [*_ASKING, OUTCOME, EFFECT, BREAK_GLASS]
 
     @cached_property
     def proposal(self) -> Proposal:
@@ -75,6 +82,14 @@ class ProposalSubject(Subject):
         if kind == OUTCOME:
             headline, tone = _ENDINGS[proposal.status]
             lines = [proposal.outcome]
+            if (
+                not proposal.effect
+                and Watch.objects.filter(proposal=proposal).exclude(ran_until=None).exists()
+            ):
+                lines.append("Whether it helps is not known yet. Seconder is watching.")
+        elif kind == EFFECT:
+            headline, tone = _EFFECTS[proposal.effect]
+            lines = [proposal.effect_detail]
         elif kind == BREAK_GLASS:
             headline, tone = "Break-glass", "failure"
             alone = proposal.decisions.filter(break_glass=True)
@@ -98,6 +113,7 @@ def _request(proposal: Proposal) -> list[str]:
     asked_by = ", ".join(map(str, proposal.requesters.filter(withdrawn=False, prompted=False)))
     lines = [f"Expires at {proposal.expires_at:%H:%M} UTC. Signatures needed: {needed}. Asked by {asked_by}."]
     lines += tally.held_back.values()
+    lines += [f"Caution: {caution}" for caution in cautions_in(proposal)[:MAX_REASONS]]
     if refusal := queries.earlier_refusal(proposal):
         lines.append(
             f"{refusal.user} refused the same request in #{refusal.proposal_id}: {refusal.rationale}"

@@ -7,16 +7,16 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
-from pydantic import ValidationError
 
 from accounts.models import Role, User
 from approvals import blockers, history, hooks, notifying, operations, queries, rationales, rules, transitions
-from approvals.models import REPEATABLE, Proposal, Status, Steerer
-from approvals.operations.base import Plan
-from approvals.review import briefing, evidence
+from approvals.effects import schedule
+from approvals.models import PLAN, REPEATABLE, Proposal, Status, Steerer
+from approvals.operations.base import Json, Known, Plan
+from approvals.review import briefing, cautions, evidence
 from audit.recording import audited
 from core.errors import Conflict, Forbidden, Refusal
-from core.text import digest, explain, shorten, storable
+from core.text import digest, shorten
 from incidents import health, readers
 from incidents.alerts.queries import posters
 from incidents.models import Incident
@@ -37,28 +37,43 @@ class Origin:
     incident: Incident | None = None  # that the conversation is about
     # Whose words the model had read, and what kind.
     steerers: list[tuple[User, str]] = field(default_factory=list)
+    prompters: list[User] = field(default_factory=list)  # whose request the agent follows up, unasked
 
 
-def outline(user: User, action: str, arguments: Any) -> Plan:
+@dataclass(frozen=True)
+class Prepared:
+    """The slow part of proposing, which must be done outside the transaction."""
+
+    plan: Plan
+    seen: Json
+    cautions: list[str]
+
+
+def look(user: User, action: str, arguments: Any) -> Json:
+    user.require(Role.ENGINEER)
+    operation = operations.named(action)
+    return operation.look(user, operation.parse(arguments))
+
+
+def outline(user: User, action: str, arguments: Any, seen: Json) -> Plan:
     """What a proposal would hold, if the request is one that this person may make. Changes nothing."""
     user.require(Role.ENGINEER)
     operation = operations.named(action)
-    try:
-        args = operation.Args.model_validate(storable(arguments), extra="forbid")
-    except ValidationError as error:
-        raise Refusal("schema_invalid", f"Bad arguments for {action}: {explain(error)}") from None
-    planned = operation.plan(user, args)
-    for check in hooks.on_request:
-        check(user, action, planned.arguments)
+    planned = operation.plan(user, operation.parse(arguments), Known(seen))
+    steps: list[Json] = planned.arguments["steps"] if action == PLAN else []
+    steps = [{"action": action, "arguments": planned.arguments}, *steps]
+    for asked in steps:
+        for check in hooks.on_request:
+            check(user, asked["action"], asked["arguments"])
     # Masked, the page would show one thing and the operation be given another; unmasked, the log would keep it.
     if mask_secrets(planned.arguments) != planned.arguments:
         raise Refusal("secret_argument", "An argument looks like a secret, which a proposal cannot hold.")
     return planned
 
 
-def plan(user: User, action: str, arguments: Any) -> Plan:
+def plan(user: User, action: str, arguments: Any, seen: Json) -> Plan:
     """The outline, unless another execution stands in its way."""
-    planned = outline(user, action, arguments)
+    planned = outline(user, action, arguments, seen)
     if conflict := blockers.lock_conflict(draft(action, planned)):
         raise conflict
     return planned
@@ -66,7 +81,7 @@ def plan(user: User, action: str, arguments: Any) -> Plan:
 
 def draft(action: str, planned: Plan) -> Proposal:
     """Unsaved, and as yet without evidence or requester."""
-    return Proposal(
+    proposal = Proposal(
         action=action,
         arguments=planned.arguments,
         title=planned.title,
@@ -77,20 +92,30 @@ def draft(action: str, planned: Plan) -> Proposal:
         service=planned.service,
         incident=planned.incident,
         request_key=digest([action, planned.arguments]),
-        lock_key=blockers.lock_key(operations.named(action), planned),
     )
+    proposal.lock_key = blockers.lock_key(proposal)
+    return proposal
 
 
-def refresh_health(user: User, action: str, arguments: Any) -> None:
-    """Asks after the target's health, which is slow, before the transaction that proposes."""
-    if service := plan(user, action, arguments).service:
+def prepare(user: User, action: str, arguments: Any) -> Prepared:
+    """Asks outside: for what the operation needs, after its services' health, and for what speaks against it."""
+    seen = look(user, action, arguments)
+    refresh_health(draft(action, plan(user, action, arguments, seen)))
+    planned = plan(user, action, arguments, seen)
+    return Prepared(planned, seen, [*planned.cautions, *cautions.against(user, draft(action, planned))])
+
+
+def refresh_health(proposal: Proposal) -> None:
+    for service in rules.services_of(proposal):
         health.refresh(service)
 
 
 def propose(*, user: User, action: str, arguments: Any, reason: str) -> Proposal:
     """A person's own proposal."""
-    refresh_health(user, action, arguments)
-    return submit(user=user, action=action, arguments=arguments, reason=reason, origin=Origin())
+    prepared = prepare(user, action, arguments)
+    return submit(
+        user=user, action=action, arguments=arguments, reason=reason, origin=Origin(), prepared=prepared
+    )
 
 
 def propose_afresh(pk: int, *, user: User) -> Proposal:
@@ -107,7 +132,7 @@ def propose_afresh(pk: int, *, user: User) -> Proposal:
     tally = rules.tally(old)
     steerers = [(one.user, one.words) for one in tally.steerers if not one.request.confirmed]
     steerers += [(one.user, "an alert or incident") for one in tally.requests if one.prompted]
-    refresh_health(user, old.action, old.arguments)
+    prepared = prepare(user, old.action, old.arguments)
     still_holds = not briefing.health_has_changed(old)
     author = old.author or ("" if old.requested_by == user else old.requested_by.username)
     origin = Origin(
@@ -117,16 +142,21 @@ def propose_afresh(pk: int, *, user: User) -> Proposal:
         details={"repeats": f"#{old.pk}"},
     )
     reason = shorten(old.reason, MAX_REASON) if still_holds else ""  # masking may have lengthened it
-    return submit(user=user, action=old.action, arguments=old.arguments, reason=reason, origin=origin)
+    return submit(
+        user=user, action=old.action, arguments=old.arguments, reason=reason, origin=origin, prepared=prepared
+    )
 
 
-def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Origin) -> Proposal:
+def submit(
+    *, user: User, action: str, arguments: Any, reason: str, origin: Origin, prepared: Prepared | None = None
+) -> Proposal:
     """Stores a new proposal, as a snapshot, or joins the pending one for the same action and arguments."""
     if len(reason) > MAX_REASON:
         raise Refusal("invalid", f"A reason is at most {MAX_REASON:,} characters, not {len(reason):,}.")
     reason = rationales.for_the_record(reason)
+    prepared = prepared or prepare(user, action, arguments)
     with audited():
-        planned = plan(user, action, arguments)
+        planned = plan(user, action, arguments, prepared.seen)
         if planned.service and not planned.incident:
             planned = replace(planned, incident=evidence.incident_behind(user, planned.service, origin.reads))
         proposal = draft(action, planned)
@@ -138,7 +168,7 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
             if pending.status == Status.PENDING:
                 _join(pending, user, reason, origin)
                 return pending
-        proposal.evidence = evidence.gather(user, planned, origin.reads)
+        proposal.evidence = evidence.gather(user, planned, origin.reads, prepared.cautions)
         proposal.service_ids = {service.name: service.pk for service in rules.services_of(proposal)}
         proposal.reason, proposal.author, proposal.requested_by = reason, origin.author, user
         proposal.save()
@@ -155,6 +185,7 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
             for name in ("title", "how", "facts", "evidence", "reason", "author", "expires_at")
         }
         history.note("proposal.created", proposal, actor=user.username, **shown, **details)
+        schedule.before_signing(proposal)
         notifying.ask_for_signature(proposal)
     return proposal
 
@@ -162,6 +193,7 @@ def submit(*, user: User, action: str, arguments: Any, reason: str, origin: Orig
 def _prompters(proposal: Proposal, origin: Origin) -> list[User]:
     """Whose alert or incident made the agent propose unasked."""
     people = [origin.incident.opened_by] if origin.incident and origin.incident.opened_by else []
+    people += origin.prompters
     for incident in filter(None, {origin.incident, proposal.incident}):
         people += posters(incident)
     return sorted({person for person in people if not person.is_system}, key=str)

@@ -17,14 +17,13 @@ from incidents.service_settings import ApprovalRules
 
 
 def services_of(proposal: Proposal) -> list[Service]:
-    if operation := operations.registry.get(proposal.action):
-        return operation.services(proposal)
-    return [proposal.service] if proposal.service else []
+    """All that any of its steps may touch."""
+    return list(dict.fromkeys(service for step in proposal.steps for service in operations.services_of(step)))
 
 
 def _may_be_waived(proposal: Proposal) -> bool:
-    operation = operations.registry.get(proposal.action)
-    return bool(operation and operation.has_clear_target(proposal))
+    each = ((operations.registry.get(step.action), step) for step in proposal.steps)
+    return all(operation and operation.has_clear_target(step) for operation, step in each)
 
 
 def rules_for(proposal: Proposal) -> ApprovalRules:
@@ -155,6 +154,13 @@ class Tally:
         if (user.is_approver or user.is_engineer) and self._is_entrusted(user):
             return None
         return self._takes("Break-glass takes an engineer or an approver", user)
+
+    def against_stopping(self, user: User) -> Forbidden | None:
+        asked = any(one.user == user and not one.prompted for one in self.requests)
+        alone = any(one.user == user and one.break_glass for one in self.decisions)
+        if asked or alone or user.is_admin or not self.against_approver(user):
+            return None
+        return Forbidden("may_not_stop", "Stopping takes a requester, an admin or one of its approvers.")
 
     def against_reviewing(self, user: User) -> Forbidden | None:
         alone = [one.user for one in self.decisions if one.break_glass]

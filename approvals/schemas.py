@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue
 from typing_extensions import TypedDict
 
-from approvals.models import Status
+from approvals.models import Effect, Status
 from approvals.proposing import MAX_REASON
 from approvals.rationales import MAX_RATIONALE, MIN_RATIONALE
 from approvals.review.evidence import Item
@@ -27,7 +27,9 @@ def _example(**example: JsonValue) -> dict[str, Any]:
 class NewProposal(
     Body, json_schema_extra=_example(action="restart_service", arguments={"name": "inventory"})
 ):
-    action: Words = Field(description="`restart_service`, `resolve_incident`, or one of your own writes.")
+    action: Words = Field(
+        description="The name of a tool that writes, such as `restart_service` or `run_plan`."
+    )
     arguments: dict[str, Any] = Field(description="Those of the tool of that name.")
     reason: Annotated[Text, stated(maxLength=MAX_REASON)] = ""
 
@@ -118,6 +120,20 @@ class ProposalRecord(SignedContent):
     decisions: list[DecisionRecord]
     outcome: str
     output: str
+    effect: Annotated[
+        str | None, stated(enum=[*Effect.values, None]), Field(description="Null until it is known.")
+    ]
+    effect_detail: str
+
+
+class StepRecord(TypedDict):
+    action: str
+    arguments: dict[str, Any]
+    title: str
+    how: str
+    status: Literal["pending", "running", "succeeded", "failed", "unknown", "skipped"]
+    outcome: str
+    output: str
 
 
 class NewsRecord(TypedDict):
@@ -145,6 +161,9 @@ class NotificationRecord(TypedDict):
 
 
 class ProposalInFull(ProposalRecord):
+    steps: list[StepRecord]
+    cautions: Annotated[list[str], Field(description="What was known against it when it was proposed.")]
+    way_back: Annotated[int | None, Field(description="After `worse`, the proposal that would undo it.")]
     may: Annotated[list[str], Field(description="What you can do now, as the routes are named.")]
     notice: str
     why_not: Annotated[str, Field(description="Why you may not sign it.")]

@@ -32,7 +32,7 @@ def end(
 
 def _services_gone(proposal: Proposal) -> list[str]:
     # What a retired service leaves behind in Seconder, such as an open incident, can still be tidied up.
-    is_local = isinstance(operations.registry[proposal.action], LocalOperation)
+    is_local = all(isinstance(operations.named(step.action), LocalOperation) for step in proposal.steps)
     found, then = [], {pk: name for name, pk in proposal.service_ids.items()}
     for service in Service.objects.filter(pk__in=then):
         if service.name != then[service.pk]:
@@ -42,16 +42,23 @@ def _services_gone(proposal: Proposal) -> list[str]:
     return found
 
 
-def staleness(proposal: Proposal, seen: Json | None = None) -> list[str]:
-    """Why what was shown is no longer what would run. `seen` holds facts that were just asked for outside."""
+def staleness(proposal: Proposal, seen: Json | None = None, first: int = 1) -> list[str]:
+    """Why what was shown is no longer what would run, from step `first` on.
+
+    `seen` holds facts of that step that were just asked for outside.
+    """
     if proposal.digest != proposal.content_digest():
         return ["The stored proposal no longer matches its digest."]
-    if proposal.action not in operations.registry:
-        return [f"The action {proposal.action} no longer exists."]
+    if gone := [step.action for step in proposal.steps if step.action not in operations.registry]:
+        return [f"The action {gone[0]} no longer exists."]
     if found := _services_gone(proposal) or [why for check in hooks.on_recheck if (why := check(proposal))]:
         return found
-    operation = operations.named(proposal.action)
-    return operation.differences(proposal.facts, operation.facts(proposal) | (seen or {}))
+    for step in proposal.steps[first - 1 :]:
+        operation = operations.named(step.action)
+        now = operation.facts(step) | (seen if seen and step.number == first else {})
+        place = f"Step {step.number}: " if proposal.is_plan else ""
+        found += [place + difference for difference in operation.differences(step.facts, now)]
+    return found
 
 
 def go_stale(proposal: Proposal, differences: list[str], *, actor: str, **data: Any) -> None:

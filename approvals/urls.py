@@ -16,6 +16,7 @@ urlpatterns = [
     path("api/v1/proposals/<int:pk>/reject/", api.reject),
     path("api/v1/proposals/<int:pk>/confirm/", api.confirm),
     path("api/v1/proposals/<int:pk>/withdraw/", api.withdraw),
+    path("api/v1/proposals/<int:pk>/stop/", api.stop),
     path("api/v1/proposals/<int:pk>/settle/", api.settle),
     path("api/v1/proposals/<int:pk>/afresh/", api.afresh),
     path("api/v1/proposals/<int:pk>/break-glass/", api.break_glass),

@@ -1,3 +1,5 @@
+import json
+from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -8,13 +10,17 @@ from django_htmx.http import HttpResponseClientRedirect
 from accounts.models import Role, User
 from accounts.queries import signed_in
 from approvals import decisions, operations, proposing, queries, rules
+from approvals.effects import chart
+from approvals.forecast import forecast
 from approvals.forms import ProposalForm
-from approvals.models import Proposal
-from approvals.review import briefing, inbox, options
+from approvals.models import PLAN, Proposal
+from approvals.operations.base import Choices, Json, Operation
+from approvals.review import briefing, evidence, inbox, options, steps
 from core.errors import Refusal
 from core.text import storable
 from core.web.pages import mark_refused, posted, refusal_on
 from core.web.paging import PAGE_SIZE, filtered, paginate
+from incidents import queries as catalog
 
 MAX_UNDELIVERED = 5
 
@@ -29,29 +35,52 @@ def proposal_list(request: HttpRequest) -> HttpResponse:
         "undelivered": queries.undelivered(user)[:MAX_UNDELIVERED],
         "filters": filters.form,
         "page": paginate(request, filtered(filters), "-id") if filters.is_valid() else None,
-        "operations": sorted(operations.registry),
+        "operations": sorted(operations.registry.keys() - {PLAN}),
     }
     return render(request, "approvals/inbox.html", context)
+
+
+def _starting_values(user: User, operation: Operation, asked: Json) -> tuple[dict[str, Choices], Json]:
+    """A form's lists, and the values that it opens with: those in its address, and else the defaults."""
+    choices, defaults = {}, {}
+    with suppress(Refusal):  # the forecast says why
+        choices = operation.choices(user, asked)
+        defaults = {
+            name: listed[0][0] for name, listed in choices.items() if name == "name" and len(listed) == 1
+        }
+        if defaults:
+            defaults |= operation.defaults(user, catalog.service(user, defaults["name"]))
+    if operation.name == PLAN:
+        with suppress(ValueError, RecursionError):
+            asked = asked | {"steps": json.loads(asked.get("steps", ""))}
+    return choices, defaults | asked
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def propose(request: HttpRequest, action: str) -> HttpResponse:
     user = signed_in(request)
     user.require(Role.ENGINEER)
-    form = ProposalForm(operations.named(action), posted(request), initial=request.GET.dict())
+    operation = operations.named(action)
+    choices, initial = _starting_values(user, operation, storable(request.GET.dict()))
+    form = ProposalForm(operation, choices, posted(request), initial=initial)
     if form.is_valid():
         with refusal_on(form):
             reason = form.cleaned_data["reason"]
             return redirect(
                 proposing.propose(user=user, action=action, arguments=form.arguments(), reason=reason)
             )
+    arguments = (
+        form.arguments() if form.is_bound else {name: initial[name] for name in form.own if name in initial}
+    )
+    ahead = forecast(user, action, arguments)
+    is_incomplete = ahead.refusal and ahead.refusal.code == "schema_invalid"
     context = {
         "form": form,
-        "title": f"Propose: {action.replace('_', ' ')}",
-        "intro": "Nothing runs until someone else signs. Status, incidents and runbook are attached for them.",
-        "button": "Propose",
+        "operation": operation,
+        "forecast": ahead,
+        "problem": "" if is_incomplete or form.non_field_errors() else ahead.refusal,
     }
-    return render(request, "form.html", context)
+    return render(request, "approvals/propose.html", context)
 
 
 def _act(request: HttpRequest, user: User, pk: int) -> Proposal:
@@ -67,6 +96,8 @@ def _act(request: HttpRequest, user: User, pk: int) -> Proposal:
             return decisions.review(pk, user=user, rationale=rationale)
         case "succeeded" | "failed" as outcome:
             return decisions.settle(pk, user=user, succeeded=outcome == "succeeded", rationale=rationale)
+        case "stop":
+            return decisions.stop(pk, user=user)
         case "confirm":
             return proposing.confirm(pk, user=user)
         case "withdraw":
@@ -105,6 +136,11 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "options": now,
         "has_field": not forms.isdisjoint(now.may),  # for what was typed. Otherwise it is quoted
         "briefing": briefing.brief(user, proposal),
+        "cautions": evidence.cautions_in(proposal),
+        "steps": [(one, briefing.track_record(user, one.step)) for one in steps.progress(proposal)]
+        if proposal.is_plan
+        else [],
+        "chart": chart.of(proposal),
         "notifications": queries.notifications_of(proposal),
     }
     return render(request, "approvals/proposal.html", context, status=status)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from audit.models import Entry
-from audit.receipts.receipt_format import Decision, Reset
+from audit.receipts.receipt_format import Decision, Reset, Step
 from core.errors import NotFound
 
 CREATED = "proposal.created"
@@ -93,6 +93,28 @@ class Story:
     @property
     def outcome(self) -> str:
         return str(self._ending.data["outcome"]) if self._ending else ""
+
+    @property
+    def plan(self) -> list[Step]:
+        """Empty unless it is a plan."""
+        created = self.created.data
+        if created.get("action") != "run_plan":
+            return []
+        ran = {
+            entry.data["step"]: entry.data.get("ended", {"status": "running"})
+            for entry in self.steps
+            if "step" in entry.data
+        }
+        unbegun = {"status": "skipped" if self._ending else "pending"}
+        pairs = zip(created["arguments"]["steps"], created["facts"]["steps"], strict=True)
+        return [
+            Step(**asked, title=shown["title"], **ran.get(number, unbegun))
+            for number, (asked, shown) in enumerate(pairs, 1)
+        ]
+
+    @property
+    def effect(self) -> Entry | None:
+        return next((step for step in self.steps if step.event == "action.effect"), None)
 
     @property
     def execution(self) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from integrations.actions import Restart, Rollback, Scale
 from integrations.config import Config
 from integrations.health import HealthCheck
 from integrations.kubernetes.config import Workload
 from integrations.logs import LogSource
 from integrations.prometheus import MAX_QUERY_LENGTH
-from integrations.restart import Restart
 
 TeamName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 QueryName = Annotated[str, Field(min_length=1, max_length=100)]
@@ -36,6 +36,8 @@ class ServiceSettings(Config):
     logs: LogSource | None = None
     health: HealthCheck | None = None
     restart: Restart | None = None
+    rollback: Rollback | None = None
+    scale: Scale | None = None
     approval: ApprovalRules = ApprovalRules()
     metrics: dict[QueryName, PromQL | NamedQuery] = {}
     kubernetes: Workload | None = None
@@ -50,5 +52,6 @@ class ServiceSettings(Config):
 
     @property
     def workload(self) -> Workload | None:
-        """The one to read pods from. A service that is restarted through Kubernetes need not name it twice."""
-        return self.kubernetes or (self.restart.kubernetes if self.restart else None)
+        """The one to read pods from. A service that is acted on through Kubernetes need not name it twice."""
+        named = (action.kubernetes for action in (self.restart, self.rollback, self.scale) if action)
+        return self.kubernetes or next(filter(None, named), None)

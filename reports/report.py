@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from approvals import queries
-from approvals.models import Decision, Status
+from approvals.models import RAN, Decision, Execution, Status
 from approvals.review.briefing import Verdict, verdict
 from incidents import queries as catalog
 from incidents.models import Incident
@@ -90,14 +90,15 @@ class _ProposalRow(NamedTuple):
     action: str
     service: str | None
     status: str
-    effect: str | None  # None without an execution
+    effect: str
+    first_step: str | None  # its status: None without an execution, and blank if that never began
     signed_at: datetime | None
     without_second_person: bool
 
     @property
     def was_approved(self) -> bool:
         """A change within Seconder has no execution, and succeeds with its last signature."""
-        return self.effect is not None or self.status == Status.SUCCEEDED
+        return self.first_step is not None or self.status == Status.SUCCEEDED
 
 
 def _proposals(user: User, since: datetime) -> list[_ProposalRow]:
@@ -107,7 +108,8 @@ def _proposals(user: User, since: datetime) -> list[_ProposalRow]:
         .filter(created_at__gte=since)
         .order_by("-created_at")
         .values_list(
-            *("created_at", "action", "service__name", "status", "execution__effect"),
+            *("created_at", "action", "service__name", "status", "effect"),
+            Subquery(Execution.objects.filter(proposal=OuterRef("pk"), step=1).values("status")),
             Subquery(signatures.order_by("-created_at").values("created_at")[:1]),
             Exists(signatures.filter(Q(break_glass=True) | Q(self_approval=True))),
         )
@@ -130,7 +132,7 @@ def _approvals(proposals: list[_ProposalRow]) -> tuple[Durations, dict[str, int]
 def _actions(proposals: list[_ProposalRow]) -> list[Runs]:
     verdicts = defaultdict[tuple[str, str], Counter[Verdict]](Counter)
     for one in proposals:
-        if one.effect:
+        if one.first_step and one.status in RAN:
             verdicts[one.action, one.service or ""][verdict(one.status, one.effect)] += 1
     runs = (Runs(*key, found) for key, found in sorted(verdicts.items()))
     return sorted(runs, key=lambda one: -one.total)

@@ -142,14 +142,17 @@ def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
     calls = ToolCall.objects.filter(turn__conversation__incident=incident).exclude(proposal=None)
     related = Q(incident=incident) | Q(pk__in=calls.values("proposal"))
     if incident.service:
-        during = Q(service=incident.service, created_at__range=(incident.opened_at, end_of(incident)))
+        during = Q(created_at__range=(incident.opened_at, end_of(incident)))
+        during &= Q(service=incident.service) | Q(service_ids__has_any_keys=incident.service.names)
         related |= during & ~Q(action="resolve_incident")
     rows = approvals.proposals(user).filter(related).defer("evidence").prefetch_related("decisions__user")
     for proposal in rows[: MAX_OF_A_KIND + 1]:
         url = proposal.get_absolute_url()
         if not proposal.is_under_way:
             ended = proposal.ended_at or proposal.created_at
-            yield Entry(ended, "outcome", f"{proposal}: {proposal.status}", text=proposal.outcome, url=url)
+            effect = f" (effect: {proposal.effect.replace('_', ' ')})" if proposal.effect else ""
+            text = f"{proposal.outcome} {proposal.effect_detail}".strip()
+            yield Entry(ended, "outcome", f"{proposal}: {proposal.status}{effect}", text=text, url=url)
         yield from (_decision(proposal, decision) for decision in list(proposal.decisions.all())[::-1])
         requester = str(proposal.requested_by)
         yield Entry(proposal.created_at, "proposal", f"Proposed {proposal}", requester, proposal.reason, url)

@@ -198,8 +198,10 @@ def _services() -> Iterator[Finding]:
             yield Finding("ok" if found.status == "operational" else "warn", f"health of {service}", text)
         if service.settings.metrics:
             yield _metrics(service)
-        if restart := service.settings.restart:
-            yield _checked(f"restart of {service}", partial(forecast.executor, restart))
+        for action in filter(
+            None, (service.settings.restart, service.settings.rollback, service.settings.scale)
+        ):
+            yield _checked(f"{action.noun} of {service}", partial(forecast.executor, action))
 
 
 def _metrics(service: Service) -> Finding:

@@ -11,6 +11,8 @@ from agent.governor import approval, judge, policy
 from agent.skills import library
 from agent.tools import folder, registry
 from approvals import hooks, notifying
+from approvals.operations import runbook_plans
+from incidents.loading import runbooks
 from incidents.signals import alerts_changed, delivery_stored, incident_opened
 from notifications import subjects
 from seconder import tool_operations
@@ -24,6 +26,7 @@ def run() -> None:
     add_the_operators_tools()
     hooks.on_request[:] = [approval.check_request]
     hooks.on_recheck[:] = [approval.recheck]
+    runbooks.checks[:] = [runbook_plans.read]
     subjects.registry["proposal"] = notifying.ProposalSubject
     hooks.proposal_changed.connect(turns.on_proposal)
     incident_opened.connect(investigations.on_incident)

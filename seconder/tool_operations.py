@@ -12,7 +12,7 @@ from agent.governor.request import Caller
 from agent.tools import registry
 from agent.tools.tool import Tool
 from approvals import operations
-from approvals.models import Effect, Proposal, Status
+from approvals.models import Status, Step
 from approvals.operations.base import Json, Result
 from approvals.operations.tool import ToolOperation
 from core.text import digest
@@ -44,7 +44,8 @@ def offer_guarded_reads() -> None:
 class SignedTool(ToolOperation):
     def __init__(self, tool: Tool) -> None:
         self.tool, self.name, self.description, self.Args = tool, tool.name, tool.description, tool.Args
-        self.is_write = self.cools_down = tool.is_write
+        self.is_write = self.changes_services = tool.is_write
+        self.tied_to, self.remedy_for = tool.manifest.services, tool.manifest.remedy_for
 
     def how(self, arguments: Json) -> str:
         if self.tool.how:
@@ -55,21 +56,24 @@ class SignedTool(ToolOperation):
         return f"{self.name}({values})\n{self.description}\nDefined in: {self.tool.source}"
 
     def fingerprints(self) -> Json:
-        definition = digest([self.tool.digest, self.tool.manifest.model_dump(mode="json")])
+        manifest = self.tool.manifest
+        # Left out when empty, so that a proposal from before these keys is still fresh.
+        unused = {key for key in ("services", "remedy_for") if not getattr(manifest, key)}
+        definition = digest([self.tool.digest, manifest.model_dump(mode="json", exclude=unused)])
         return {"definition": definition, "code": "", **self.tool.fingerprints()}
 
-    def time_limit(self, proposal: Proposal) -> float:
+    def time_limit(self, step: Step) -> float:
         return self.tool.deadline_s + SLACK_S
 
-    def run(self, proposal: Proposal) -> Result:
-        tool, caller = self.tool, Caller(proposal.requested_by, "tool", within=proposal)
-        outcome = execution.attempt(tool, proposal.arguments, caller)
+    def run(self, step: Step) -> Result:
+        tool, caller = self.tool, Caller(step.proposal.requested_by, "tool", within=step.proposal)
+        outcome = execution.attempt(tool, step.arguments, caller)
         if not isinstance(outcome, execution.Failure):
             return Result(Status.SUCCEEDED, f"{tool.name} ran.", _shown(tool, outcome, caller))
         said = _shown(tool, {"result": outcome.detail}, caller)
         if outcome.uncertain and tool.manifest.side_effect != "read":
             return Result(Status.UNKNOWN, f"{tool.name} did not finish. {calls.MAY_HAVE_RUN}", said)
-        return Result(Status.FAILED, f"{tool.name} failed.", said, effect=Effect.NONE)
+        return Result(Status.FAILED, f"{tool.name} failed.", said, acted=False)
 
 
 def _shown(tool: Tool, result: dict[str, Any], caller: Caller) -> str:

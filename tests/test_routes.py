@@ -147,6 +147,7 @@ WHO_MAY = [
     ("GET /api/v1/proposals/{proposal}/", READERS),
     ("POST /api/v1/proposals/{proposal}/approve/", APPROVER, DECISION),
     ("POST /api/v1/proposals/{proposal}/reject/", APPROVER, DECISION),
+    ("POST /api/v1/proposals/{proposal}/stop/", ENGINEER | APPROVER | ADMIN),
     ("POST /api/v1/proposals/{proposal}/settle/", APPROVER, {"outcome": "failed", **DECISION}),
     ("POST /api/v1/proposals/{proposal}/break-glass/", ENGINEER | APPROVER, DECISION),
     ("POST /api/v1/proposals/{proposal}/review/", APPROVER | ADMIN, DECISION),

@@ -67,8 +67,8 @@ def turns(conversation: Conversation) -> QuerySet[Turn]:
     return conversation.turns.select_related("author").prefetch_related(
         "answers",
         Prefetch("calls", ToolCall.objects.filter(parent=None)),
-        *(f"calls__proposal__{part}" for part in ("service", "execution", "decisions__user")),
-        "resumes__proposal__execution",
+        *(f"calls__proposal__{part}" for part in ("service", "executions", "decisions__user")),
+        "resumes__proposal__executions",
     )
 
 

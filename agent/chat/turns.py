@@ -149,6 +149,9 @@ def on_proposal(proposal: Proposal, **signal: Any) -> None:
     for call in ToolCall.objects.filter(proposal=proposal).select_related("turn"):
         assert call.turn
         calls.announce(call)
+        if proposal.effect and call.result and call.status != ToolCall.Status.WAITING:
+            call.result |= {"effect": proposal.effect, "effect_detail": proposal.effect_detail}
+            call.save(update_fields=["result"])
         if proposal.is_under_way or call.status != ToolCall.Status.WAITING:
             continue
         worked = proposal.status == Status.SUCCEEDED

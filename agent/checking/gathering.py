@@ -4,21 +4,28 @@ from agent.chat import queries
 from agent.checking.records import Records, Result, Write
 from agent.models import Turn
 from agent.tools import registry
-from approvals.models import Effect, Proposal, Status
+from approvals.models import Proposal, Status
+from approvals.review.steps import progress
 from incidents.queries import services
 
 
 def has_run(proposal: Proposal) -> bool:
     """A restart that left its service down has failed, and has still happened."""
-    if proposal.status == Status.FAILED and hasattr(proposal, "execution"):
-        return proposal.execution.effect in (Effect.RAN, Effect.HELPED)
+    if proposal.status == Status.FAILED:
+        return any(run.acted for run in proposal.executions.all())
     return proposal.status == Status.SUCCEEDED
 
 
 def gather(turn: Turn, about_to_call: list[str]) -> Records:
-    calls = list(queries.calls(turn.conversation_id).prefetch_related("proposal__execution"))
+    calls = list(queries.calls(turn.conversation_id).prefetch_related("proposal__executions"))
     proposals = [call.proposal for call in calls if call.proposal]
     writes = [Write(one.action, one.target, one.status, has_run(one)) for one in proposals]
+    writes += [
+        Write(one.step.action, one.step.target, one.status, one.status == Status.SUCCEEDED)
+        for plan in proposals
+        if plan.is_plan
+        for one in progress(plan)
+    ]
     # "I have proposed it", in the very reply that does, is true by the time that anyone reads it.
     writes += [
         Write(name, "", Status.PENDING)

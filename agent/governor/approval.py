@@ -17,7 +17,7 @@ from approvals.review import evidence
 from audit.recording import audited
 from core.errors import Conflict
 from core.jobs import work
-from incidents import health, readers
+from incidents import readers
 from incidents.models import Service, incident_id, incident_number
 
 EVIDENCE_READS = 10
@@ -37,10 +37,12 @@ def check_request(user: User, action: str, arguments: dict[str, Any]) -> None:
 
 def recheck(proposal: Proposal) -> str:
     """Why the operator no longer allows what was proposed, signed or not. Otherwise ""."""
-    tool = registry.tools[proposal.action]
+    asked = [(one.action, one.arguments) for one in (proposal.steps if proposal.is_plan else [])]
     try:
-        admission.check_state(tool, ToolState.objects.filter(name=tool.name).first())
-        policy.check_rules(proposal.requested_by, tool, proposal.arguments)
+        for action, arguments in [(proposal.action, proposal.arguments), *asked]:
+            tool = registry.tools[action]
+            admission.check_state(tool, ToolState.objects.filter(name=action).first())
+            policy.check_rules(proposal.requested_by, tool, arguments)
     except Blocked as blocked:
         return blocked.reason
     return ""
@@ -105,14 +107,13 @@ def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
     own_reason = "reason" in operations.named(tool.name).Args.model_fields
     reason = str(arguments.get("reason", "") if own_reason else arguments.pop("reason", ""))
     reads = _reads(caller.turn)
-    plan = proposing.plan(caller.viewer, tool.name, arguments)
+    prepared = proposing.prepare(caller.viewer, tool.name, arguments)
+    plan = prepared.plan
     _check_was_read(plan, reads)
     if readers.given_away(caller.viewer, plan.service, list(plan.arguments.values())):
         raise Blocked(
             "policy_denied", "An argument speaks of a service that not every reader of the proposal may see."
         )
-    if plan.service:
-        health.refresh(plan.service)
     origin = proposing.Origin(
         conversation=str(caller.turn.conversation_id),
         invocation=caller.invocation,
@@ -126,10 +127,15 @@ def propose(caller: Caller, tool: Tool, call: ToolCall) -> None:
         if not work.held(caller.turn).exists():
             raise Conflict("cancelled", "The turn was stopped.")
         proposal = proposing.submit(
-            user=caller.user, action=tool.name, arguments=arguments, reason=reason, origin=origin
+            user=caller.user,
+            action=tool.name,
+            arguments=arguments,
+            reason=reason,
+            origin=origin,
+            prepared=prepared,
         )
         tally = rules.tally(proposal)
-        notices = [*tally.held_back.values(), tally.shortage()]
+        notices = [*evidence.cautions_in(proposal), *tally.held_back.values(), tally.shortage()]
         call.proposal = proposal
         call.status = ToolCall.Status.WAITING
         call.state = ToolCall.State.DONE

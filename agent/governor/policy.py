@@ -89,7 +89,8 @@ def check_person(user: User, tool: Tool) -> None:
 def _matches(rule: Rule, user: User, tool: Tool, arguments: dict[str, Any]) -> bool:
     if not rule.covers(user, tool):
         return False
-    return not rule.services or bool(queries.named_among(set(map(str.lower, rule.services)), arguments))
+    named = [arguments, list(tool.manifest.services)]
+    return not rule.services or bool(queries.named_among(set(map(str.lower, rule.services)), named))
 
 
 def decide(user: User, viewer: User, tool: Tool, arguments: dict[str, Any]) -> bool:

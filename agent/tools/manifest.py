@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from accounts.models import Role
+from approvals.operations.base import CauseKind
 from integrations.config import Config
 
 
@@ -28,3 +29,10 @@ class Manifest(Config):
     max_result_bytes: int = Field(32_000, ge=500, le=1_000_000)
     roles: list[Role] = Field([Role.ENGINEER], min_length=1)  # any one of them will do
     teams: list[str] = []  # empty: any team, or none
+    services: tuple[str, ...] = ()  # that it acts on, whatever its arguments say
+    remedy_for: tuple[CauseKind, ...] = ()
+
+    @field_validator("services")
+    @classmethod
+    def _as_stored(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name.strip().lower() for name in names))

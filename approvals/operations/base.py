@@ -1,16 +1,20 @@
-"""What an operation is: its arguments, its preconditions, the facts it rests on, and its effect."""
+"""What an operation is: its arguments, its preconditions, the facts it rests on, and its run."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from accounts.models import User
-from approvals.models import Effect, Proposal, Status
+from approvals.models import Status, Step
+from core.errors import Refusal
+from core.text import explain, storable
 from incidents.models import Incident, Service
 
 Json = dict[str, Any]
+Choices = list[tuple[str, str]]  # each value, and its label
 CauseKind = Literal[
     "down",
     "bad_deploy",
@@ -33,6 +37,13 @@ class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+def no_truth_value(value: Any) -> Any:
+    """For a number, since Pydantic reads `false` as 0."""
+    if isinstance(value, bool):
+        raise ValueError("Give a number")
+    return value
+
+
 @dataclass(frozen=True)
 class Plan:
     """What an operation would do, as things stand."""
@@ -46,6 +57,15 @@ class Plan:
     incident: Incident | None = None
     # What a conversation must have read to propose this, each with the call that would read it.
     reads: dict[str, str] = field(default_factory=dict)
+    cautions: list[str] = field(default_factory=list)  # what the operation itself knows against it
+
+
+@dataclass(frozen=True)
+class Known:
+    """What `plan` has besides the records."""
+
+    seen: Json = field(default_factory=dict)  # from `look`
+    earlier: Sequence[tuple[str, Plan]] = ()  # the steps before it, each with its action
 
 
 @dataclass(frozen=True)
@@ -54,7 +74,7 @@ class Result:
     summary: str
     output: str = ""
     observed: Any = None  # for the operation's own `finish`
-    effect: Effect = Effect.RAN
+    acted: bool = True  # False if the executor could not act, or said that it failed
 
 
 class Operation(ABC):
@@ -62,8 +82,20 @@ class Operation(ABC):
     description: str
     Args: type[BaseModel]
     is_write = True  # False for a read that the operator wants signed: it holds up nothing else
-    cools_down = False  # whether the service's `cooldown_s` must pass between two runs
+    # If so, it takes its services' lock, cools down, is recorded as a change, and is watched for its effect.
+    changes_services = False
     remedy_for: tuple[CauseKind, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """Follows "Propose", on a button."""
+        return self.name.replace("_", " ")
+
+    def parse(self, arguments: Any) -> Any:
+        try:
+            return self.Args.model_validate(storable(arguments), extra="forbid")
+        except ValidationError as error:
+            raise Refusal("schema_invalid", f"Bad arguments for {self.name}: {explain(error)}") from None
 
     def aimed_at(self, service: Service | None, incident: Incident | None) -> Json | None:
         """The arguments that aim it at this service or incident, or None if it does not apply. From records."""
@@ -73,36 +105,52 @@ class Operation(ABC):
         """Its other arguments, as a remedy would give them. May ask outside. Raises a Refusal if none would do."""
         return {}
 
-    @abstractmethod
-    def plan(self, user: User, args: Any) -> Plan:
-        """Checks the preconditions, changing nothing. Raises a Refusal that names what is missing."""
+    def choices(self, user: User, arguments: Json) -> dict[str, Choices]:
+        """For its form: the values that arguments can have, given the others. May ask outside."""
+        return {}
+
+    def look(self, user: User, args: Any) -> Json:
+        """Asks outside for what `plan` needs, before any transaction. May raise a Refusal."""
+        return {}
 
     @abstractmethod
-    def facts(self, proposal: Proposal) -> Json:
-        """The plan's facts, as they are now."""
+    def plan(self, user: User, args: Any, known: Known) -> Plan:
+        """Checks the preconditions, changing nothing. Raises a Refusal that names what is missing."""
+
+    def facts(self, step: Step) -> Json:
+        """The plan's facts, as the records now give them. What its own earlier steps did does not count."""
+        return {}
 
     def differences(self, then: Json, now: Json) -> list[str]:
         """Why a proposal made on the facts `then` must not run on the facts `now`."""
         return [f"Its {name} changed." for name in then if then[name] != now.get(name)]
 
-    def services(self, proposal: Proposal) -> list[Service]:
+    def services(self, step: Step) -> list[Service]:
         """All that it may touch. The rules of each one hold."""
-        return [proposal.service] if proposal.service else []
+        return [step.service] if step.service else []
 
-    def has_clear_target(self, proposal: Proposal) -> bool:
+    def has_clear_target(self, step: Step) -> bool:
         """Whether it surely acts on a service, and so may be spared a second person by that service's rules."""
         return True
 
-    def state(self, proposal: Proposal) -> Json:
+    def state(self, step: Step) -> Json:
         """The target's state, for the audit log's before and after."""
         return {}
 
+    def change(self, step: Step) -> dict[str, str]:
+        """The `kind`, `version` and `summary` of the change that a run makes."""
+        return {"kind": self.name.lower()}
+
+    def way_back(self, step: Step) -> Json | None:
+        """The arguments with which the same action would undo a run."""
+        return None
+
 
 class LocalOperation(Operation):
-    """Changes only our own database, so it is done in the signature's transaction."""
+    """Changes only our own database, so it is done in one transaction: alone, the signature's."""
 
     @abstractmethod
-    def apply(self, proposal: Proposal) -> str:
+    def apply(self, step: Step) -> str:
         """Makes the change, and says what it did."""
 
 
@@ -110,22 +158,22 @@ class OutsideOperation(Operation):
     """Reaches outside the database, so the signature commits the intent and a worker runs it, once."""
 
     @abstractmethod
-    def time_limit(self, proposal: Proposal) -> float:
+    def time_limit(self, step: Step) -> float:
         """Seconds after which the worker is killed, and the outcome is unknown."""
 
-    def begin(self, proposal: Proposal) -> None:
-        """Marks the intent, in the signature's transaction."""
+    def begin(self, step: Step) -> None:
+        """Marks the intent, in the transaction that queues it."""
 
-    def cancel(self, proposal: Proposal, state: Json) -> None:
+    def cancel(self, step: Step, state: Json) -> None:
         """Undoes `begin` when nothing was run. `state` is the one from before, with what `preflight` has seen."""
 
-    def preflight(self, proposal: Proposal) -> Json:
+    def preflight(self, step: Step) -> Json:
         """Facts that have to be asked for outside, just before running. They replace those from `facts`."""
         return {}
 
     @abstractmethod
-    def run(self, proposal: Proposal) -> Result:
+    def run(self, step: Step) -> Result:
         """Outside any transaction."""
 
-    def finish(self, proposal: Proposal, result: Result | None) -> None:
+    def finish(self, step: Step, result: Result | None) -> None:
         """Undoes `begin`, in the outcome's transaction. `result` is None when the worker was lost meanwhile."""

@@ -1,8 +1,9 @@
 from pydantic import Field
 
 from accounts.models import User
-from approvals.models import Proposal
-from approvals.operations.base import Arguments, Json, LocalOperation, Plan
+from approvals.models import Step
+from approvals.operations.base import Arguments, Choices, Json, Known, LocalOperation, Plan
+from approvals.operations.targets import UNWELL, open_incidents
 from core.errors import Conflict
 from incidents import actions, queries
 from incidents.models import Incident
@@ -12,8 +13,8 @@ class ResolveArguments(Arguments):
     incident_id: str = Field(max_length=50)
 
 
-def _incident(proposal: Proposal) -> Incident:
-    return Incident.objects.select_related("service").get(pk=proposal.incident_id or 0)
+def _incident(step: Step) -> Incident:
+    return Incident.objects.select_related("service").get(pk=step.incident_id or 0)
 
 
 def _facts(incident: Incident) -> Json:
@@ -33,12 +34,23 @@ def _how(incident: Incident) -> str:
     return how
 
 
+def _cautions(incident: Incident) -> list[str]:
+    cautions = ["Its alerts are still firing."] if incident.alert_state == Incident.AlertState.FIRING else []
+    if incident.service and incident.service.condition in UNWELL:
+        cautions.append(f"{incident.service} is still {incident.service.condition}.")
+    return cautions
+
+
 class ResolveIncident(LocalOperation):
     name = "resolve_incident"
     description = "Propose resolving an incident. Read it first. A second person must sign."
     Args = ResolveArguments
+    label = "resolving"
 
-    def plan(self, user: User, args: ResolveArguments) -> Plan:
+    def choices(self, user: User, arguments: Json) -> dict[str, Choices]:
+        return {"incident_id": open_incidents(user, arguments)}
+
+    def plan(self, user: User, args: ResolveArguments, known: Known) -> Plan:
         incident = queries.incident(user, args.incident_id)
         if not incident.is_open:
             raise Conflict("already_resolved", f"{incident.id} is already resolved.")
@@ -51,10 +63,11 @@ class ResolveIncident(LocalOperation):
             service=incident.service,
             incident=incident,
             reads={incident.id: f'get_incident("{incident.id}")'},
+            cautions=[] if known.earlier else _cautions(incident),
         )
 
-    def facts(self, proposal: Proposal) -> Json:
-        return _facts(_incident(proposal))
+    def facts(self, step: Step) -> Json:
+        return _facts(_incident(step))
 
     def differences(self, then: Json, now: Json) -> list[str]:
         if not now["open"]:
@@ -67,9 +80,9 @@ class ResolveIncident(LocalOperation):
             ]
         return []
 
-    def state(self, proposal: Proposal) -> Json:
-        return {"status": _incident(proposal).status}
+    def state(self, step: Step) -> Json:
+        return {"status": _incident(step).status}
 
-    def apply(self, proposal: Proposal) -> str:
-        actions.mark_resolved(_incident(proposal))
-        return f"{proposal.target} is resolved."
+    def apply(self, step: Step) -> str:
+        actions.mark_resolved(_incident(step))
+        return f"{step.target} is resolved."

@@ -1,76 +1,57 @@
+from dataclasses import replace
+
 from django.db.models import Max
-from pydantic import Field
 
 from accounts.models import User
-from approvals.models import Effect, Proposal, Status
-from approvals.operations.base import Arguments, Json, OutsideOperation, Plan, Result
-from core.errors import Conflict
-from core.text import digest
-from incidents import health, queries
-from incidents.models import Incident, Service
-from integrations.executors import restarts
-from integrations.health import Health, await_healthy
+from approvals.models import Status, Step
+from approvals.operations.base import Json, Known, Plan, Result
+from approvals.operations.configured import ConfiguredOperation, ServiceArguments, others_changes, service_of
+from approvals.operations.targets import UNWELL
+from audit.recording import record
+from incidents import health
+from incidents.models import Service
+from integrations.health import Health
 
-UNWELL = (Service.Status.DEGRADED, Service.Status.DOWN)
-# On top of the executor's own limits, for the probes before and after it.
-SLACK_S = 200
+MAX_NAMED = 10
 
 
-class RestartArguments(Arguments):
-    name: str = Field(max_length=100)
-
-
-def _service(proposal: Proposal) -> Service:
-    assert proposal.service
-    return proposal.service
-
-
-class RestartService(OutsideOperation):
+class RestartService(ConfiguredOperation):
     name = "restart_service"
     description = "Propose restarting a service. Read its status first. A second person must sign."
-    Args = RestartArguments
-    cools_down = True
+    Args = ServiceArguments
+    label, section, participle = "a restart", "restart", "restarted"
     remedy_for = ("down", "memory")
 
-    def aimed_at(self, service: Service | None, incident: Incident | None) -> Json | None:
-        return {"name": service.name} if service and service.config.get("restart") else None
-
-    def _facts(self, service: Service, proposal: Proposal | None = None) -> Json:
-        # Seconder's own restarts need no fact: while one is pending or under way, no other can be proposed.
-        reported = service.changes.filter(kind__iexact="restart")
-        if proposal:  # a late report of an earlier restart changes nothing
-            reported = reported.filter(time__gt=proposal.created_at)
+    def _facts(self, service: Service, step: Step | None = None) -> Json:
+        restarts = others_changes(service, step).filter(kind__iexact="restart")
+        if step:  # a late report of an earlier restart changes nothing
+            restarts = restarts.filter(time__gt=step.proposal.created_at)
         return {
             "status": service.status,
-            "executor": digest(service.config.get("restart")),
-            "last_reported_restart": reported.aggregate(id=Max("id"))["id"] or 0,
-            **restarts.fingerprints(service.settings.restart),
+            "last_reported_restart": restarts.aggregate(id=Max("id"))["id"] or 0,
+            **self.executor_facts(service, service.settings.restart),
         }
 
-    def plan(self, user: User, args: RestartArguments) -> Plan:
-        service = queries.service(user, args.name)
-        if service.settings.restart is None:
-            raise Conflict(
-                "no_executor",
-                f"{service} has no way to be restarted. Add `restart:` to its entry in the services file, "
-                "and run `seconder load services` again.",
-            )
-        return Plan(
+    def plan(self, user: User, args: ServiceArguments, known: Known) -> Plan:
+        service, restart = self.target(user, args.name)
+        treated = [plan.service for _, plan in known.earlier]
+        unwell = [one for one in service.depends_on.all() if one.condition in UNWELL and one not in treated]
+        return self.planned(
+            user,
+            service,
             arguments={"name": service.name},
             title=f"Restart {service}",
-            target=service.name,
-            how=service.settings.restart.describe(),
-            facts=self._facts(service),
-            service=service,
-            incident=queries.open_incidents(user).filter(service=service).first(),
-            reads={service.name: f'get_service_status("{service}")'},
+            how=restart.describe(),
+            # Earlier steps are meant to change its health, so a later one does not rest on that.
+            facts=self._facts(service) | ({"status": None} if known.earlier else {}),
+            cautions=[f"It depends on {one}, which is {one.condition}." for one in unwell[:MAX_NAMED]],
         )
 
-    def facts(self, proposal: Proposal) -> Json:
-        return self._facts(_service(proposal), proposal)
+    def facts(self, step: Step) -> Json:
+        return self._facts(service_of(step), step)
 
-    def preflight(self, proposal: Proposal) -> Json:
-        found = health.ask(_service(proposal))
+    def preflight(self, step: Step) -> Json:
+        found = health.ask(service_of(step))
         return {"status": found.status} if found else {}
 
     def differences(self, then: Json, now: Json) -> list[str]:
@@ -79,46 +60,39 @@ class RestartService(OutsideOperation):
             found.append("Someone else has restarted the service since this was proposed.")
         if then["status"] in UNWELL and now["status"] == Service.Status.OPERATIONAL:
             found.append(f"The service was {then['status']} when this was proposed, and is operational now.")
-        if then["executor"] != now["executor"]:
-            found.append("The way it is restarted was edited in the services file.")
-        elif any(then[name] != now.get(name) for name in ("code", "scripts") if name in then):
-            found.append("A script or file that its restart command names has changed.")
-        return found
+        return found + super().differences(then, now)
 
-    def state(self, proposal: Proposal) -> Json:
-        return {"status": _service(proposal).status}
+    def state(self, step: Step) -> Json:
+        return {"status": service_of(step).status}
 
-    def time_limit(self, proposal: Proposal) -> float:
-        restart = _service(proposal).settings.restart
-        assert restart
-        return restart.timeout_s + restart.healthy_within_s + SLACK_S
+    def _set_status(self, step: Step, status: str, detail: str) -> None:
+        service, before = service_of(step), self.state(step)
+        health.set_status(service, status, detail)
+        if step.proposal.is_plan:  # whose own entries may be filed under another service
+            about: Json = {"target": service.name, "service": service.name, "before": before}
+            record("service.status_changed", actor=health.ACTOR, after={"status": status}, **about)
 
-    def begin(self, proposal: Proposal) -> None:
-        health.set_status(_service(proposal), Service.Status.RESTARTING, f"By proposal #{proposal.pk}.")
+    def begin(self, step: Step) -> None:
+        self._set_status(step, Service.Status.RESTARTING, f"By proposal #{step.proposal.pk}.")
 
-    def cancel(self, proposal: Proposal, state: Json) -> None:
-        health.set_status(_service(proposal), state["status"], "")
+    def cancel(self, step: Step, state: Json) -> None:
+        self._set_status(step, state["status"], "")
 
-    def run(self, proposal: Proposal) -> Result:
-        service = _service(proposal)
-        restart, check = service.settings.restart, service.settings.health
-        assert restart
-        ran = restarts.execute(restart)
-        if ran.status != "done":
-            effect = Effect.NONE if ran.status == "failed" and not ran.left_changes else Effect.RAN
-            return Result(Status(ran.status), ran.summary, ran.output, health.ask(service), effect)
-        if check is None:
+    def run(self, step: Step) -> Result:
+        service, ran = service_of(step), self.execute(step)
+        if ran.status != Status.SUCCEEDED:
+            return ran
+        if (found := ran.observed) is None:
             verdict = f"{service} has no health check, so whether it is healthy is not known."
-            return Result(Status.SUCCEEDED, f"{ran.summary} {verdict}", ran.output)
-        found = await_healthy(check, restart.healthy_within_s)
+            return replace(ran, summary=f"{ran.summary} {verdict}")
         if found.status == "operational":
-            effect = Effect.HELPED if proposal.execution.before["status"] in UNWELL else Effect.RAN
-            summary = f"{ran.summary} {service} is operational."
-            return Result(Status.SUCCEEDED, summary, ran.output, found, effect)
-        verdict = f"It did not help: {service} is {found.status} after {restart.healthy_within_s:g} s."
-        return Result(Status.FAILED, f"{ran.summary} {verdict} {found.detail}", ran.output, found)
+            return replace(ran, summary=f"{ran.summary} {service} is operational.")
+        verdict = (
+            f"It did not help: {service} is {found.status} after {self.action(step).healthy_within_s:g} s."
+        )
+        return replace(ran, status=Status.FAILED, summary=f"{ran.summary} {verdict} {found.detail}")
 
-    def finish(self, proposal: Proposal, result: Result | None) -> None:
+    def finish(self, step: Step, result: Result | None) -> None:
         found: Health | None = result.observed if result else None
         status, detail = (found.status, found.detail) if found else (Service.Status.UNKNOWN, "")
-        health.set_status(_service(proposal), status, detail)
+        self._set_status(step, status, detail)

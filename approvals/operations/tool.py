@@ -8,14 +8,18 @@ from django.db.models import Prefetch, QuerySet
 from pydantic import BaseModel, ValidationError
 
 from accounts.models import Team, User
-from approvals.models import Proposal
-from approvals.operations.base import Json, OutsideOperation, Plan
+from approvals.models import Proposal, Step
+from approvals.operations.base import Choices, Json, Known, OutsideOperation, Plan
+from approvals.operations.targets import most_guarded, open_incidents
 from core.errors import Refusal
 from core.text import canonical, shorten, storable
 from incidents import queries
 from incidents.models import Incident, Service, incident_number
+from integrations.excerpts import one_line
+from integrations.executors.tool_calls import as_text
 
 MAX_TITLE = 300
+MAX_IN_TITLE = 40
 MAX_ARGUMENT_BYTES = 64_000
 # Under any other key, a service's name may be there by chance, or have been put there for its lenient rules.
 TARGET_KEYS = ("service", "incident_id")
@@ -23,6 +27,8 @@ TARGET_KEYS = ("service", "incident_id")
 
 class ToolOperation(OutsideOperation):
     """What its arguments say about services and incidents. `seconder/tool_operations.py` adds the tool itself."""
+
+    tied_to: tuple[str, ...] = ()  # the services that its manifest names
 
     @abstractmethod
     def how(self, arguments: Json) -> str:
@@ -32,19 +38,37 @@ class ToolOperation(OutsideOperation):
     def fingerprints(self) -> Json:
         """Digests of the tool's definition and code."""
 
-    def plan(self, user: User, args: BaseModel) -> Plan:
+    def aimed_at(self, service: Service | None, incident: Incident | None) -> Json | None:
+        takes = self.Args.model_fields
+        if not (self.is_write and service):
+            return None
+        if not (service.name in self.tied_to if self.tied_to else "service" in takes):
+            return None
+        named = {"service": service.name, "incident_id": incident and incident.id}
+        return {key: value for key, value in named.items() if key in takes and value}
+
+    def choices(self, user: User, arguments: Json) -> dict[str, Choices]:
+        services = list(queries.services(user).values_list("name", "name"))
+        return {"service": services, "incident_id": open_incidents(user, arguments)}
+
+    def plan(self, user: User, args: BaseModel, known: Known) -> Plan:
         arguments = self._with_defaults(args)
         about = concerned(user, arguments)
-        services, incidents, service = about.services, about.incidents, about.service
-        if len({one.owner_id for one in about.every_service if one.restricted}) > 1:
-            raise Refusal("invalid", "One proposal cannot concern the restricted services of two teams.")
+        tied = list(queries.services(user).filter(name__in=self.tied_to))
+        if len(tied) < len(self.tied_to):  # it would escape the rules of the service that was meant
+            raise Refusal(
+                "invalid",
+                f"`services` in the manifest of {self.name} names one that is unknown, or not yours.",
+            )
+        services, incidents = list(dict.fromkeys([*about.services, *tied])), about.incidents
+        service = most_guarded([*about.every_service, *tied])
         incident = incidents[0] if incidents else None
         subject = str(service) if service in services else incident.id if incident else ""
         reads = {one.name: f'get_service_status("{one}")' for one in services}
         reads |= {one.id: f'get_incident("{one.id}")' for one in incidents}
         if service and not incident:
             incident = queries.open_incidents(user).filter(service=service).first()
-        title = self.name.replace("_", " ").capitalize() + (f": {subject}" if subject else "")
+        title = self.label.capitalize() + (f": {subject}" if subject else "") + _in_brief(arguments, subject)
         return Plan(
             arguments=arguments,
             title=shorten(title, MAX_TITLE),
@@ -69,14 +93,26 @@ class ToolOperation(OutsideOperation):
                 return arguments
         raise Refusal("schema_invalid", f"{self.name} would be given other values than a proposal can show.")
 
-    def facts(self, proposal: Proposal) -> Json:
+    def facts(self, step: Step) -> Json:
         return self.fingerprints()
 
-    def services(self, proposal: Proposal) -> list[Service]:
-        return list(dict.fromkeys([*super().services(proposal), *_named_by(proposal.arguments)]))
+    def services(self, step: Step) -> list[Service]:
+        tied = Service.objects.filter(name__in=self.tied_to)
+        return list(dict.fromkeys([*super().services(step), *_named_by(step.arguments), *tied]))
 
-    def has_clear_target(self, proposal: Proposal) -> bool:
-        return bool(_named_by({key: proposal.arguments.get(key) for key in TARGET_KEYS}))
+    def has_clear_target(self, step: Step) -> bool:
+        return bool(self.tied_to or _named_by({key: step.arguments.get(key) for key in TARGET_KEYS}))
+
+
+def _in_brief(arguments: Json, subject: str) -> str:
+    """The arguments that a title has room for."""
+    shown = [
+        f"{name} {text}"
+        for name, value in arguments.items()
+        if name != "reason" and isinstance(value, str | int | float)
+        if (text := one_line(as_text(value), MAX_IN_TITLE)) and text.lower() != subject.lower()
+    ]
+    return f" ({', '.join(shown)})" if shown else ""
 
 
 @dataclass(frozen=True)

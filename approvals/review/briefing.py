@@ -9,12 +9,11 @@ from typing import Literal
 from django.conf import settings
 from django.db.models import Q
 from markdown_it import MarkdownIt
-from pydantic import ValidationError
 
 from accounts.models import User
 from approvals import operations, queries
-from approvals.models import RAN, REPEATABLE, Effect, Proposal, Status
-from approvals.operations.base import LocalOperation
+from approvals.models import RAN, REPEATABLE, Effect, Execution, Proposal, Status, Step
+from approvals.operations.base import Known, LocalOperation
 from audit.models import Entry
 from core.errors import Refusal
 from core.text import shorten
@@ -37,20 +36,24 @@ Verdict = Literal["helped", "did_not_help", "not_known"]
 
 
 def verdict(status: str, effect: str) -> Verdict:
-    """Only a health check can say "helped". A run that merely succeeded is not counted either way."""
+    """A run that merely succeeded is not counted either way."""
     if effect == Effect.HELPED:
         return "helped"
-    return "did_not_help" if status == Status.FAILED else "not_known"
+    return (
+        "did_not_help"
+        if status == Status.FAILED or effect in (Effect.NO_CHANGE, Effect.WORSE)
+        else "not_known"
+    )
 
 
 @dataclass(frozen=True)
 class TrackRecord:
-    """How the same action, with the same arguments, went the last times that it ran."""
+    """How the same action on the same service went the last times that it ran."""
 
     runs: list[Proposal]  # the newest first
 
     def _count(self, wanted: Verdict) -> int:
-        return sum(verdict(run.status, run.execution.effect) == wanted for run in self.runs)
+        return sum(verdict(run.status, run.effect) == wanted for run in self.runs)
 
     @property
     def helped(self) -> int:
@@ -61,6 +64,10 @@ class TrackRecord:
         return self._count("did_not_help")
 
     def __str__(self) -> str:
+        worse = ", ".join(f"#{run.pk}" for run in self.runs if run.effect == Effect.WORSE)
+        return self._in_words() + (f" Things got worse after {worse}." if worse else "")
+
+    def _in_words(self) -> str:
         times = len(self.runs)
         unsure = self._count("not_known")
         if not times:
@@ -85,7 +92,9 @@ class News:
 class Briefing:
     dependents: list[Service]
     news: list[News]
-    record: TrackRecord | None  # None for a change within Seconder, which has no effect to judge
+    record: (
+        TrackRecord | None
+    )  # None for a plan, whose steps have their own, and for a change within Seconder
     runbook: Runbook | None
     steps: list[str]  # Markdown
     warnings: list[str]  # phrases in the evidence that look like instructions to a model
@@ -94,9 +103,9 @@ class Briefing:
     predecessor: Proposal | None  # the same request before it, if that went stale or expired
 
 
-def track_record(user: User, proposal: Proposal) -> TrackRecord:
-    same = queries.proposals(user).filter(request_key=proposal.request_key)
-    runs = same.filter(execution__effect__in=Effect.values).select_related("execution")
+def track_record(user: User, step: Step) -> TrackRecord:
+    ran = Execution.objects.filter(service=step.service, action=step.action, status__in=RAN)
+    runs = queries.proposals(user).filter(pk__in=ran.values("proposal"))
     return TrackRecord(list(runs.defer("evidence")[:MAX_RUNS]))
 
 
@@ -108,9 +117,13 @@ def brief(user: User, proposal: Proposal) -> Briefing:
     return Briefing(
         dependents=dependents(user, proposal.service) if proposal.service else [],
         news=_news_since(user, proposal, proposal.service) if proposal.service else [],
-        record=None if is_local else track_record(user, proposal),
+        record=None if is_local or proposal.is_plan else track_record(user, proposal.steps[0]),
         runbook=runbook,
-        steps=steps_about(proposal.action, runbook.body) if runbook else [],
+        steps=list(
+            dict.fromkeys(text for step in proposal.steps for text in steps_about(step.action, runbook.body))
+        )
+        if runbook
+        else [],
         warnings=list(dict.fromkeys(phrase for item in proposal.evidence for phrase in item["warnings"])),
         how_now=_how_now(user, proposal) if proposal.status == Status.STALE else "",
         successor=same.filter(pk__gt=proposal.pk).first() if proposal.status in REPEATABLE else None,
@@ -127,8 +140,9 @@ def health_has_changed(proposal: Proposal) -> bool:
 def _how_now(user: User, proposal: Proposal) -> str:
     try:
         operation = operations.named(proposal.action)
-        how = mask_secrets(operation.plan(user, operation.Args.model_validate(proposal.arguments)).how)
-    except (Refusal, ValidationError):  # it can no longer be proposed at all
+        args = operation.parse(proposal.arguments)
+        how = mask_secrets(operation.plan(user, args, Known(operation.look(user, args))).how)
+    except Refusal:  # it can no longer be proposed at all
         return ""
     return "" if how == proposal.how else how
 
@@ -154,7 +168,10 @@ def dependents(user: User, service: Service) -> list[Service]:
 
 def steps_about(action: str, body: str) -> list[str]:
     """The runbook's list items and paragraphs that mention the action's verb, for it or against it."""
-    verb = re.compile(rf"\b{re.escape(action.split('_')[0].removesuffix('e'))}", re.IGNORECASE)
+    stem = re.escape(action.split("_")[0].removesuffix("e")).replace(
+        "rollback", r"roll\w*(?:[ -]\w+)?[ -]?back"
+    )
+    verb = re.compile(rf"\b{stem}", re.IGNORECASE)
     lines = body.split("\n")
     blocks = (
         "\n".join(lines[slice(*token.map)]).strip()
@@ -171,7 +188,7 @@ def _news_since(user: User, proposal: Proposal, service: Service) -> list[News]:
     since = proposal.created_at
     near = [service, *catalog.services(user).filter(dependents=service)]
     found = [*_health(near, since), *_runs(user, near, since), *_alerts(near, since)]
-    for change in changes(user).filter(service__in=near, time__gt=since)[:MAX_NEWS]:
+    for change in changes(user).filter(service__in=near, time__gt=since, proposal=None)[:MAX_NEWS]:
         found.append(News(change.time, f"{change} {change.version} {change.summary}".strip()))
     for incident in catalog.incidents(user).filter(service__in=near, opened_at__gt=since)[:MAX_NEWS]:
         found.append(News(incident.opened_at, f"{incident} was opened: {incident.title}"))

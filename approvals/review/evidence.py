@@ -6,6 +6,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from accounts.models import User
+from approvals.models import Proposal
 from approvals.operations.base import Plan
 from approvals.review.briefing import dependents
 from core.text import storable
@@ -18,6 +19,7 @@ from masking import map_text, mask_personal, mask_secrets
 from masking.untrusted import find_injections
 
 MAX_OPEN_INCIDENTS = 10
+CAUTIONS = "cautions"
 LEFT_OUT = "Left out: it concerns a service that not every reader of this page may see."
 
 
@@ -77,13 +79,15 @@ def left_out(read: Item, why: str) -> Item:
     return Item(tool=read.tool, time=read.time, error=why, warnings=flags)
 
 
-def gather(user: User, plan: Plan, reads: list[Item]) -> list[dict[str, Any]]:
-    """The baseline, then what the conversation read.
+def gather(user: User, plan: Plan, reads: list[Item], cautions: list[str]) -> list[dict[str, Any]]:
+    """What speaks against it, the baseline, then what the conversation read.
 
     Masked as for the audit log, so that the page, the digest and the log all hold the same bytes.
     """
     hidden = readers.hidden_from_some(plan.service)
-    items = _baseline(user, plan, hidden)
+    told = [one for one in cautions if not readers.given_away(user, plan.service, one)]
+    items = [_item(CAUTIONS, {}, result={CAUTIONS: told})] if told else []
+    items += _baseline(user, plan, hidden)
     attached = [(item.tool, item.arguments) for item in items]
     for read in reads:
         said = [read.arguments, read.result, read.error.split()]
@@ -93,6 +97,12 @@ def gather(user: User, plan: Plan, reads: list[Item]) -> list[dict[str, Any]]:
             items.append(read)
     shown: list[dict[str, Any]] = storable([item.model_dump(mode="json") for item in items])
     return map_text(mask_secrets(shown), mask_personal)
+
+
+def cautions_in(proposal: Proposal) -> list[str]:
+    """What was known against it when it was proposed."""
+    attached = (one for one in proposal.evidence if (one["source"], one["tool"]) == ("seconder", CAUTIONS))
+    return [caution for item in attached for caution in item["result"][CAUTIONS]]
 
 
 def incident_behind(user: User, service: Service, reads: list[Item]) -> Incident | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from accounts.models import User
 from approvals import blockers, rules, transitions
 from approvals.models import REPEATABLE, UNSTARTED, Decision, Proposal, Status
+from approvals.review import steps
 from approvals.rules import Tally
 from core.errors import Conflict
 
@@ -37,6 +38,7 @@ def may(user: User, tally: Tally) -> list[str]:
     else:
         unreviewed = any(one.break_glass and not one.reviewed_by for one in tally.decisions)
         allowed = {
+            "stop": steps.can_be_stopped(tally.proposal) and not tally.against_stopping(user),
             "settle": status == Status.UNKNOWN and not tally.against_approver(user),
             "review": unreviewed and not tally.against_reviewing(user),
             "afresh": status in REPEATABLE and user.is_engineer,

@@ -31,6 +31,8 @@ def issue(proposal: int, *, actor: str) -> str:
         resets=told.resets,
         status=told.status,
         outcome=told.outcome,
+        steps=told.plan,
+        effect=told.latest("effect", None),
         digest=created.data["digest"],
         content=_content(created),
         entries=[step.link._asdict() for step in told.steps],

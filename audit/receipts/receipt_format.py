@@ -44,6 +44,16 @@ class Reset(BaseModel):
         return f"The {what} of {self.user} was reset {f'by {self.by}' if self.by else 'on the command line'}"
 
 
+class Step(BaseModel):
+    """Of a plan."""
+
+    action: str
+    arguments: dict[str, Any]
+    title: str
+    status: str  # pending, running, succeeded, failed, unknown or skipped
+    outcome: str = ""
+
+
 class Receipt(BaseModel):
     type: Literal["seconder-receipt-1"]
     time: str
@@ -57,6 +67,8 @@ class Receipt(BaseModel):
     resets: list[Reset] = []
     status: str
     outcome: str
+    steps: list[Step] = []
+    effect: str | None = None
     digest: str
     content: str | None  # the text whose SHA-256 is `digest`; None where the log masked part of it
     entries: list[dict[str, Any]]
@@ -89,7 +101,12 @@ def summary(receipt: Receipt) -> str:
             for one in receipt.decisions
         ),
         *(f"{reset} at {reset.time}" for reset in receipt.resets),
+        *(
+            f"Step {number}, {step.title}: {step.status}. {step.outcome}".strip()
+            for number, step in enumerate(receipt.steps, 1)
+        ),
         f"Status: {receipt.status}. {receipt.outcome}".strip(),
+        *([f"Effect: {receipt.effect}"] if receipt.effect else []),
         f"Digest {receipt.digest} ({recomputed})",
     ]
     # A rationale could otherwise add a line of its own, or steer the terminal.

@@ -26,6 +26,17 @@ def _service(user: User, name: str) -> Service:
     raise NotFound(f"There is no service {quote(name)}. Load it with `seconder load services` first.")
 
 
+def record_run(service: Service, proposal: int, time: datetime, **details: str) -> None:
+    """A change that Seconder made. The caller records the run in the same transaction."""
+    Change.objects.create(service=service, proposal=proposal, time=time, **_fitted(details))
+    live.announce("services")
+
+
+def _fitted(details: dict[str, str]) -> dict[str, str]:
+    """Masking can lengthen a value, and PostgreSQL refuses one that is too long."""
+    return {name: shorten(value, WIDTHS[name] or len(value)) for name, value in mask_secrets(details).items()}
+
+
 def record_change(
     *,
     user: User,
@@ -39,10 +50,7 @@ def record_change(
     user.require(Role.SENDER, Role.ENGINEER)
     if time and time > timezone.now() + CLOCK_SKEW:
         raise Refusal("invalid", "time: That is in the future. A time without a zone is read as UTC.")
-    # Masking can lengthen a value, and PostgreSQL refuses one that is too long.
-    fitted = {
-        name: shorten(value, WIDTHS[name] or len(value)) for name, value in mask_secrets(details).items()
-    }
+    fitted = _fitted(details)
     with audited():
         found = _service(user, service)
         if key and (earlier := found.changes.filter(key=key).first()):

@@ -13,6 +13,7 @@ class Change(Posted):
     url = models.URLField(max_length=1000, blank=True)
     time = models.DateTimeField()
     key = models.CharField(max_length=200, blank=True)  # the sender's own id, so that a repeat adds nothing
+    proposal = models.PositiveIntegerField(null=True)  # its number, if Seconder made the change
 
     class Meta:
         ordering = ["-time", "-id"]

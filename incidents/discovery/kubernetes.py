@@ -18,6 +18,7 @@ from integrations.kubernetes.config import Kind, Workload
 
 SYSTEM_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease")
 MAX_DESCRIPTION = 300
+ROOM_TO_SCALE = 3  # times its present count
 # What each kind adds to its own name, to name a pod.
 POD_SUFFIXES = {
     "Deployment": "-[0-9a-f]{5,10}-[a-z0-9]{5}",
@@ -46,13 +47,18 @@ def discover(namespaces: list[str], kubeconfig: str | None, context: str | None)
         }
         if _rolls(item):
             entry["restart"] = {"kubernetes": workload.model_dump(exclude_none=True)}
+            entry["rollback"] = {"kubernetes": workload.model_dump(exclude_none=True)}
         else:
             stuck.append(f"{namespace}/{name}")
+        # A StatefulSet's count is often its quorum or its shards, which only its owner can judge.
+        if kind == "Deployment":
+            most = max(ROOM_TO_SCALE * item["spec"]["replicas"], ROOM_TO_SCALE)
+            entry["scale"] = {"kubernetes": workload.model_dump(exclude_none=True), "min": 1, "max": most}
         workloads[kind, namespace, name] = Found(name, (namespace, kind), entry)
     draft.services = list(workloads.values())
     if stuck:
         draft.notes.append(
-            f"No `restart`, since a rollout would not now replace every pod: {listing(stuck)}."
+            f"No `restart` or `rollback`, since a rollout would not now replace every pod: {listing(stuck)}."
         )
     if os.environ.get("PROMETHEUS_URL", "").strip():
         _add_metrics(workloads, draft)
@@ -93,7 +99,7 @@ def _labels(item: Resource) -> list[dict[str, str]]:
 
 
 def _rolls(item: Resource) -> bool:
-    """Whether a restart would be carried out, and so pass `seconder doctor`."""
+    """Whether a restart or rollback would be carried out, and so pass `seconder doctor`."""
     spec, status = item["spec"], item.get("status", {})
     strategy = spec.get("updateStrategy", {})
     pods = spec.get("replicas", status.get("desiredNumberScheduled", 0))

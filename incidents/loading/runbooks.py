@@ -1,7 +1,7 @@
 """A folder of Markdown, at any depth."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -19,6 +19,8 @@ from integrations.files.text import MEGABYTE, FileError, read_text
 MAX_RUNBOOK_BYTES = 2 * MEGABYTE
 MAX_RUNBOOKS = 20_000
 BATCH = 200
+# Each is given a file and its text, and may raise a FileError. `seconder/startup.py` registers them.
+checks: list[Callable[[Path, str], object]] = []
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ def _entry(file: Path, path: str) -> Entry:
     slug = names.slug_of(path)
     if len(slug) > MAX_SLUG or not slug.isprintable():
         raise FileError(file, f"its path must be at most {MAX_SLUG} printable characters. Rename it.")
+    for check in checks:
+        check(file, text)
     settings, body = split_front_matter(file, text)
     body = body.strip("\n").rstrip()
     given = settings.get("title")

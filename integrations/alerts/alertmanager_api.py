@@ -1,5 +1,6 @@
 """Alertmanager's API, version 2."""
 
+import json
 import os
 from typing import Any
 
@@ -16,7 +17,7 @@ def is_configured() -> bool:
 
 def suppressed_by_fingerprint() -> dict[str, bool]:
     """Every alert that has not ended, and whether it is silenced, inhibited or muted."""
-    alerts = _ask("GET", "alerts")
+    alerts = ask("GET", "alerts")
     try:
         return {str(alert["fingerprint"]): alert["status"]["state"] == "suppressed" for alert in alerts}
     except (LookupError, TypeError):
@@ -26,10 +27,10 @@ def suppressed_by_fingerprint() -> dict[str, bool]:
 def check() -> str:
     """For `seconder doctor`. Raises IntegrationError with the cure."""
     count = len(suppressed_by_fingerprint())
-    return f"Alertmanager at {http.origin(_server())} lists its alerts ({count:,} now)."
+    return f"Alertmanager at {http.origin(server())} lists its alerts ({count:,} now)."
 
 
-def _server() -> str:
+def server() -> str:
     try:
         return http.valid_url(os.environ.get("ALERTMANAGER_URL", "").strip()).rstrip("/")
     except ValueError:
@@ -38,11 +39,15 @@ def _server() -> str:
         ) from None
 
 
-def _ask(method: str, endpoint: str) -> Any:
-    url, token = f"{_server()}/api/v2/{endpoint}", os.environ.get("ALERTMANAGER_TOKEN", "").strip()
-    headers = {"Authorization": f"Bearer {token}"} if token else None
+def ask(method: str, endpoint: str, sent: Any = None) -> Any:
+    url, token = f"{server()}/api/v2/{endpoint}", os.environ.get("ALERTMANAGER_TOKEN", "").strip()
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    content = None if sent is None else json.dumps(sent)
+    headers |= {"Content-Type": "application/json"} if content else {}
     try:
-        response = http.request(method, url, timeout_s=TIMEOUT_S, headers=headers, max_body=MAX_BODY)
+        response = http.request(
+            method, url, timeout_s=TIMEOUT_S, headers=headers, content=content, max_body=MAX_BODY
+        )
     except IntegrationError as error:  # of the same class, which says whether the request was sent
         message = f"{error} Check Alertmanager, and ALERTMANAGER_URL."
         raise type(error)(message, retryable=error.retryable) from None
@@ -54,5 +59,6 @@ def _ask(method: str, endpoint: str) -> Any:
         raise IntegrationError(f"Alertmanager's answer is over {MAX_BODY:,} bytes.")
     if not response.ok or (body := response.json()) is None:
         message = f"The server at ALERTMANAGER_URL did not answer as Alertmanager does ({response.brief})."
-        raise IntegrationError(message, retryable=response.retryable)
+        may_have_acted = content and (response.ok or response.status >= 500)
+        raise (http.NoAnswer if may_have_acted else IntegrationError)(message, retryable=response.retryable)
     return body

@@ -1,7 +1,7 @@
 """The Kubernetes API, through lightkube. Import this module only when a cluster is called."""
 
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -12,6 +12,7 @@ import msgspec
 from lightkube import operators
 from lightkube.config.client_adapter import user_auth
 from lightkube.resources import apps_v1
+from lightkube.types import PatchType
 
 from integrations import http
 from integrations.errors import IntegrationError
@@ -99,10 +100,17 @@ class Client:
             raise IntegrationError(UNREADABLE)
         return found
 
-    def patch(self, change: Resource, *, dry_run: bool = False) -> None:
-        """Sent once. After NoAnswer, or Refused with a 5xx, it may have been applied."""
+    def patch(self, change: Resource | Sequence[Resource], *, dry_run: bool = False) -> Resource:
+        """A strategic merge, or a list as a JSON patch. Returns the workload as it then is.
+
+        Sent once. After NoAnswer, or Refused with a 5xx, it may have been applied.
+        """
+        kind = PatchType.STRATEGIC if isinstance(change, dict) else PatchType.JSON
+        body: Any = change
         with _decoding(http.NoAnswer):
-            self._api.patch(self._kind, self._workload.name, change, dry_run=dry_run)
+            changed = self._api.patch(self._kind, self._workload.name, body, patch_type=kind, dry_run=dry_run)
+            found: Resource = changed.to_dict()
+        return found
 
     def list(
         self, kind: Any, selector: Resource | None = None, *, namespace: Any = None
@@ -120,10 +128,21 @@ class Client:
             items = [*islice(listed, MAX_ITEMS + 1)]
         return [item.to_dict() for item in items[:MAX_ITEMS]], len(items) > MAX_ITEMS
 
+    def list_verbatim(self, plural: str, labels: dict[str, str]) -> Sequence[Resource]:
+        """Of the group `apps`. lightkube would drop the fields that are newer than its models."""
+        selector = ",".join(f"{key}={value}" for key, value in labels.items())
+        path = f"apis/apps/v1/namespaces/{self._workload.namespace}/{plural}"
+        body = self._get(path, {"labelSelector": selector}).json()
+        if not (isinstance(body, dict) and isinstance(items := body.get("items"), list)):
+            raise IntegrationError(UNREADABLE)
+        return items
+
     def log(self, pod: str, **options: str | int | bool) -> http.Response:
         """Not lightkube's `log`, which cannot ask for a container's previous run."""
+        return self._get(f"api/v1/namespaces/{self._workload.namespace}/pods/{pod}/log", options)
+
+    def _get(self, path: str, params: dict[str, Any]) -> http.Response:
         server, auth = self._config.cluster.server, user_auth(self._config.user)
         with httpx2.Client(base_url=server, auth=auth, transport=self._transport) as api:
-            answer = api.get(f"api/v1/namespaces/{self._workload.namespace}/pods/{pod}/log", params=options)
-        original: http.Response = answer.extensions["original"]
+            original: http.Response = api.get(path, params=params).extensions["original"]
         return original

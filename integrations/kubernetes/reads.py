@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from lightkube.resources import core_v1
+from lightkube.resources import autoscaling_v2, core_v1
 
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
@@ -75,6 +75,19 @@ class PodLogs:
     previous: bool
     lines: tuple[str, ...]  # newest first, each after the time at which it was written
     truncated: bool
+
+
+def replicas(workload: Workload) -> int:
+    return int(Client(workload).read()["spec"]["replicas"])
+
+
+def autoscaler(workload: Workload) -> str | None:
+    """The HorizontalPodAutoscaler that sets its count, in words."""
+    for item in Client(workload).list(autoscaling_v2.HorizontalPodAutoscaler)[0]:
+        spec = item["spec"]
+        if _subject(spec["scaleTargetRef"]) == (workload.kind, workload.name):
+            return f"{item['metadata']['name']} ({spec.get('minReplicas', 1)} to {spec['maxReplicas']} pods)"
+    return None
 
 
 def pods(workload: Workload) -> Pods:

@@ -16,7 +16,7 @@ from django.utils import timezone
 from accounts.queries import people
 from approvals import execution, transitions
 from approvals.freezes import freezing
-from approvals.models import Execution, Freeze, Proposal, Status
+from approvals.models import Execution, Freeze, Proposal, Status, Watch
 from audit import triggers
 from audit.recording import audited, record
 from audit.signing import folder
@@ -75,11 +75,12 @@ def _end_unfinished(*, actor: str) -> tuple[int, int]:
     for proposal in pending:
         why = "It was pending in the backup that was restored. Propose it afresh if it is still needed."
         transitions.end(proposal, Status.EXPIRED, why, actor=actor)
-    unfinished = list(Execution.objects.filter(proposal__status__in=(Status.APPROVED, Status.RUNNING)))
+    unfinished = list(Execution.objects.exclude(state=Execution.State.DONE))
     for one in unfinished:
         why = "It was unfinished in the backup that was restored, so it may or may not have run."
         execution.abandon(one, why, actor=actor)
     # A rehearsed restore must page nobody.
+    Watch.objects.exclude(state=Watch.State.DONE).delete()
     Notification.objects.exclude(state=Notification.State.DONE).delete()
     return len(pending), len(unfinished)
 

@@ -66,7 +66,7 @@ def test_they_are_proposed_one_at_a_time_and_each_wakes_the_next(monitor, worker
 
 @pytest.mark.parametrize(("attempts", "state"), [(0, "queued"), (auto_resolve.MAX_ATTEMPTS - 1, "done")])
 def test_a_failure_is_tried_again_but_not_for_ever(monitor, workers, monkeypatch, attempts, state):
-    monkeypatch.setattr(proposing, "refresh_health", lambda *_: 1 / 0)
+    monkeypatch.setattr(proposing, "prepare", lambda *_: 1 / 0)
     AutoResolve.objects.update(attempts=attempts)
     workers.drain()
     assert AutoResolve.objects.get().state == state

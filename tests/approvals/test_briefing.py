@@ -9,7 +9,7 @@ from incidents import health
 from integrations.health import Health
 from tests.approvals.entry_points import Page, page_of
 from tests.support import factories
-from tests.support.target import Target, propose_resolving, propose_restart, sign
+from tests.support.target import Target, propose_resolving, propose_restart, sign, watch
 
 RUNBOOK = """Look at the pool first.
 
@@ -93,6 +93,7 @@ def test_another_alert_of_the_incident_is_news(engineer, approver, target):
     [
         ("H", "Helped the one time it ran."),
         ("F", "Did not help the one time it ran."),
+        ("W", "Did not help the one time it ran. Things got worse after #7."),
         ("?", "Ran once; whether it helped is not known."),
         ("??", "Whether it helped the last 2 times is not known."),
         ("HF?", "Helped 1 of the last 3 times; not known for 1."),
@@ -100,16 +101,15 @@ def test_another_alert_of_the_incident_is_news(engineer, approver, target):
 )
 def test_a_track_record_claims_only_what_was_seen(runs, words):
     def run(mark):
-        execution = SimpleNamespace(effect="helped" if mark == "H" else "ran")
-        return SimpleNamespace(status="failed" if mark == "F" else "succeeded", execution=execution)
+        effect = {"H": "helped", "W": "worse"}.get(mark, "")
+        return SimpleNamespace(status="failed" if mark == "F" else "succeeded", effect=effect, pk=7)
 
     assert str(briefing.TrackRecord([run(mark) for mark in runs])) == words
 
 
 def test_restarting_a_healthy_service_is_not_help(proposal, engineer, approver, workers, clock):
     sign(approver, proposal)
-    workers.drain()
-    clock.advance(60)
+    watch(workers, clock, 60)
     sign(approver, propose_restart(engineer))
     workers.drain()
     assert "Helped 1 of the last 2 times; not known for 1." in page_of(approver, propose_restart(engineer))

@@ -5,7 +5,7 @@ from approvals import execution, operations
 from approvals.models import Execution
 from core.errors import Conflict, Forbidden
 from core.jobs import work
-from integrations.executors import restarts
+from integrations.executors import service_actions
 from tests.approvals.entry_points import now, page_of
 from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfigure
 from tests.support import factories
@@ -17,14 +17,14 @@ from tests.support.target import Target, propose_restart, sign
 def unknown(proposal, approver, workers, monkeypatch):
     """A proposal whose worker died just after restarting."""
     sign(approver, proposal)
-    real = restarts.execute
+    real = service_actions.execute
 
     def restart_and_die(restart):
         real(restart)
         raise Killed
 
     with monkeypatch.context() as patch:
-        patch.setattr(restarts, "execute", restart_and_die)
+        patch.setattr(service_actions, "execute", restart_and_die)
         with pytest.raises(Killed):
             workers.drain()
     lapse_leases()
@@ -33,14 +33,14 @@ def unknown(proposal, approver, workers, monkeypatch):
 
 def test_a_redelivered_message_runs_nothing(proposal, approver, target, workers, monkeypatch):
     sign(approver, proposal)
-    (message,) = workers.published
-    real = restarts.execute
+    (message,) = (one for one in workers.published if one[0] == Execution._meta.label)
+    real = service_actions.execute
 
     def redelivered_meanwhile(restart):
         work.perform(*message)
         return real(restart)
 
-    monkeypatch.setattr(restarts, "execute", redelivered_meanwhile)
+    monkeypatch.setattr(service_actions, "execute", redelivered_meanwhile)
     work.perform(*message)
     work.perform(*message)
     assert (target.restarts, factories.events("action.")) == (1, ["action.started", "action.succeeded"])
@@ -88,7 +88,7 @@ def test_nothing_runs_unless_its_start_is_recorded(proposal, approver, target, w
 def test_a_failed_audit_insert_rolls_the_outcome_back(proposal, approver, target, workers):
     sign(approver, proposal)
     with audit_refusing("action.succeeded"):
-        workers.drain()
+        work.perform(Execution._meta.label, proposal.execution.pk)
     assert (now(proposal).status, target.status, target.restarts) == ("unknown", "unknown", 1)
     assert factories.events("action.") == ["action.started", "action.unknown"]
 
@@ -120,8 +120,8 @@ def test_an_unknown_outcome_blocks_the_service_until_settled(
 
 def test_a_report_after_being_given_up_is_only_recorded(proposal, approver, workers, monkeypatch):
     sign(approver, proposal)
-    real = restarts.execute
-    monkeypatch.setattr(restarts, "execute", lambda restart: (lapse_leases(), real(restart))[1])
+    real = service_actions.execute
+    monkeypatch.setattr(service_actions, "execute", lambda restart: (lapse_leases(), real(restart))[1])
     workers.drain()
     assert now(proposal).status == "unknown"
     assert factories.events("action.")[-2:] == ["action.unknown", "action.reported_late"]

@@ -9,7 +9,7 @@ from approvals import blockers
 from approvals.freezes import freezing
 from approvals.models import Freeze, Proposal
 from audit.models import Entry
-from integrations.executors import restarts
+from integrations.executors import service_actions
 from tests.approvals.entry_points import now
 from tests.approvals.faults import audit_refusing
 from tests.support import factories
@@ -59,13 +59,13 @@ def test_what_is_signed_and_not_begun_never_runs(entry_point, proposal, approver
 
 
 def test_a_run_that_has_begun_reports_its_outcome(proposal, approver, workers, monkeypatch):
-    real = restarts.execute
+    real = service_actions.execute
 
     def frozen_meanwhile(restart):
         freezing.freeze(user=approver, service="", reason="Year-end close.")
         return real(restart)
 
-    monkeypatch.setattr(restarts, "execute", frozen_meanwhile)
+    monkeypatch.setattr(service_actions, "execute", frozen_meanwhile)
     sign(approver, proposal)
     workers.drain()
     assert now(proposal).status == "succeeded"

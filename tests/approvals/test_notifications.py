@@ -118,7 +118,9 @@ def test_unanswered_it_is_repeated_escalated_and_expires(set_channels, server, e
     assert "Escalation notification to pager" in page_of(engineer, proposal)
 
 
-def test_answered_only_its_outcome_follows(set_channels, server, engineer, approver, target, wait, settings):
+def test_answered_only_its_outcome_and_effect_follow(
+    set_channels, server, engineer, approver, target, wait, settings
+):
     set_channels(room={})
     settings.REMIND_AFTER_S = 0
     proposal = propose_restart(engineer)
@@ -126,9 +128,11 @@ def test_answered_only_its_outcome_follows(set_channels, server, engineer, appro
     wait(1)
     sign(approver, proposal)
     wait(1)
-    wait(700)
-    assert heard(server, "room") == ["Needs a signature", "Succeeded"]
     assert "inventory is operational" in server.requests[-1].json["message"]
+    assert "Whether it helps is not known yet" in server.requests[-1].json["message"]
+    wait(20)
+    wait(700)
+    assert heard(server, "room") == ["Needs a signature", "Succeeded", "It helped"]
 
 
 def test_after_one_of_two_signatures_somebody_has_answered(

@@ -34,7 +34,7 @@ from audit.models import Entry
 from core.errors import Refusal
 from core.jobs import work
 from incidents.models import Service
-from integrations.executors import restarts
+from integrations.executors import service_actions
 from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfigure
 from tests.support import factories
 from tests.support.target import RATIONALE, Target
@@ -238,7 +238,7 @@ class Approvals(RuleBasedStateMachine):
 
     @rule(crash=crashes, fault=faults)
     def deliver_every_message_ever_sent(self, crash, fault):
-        real = restarts.execute
+        real = service_actions.execute
 
         def execute(restart):
             outcome = None if crash == "before" else real(restart)
@@ -249,7 +249,7 @@ class Approvals(RuleBasedStateMachine):
         for job in self.executions():
             account = next(one for one in self.accounts if one.pk == job.proposal_id)
             before, was_healthy = self.runs(), self.targets[account.service].healthy.exists()
-            with patch.object(restarts, "execute", execute), suppress(Killed):
+            with patch.object(service_actions, "execute", execute), suppress(Killed):
                 self.attempt(fault, work.perform, job._meta.label, job.pk)
             if self.runs() != before:
                 self.check_run(account, before, was_healthy)

@@ -44,6 +44,6 @@ def test_a_gateway_time_out_is_unknown_and_holds_the_service(server, engineer, a
     sign(approver, propose_restart(engineer))
     workers.drain()
     proposal = Proposal.objects.get()
-    assert (proposal.status, proposal.execution.effect) == ("unknown", "ran")
+    assert (proposal.status, proposal.execution.acted) == ("unknown", True)
     with pytest.raises(Conflict, match="an approver must settle it first"):
         propose_restart(engineer)

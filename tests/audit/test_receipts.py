@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from cryptography.exceptions import InvalidSignature
 
-from approvals import decisions, execution, proposing
+from approvals import decisions, execution, operations, proposing
 from approvals.models import Execution, Proposal
 from audit.checkpoints import checkpointing
 from audit.models import Entry
@@ -76,7 +76,7 @@ def test_the_status_follows_each_step_to_a_settled_unknown(engineer, approver, t
         execution.give_up(claimed)
         return run(*arguments)
 
-    operation = type(execution._operation(proposal))
+    operation = type(operations.named(proposal.action))
     run = operation.run
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(operation, "run", lose_the_worker)

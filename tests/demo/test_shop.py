@@ -9,7 +9,7 @@ import yaml
 from django.core.management.base import CommandError
 
 from incidents.service_settings import ServiceSettings
-from integrations.executors import restarts
+from integrations.executors import service_actions
 from seconder.demo import faults, layout, monitor
 from seconder.demo.faults import FAULTS, Shop, wait_until
 from seconder.demo.shop import SERVICES, logs
@@ -52,7 +52,7 @@ def restart(shop, name):
     (entry,) = (entry for entry in entries if entry["name"] == name)
     settings = ServiceSettings.model_validate({"restart": entry["restart"]}, context={"base": shop.folder})
     before = get(shop, name, "/healthz").json()["pid"]
-    assert restarts.execute(settings.restart).status == "done"
+    assert service_actions.execute(settings.restart).status == "done"
     wait_until(lambda: bool(shop.status(name)), "an answer")
     assert get(shop, name, "/healthz").json()["pid"] != before
 

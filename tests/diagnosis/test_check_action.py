@@ -4,7 +4,7 @@ from agent.models import ToolState
 from approvals.models import Proposal
 from incidents.changes.models import Change
 from tests.support import factories
-from tests.support.target import Target, propose_restart, sign
+from tests.support.target import Target, propose_restart, sign, watch
 
 
 def restart(catalog, name="inventory", **more):
@@ -23,11 +23,11 @@ def test_it_forecasts_and_changes_nothing(catalog, target, approver):
     assert (Proposal.objects.count(), target.restarts, factories.events("proposal")) == (0, 0, [])
 
 
-def test_whether_it_helped_before(catalog, target, engineer, approver, workers):
+def test_whether_it_helped_before(catalog, target, engineer, approver, workers, clock):
     proposal = propose_restart(engineer)
     assert f"proposal #{proposal.pk}" in restart(catalog)["card"]
     sign(approver, proposal)
-    workers.drain()
+    watch(workers, clock, 10)
     result = restart(catalog)
     assert (result["track_record"], result["runs"][0]["helped"]) == ("Helped the one time it ran.", True)
     assert "unlikely to last" in result["cautions"][0]

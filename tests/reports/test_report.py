@@ -12,7 +12,7 @@ from core.templatetags.ui import duration
 from reports import report
 from tests.approvals.faults import reconfigure
 from tests.support import factories
-from tests.support.target import RATIONALE, Target, propose_resolving, propose_restart, sign
+from tests.support.target import RATIONALE, Target, propose_resolving, propose_restart, sign, watch
 
 MINUTE = timedelta(minutes=1)
 
@@ -60,13 +60,13 @@ def test_time_to_approve_runs_to_the_last_signature_and_counts_the_rest_apart(
     assert "Not timed: 1 rejected, 1 pending, 1 break-glass or self-approved." in page
 
 
-def test_only_a_health_check_can_say_that_an_action_helped(engineer, approver, tmp_path, workers):
+def test_only_a_watched_recovery_counts_as_help(engineer, approver, tmp_path, workers, clock):
     cured = Target(tmp_path, "cured", approval={"cooldown_s": 0}).create()
     Target(tmp_path, "stuck", cured=False).create()
     reconfigure(Target(tmp_path, "blind").create().service, health=None)
     for name in ("cured", "cured", "stuck", "blind"):  # the second time, it was well already
         sign(approver, propose_restart(engineer, name))
-        workers.drain()
+        watch(workers, clock, 10)
     assert cured.restarts == 2
     rows = "cured 1 of 2| 0| 1| Restart service blind 0 of 1| 0| 1| Restart service stuck 0 of 1| 1| 0|"
     assert rows in read(engineer)
@@ -93,12 +93,12 @@ def test_too_few_give_no_median_or_percentile(count, median, p90):
     assert (spread.median, spread.p90) == (median and median * MINUTE, p90)
 
 
-def test_it_counts_only_what_the_viewer_may_see(engineer, admin, tmp_path, workers):
+def test_it_counts_only_what_the_viewer_may_see(engineer, admin, tmp_path, workers, clock):
     vault = Target(tmp_path, "vault", owner="bank", restricted=True).create().service
     asker, signer = (factories.user(role, role, teams=["bank"]) for role in ("engineer", "approver"))
     empty = read(engineer)
     sign(signer, propose_restart(asker, "vault"))
-    workers.drain()
+    watch(workers, clock, 10)
     resolved(7, service=vault)
     factories.incident(vault)
     assert read(engineer).partition("may see")[2] == empty.partition("may see")[2]

@@ -84,6 +84,7 @@ def test_everything_stands_in_one_order(story, engineer):
         ("incident", "Changed severity from SEV2 to SEV1, the title", "erin"),
         ("proposal", f"Proposed #{first} Restart inventory", "erin"),
         ("decision", f"Signed #{first} Restart inventory", "ada"),
+        ("change", "Restart of inventory", "erin"),
         ("outcome", f"#{first} Restart inventory: succeeded", ""),
         ("proposal", f"Proposed #{second} Resolve INC-001", "erin"),
         ("decision", f"Signed #{second} Resolve INC-001", "ada"),
@@ -105,7 +106,7 @@ def test_the_postmortem_holds_the_facts_and_others_words_stay_words(story, engin
     for fact in ("UTC, after 30 min", RATIONALE, "not confirmed by a person", "**Warning:** No record shows"):
         assert fact in download.text
     html = MarkdownIt("commonmark").enable("table").render(download.text)
-    assert (html.count("<h1>"), html.count("<img"), html.count("<td>")) == (1, 0, 3 * 14)
+    assert (html.count("<h1>"), html.count("<img"), html.count("<td>")) == (1, 0, 3 * 15)
     assert html.endswith("a date.</em></li>\n</ul>\n")
 
 

@@ -5,7 +5,7 @@ class Chat:
     """One person's conversation, through the API, with its turns run by `workers`."""
 
     def __init__(self, person, workers, **about):
-        self.api, self.workers = factories.api(person), workers
+        self.person, self.api, self.workers = person, factories.api(person), workers
         self.id = self.api.post("/api/v1/conversations/", about).json()["id"]
         self.url = f"/api/v1/conversations/{self.id}/"
 

@@ -1,6 +1,10 @@
 """A service that can really be broken and restarted, with nothing but files."""
 
+from django.utils import timezone
+
 from approvals import decisions, proposing
+from approvals.models import Watch
+from core.jobs import work
 from tests.support import factories
 
 RATIONALE = "The pool is exhausted, and the runbook says to restart."
@@ -54,3 +58,49 @@ def propose_resolving(person, incident="INC-001"):
 
 def sign(person, proposal):
     return decisions.approve(proposal.pk, user=person, rationale=RATIONALE, digest=proposal.digest)
+
+
+def watch(workers, clock, seconds, every=10):
+    """Performs what is queued, and lets this much time pass for the watches."""
+    workers.drain()
+    for _ in range(seconds // every):
+        clock.advance(every)
+        for pk in Watch.objects.filter(state="queued").values_list("pk", flat=True):
+            work.perform(Watch._meta.label, pk)
+        workers.drain()
+
+
+class Shop(Target):
+    """Also rolls back and scales, and lists each run. It is healthy on any version but `bad`, with any replicas."""
+
+    def __init__(self, folder, name="shop", bad="v2", **fields):
+        super().__init__(folder, name, **fields)
+
+        def action(word, unless):
+            script = f'echo "$3" >> "$1"; if test "$3" = {unless}; then rm -f "$2"; else touch "$2"; fi'
+            command = ["sh", "-c", script, "sh", str(self.runs), str(self.healthy), word]
+            return {"command": command, "healthy_within_s": 0}
+
+        self.entry = {
+            "rollback": action("{version}", bad),
+            "scale": action("{replicas}", 0) | {"min": 0, "max": 10},
+            "approval": {"cooldown_s": 0},
+            **self.entry,
+        }
+
+    @property
+    def ran(self):
+        return self.runs.read_text().split()
+
+    def deploy(self, *versions, kind="deploy", author="mia"):
+        for version in versions:
+            self.service.changes.create(kind=kind, version=version, author=author, time=timezone.now())
+        return self
+
+
+def propose(person, action, **arguments):
+    return proposing.propose(user=person, action=action, arguments=arguments, reason="It is down.")
+
+
+def step(action, name="shop", **arguments):
+    return {"action": f"{action}_service", "arguments": {"name": name, **arguments}}

@@ -77,7 +77,7 @@ def test_an_undeclared_function_waits_for_a_signature_and_runs_once(flush, chat,
     model.will(wanted, call("get_service_status", name="inventory"), wanted)
     assert (chat.say("Flush it").status, chat.codes[0], runs()) == ("waiting_approval", "not_read", [])
     proposal = Proposal.objects.get()
-    assert (proposal.title, proposal.reason) == ("Flush: inventory", "It is full.")
+    assert (proposal.title, proposal.reason) == ("Flush: inventory (keep 2)", "It is full.")
     assert proposal.arguments == {"service": "inventory", "keep": 2}
     assert proposal.how.startswith('flush(service="inventory", keep=2)\nEmpties a cache.')
     assert "get_service_status" in [item["tool"] for item in proposal.evidence]
@@ -169,11 +169,12 @@ def test_it_is_hidden_with_the_most_guarded_service_that_it_names(flush, keeper,
         propose(factories.user("al", "engineer", "admin"), service="vault", note="ledger")
 
 
-def test_it_reads_only_what_all_readers_of_its_proposal_may_see(flush, keeper, carry_out):
+def test_it_reads_only_what_all_readers_of_its_proposal_may_see(flush, keeper, carry_out, clock):
     flush("return [one['name'] for one in ctx.call('list_services')['services']]")
     assert json.loads(carry_out(propose(keeper, service="inventory")).output) == ["inventory"]
     signer = factories.user("sue", "approver", teams=["safe"])
     assert json.loads(carry_out(propose(keeper, service="vault"), signer).output) == ["inventory", "vault"]
+    clock.advance(60)
     flush("return {'also': 'vault'}")
     assert carry_out(propose(keeper, service="inventory", keep=3)).output == tool_operations.LEFT_OUT
 
@@ -210,9 +211,9 @@ def test_the_form_takes_an_enumerations_value_as_it_is_typed(tool_folder, engine
         "import enum\nColour = enum.StrEnum('Colour', 'blue green')\n"
         "def switch(to: Colour, back: Colour | None = None, hosts: list[str] = []): pass"
     )
-    typed = {"to": "blue", "back": "green", "hosts": '["a"]', "reason": "Planned work."}
+    typed = {"to": "blue", "back": "green", "hosts": "a\r\n b\r\n", "reason": "Planned work."}
     factories.browser(engineer).post("/approvals/new/switch/", typed)
-    assert Proposal.objects.get().arguments == {"to": "blue", "back": "green", "hosts": ["a"]}
+    assert Proposal.objects.get().arguments == {"to": "blue", "back": "green", "hosts": ["a", "b"]}
 
 
 def test_a_command_is_shown_and_goes_stale_with_its_script(tool_folder, engineer, carry_out):

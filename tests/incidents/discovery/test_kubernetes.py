@@ -41,7 +41,11 @@ def test_a_draft_loads_and_passes_doctor(db, cluster, discover, scraped):
     subjects = [
         f"metrics of {web_name}",
         f"restart of {web_name}",
+        f"rollback of {web_name}",
+        f"scaling of {web_name}",
         f"restart of {store_name}",
+        f"rollback of {store_name}",
+        "scaling of idle",
         "metrics of idle",
     ]
     assert draft.doctor() == dict.fromkeys(subjects, "ok")

@@ -1,10 +1,10 @@
 import pytest
 
 from integrations import process
+from integrations.actions import Restart
 from integrations.errors import IntegrationError
 from integrations.executors.outcome import Outcome
-from integrations.executors.restarts import check, execute, fingerprints
-from integrations.restart import Restart
+from integrations.executors.service_actions import check, execute, fingerprints
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
+from integrations.actions import Restart
 from integrations.errors import IntegrationError
-from integrations.executors.restarts import check, execute
-from integrations.restart import Restart
+from integrations.executors.service_actions import check, execute
 from tests.support.http import HANG_UP, SILENCE, Reply
 from tests.support.programs import free_port
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from integrations.actions import Restart
 from integrations.errors import IntegrationError
-from integrations.executors import kubernetes, restarts
-from integrations.restart import Restart
+from integrations.executors import kubernetes, service_actions
 from tests.support.http import HANG_UP, Reply, Server
 from tests.support.kubernetes import write_kubeconfig
 from tests.support.programs import eventually
@@ -22,7 +22,7 @@ def restart(app, meanwhile=lambda: None, timeout_s=45):
     """Restarts, and calls `meanwhile` over and over once the patch is in."""
     generation = app.read()["metadata"]["generation"]
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(restarts.execute, Restart(kubernetes=app.workload, timeout_s=timeout_s))
+        running = pool.submit(service_actions.execute, Restart(kubernetes=app.workload, timeout_s=timeout_s))
         eventually(lambda: running.done() or app.read()["metadata"]["generation"] > generation)
         eventually(lambda: meanwhile() or running.done())
         return running.result()
@@ -85,7 +85,7 @@ def test_a_restart_that_would_not_replace_the_pods_is_never_sent(cluster, kind, 
     assert outcome.status == "failed"
     assert reason in outcome.summary
     with pytest.raises(IntegrationError, match=reason):
-        restarts.check(Restart(kubernetes=app.workload))
+        service_actions.check(Restart(kubernetes=app.workload))
     assert app.read()["metadata"]["generation"] == 1
 
 
@@ -117,7 +117,7 @@ def test_deletion_leaves_it_unknown(cluster):
 
 def test_check_changes_nothing(cluster):
     app = cluster.deploy(settle=False)
-    assert "dry run" in restarts.check(Restart(kubernetes=app.workload))
+    assert "dry run" in service_actions.check(Restart(kubernetes=app.workload))
     assert app.read()["metadata"]["generation"] == 1
 
 
@@ -125,7 +125,7 @@ def test_check_changes_nothing(cluster):
 def test_each_documented_verb_is_needed(cluster, verb):
     app = cluster.deploy(namespace=cluster.namespace(without=("deployments", verb)), settle=False)
     with pytest.raises(IntegrationError, match=rf"cannot {verb} .*docs/kubernetes\.md"):
-        restarts.check(Restart(kubernetes=app.workload))
+        service_actions.check(Restart(kubernetes=app.workload))
     assert restart(app).status == "failed"
 
 
@@ -137,7 +137,7 @@ def test_the_documented_role_reaches_no_other_workload(cluster):
 
 def test_a_missing_workload_fails_with_the_cure(cluster):
     workload = {"name": "inventory", "namespace": cluster.namespace(), "kubeconfig": cluster.kubeconfig}
-    outcome = restarts.execute(Restart(kubernetes=workload))
+    outcome = service_actions.execute(Restart(kubernetes=workload))
     assert outcome.status == "failed"
     assert "not found. Check `kind`, `name` and `namespace`" in outcome.summary
 
@@ -162,7 +162,7 @@ class TestWithAFailingApiServer:
     def run(self, *replies, timeout_s=0.1):
         self.server.on("*", self.healthy, *replies)
         workload = {"name": "web", "kubeconfig": self.kubeconfig}
-        outcome = restarts.execute(Restart(kubernetes=workload, timeout_s=timeout_s))
+        outcome = service_actions.execute(Restart(kubernetes=workload, timeout_s=timeout_s))
         assert [request.method for request in self.server.requests].count("PATCH") == 1
         return outcome
 

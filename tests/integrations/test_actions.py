@@ -7,7 +7,7 @@ import pytest
 import yaml
 from pydantic import ValidationError
 
-from integrations.restart import Restart
+from integrations.actions import Restart
 
 
 def load(text):
@@ -80,6 +80,6 @@ def test_a_mistake_gets_one_helpful_error(text, message):
 
 
 def test_the_configuration_imports_nothing_that_can_restart():
-    script = "import sys, integrations.restart; print(*sys.modules)"
+    script = "import sys, integrations.actions; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"integrations.executors", "integrations.kubernetes.client", "django"} & set(modules)
