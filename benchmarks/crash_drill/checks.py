@@ -3,14 +3,16 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Set
+from typing import Any
 
 from benchmarks.crash_drill.client import Ledger
 from benchmarks.crash_drill.installation import Installation
+from benchmarks.crash_drill.world import PLAN_COUNTS
 
 Check = Callable[[Installation, Ledger], Iterator[str]]
 
 
-def _column(site: Installation, statement: str) -> set[object]:
+def _column(site: Installation, statement: str) -> set[Any]:
     return {value for (value,) in site.sql(statement)}
 
 
@@ -31,11 +33,18 @@ def twice(site: Installation, ledger: Ledger) -> Iterator[str]:
             yield f"The message {text!r} was stored {count} times."
 
 
+def out_of_order(site: Installation, ledger: Ledger) -> Iterator[str]:
+    for plan in _column(site, "SELECT id FROM approvals_proposal WHERE action = 'run_plan'"):
+        counts = site.world.scalings.get(plan, [])
+        if counts != (PLAN_COUNTS if plan in site.world.restarts else PLAN_COUNTS[: len(counts)]):
+            yield f"Plan {plan} scaled to {counts}, and restarted {site.world.restarts[plan]} times."
+
+
 def unsigned(site: Installation, ledger: Ledger) -> Iterator[str]:
     decisions = _decisions(site)
-    for proposal, count in site.world.restarts.items():
+    for proposal in {*site.world.restarts, *site.world.scalings}:
         if proposal is None:
-            yield f"{count} restarts came while nothing was signed."
+            yield "A restart or a scaling came while nothing was signed."
         elif (proposal, True) not in decisions:
             yield f"Proposal {proposal} ran with no signature stored."
 
@@ -44,6 +53,11 @@ def misreported(site: Installation, ledger: Ledger) -> Iterator[str]:
     for proposal, status in _statuses(site).items():
         if (status == "succeeded") != (proposal in site.world.restarts):
             yield f"Proposal {proposal} is {status}, after {site.world.restarts[proposal]} restarts."
+    for proposal, step, action, status in site.sql(
+        "SELECT proposal_id, step, action, status FROM approvals_execution"
+    ):
+        if (status == "succeeded") != site.world.has_run(proposal, step, action):
+            yield f"Step {step} of proposal {proposal} is recorded as {status or 'not begun'}, wrongly."
 
 
 def unrecorded(site: Installation, ledger: Ledger) -> Iterator[str]:
@@ -60,13 +74,17 @@ def unrecorded(site: Installation, ledger: Ledger) -> Iterator[str]:
         "SELECT event, proposal, incident, service, data FROM audit_entry ORDER BY seq"
     ):
         data = json.loads(text)
+        event += f" of step {data['step']}" if event == "action.started" and "step" in data else ""
         entries[event, int(incident[4:]) if event == "incident.opened" else proposal] += 1
         if proposal and "outcome" in data and event != "action.reported_late":
             told[proposal] = data.get("settled_as") or event.partition(".")[2]
         if service and "status" in (data.get("after") or {}):
             told[service] = data["after"]["status"]
     paired = ("proposal.created", "proposal.approved", "proposal.rejected", "incident.opened")
-    ran = [("action.started", pk) for pk in site.world.restarts if pk]
+    ran = [("action.started", pk) for pk in site.world.restarts if pk and pk not in site.world.scalings]
+    for plan, counts in site.world.scalings.items():
+        steps = range(1, len(counts) + site.world.restarts[plan] + 1)
+        ran += [(f"action.started of step {step}", plan) for step in steps if plan]
     for event, number in {*changes, *ran, *(key for key in entries if key[0] in paired)}:
         expected = int((event, number) in changes or (event, number) in ran)
         if entries[event, number] != expected:
@@ -115,6 +133,7 @@ def unfinished(site: Installation, ledger: Ledger) -> Iterator[str]:
 
 CHECKS: dict[str, Check] = {
     "No write twice": twice,
+    "No step repeated or skipped": out_of_order,
     "No write unsigned": unsigned,
     "No outcome misreported": misreported,
     "No change without its entry": unrecorded,

@@ -13,7 +13,7 @@ from typing import Any
 import httpx
 
 from benchmarks.crash_drill.installation import Installation
-from benchmarks.crash_drill.world import SERVICES
+from benchmarks.crash_drill.world import PLAN_COUNTS, SERVICES
 
 PAUSE_S = 0.5
 ALERTS_EACH_INCIDENT = 15
@@ -133,11 +133,15 @@ class Client:
 
     def _operate(self, service: str, chance: random.Random) -> None:
         self.site.world.down.add(service)
-        if service == SERVICES[0] or chance.random() < 0.3:
+        if service == SERVICES[0] or (service == SERVICES[1] and chance.random() < 0.3):
             self._converse(f"Restart {service}")
         else:
-            wish = {"action": "restart_service", "arguments": {"name": service}, "reason": "It is down."}
-            if proposal := self._ask("erin", "proposals/", wish):
+            wish: dict[str, Any] = {"action": "restart_service", "arguments": {"name": service}}
+            if service == SERVICES[-1]:
+                counts = ({"name": service, "replicas": count} for count in PLAN_COUNTS)
+                steps = [*({"action": "scale_service", "arguments": one} for one in counts), wish]
+                wish = {"action": "run_plan", "arguments": {"steps": steps}}
+            if proposal := self._ask("erin", "proposals/", wish | {"reason": "It is down."}):
                 self.ledger.proposals.add(proposal["id"])
         while latest := self._ask("ada", f"proposals/?service={service}&limit=1")["results"]:
             if latest[0]["status"] not in UNDER_WAY:
@@ -155,11 +159,12 @@ class Client:
         for _ in range(2):  # a double click
             if self._ask("ada", path + ("approve/" if sign else "reject/"), decision):
                 self.ledger.decisions.add((id_, sign))
-        while (status := self._ask("ada", path)["status"]) in UNDER_WAY:
+        while (status := (found := self._ask("ada", path))["status"]) in UNDER_WAY:
             if status == "pending":
                 self._ask("ada", path + ("approve/" if sign else "reject/"), decision)
             if status == "unknown":  # as a person would: by looking at the service
-                outcome = "succeeded" if world.restarts[id_] else "failed"
+                number, step = next(one for one in enumerate(found["steps"], 1) if one[1]["status"] == status)
+                outcome = "succeeded" if world.has_run(id_, number, step["action"]) else "failed"
                 self._ask("ada", f"{path}settle/", {"outcome": outcome, "rationale": "I looked at it."})
                 begun = 0
             self._pause()

@@ -1,11 +1,11 @@
-"""What Seconder reaches out to in the drill: services that count their restarts, and a scripted model."""
+"""What Seconder reaches out to in the drill: services that count their restarts and scalings, and a scripted model."""
 
 import json
 import queue
 import re
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
@@ -13,6 +13,7 @@ from typing import Any, Self
 SERVICES = ("cart", "search", "stock")
 RESTART_TAKES_S = 1  # long enough for faults to land in the middle of one
 MODEL_TIMEOUT_S = 5
+PLAN_COUNTS = [2, 3]  # a plan scales to each of these, and then restarts
 
 
 def _reply(messages: list[dict[str, Any]]) -> dict[str, Any]:
@@ -51,6 +52,9 @@ class _Handler(BaseHTTPRequestHandler):
         if (service := self.path[1:]) in SERVICES:
             self.server.restart(service)
             self._begin(200)
+        elif scaling := re.fullmatch(r"/(\w+)/scale/(\d+)", self.path):
+            self.server.scale(scaling[1], int(scaling[2]))
+            self._begin(200)
         else:
             self._speak(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
 
@@ -87,6 +91,7 @@ class World(ThreadingHTTPServer):
         # For each service, the one proposal that the client has sent a signature for and not yet seen end.
         self.signed: dict[str, int] = {}
         self.restarts: Counter[int | None] = Counter()  # by that proposal; under None, when there was none
+        self.scalings: defaultdict[int | None, list[int]] = defaultdict(list)  # likewise, the counts
         self.model_faults: queue.SimpleQueue[str] = queue.SimpleQueue()  # each spoils one request
         self._lock = threading.Lock()
 
@@ -95,6 +100,18 @@ class World(ThreadingHTTPServer):
             self.restarts[self.signed.get(service)] += 1
         time.sleep(RESTART_TAKES_S)
         self.down.discard(service)
+
+    def scale(self, service: str, replicas: int) -> None:
+        with self._lock:
+            self.scalings[self.signed.get(service)].append(replicas)
+        time.sleep(RESTART_TAKES_S / 2)
+
+    def has_run(self, proposal: int, step: int, action: str) -> bool:
+        return (
+            bool(self.restarts[proposal])
+            if action == "restart_service"
+            else len(self.scalings.get(proposal, [])) >= step
+        )
 
     def next_model_fault(self) -> str | None:
         try:
@@ -108,6 +125,7 @@ class World(ThreadingHTTPServer):
                 "name": name,
                 "health": {"url": f"{self.url}/{name}"},
                 "restart": {"http": {"url": f"{self.url}/{name}"}, "healthy_within_s": 5},
+                "scale": {"http": f"{self.url}/{name}/scale/{{replicas}}", "max": 9, "healthy_within_s": 0},
                 "approval": {"cooldown_s": 0},
             }
             for name in SERVICES

@@ -84,7 +84,7 @@ def test_a_rollback_puts_the_whole_template_back_and_never_defaults_to_what_it_u
     assert (carry_out(proposal).status, containers(app)) == ("succeeded", before)
     assert {one["spec"]["containers"][0]["image"] for one in app.pods().values()} == {"example/shop:v1"}
     app.service.changes.all().delete()  # the cluster alone must tell
-    with pytest.raises(Conflict, match="was rolled back. Name one: v2"):
+    with pytest.raises(Conflict, match=r"was rolled back\. Name one: v2"):
         roll_back(engineer)
 
 

@@ -1,8 +1,8 @@
-"""Random lives of two services' proposals, held to four promises.
+"""Random lives of three services' proposals, held to four promises.
 
 1. Nothing runs without its signatures.  2. What was shown is what runs.  3. At most once.  4. No change without
 its record. The machine keeps its own account of rights and signatures, and sees runs only in the file that the
-real restart command appends to.
+real commands append to. One service is only ever asked for a plan, whose steps must run in order.
 """
 
 import os
@@ -37,12 +37,12 @@ from incidents.models import Service
 from integrations.executors import service_actions
 from tests.approvals.faults import Killed, audit_refusing, lapse_leases, reconfigure
 from tests.support import factories
-from tests.support.target import RATIONALE, Target
+from tests.support.target import RATIONALE, Target, step
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
 PEOPLE = ["ann", "ben", "cat", "dov"]
-RULES = {"one": {"quorum": 1}, "two": {"quorum": 2, "break_glass": True}}
+RULES = {"one": {"quorum": 1}, "two": {"quorum": 2, "break_glass": True}, "plan": {"quorum": 1}}
 STATUS_AFTER = {
     "proposal.created": "pending",
     "proposal.approved": "approved",
@@ -54,7 +54,7 @@ STATUS_AFTER = {
 people, services = st.sampled_from(PEOPLE), st.sampled_from(list(RULES))
 faults = st.sampled_from([None] * 6 + ["disk full", "killed"])
 crashes = st.sampled_from([None, "after", None, "before"])
-UPSETS = ["edit", "recover", "revoke", "freeze", "expire", "refuse", "withdraw", "steer", "reset"]
+UPSETS = ["edit", "recover", "revoke", "freeze", "expire", "refuse", "withdraw", "steer", "reset", "stop"]
 upsets = st.sampled_from([None] * 8 + UPSETS)
 lives = count()
 
@@ -77,6 +77,13 @@ class Account:
     wanted_by: set = field(default_factory=set)
     steered: dict = field(default_factory=dict)  # whose words steered each request that is not confirmed
     runs: int = 0
+
+    @property
+    def words(self):
+        """What its steps append to the file."""
+        return [f"v{self.version}", f"v{self.version}x2", f"v{self.version}x3"][
+            : 3 if self.service == "plan" else 1
+        ]
 
 
 def failing(fault):
@@ -127,8 +134,11 @@ class Approvals(RuleBasedStateMachine):
     def propose(self, person, service, fault, steerers=frozenset()):
         target, steerers = self.targets[service], steerers - {person}
         asked = {"user": self.users[person], "action": "restart_service", "arguments": {"name": target.name}}
+        if service == "plan":
+            steps = [step("restart", target.name), *(step("scale", target.name, replicas=n) for n in (2, 3))]
+            asked |= {"action": "run_plan", "arguments": {"steps": steps}}
         origin = asking.Origin(steerers=[(self.users[name], "a note") for name in sorted(steerers)])
-        self.attempt(fault, asking.refresh_health, **asked)
+        self.attempt(fault, asking.prepare, **asked)
         if made := self.attempt(fault, asking.submit, **asked, reason="It is down.", origin=origin):
             if all(one.pk != made.pk for one in self.accounts):
                 facts = self.versions[service], not target.healthy.exists(), made.expires_at
@@ -188,6 +198,11 @@ class Approvals(RuleBasedStateMachine):
             account.steered.pop(person, None)
             account.barred = not account.wanted_by
 
+    @rule(person=people, service=services, fault=faults)
+    def stop(self, person, service, fault):
+        if self.attempt(fault, decisions.stop, self.latest(service).pk, user=self.users[person]):
+            self.latest(service).barred = True
+
     @rule(seconds=st.sampled_from([0, 700, 1800]), swept=st.booleans(), fault=faults)
     def expire(self, seconds, swept, fault):
         self.clock.advance(seconds)
@@ -226,7 +241,8 @@ class Approvals(RuleBasedStateMachine):
             str(target.healthy),
             f"v{self.versions[service]}",
         ]
-        reconfigure(target.service, restart={"command": command, "healthy_within_s": 0})
+        scale = {"command": [*command[:-1], command[-1] + "x{replicas}"], "max": 3, "healthy_within_s": 0}
+        reconfigure(target.service, restart={"command": command, "healthy_within_s": 0}, scale=scale)
 
     @rule(service=services)
     def recover_or_fail(self, service):
@@ -240,8 +256,8 @@ class Approvals(RuleBasedStateMachine):
     def deliver_every_message_ever_sent(self, crash, fault):
         real = service_actions.execute
 
-        def execute(restart):
-            outcome = None if crash == "before" else real(restart)
+        def execute(*given):
+            outcome = None if crash == "before" else real(*given)
             if crash:
                 raise Killed
             return outcome
@@ -252,7 +268,7 @@ class Approvals(RuleBasedStateMachine):
             with patch.object(service_actions, "execute", execute), suppress(Killed):
                 self.attempt(fault, work.perform, job._meta.label, job.pk)
             if self.runs() != before:
-                self.check_run(account, before, was_healthy)
+                self.check_run(account, job, before, was_healthy)
         lapse_leases()
         assert not Execution.objects.filter(state="running").exists()
 
@@ -267,17 +283,19 @@ class Approvals(RuleBasedStateMachine):
             for group in combinations(signers, RULES[account.service]["quorum"])
         )
 
-    def check_run(self, account, before, was_healthy):
+    def check_run(self, account, job, before, was_healthy):
         service = account.service
         assert self.has_quorum(account) or account.alone & self.entitled, "promise 1"
         assert not account.barred, "promise 1"
         assert not {service, ""} & set(self.frozen), "promise 1"
-        assert self.runs() == before | {service: [*before[service], f"v{account.version}"]}, "promise 2"
-        assert not (account.was_down and was_healthy), "promise 2"
+        assert job.step == account.runs + 1, "promise 3"
+        assert self.runs() == before | {service: [*before[service], account.words[account.runs]]}, "promise 2"
+        assert account.runs or not (account.was_down and was_healthy), "promise 2"
         account.runs += 1
-        assert account.runs == 1, "promise 3"
-        assert Entry.objects.filter(proposal=account.pk, event="action.started").count() == 1, "promise 4"
-        self.seen["runs"] += 1
+        assert Entry.objects.filter(proposal=account.pk, event="action.started").count() == job.step, (
+            "promise 4"
+        )
+        self.seen[f"step {job.step}"] += 1
 
     @rule(person=people, service=services, succeeded=st.booleans(), fault=faults)
     def settle(self, person, service, succeeded, fault):
@@ -302,13 +320,18 @@ class Approvals(RuleBasedStateMachine):
             "withdraw": lambda: self.withdraw("ann", service, None),
             "steer": lambda: self.propose("dov", service, None, {"ben", "cat"}),
             "reset": lambda: self.reset(["ben", "cat"]),
+            "stop": lambda: self.stop("ann", service, None),
         }
         self.propose("ann", service, None)
         upset[early]()
         self.sign(["ann", "ben"], service, None)
         self.sign(["ben", "cat"], service, None)
+        if service == "plan":  # so that the upset, or a crash before the next step begins, falls between two
+            self.deliver_every_message_ever_sent(None, None)
+            self.deliver_every_message_ever_sent(None, "killed")
         upset[late]()
-        self.deliver_every_message_ever_sent(crash, None)
+        for _ in self.latest(service).words:
+            self.deliver_every_message_ever_sent(crash, None)
 
     @invariant()
     def only_a_worker_runs_anything(self):
@@ -339,6 +362,8 @@ class Approvals(RuleBasedStateMachine):
         )
         assert frozen == set(Freeze.objects.values_list("service__name", flat=True))
         assert health == dict(Service.objects.filter(pk__in=mine).values_list("name", "status"))
+        ran_through = Entry.objects.filter(event="action.succeeded").values_list("proposal", flat=True)
+        assert all(one.runs == len(one.words) for one in self.accounts if one.pk in ran_through)
         self.seen.update(statuses.values())
 
 
@@ -346,9 +371,11 @@ class Approvals(RuleBasedStateMachine):
 def test_the_promises_hold(db, tmp_path, clock, monkeypatch):
     monkeypatch.setattr("core.jobs.leases.renewing", nullcontext)  # a killed process renews nothing
     seen = Counter()
-    for upset in UPSETS:  # each at least once, whatever chance draws
+    # Each at least once, whatever chance draws.
+    loops = [("two", upset, None) for upset in UPSETS if upset != "stop"]
+    for loop in loops + [("plan", None, upset) for upset in (None, "stop", "freeze", "edit")]:
         machine = Approvals(tmp_path, clock, seen)
-        machine.whole_loop("two", upset, None, None)
+        machine.whole_loop(*loop, None)
         machine.what_was_shown_never_changes_and_the_log_tells_the_state()
         machine.teardown()
     run_state_machine_as_test(
@@ -363,4 +390,13 @@ def test_the_promises_hold(db, tmp_path, clock, monkeypatch):
         ),
     )
     # Or the machine would have proved little.
-    assert set(seen) >= {"runs", "succeeded", "unknown", "rejected", "withdrawn", "expired", "stale"}
+    assert set(seen) >= {
+        "step 1",
+        "step 3",
+        "succeeded",
+        "unknown",
+        "rejected",
+        "withdrawn",
+        "expired",
+        "stale",
+    }

@@ -56,6 +56,7 @@ def test_one_machine_keeps_its_promises_and_each_check_can_fail(site):
     ledger, restarts = result.client.ledger, site.world.restarts
     assert all(vars(ledger).values())
 
+    site.world.scalings[min(site.world.scalings)].append(2)
     ran = min(restarts)
     restarts[ran] += 1
     site.sql("DROP TRIGGER audit_entry_no_delete")

@@ -20,7 +20,11 @@ class Discovered:
     def doctor(self):
         """Loads the draft, and gives the level of each finding about a service."""
         call_command("load", "services", str(self.file), stdout=io.StringIO())
-        found = [one for one in doctor.findings() if one.subject.startswith(("metrics of", "restart of"))]
+        found = [
+            one
+            for one in doctor.findings()
+            if one.subject.startswith(("metrics of", "restart of", "rollback of", "scaling of"))
+        ]
         return {one.subject: one.level if one.level == "ok" else one.text for one in found}
 
 
