@@ -52,7 +52,17 @@ def _queue(step: Step) -> None:
         operation.begin(step)
     about = {"step": step.number, "action": step.action, "service": step.service, "before": before}
     limit_s = operation.time_limit(step) if operation else LOCAL_LIMIT_S
-    work.enqueue(Execution(proposal=step.proposal, limit_s=limit_s, **about))
+    work.enqueue(Execution(proposal=step.proposal, limit_s=limit_s, carried=_carried(step), **about))
+
+
+def _carried(first: Step) -> Json:
+    """Every later step was checked just before the last one began, so what has changed since is put down to it."""
+    found = {}
+    for step in first.proposal.steps[first.number - 1 :] if first.number > 1 else []:
+        if (operation := operations.registry.get(step.action)) and operation.movable:
+            now = operation.facts(step)
+            found[str(step.number)] = {name: now[name] for name in operation.movable if name in now}
+    return found
 
 
 def _load(execution: Execution) -> Step:
@@ -123,7 +133,7 @@ def _objections(execution: Execution, step: Step, seen: Json | None = None) -> l
         return ["No worker started it in time."]
     if not rules.tally(step.proposal).is_authorised:
         return ["Its signatures are no longer enough: a signer's rights or the service's rules changed."]
-    return transitions.staleness(step.proposal, seen, step.number)
+    return transitions.staleness(step.proposal, seen, execution)
 
 
 def cancel_unstartable(actor: str = SCHEDULER) -> None:

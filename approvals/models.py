@@ -251,6 +251,9 @@ class Execution(Job):
     action = models.CharField(max_length=64, default="")
     service = models.ForeignKey(Service, models.PROTECT, null=True, related_name="+", db_index=False)
     before = models.JSONField()  # the target's state when it was queued
+    carried = models.JSONField(
+        default=dict
+    )  # by step: its `movable` facts, as the step before this left them
     limit_s = models.FloatField()
     status = models.CharField(max_length=10, choices=Status, blank=True)  # blank unless it began
     acted = models.BooleanField(default=False)  # it changed its target, or may have

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from approvals import history, hooks, notifying, operations
-from approvals.models import RAN, Proposal, Status
+from approvals.models import RAN, Execution, Proposal, Status
 from approvals.operations.base import Json, LocalOperation
 from audit.recording import SCHEDULER, audited
 from core import metrics
@@ -42,11 +42,12 @@ def _services_gone(proposal: Proposal) -> list[str]:
     return found
 
 
-def staleness(proposal: Proposal, seen: Json | None = None, first: int = 1) -> list[str]:
-    """Why what was shown is no longer what would run, from step `first` on.
+def staleness(proposal: Proposal, seen: Json | None = None, at: Execution | None = None) -> list[str]:
+    """Why what was shown is no longer what would run, from the step of execution `at` on.
 
     `seen` holds facts of that step that were just asked for outside.
     """
+    first, carried = (at.step, at.carried) if at else (1, {})
     if proposal.digest != proposal.content_digest():
         return ["The stored proposal no longer matches its digest."]
     if gone := [step.action for step in proposal.steps if step.action not in operations.registry]:
@@ -55,9 +56,10 @@ def staleness(proposal: Proposal, seen: Json | None = None, first: int = 1) -> l
         return found
     for step in proposal.steps[first - 1 :]:
         operation = operations.named(step.action)
+        then = step.facts | carried.get(str(step.number), {})
         now = operation.facts(step) | (seen if seen and step.number == first else {})
         place = f"Step {step.number}: " if proposal.is_plan else ""
-        found += [place + difference for difference in operation.differences(step.facts, now)]
+        found += [place + difference for difference in operation.differences(then, now)]
     return found
 
 

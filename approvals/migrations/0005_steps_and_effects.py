@@ -75,6 +75,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="execution",
+            name="carried",
+            field=models.JSONField(default=dict),
+        ),
+        migrations.AddField(
+            model_name="execution",
             name="outcome",
             field=models.TextField(blank=True),
         ),

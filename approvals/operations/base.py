@@ -85,6 +85,7 @@ class Operation(ABC):
     # If so, it takes its services' lock, cools down, is recorded as a change, and is watched for its effect.
     changes_services = False
     remedy_for: tuple[CauseKind, ...] = ()
+    movable: tuple[str, ...] = ()  # facts that may change while an earlier step of the same plan runs
 
     @property
     def label(self) -> str:

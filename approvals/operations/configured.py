@@ -52,6 +52,7 @@ class ConfiguredOperation(OutsideOperation):
     section: str  # its key in the services file, and the kind of its change
     participle: str
     changes_services = True
+    movable = ("code",)  # a rollback may rewrite the file that a restart reads. A script must stay as it was
 
     def aimed_at(self, service: Service | None, incident: Incident | None) -> Json | None:
         return {"name": service.name} if service and service.config.get(self.section) else None

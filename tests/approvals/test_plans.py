@@ -126,6 +126,30 @@ def test_each_step_is_checked_again(shop, engineer, approver, workers, upset):
     assert (now(proposal).status, shop.ran) == ("failed", ["0"])
 
 
+@pytest.mark.parametrize(
+    ("during", "between", "status"),
+    [("compose.yaml", "", "succeeded"), ("up.sh", "", "failed"), ("other", "compose.yaml", "failed")],
+)
+def test_an_earlier_step_may_rewrite_a_file_but_no_script(
+    shop, engineer, approver, workers, tmp_path, during, between, status
+):
+    (tmp_path / "compose.yaml").write_text("v2")
+    (tmp_path / "up.sh").write_text("true\n")
+    here = {"cwd": str(tmp_path), "healthy_within_s": 0}
+    rewrite = {"command": ["sh", "-c", 'echo "#$0" >> "$1$2"', "{version}", during[:1], during[1:]], **here}
+    reconfigure(
+        shop.service,
+        health=None,
+        rollback=rewrite,
+        restart={"command": ["sh", "up.sh", "compose.yaml"], **here},
+    )
+    proposal = sign(approver, plan(engineer, step("rollback"), step("scale", replicas=1), step("restart")))
+    one_step(proposal)
+    (tmp_path / (between or "other")).write_text("edited")
+    workers.drain()
+    assert now(proposal).status == status
+
+
 def test_a_freeze_that_is_lifted_during_a_step_has_still_ended_the_rest(
     shop, engineer, carry_out, monkeypatch
 ):
