@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from approvals import blockers, history, operations, rules, transitions
 from approvals.effects import schedule
-from approvals.models import Execution, Proposal, Status, Step
+from approvals.models import EXECUTOR, Execution, Proposal, Status, Step
 from approvals.operations.base import Json, LocalOperation, OutsideOperation, Result
 from audit.recording import SCHEDULER, audited
 from core import metrics, outages
@@ -17,7 +17,6 @@ from core.text import storable
 from incidents.changes.actions import record_run
 from masking import mask_secrets
 
-EXECUTOR = "system:executor"
 # A signature given at night must not run when someone revives the worker in the morning.
 LATE_START = timedelta(minutes=10)
 LOCAL_LIMIT_S = 60

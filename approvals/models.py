@@ -34,6 +34,7 @@ REPEATABLE = [Status.STALE, Status.EXPIRED]
 # While a proposal is in one of these, no other may run on the same thing.
 HOLDING = [Status.APPROVED, Status.RUNNING, Status.UNKNOWN]
 PLAN = "run_plan"
+EXECUTOR = "system:executor"
 
 
 class Effect(models.TextChoices):

@@ -104,7 +104,8 @@ def decide(user: User, viewer: User, tool: Tool, arguments: dict[str, Any]) -> b
                 blocked.code, f"{blocked.reason} Others read this conversation: use a private one."
             ) from None
     # The built-in tools scope their own queries, and so answer "not yours" exactly as "does not exist".
-    if tool.source != BUILT_IN and queries.named_among(queries.hidden_from(viewer), arguments):
+    named = [arguments, list(tool.manifest.services)]
+    if tool.source != BUILT_IN and queries.named_among(queries.hidden_from(viewer), named):
         raise Blocked("policy_denied", f"You may not call {tool.name} with these arguments.")
     return check_rules(user, tool, arguments) or tool.is_write
 

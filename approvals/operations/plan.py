@@ -72,14 +72,17 @@ class RunPlan(Operation):
         plans = [plan for _, plan in steps]
         numbered = list(enumerate(plans, 1))
         titles = [plans[0].title, *(plan.title[0].lower() + plan.title[1:] for plan in plans[1:])]
+        service = most_guarded(plan.service for plan in plans if plan.service)
+        # It belongs to no incident that has other readers than it has.
+        alike = [one for one in plans if one.service and one.service.restricted] or plans
         return Plan(
             arguments={"steps": [{"action": action, "arguments": plan.arguments} for action, plan in steps]},
             title=shorten(", then ".join(titles), MAX_TITLE),
             target=shorten(", ".join(dict.fromkeys(plan.target for plan in plans)), MAX_TITLE),
             how="\n\n".join(f"{number}. {plan.title}\n{plan.how}" for number, plan in numbered),
             facts={"steps": list(map(_shown, plans))},
-            service=most_guarded(plan.service for plan in plans if plan.service),
-            incident=next((plan.incident for plan in plans if plan.incident), None),
+            service=service,
+            incident=next((plan.incident for plan in alike if plan.incident), None),
             reads={subject: how for plan in plans for subject, how in plan.reads.items()},
             cautions=[f"Step {number}: {one}" for number, plan in numbered for one in plan.cautions],
         )

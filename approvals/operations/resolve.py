@@ -8,6 +8,11 @@ from core.errors import Conflict
 from incidents import actions, queries
 from incidents.models import Incident
 
+UNCLEARED = {
+    "firing": "Its alerts are still firing.",
+    "silenced": "Its alerts are silenced, which is no recovery.",
+}
+
 
 class ResolveArguments(Arguments):
     incident_id: str = Field(max_length=50)
@@ -35,7 +40,7 @@ def _how(incident: Incident) -> str:
 
 
 def _cautions(incident: Incident) -> list[str]:
-    cautions = ["Its alerts are still firing."] if incident.alert_state == Incident.AlertState.FIRING else []
+    cautions = [UNCLEARED[incident.alert_state]] if incident.alert_state in UNCLEARED else []
     if incident.service and incident.service.condition in UNWELL:
         cautions.append(f"{incident.service} is still {incident.service.condition}.")
     return cautions

@@ -3,7 +3,7 @@ from dataclasses import replace
 from django.db.models import Max
 
 from accounts.models import User
-from approvals.models import Status, Step
+from approvals.models import EXECUTOR, Status, Step
 from approvals.operations.base import Json, Known, Plan, Result
 from approvals.operations.configured import ConfiguredOperation, ServiceArguments, others_changes, service_of
 from approvals.operations.targets import UNWELL
@@ -70,7 +70,7 @@ class RestartService(ConfiguredOperation):
         health.set_status(service, status, detail)
         if step.proposal.is_plan:  # whose own entries may be filed under another service
             about: Json = {"target": service.name, "service": service.name, "before": before}
-            record("service.status_changed", actor=health.ACTOR, after={"status": status}, **about)
+            record("service.status_changed", actor=EXECUTOR, after={"status": status}, **about)
 
     def begin(self, step: Step) -> None:
         self._set_status(step, Service.Status.RESTARTING, f"By proposal #{step.proposal.pk}.")

@@ -1,8 +1,8 @@
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from accounts.models import User
 from approvals.models import Status, Step
@@ -28,12 +28,10 @@ PLAIN_VERSION = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._+:@/-]*")
 
 
 class RollbackArguments(ServiceArguments):
-    version: str | None = Field(
-        None,
-        max_length=200,
-        coerce_numbers_to_str=True,
-        description="Default: the one before the present one.",
-    )
+    # A revision may come as a number. Not so 1.10, which would by then be 1.1.
+    version: Annotated[
+        str | None, BeforeValidator(lambda value: str(value) if type(value) is int else value)
+    ] = Field(None, max_length=200, description="Default: the one before the present one.")
 
 
 def _releases(service: Service, rollback: Rollback) -> list[Release]:

@@ -6,6 +6,7 @@ from approvals.operations.offers import Offer, offers
 from core.errors import Conflict, Refusal
 from tests.support import factories
 from tests.support.target import propose, sign
+from tests.support.tools import read
 
 
 def test_a_service_is_offered_only_what_it_has(engineer, target):
@@ -34,7 +35,9 @@ def tool(**manifest):
 def test_a_teams_tool_is_offered_for_its_services(engineer, tool_folder):
     cache, other = factories.service("cache"), factories.service("other")
     tool_folder.load(tool(services=["Cache"], remedy_for=["memory"], arguments={"keep": "integer"}))
-    assert offers(engineer, cache) == [Offer("flush", ("memory",), {}, "Someone must choose its keep.")]
+    assert offers(engineer, cache) == [
+        Offer("flush", ("memory",), {}, "Someone must choose its keep.", ("keep",))
+    ]
     assert offers(engineer, other) == []
 
 
@@ -66,6 +69,13 @@ def test_a_tool_tied_to_an_unknown_or_hidden_service_is_refused(engineer, tool_f
     tool_folder.load(tool(services=[name]))
     with pytest.raises(Refusal, match="unknown, or not yours"):
         propose(engineer, "flush")
+
+
+def test_a_read_that_is_tied_to_a_restricted_service_is_for_its_team(engineer, tool_folder):
+    factories.service("vault", owner="bank", restricted=True)
+    tool_folder.load(tool(services=["vault"], side_effect="read"))
+    member = factories.user("kim", "engineer", teams=["bank"])
+    assert [read(person, "flush").code for person in (member, engineer)] == ["", "policy_denied"]
 
 
 def test_a_policy_rule_for_a_service_covers_its_tied_tools(engineer, tool_folder):

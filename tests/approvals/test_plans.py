@@ -85,11 +85,13 @@ def test_the_strictest_rules_hold_and_every_service_is_locked(shop, tmp_path, en
 
 
 def test_it_is_hidden_with_its_most_guarded_service(shop, tmp_path, approver):
+    factories.incident(shop.service)
     Shop(tmp_path, "vault", owner="bank", restricted=True).create()
     proposal = plan(
         factories.user("kim", "engineer", teams=["bank"]), step("restart"), step("restart", "vault")
     )
     assert factories.api(approver).get(f"/api/v1/proposals/{proposal.pk}/").status_code == 404
+    assert proposal.incident is None
 
 
 def test_a_plan_gets_no_step_past_the_policy(shop, engineer, approver, tool_folder):

@@ -64,7 +64,9 @@ def test_a_version_that_was_rolled_back_can_be_named_and_is_cautioned_against(sh
     assert "v2 was itself rolled back." in str(roll_back(engineer, version="v2").evidence[0])
 
 
-@pytest.mark.parametrize(("version", "said"), [("v9", "Versions: v1"), ("v2", "runs v2 already")])
+@pytest.mark.parametrize(
+    ("version", "said"), [("v9", "Versions: v1"), ("v2", "runs v2 already"), (1.10, "valid string")]
+)
 def test_only_another_version_on_record_will_do(shop, engineer, version, said):
     with pytest.raises(Refusal, match=said):
         roll_back(engineer, version=version)
