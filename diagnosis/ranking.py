@@ -86,9 +86,15 @@ def _explanation(anomaly: Anomaly, whose: Verdict, suspects: list[Verdict]) -> t
             link = anomaly.points_at.get(each.name, 0)
         else:  # with nothing to link the two, the suspect's trouble must be grave to be believed
             link = anomaly.at_most.get(each.name, max(gravity, whose.points_at.get(each.name, 0)))
-        shares.append((gravity * link, each.name))
-    share, name = max(shares, key=lambda each: each[0], default=(0, None))
-    return share * EXPLAINABLE[anomaly.direction], name
+        shares.append((gravity * link * EXPLAINABLE[_direction(anomaly, each)], each.name))
+    return max(shares, key=lambda each: each[0], default=(0, None))
+
+
+def _direction(anomaly: Anomaly, suspect: Verdict) -> Direction:
+    """A fault that a datastore states outright fails its clients in ways that read like their own."""
+    stated = any(each.source == "datastore" and each.size >= SERIOUS for each in suspect.anomalies)
+    seems_own = anomaly.direction == Direction.OWN and anomaly.source in ("log", "metric", "status")
+    return Direction.SYMPTOM if stated and seems_own else anomaly.direction
 
 
 def _spread_reach(snapshot: Snapshot, verdicts: dict[str, Verdict]) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from diagnosis.names import Names
 from diagnosis.window import Window
+from integrations.datastores.states import State
 from integrations.logs.records import Record
 
 UNWELL = ("down", "failing", "degraded")
@@ -81,6 +82,8 @@ class Seen:
     examined: bool = False  # its log and its health check had their turn
     log: Sample | None = None
     series: list[Series] = field(default_factory=list)
+    datastore: State | None = None
+    inspected: datetime | None = None  # when the datastore answered
     alerts: list[SeenAlert] = field(default_factory=list)
     changes: list[SeenChange] = field(default_factory=list)  # newest first
     incidents: list[SeenIncident] = field(default_factory=list)  # others than this one, newest first

@@ -1,11 +1,12 @@
 """The sections of a service's entry in the services file that say how to reach it and who may sign for it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from integrations.actions import Restart, Rollback, Scale
 from integrations.config import Config
+from integrations.datastores import Datastore, Postgres, Redis
 from integrations.health import HealthCheck
 from integrations.kubernetes.config import Workload
 from integrations.logs import LogSource
@@ -41,9 +42,21 @@ class ServiceSettings(Config):
     approval: ApprovalRules = ApprovalRules()
     metrics: dict[QueryName, PromQL | NamedQuery] = {}
     kubernetes: Workload | None = None
+    postgres: Postgres | None = None
+    redis: Redis | None = None
     addresses: Annotated[
         list[Address], Field(max_length=100)
     ] = []  # `host:port` or `host`, as callers name it
+
+    @model_validator(mode="after")
+    def _one_datastore(self) -> Self:
+        if self.postgres and self.redis:
+            raise ValueError("give `postgres` or `redis`, not both: each datastore is a service of its own")
+        return self
+
+    @property
+    def datastore(self) -> Datastore | None:
+        return self.postgres or self.redis
 
     @property
     def queries(self) -> dict[str, str]:

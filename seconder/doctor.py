@@ -29,7 +29,7 @@ from core.pubsub import redis_pubsub
 from incidents import health
 from incidents.alerts import watchdogs
 from incidents.models import Service
-from integrations import logs, prometheus
+from integrations import datastores, logs, prometheus
 from integrations.alerts import alertmanager_api
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
@@ -196,6 +196,8 @@ def _services() -> Iterator[Finding]:
             # A service may really be down, which is no fault in the set-up.
             text = mask_secrets(f"It is {found.status}. {found.detail}")
             yield Finding("ok" if found.status == "operational" else "warn", f"health of {service}", text)
+        if store := service.settings.datastore:
+            yield _checked(f"datastore of {service}", partial(datastores.check, store))
         if service.settings.metrics:
             yield _metrics(service)
         for action in filter(

@@ -30,6 +30,8 @@ def source_of(tool: Tool, arguments: dict[str, Any], viewer: User) -> str:
                 return _server(os.environ.get("LOKI_URL", "")) if entry.logs.loki else "log files"
             if tool.name in CLUSTER_TOOLS and entry.workload:
                 return f"cluster {entry.workload.kubeconfig or ''} {entry.workload.context or ''}"
+    if tool.name == "inspect_datastore":
+        return f"datastore {str(arguments.get('name')).strip().lower()}"
     return FIXED.get(tool.name, "")
 
 

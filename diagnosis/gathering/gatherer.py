@@ -17,6 +17,7 @@ from diagnosis.window import Window
 from incidents import health, queries
 from incidents.models import Incident, Service
 from incidents.service_settings import ServiceSettings
+from integrations import datastores
 from integrations.errors import IntegrationError
 
 AT_ONCE = 8
@@ -117,7 +118,7 @@ class Gatherer:
         unread = [
             name
             for name, seen in snapshot.services.items()
-            if not seen.examined and {"logs", "health"} & set(seen.sources)
+            if not seen.examined and {"logs", "health", "postgres", "redis"} & set(seen.sources)
         ]
         if unread:
             why = "Nothing pointed at" if self.left > 0 else "There was no time for"
@@ -125,9 +126,9 @@ class Gatherer:
 
     def _read_sources(self, snapshot: Snapshot, batch: list[Seen]) -> None:
         """Asks every outside source at once. One that hangs is not waited for."""
-        pool = ThreadPoolExecutor(2 * AT_ONCE)
+        pool = ThreadPoolExecutor(3 * AT_ONCE)
         seconds = round(min(self.seconds / 2, 0.8 * self.left), 1)
-        probes, samples = [], []
+        probes, samples, inspections = [], [], []
         for seen in batch:
             service, logs = self.services[seen.name], self.settings[seen.name].logs
             seen.examined = True
@@ -136,7 +137,10 @@ class Gatherer:
                 probes.append((seen, pool.submit(health.ask, service)))
             if logs and self._allowed(seen, "log", "search_service_logs", "summarize_service_logs"):
                 samples.append((seen, pool.submit(sampling.take, logs, snapshot.window, seconds)))
-        asked: list[tuple[Seen, Future[Any]]] = [*probes, *samples]
+            store = None if snapshot.over else self.settings[seen.name].datastore
+            if store and self._allowed(seen, "datastore", "inspect_datastore", key="name"):
+                inspections.append((seen, pool.submit(datastores.inspect, store)))
+        asked: list[tuple[Seen, Future[Any]]] = [*probes, *samples, *inspections]
         _wait_for(pool, [future for _, future in asked], seconds + 1)
         for seen, probe in probes:
             if found := _outcome([seen], "health", probe):
@@ -145,15 +149,18 @@ class Gatherer:
         for seen, sample in samples:
             seen.log = _outcome([seen], "log", sample)
             seen.failed |= bool(seen.log and seen.log.cut_short)
+        for seen, inspection in inspections:
+            seen.datastore, seen.inspected = _outcome([seen], "datastore", inspection), timezone.now()
 
 
 def _described(service: Service, given: ServiceSettings) -> Seen:
     url = urlsplit(given.health.url if given.health and given.health.url else "")
+    own = [url.netloc.rpartition("@")[2].lower(), given.datastore.address if given.datastore else ""]
     return Seen(
         name=service.name,
         depends_on=[other.name for other in service.depends_on.all()],
         sources=sorted(section for section, value in service.config.items() if value),
-        addresses=[*given.addresses, *([url.netloc.rpartition("@")[2].lower()] if url.netloc else [])],
+        addresses=[*given.addresses, *filter(None, own)],
         health_path=url.path,
     )
 
