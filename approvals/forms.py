@@ -15,7 +15,11 @@ FIELDS: dict[str, type[forms.Field]] = {
     "number": forms.FloatField,
     "boolean": forms.NullBooleanField,
 }
-LABELS = {"name": "Service", "incident_id": "Incident"}  # of arguments that are chosen from a list
+LABELS = {
+    "name": "Service",
+    "incident_id": "Incident",
+    "pid": "Session",
+}  # of arguments that are chosen from a list
 
 
 class LinesField(forms.CharField):

@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from integrations.actions import Restart, Rollback, Scale
 from integrations.config import Config
-from integrations.datastores import Datastore, Postgres, Redis
+from integrations.datastores import Postgres, Redis
 from integrations.health import HealthCheck
 from integrations.kubernetes.config import Workload
 from integrations.logs import LogSource
@@ -55,7 +55,7 @@ class ServiceSettings(Config):
         return self
 
     @property
-    def datastore(self) -> Datastore | None:
+    def datastore(self) -> Postgres | Redis | None:
         return self.postgres or self.redis
 
     @property

@@ -8,6 +8,7 @@ from approvals.operations.restart import RestartService
 from approvals.operations.rollback import RollbackService
 from approvals.operations.scale import ScaleService
 from approvals.operations.silence import SilenceAlerts
+from approvals.operations.terminate import TerminateDatabaseSession
 from core.errors import NotFound, listing
 from core.text import quote
 from incidents.models import Service
@@ -25,6 +26,7 @@ registry: dict[str, Operation] = {
         RestartService(),
         RollbackService(),
         ScaleService(),
+        TerminateDatabaseSession(),
         SilenceAlerts(),
         ResolveIncident(),
         RunPlan(named),

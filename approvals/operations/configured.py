@@ -41,7 +41,7 @@ def others_changes(service: Service, step: Step | None) -> QuerySet[Change]:
 
 
 @contextmanager
-def asking_the_cluster() -> Iterator[None]:
+def asking_outside() -> Iterator[None]:
     try:
         yield
     except IntegrationError as error:

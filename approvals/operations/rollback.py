@@ -11,7 +11,7 @@ from approvals.operations.base import Choices, Json, Known, Plan, Result
 from approvals.operations.configured import (
     ConfiguredOperation,
     ServiceArguments,
-    asking_the_cluster,
+    asking_outside,
     others_changes,
     service_of,
 )
@@ -36,7 +36,7 @@ class RollbackArguments(ServiceArguments):
 
 def _releases(service: Service, rollback: Rollback) -> list[Release]:
     found = releases.recorded(service.changes.all())
-    with asking_the_cluster():
+    with asking_outside():
         return releases.in_cluster(rollback.kubernetes, found) if rollback.kubernetes else found
 
 

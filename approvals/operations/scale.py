@@ -10,7 +10,7 @@ from approvals.operations.base import Choices, Json, Known, Plan, Result, no_tru
 from approvals.operations.configured import (
     ConfiguredOperation,
     ServiceArguments,
-    asking_the_cluster,
+    asking_outside,
     others_changes,
     service_of,
 )
@@ -38,7 +38,7 @@ def _count(service: Service, scale: Scale) -> int | None:
     if scale.kubernetes:
         from integrations.kubernetes import reads  # loads lightkube
 
-        with asking_the_cluster():
+        with asking_outside():
             return reads.replicas(scale.kubernetes)
     last = _last_scaling(service.changes.all())
     return int(last.version) if last and last.version.isdecimal() else None

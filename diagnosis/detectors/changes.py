@@ -13,6 +13,7 @@ from diagnosis.window import clock, span
 MAX_QUOTE = 200
 SIZE = 0.5
 HALF_LIFE = timedelta(minutes=40)
+FLEETING = ("restart", "terminate_database_session")  # they leave nothing changed
 KINDS: dict[str, CauseKind] = {
     **dict.fromkeys(["deploy", "deployment", "release", "rollout"], "bad_deploy"),
     **dict.fromkeys(["config", "configuration", "flag"], "config"),
@@ -52,7 +53,7 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
 def _suspect(seen: Seen, began: datetime) -> SeenChange | None:
     """A change after the trouble began is more likely an attempt to cure it. One that was undone or cured is over."""
     before = (each for each in seen.changes if each.time <= began + CLOCK_SLACK / 6)
-    latest = next((each for each in before if each.kind.lower() != "restart"), None)
+    latest = next((each for each in before if each.kind.lower() not in FLEETING), None)
     return None if not latest or _is_rollback(latest) or _cured(seen, latest, began) else latest
 
 

@@ -1,12 +1,12 @@
 """Looks inside a PostgreSQL or a Redis, and changes nothing."""
 
-from integrations.datastores.config import Datastore, Postgres, Redis
+from integrations.datastores.config import Postgres, Redis
 from integrations.datastores.states import Full, PostgresState, RedisState, State
 
-__all__ = ["Datastore", "Postgres", "Redis", "check", "inspect"]
+__all__ = ["Postgres", "Redis", "check", "inspect"]
 
 
-def inspect(store: Datastore) -> State:
+def inspect(store: Postgres | Redis) -> State:
     """A server with no connection to spare has told what is wrong with it, so that is no failure."""
     from integrations.datastores import postgres, redis  # each loads its driver
 
@@ -16,7 +16,7 @@ def inspect(store: Datastore) -> State:
         return (PostgresState if isinstance(store, Postgres) else RedisState)(refused=full.said)
 
 
-def check(store: Datastore) -> str:
+def check(store: Postgres | Redis) -> str:
     found = inspect(store)
     if found.refused:
         raise Full(found.refused)
