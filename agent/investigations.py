@@ -1,4 +1,4 @@
-"""Each new incident's one automatic investigation.
+"""Each new incident's automatic investigation.
 
 Its conversation is created with the incident and started later, a few at a time, so that a storm of incidents
 leaves the workers and the model free for people.
@@ -12,10 +12,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agent import model_choice
+from agent.findings import refreshing
 from agent.models import Conversation, Turn, agent_for
+from approvals.models import Status
 from audit.recording import audited
 from core.jobs import work
 from core.web import live
+from diagnosis.models import Finding
 from incidents.models import UNRESOLVED, Incident
 
 AT_ONCE = 2
@@ -88,4 +91,24 @@ def _start(conversation: Conversation) -> None:
             "(AGENT_AUTO_PER_HOUR), so the built-in investigator took this one. Your own messages go to the model."
         )
     work.enqueue(turn)
+    refreshing.request(conversation.incident)
     live.announce(*conversation.topics)
+
+
+def on_finding(finding: Finding, previous: Finding | None, **signal: Any) -> None:
+    """A later finding with a new remedy is investigated too, so that the remedy is proposed.
+
+    People may have written in the conversation by then, so no language model is asked in the agent's name.
+    """
+    incident = finding.incident
+    if not (
+        settings.AGENT_AUTO_INVESTIGATE and previous and finding.remedy and finding.remedy != previous.remedy
+    ):
+        return
+    conversation = incident.conversations.filter(shared=True, starts_at=None).first()
+    if conversation and not incident.proposals.filter(status__in=[Status.PENDING, Status.APPROVED]).exists():
+        turn = Turn(
+            conversation=conversation, author=agent_for(incident), text=conversation.title, built_in=True
+        )
+        work.enqueue(turn)
+        live.announce(*conversation.topics)

@@ -167,6 +167,28 @@ class AutoResolve(Job):
         return not AutoResolve.objects.filter(state=Job.State.RUNNING).exists()
 
 
+class Refresh(Job):
+    """An incident's finding is to be made, or made again."""
+
+    queue = "agent"
+    performer = "agent.findings.refreshing.perform"
+    recoverer = "agent.findings.refreshing.recover"
+    read_with = ("incident__service__owner",)
+    AT_ONCE = 2
+
+    incident = models.ForeignKey(Incident, models.PROTECT, related_name="refreshes")
+    prompted_by = models.CharField(max_length=200, blank=True)
+    looks = models.PositiveSmallIntegerField(default=0)  # how many in a row have ended in a guess
+    problem = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"refresh {self.pk}"
+
+    def is_next(self) -> bool:
+        running = list(Refresh.objects.filter(state=Job.State.RUNNING).values_list("incident", flat=True))
+        return len(running) < self.AT_ONCE and self.incident_id not in running
+
+
 class Event(models.Model):
     """One of ADK's events, whole. Together they are what the model remembers."""
 

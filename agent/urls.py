@@ -1,6 +1,7 @@
 from django.urls import path
 
 from agent.chat import api, views
+from agent.findings import views as findings
 from agent.protocols.a2a import card
 from agent.protocols.a2a import server as a2a
 from agent.protocols.mcp import server as mcp
@@ -14,6 +15,9 @@ urlpatterns = [
         path(f"chat/<uuid:id_>/{verb}/", views.act, {"verb": verb}, name=f"conversation-{verb}")
         for verb in ("send", "stop", "retry")
     ),
+    path("incidents/<id_>/look/", findings.look_again, name="incident-look"),
+    path("incidents/<id_>/cause/", findings.cause, name="incident-cause"),
+    path("api/v1/incidents/<id_>/finding/", findings.api),
     path("api/v1/conversations/", api.conversations),
     path("api/v1/conversations/<uuid:id_>/", api.conversation),
     path("api/v1/conversations/<uuid:id_>/messages/", api.messages),

@@ -32,9 +32,8 @@ class Anomaly:
     kind: CauseKind = "unknown"
     direction: Direction = Direction.SYMPTOM
     points_at: Mapping[str, float] = field(default_factory=dict)  # other services, and how firmly
-    at_most: Mapping[str, float] = field(
-        default_factory=dict
-    )  # how much of it these can explain, by their metrics
+    # How much of it these can explain, by their metrics.
+    at_most: Mapping[str, float] = field(default_factory=dict)
     outward: bool = False  # it is about a call, perhaps without saying to what
     certainty: float = 1  # that it belongs to this incident. Its size allows for that already
     mechanism: Mechanism | None = None

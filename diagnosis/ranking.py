@@ -31,6 +31,7 @@ class Verdict:
     onset: datetime | None
     points_at: dict[str, float]
     reach: float = 0  # how likely its trouble is to be what the incident is about
+    reached_from: str = ""
     score: float = 0
     victim_of: str | None = None
 
@@ -106,13 +107,13 @@ def _spread_reach(snapshot: Snapshot, verdicts: dict[str, Verdict]) -> None:
         start = dict.fromkeys(verdicts, least) | dict.fromkeys(named, 0.8) | {origin: 1.0}
     else:
         start = {name: 1.0 if name in named or not named else 0.6 for name in verdicts}
-    waiting = sorted((-reach, name) for name, reach in start.items())
+    waiting = sorted((-reach, name, "") for name, reach in start.items())
     while waiting:
-        reach, name = heapq.heappop(waiting)
+        reach, name, through = heapq.heappop(waiting)
         if not (caller := verdicts[name]).reach:
-            caller.reach = -reach
+            caller.reach, caller.reached_from = -reach, through
             for other, strength in _links(caller, snapshot).items():
-                heapq.heappush(waiting, (reach * strength, other))
+                heapq.heappush(waiting, (reach * strength, other, name))
 
 
 def _links(caller: Verdict, snapshot: Snapshot) -> dict[str, float]:

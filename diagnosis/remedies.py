@@ -100,5 +100,13 @@ def prescribe(fault: Fault, offers: Sequence[Offer]) -> tuple[Remedy | None, str
             refusals.append((True, offer.why_not.rstrip(".")))
         else:
             return Remedy(action=offer.action, arguments=offer.arguments | known), None
-    lacking = f"{name} has no operation set up for a cause of the kind {fault.kind}"
-    return None, next((why for fits, why in refusals if fits), lacking)
+    return None, next((why for fits, why in refusals if fits), None) or _lacking(fault)
+
+
+def _lacking(fault: Fault) -> str:
+    name = fault.seen.name
+    if not _against_rollback(fault):
+        return f"consider rolling it back by hand, as no rollback of {name} is set up or allowed"
+    if not _against_restart(fault):
+        return f"a restart may help, but no restart of {name} is set up or allowed"
+    return f"no operation that is set up for {name} fits this cause"

@@ -6,11 +6,12 @@ from approvals.operations.offers import Offer
 from diagnosis import caveats, detectors, remedies
 from diagnosis.anomalies import TROUBLED, Anomaly, Direction
 from diagnosis.caveats import RELEVANT
+from diagnosis.charts import chart
 from diagnosis.detectors.logs.coverage import logs_miss_incident
 from diagnosis.faults import Fault
 from diagnosis.ranking import Verdict, rank
 from diagnosis.results import Cause, Confidence, Evidence, Ranking
-from diagnosis.snapshot import Snapshot, reachable
+from diagnosis.snapshot import SeenCause, Snapshot, reachable
 
 MAX_CAUSES = 5
 MAX_EVIDENCE = 7  # of the first cause
@@ -39,7 +40,7 @@ def report(snapshot: Snapshot, offers: Offers = lambda name: ()) -> Ranking:
         for place, each in enumerate(ranked)
     ]
     summary, all_clear = _summary(causes) if causes else _no_cause(snapshot, near, origin)
-    return Ranking(
+    ranking = Ranking(
         incident=snapshot.incident,
         service=snapshot.origin or None,
         summary=summary,
@@ -51,7 +52,41 @@ def report(snapshot: Snapshot, offers: Offers = lambda name: ()) -> Ranking:
         examined=[name for name, seen in snapshot.services.items() if seen.examined or seen.series],
         since=snapshot.window.since,
         until=snapshot.window.until,
+        path=_path(ranked[0], verdicts) if ranked else [],
+        chart=chart(ranked[0], snapshot.window) if ranked else None,
     )
+    return _as_recorded(ranking, snapshot.recorded) if snapshot.recorded else ranking
+
+
+def _as_recorded(ranking: Ranking, recorded: SeenCause) -> Ranking:
+    """A person who saw the incident through knows more than its logs still show."""
+    said = f"{recorded.author} recorded the cause: {recorded.text}"
+    found = next((each for each in ranking.causes if each.service == recorded.service), None)
+    cause = Cause(
+        service=recorded.service,
+        kind=found.kind if found else "unknown",
+        reason=recorded.text,
+        evidence=[Evidence(kind="history", text=said), *(found.evidence if found else [])],
+        score=1,
+        confidence="high",
+        began=found.began if found else None,
+        ongoing=False,
+        victim_of=None,
+        against_restart="the incident is over",
+        against={},
+        remedy=None,
+        no_remedy="the incident is over",
+    )
+    same = found and found is ranking.causes[0]
+    return ranking.model_copy(
+        update={"summary": said, "thin": False, "causes": [cause] if recorded.service else []}
+        | ({} if same else {"victims": [], "path": [], "chart": None})
+    )
+
+
+def _path(cause: Verdict, verdicts: list[Verdict]) -> list[str]:
+    through = {each.name: [each.reached_from] for each in verdicts if each.reached_from}
+    return reachable([cause.name], through)[::-1]
 
 
 def _candidates(snapshot: Snapshot, verdicts: list[Verdict], origin: Verdict | None) -> list[Verdict]:
@@ -137,13 +172,14 @@ def _cause(
             evidence = Evidence(kind=each.source, text=each.text, line=each.line)
             distinct.setdefault((each.source == "log" and each.mechanism) or place, evidence)
     ongoing = fault.ongoing and not snapshot.over
+    offered = offers(verdict.name) if ongoing else ()
     why_not: str | None
     if verdict.victim_of:
         remedy, why_not = None, f"its trouble seems to come from {verdict.victim_of}"
     elif not ongoing:
         remedy, why_not = None, "the incident is over" if snapshot.over else "it has recovered"
     else:
-        remedy, why_not = remedies.prescribe(fault, offers(verdict.name))
+        remedy, why_not = remedies.prescribe(fault, offered)
     return Cause(
         service=verdict.name,
         kind=fault.kind,
@@ -155,6 +191,7 @@ def _cause(
         ongoing=ongoing,
         victim_of=verdict.victim_of,
         against_restart=remedies.against("restart_service", fault),
+        against={each.action: why for each in offered if (why := remedies.against(each.action, fault))},
         remedy=remedy,
         no_remedy=why_not,
     )

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from approvals.operations.base import CauseKind
 from incidents.records import Time
@@ -34,6 +34,14 @@ class Remedy(BaseModel):
     arguments: dict[str, Any]
 
 
+class Chart(BaseModel):
+    metric: str
+    since: Time
+    until: Time
+    # Seconds after `since`, and the value. The model is not sent these.
+    points: list[tuple[int, float]] = Field(serialization_alias="_points")
+
+
 class Cause(BaseModel):
     service: str
     kind: CauseKind
@@ -45,6 +53,7 @@ class Cause(BaseModel):
     ongoing: bool
     victim_of: str | None
     against_restart: str | None  # why restarting it is unlikely to cure this
+    against: dict[str, str]  # the same, for each operation that it has
     remedy: Remedy | None
     no_remedy: str | None  # why there is none
 
@@ -56,6 +65,8 @@ class Ranking(BaseModel):
     thin: bool
     causes: list[Cause]
     victims: list[str]  # of the first cause, however indirectly
+    path: list[str]  # the calls that lead from the incident's service to the first cause
+    chart: Chart | None  # of the first cause
     set_aside: list[str]
     not_checked: list[str]
     examined: list[str]

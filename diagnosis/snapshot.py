@@ -66,6 +66,15 @@ class SeenIncident:
     cause: str = ""  # as a person recorded it
 
 
+@dataclass(frozen=True)
+class SeenCause:
+    """As a person recorded it."""
+
+    service: str
+    text: str
+    author: str
+
+
 @dataclass
 class Seen:
     """One service."""
@@ -103,6 +112,7 @@ class Snapshot:
     text: str = ""  # what the incident says
     over: bool = False  # the incident is resolved, or its alerts have cleared
     firing: bool = False  # one of its alerts is
+    recorded: SeenCause | None = None
     services: dict[str, Seen] = field(default_factory=dict)
     gaps: list[str] = field(default_factory=list)
 

@@ -101,6 +101,7 @@ INSTALLED_APPS = [
     "seconder",
     "reports",
     "agent",
+    "diagnosis",
     "approvals",
     "incidents",
     "notifications",

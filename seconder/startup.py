@@ -4,14 +4,18 @@ A mistake in the agent's settings or tools stops the process here, and not durin
 """
 
 from django.conf import settings
+from django.db.models.signals import post_save
 
 from agent import auto_resolve, investigations, model_choice
 from agent.chat import turns
+from agent.findings import refreshing, weighing
 from agent.governor import approval, judge, policy
 from agent.skills import library
 from agent.tools import folder, registry
 from approvals import hooks, notifying
 from approvals.operations import runbook_plans
+from diagnosis.findings.actions import finding_made
+from incidents.changes.models import Change
 from incidents.loading import runbooks
 from incidents.signals import alerts_changed, delivery_stored, incident_opened
 from notifications import subjects
@@ -32,6 +36,11 @@ def run() -> None:
     incident_opened.connect(investigations.on_incident)
     delivery_stored.connect(investigations.on_delivery)
     alerts_changed.connect(auto_resolve.on_alerts)
+    hooks.cautions, hooks.anomalies = weighing.cautions, weighing.anomalies
+    alerts_changed.connect(refreshing.on_alerts)
+    post_save.connect(refreshing.on_change, sender=Change)
+    hooks.proposal_changed.connect(refreshing.on_proposal)
+    finding_made.connect(investigations.on_finding)
 
 
 def add_the_operators_tools() -> None:

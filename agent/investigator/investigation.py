@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from agent.investigator import steps, writes
+from agent.investigator import writes
 from agent.investigator.lookups import find_runbook
 from agent.investigator.phrases import (
     UNWELL,
@@ -19,14 +19,16 @@ from agent.investigator.phrases import (
 from agent.investigator.scope import incident_of, need
 from agent.investigator.script import Json, Script, ask, call
 from agent.investigator.understanding import Request
+from approvals.operations.restart import RestartService
 from core.errors import listing
 from core.text import shorten
 from core.web.markdown import code_block, escape
+from diagnosis import advice
 
 MAX_EVIDENCE = 5
 MAX_QUOTED = 3
 MAX_NOTES = 2
-CLOSE = 0.75  # a suspect with this share of the top score is nearly as likely
+RESTART = RestartService.name
 
 _RESTART_FAILED = re.compile(
     r"(?i)(restart|reboot|bounc)\w*[^.]{0,80}(n[o’']t (help|work|fix|cure)|no (effect|change|luck|use)|nothing|still)"
@@ -43,11 +45,15 @@ class _Facts:
     ranking: Json
     status: Json
     check: Json
-    advice: steps.Advice | None
+    advised: advice.Advice | None
 
     @property
     def cause(self) -> Json:
         return dict(self.ranking["causes"][0])
+
+    @property
+    def restarts(self) -> bool:
+        return bool(self.cause["remedy"]["action"] == RESTART)
 
 
 def _ranking_of(request: Request) -> Script[Json]:
@@ -71,34 +77,57 @@ def investigate(request: Request) -> Script[str]:
         )
 
     cause = ranking["causes"][0]
-    name = cause["service"]
-    status, check = yield from ask(call("get_service_status", name=name), writes.check_restart(name))
-    shown = (each["line"] or each["text"] for each in cause["evidence"] if each["kind"] in ("log", "status"))
-    signs = " ".join([cause["reason"], *shown])
-    book, guessed = yield from find_runbook(
-        _runbooks(incident, status, name), f"{signs} {incident.get('title', '')}"
+    name, remedy = cause["service"], cause["remedy"]
+    status, *checks = yield from ask(
+        call("get_service_status", name=name), *([call("check_action", **remedy)] if remedy else [])
     )
-    advice = None if "error" in book else steps.advise(book["runbook"]["body"], signs, name)
-    facts = _Facts(incident, recalled.get("notes", []), ranking, status, check, advice)
+    check = checks[0] if checks else {}
+    signs = f"{advice.signs_of(cause)} {incident.get('title', '')}"
+    book, guessed = yield from find_runbook(_runbooks(incident, status, name), signs)
+    advised = None if "error" in book else advice.advise(book["runbook"]["body"], cause)
+    facts = _Facts(incident, recalled.get("notes", []), ranking, status, check, advised)
     said = paragraphs(
         _headline(ranking),
         about,
         _evidence(ranking),
         _notes(recalled),
-        _runbook(book, advice, name, guessed=guessed),
+        _runbook(book, advised, name, guessed=guessed),
         *_caveats(ranking, read, recalled, status, book),
     )
+    if not remedy:
+        return paragraphs(said, _no_remedy(cause))
+    what = f"a restart of {name}" if facts.restarts else f"to {_lowered(check)}"
     if objection := _objection(facts, tried=name in request.restarted):
-        return paragraphs(said, f"**I am not proposing a restart of {name}:** {objection}", _instead(facts))
-    affected = writes.affected(check, ranking["victims"])
-    may_help = f"**A restart of {name} may help.** {affected}"
+        return paragraphs(said, f"**I am not proposing {what}:** {objection}")
+    affected = writes.affected(check, ranking["victims"]) if facts.restarts else ""
+    may_help = (
+        f"**A restart of {name} may help.** {affected}"
+        if facts.restarts
+        else f"**It may help {what}.** {cite(check)}"
+    )
     if waiting := check["already_proposed"]:
         return paragraphs(said, may_help, f"Proposal #{waiting} already asks for it.")
     if request.intent != "investigate":
-        return paragraphs(said, may_help, offer(f"restart {name}", "and I will propose it"))
-    closing = f"**I am proposing a restart of {name}.** It waits for a signature. {affected}"
+        order = f"restart {name}" if facts.restarts else f"investigate {id_ or name}"
+        return paragraphs(said, may_help, offer(order, "and I will propose it"))
+    closing = f"**I am proposing {what}.** It waits for a signature. {affected}"
     reason = f"{cause['reason']} Confidence: {cause['confidence']}. Nothing that it depends on explains this."
-    return (yield from writes.propose("restart_service", paragraphs(said, closing), reason, name=name))
+    return (
+        yield from writes.propose(remedy["action"], paragraphs(said, closing), reason, **remedy["arguments"])
+    )
+
+
+def _lowered(check: Json) -> str:
+    title = check.get("title") or "run its remedy"
+    return escape(title[:1].lower() + title[1:])
+
+
+def _no_remedy(cause: Json) -> str:
+    why, restart = cause["no_remedy"], cause["against_restart"]
+    if not (restart and cause["ongoing"]):
+        return f"**I am proposing nothing:** {escape(why)}."
+    other = "" if why == restart else f" Nor anything else: {escape(why)}."
+    return f"**I am not proposing a restart of {cause['service']}:** {escape(restart)}.{other}"
 
 
 def _runbooks(incident: Json, status: Json, name: str) -> list[str | None]:
@@ -113,6 +142,7 @@ def _headline(ranking: Json) -> str:
         return f"**No cause found.** {escape(ranking['summary'])} {cite(ranking)}"
     first, *others = ranking["causes"]
     label = "Best guess, on thin evidence" if ranking["thin"] else "Likely cause"
+    label = "Recorded cause" if first["score"] == 1 else label
     sure = "" if ranking["thin"] else f" Confidence is {first['confidence']}."
     reason = escape(re.sub(rf"^{re.escape(first['service'])} ", "It ", first["reason"]))
     said = [f"**{label}: {first['service']}.** {reason}{sure}"]
@@ -142,20 +172,21 @@ def _notes(recalled: Json) -> str:
     return paragraphs(f"**Latest notes** {cite(recalled)}", bullets(lines)) if lines else ""
 
 
-def _runbook(book: Json, advice: steps.Advice | None, name: str, *, guessed: bool) -> str:
-    if not advice:
+def _runbook(book: Json, advised: advice.Advice | None, name: str, *, guessed: bool) -> str:
+    if not advised:
         return ""
-    if guessed and not advice.fits:  # a step for some other fault could do harm
+    if guessed and not advised.fits:  # a step for some other fault could do harm
         return (
             f"**No runbook is named for {name}.** The closest in wording is {runbook_link(book['runbook'])}, "
             f"but none of its steps matches the evidence. {cite(book)}"
         )
     which = "the closest runbook" if guessed else "the runbook"
     link = f"{which}, {runbook_link(book['runbook'])}"
-    if not advice.step:
+    link += f", under “{escape(advised.section.name)}”" if advised.section else ""
+    if not advised.step:
         return f"**Next step:** see {link}. {cite(book)}"
-    caveat = "" if advice.fits else " None of its steps clearly matches the evidence, so this is its first."
-    return paragraphs(f"**Next step**, from {link}.{caveat} {cite(book)}", quotation(advice.step))
+    caveat = "" if advised.fits else " None of its steps clearly matches the evidence, so this is its first."
+    return paragraphs(f"**Next step**, from {link}.{caveat} {cite(book)}", quotation(advised.step))
 
 
 def _caveats(ranking: Json, *results: Json) -> list[str]:
@@ -174,41 +205,30 @@ def _caveats(ranking: Json, *results: Json) -> list[str]:
 
 
 def _objection(facts: _Facts, *, tried: bool) -> str:
-    """Why a restart should not be proposed unasked. Notes can hold one back, and can never bring one about."""
+    """Why the remedy should not be proposed unasked. Notes can hold one back, and can never bring one about."""
     cause, check, service = facts.cause, facts.check, facts.status.get("service")
-    written = [facts.incident.get("summary", ""), *(note["text"] for note in facts.notes)]
-    if facts.incident.get("status") == "resolved":
-        return "the incident is over."
-    if cause["against_restart"]:
-        return f"{escape(cause['against_restart'])}."
-    if facts.advice and facts.advice.against_restart:
-        shown = facts.advice.against_restart == facts.advice.step
+    if facts.restarts and facts.advised and facts.advised.against_restart:
+        shown = facts.advised.against_restart == facts.advised.step
         return paragraphs(
-            "the runbook advises against it.", "" if shown else quotation(facts.advice.against_restart)
+            "the runbook advises against it.", "" if shown else quotation(facts.advised.against_restart)
         )
     if not service or "error" in check:
         return f"I could not check what it would do. {failed(check) if 'error' in check else ''}".strip()
     objections = {
         f"{escape(' '.join(check['cautions']))} {cite(check)}": check["cautions"],
         f"it would be refused. {escape(check['refusal'] or '')} {cite(check)}": check["refusal"],
-        "you said that one was tried already.": tried,
-        "the incident or its notes speak against one.": any(map(_RESTART_FAILED.search, written)),
         "the evidence is too thin.": facts.ranking["thin"],
-        "another service is nearly as likely a cause.": any(
-            not other["victim_of"] and other["score"] > CLOSE * cause["score"]
-            for other in facts.ranking["causes"][1:]
-        ),
-        f"its status is operational. {cite(facts.status)}": service["condition"] == "operational",
-        "nothing confirms that it is unwell now.": service["condition"] not in UNWELL
-        and cause["confidence"] != "high",
     }
+    if facts.restarts:
+        written = [facts.incident.get("summary", ""), *(note["text"] for note in facts.notes)]
+        objections |= {
+            "you said that one was tried already.": tried,
+            "the incident or its notes speak against one.": any(map(_RESTART_FAILED.search, written)),
+            f"its status is operational. {cite(facts.status)}": service["condition"] == "operational",
+            "nothing confirms that it is unwell now.": service["condition"] not in UNWELL
+            and cause["confidence"] != "high",
+        }
     return next((text for text, applies in objections.items() if applies), "")
-
-
-def _instead(facts: _Facts) -> str:
-    if "a change" in (facts.cause["against_restart"] or "") and facts.incident.get("status") != "resolved":
-        return "Look at that change, and consider rolling it back."
-    return ""
 
 
 def doubt(request: Request) -> Script[str]:

@@ -7,6 +7,7 @@ from django import template
 from accounts.models import User
 from agent.chat import queries, sharing, suggestions, thread
 from agent.checking import citations, provenance
+from agent.findings.views import card
 from agent.models import Answer, Conversation, ToolCall
 from approvals import queries as approvals
 from approvals.models import Status
@@ -40,27 +41,32 @@ def _own_diagnosis(user: User, incident: Incident) -> Answer | None:
     return Answer.objects.filter(turn__in=turns).last() if conversation else None
 
 
-def _findings_context(user: User, conversation: Conversation, answer: Answer | None) -> dict[str, Any]:
-    made = ToolCall.objects.filter(turn__conversation=conversation).exclude(proposal=None).values("proposal")
+def _investigation(user: User, incident: Incident) -> dict[str, Any]:
+    """What the agent said. Later talk, and the news that a proposal expired, do not replace it."""
+    if conversation := sharing.readable_by(user).filter(incident=incident).first():
+        answers = Answer.objects.filter(turn__conversation=conversation, turn__resumes=None)
+        answer = answers.order_by("turn_id", "-id").first()
+    elif answer := _own_diagnosis(user, incident):
+        conversation = answer.turn.conversation
+    else:
+        return {"withheld": incident.conversations.filter(shared=True).exists()}
     return {
-        "user": user,
         "conversation": conversation,
         "status": queries.status(conversation),
         "turn": answer.turn if answer else conversation.turns.first(),
         "answer": answer,
-        "waiting": approvals.proposals(user).filter(pk__in=made, status=Status.PENDING).defer("evidence"),
     }
 
 
 @register.inclusion_tag("agent/parts/findings.html")
 def findings(user: User, incident: Incident) -> dict[str, Any]:
-    """What the investigation found. Later talk, and the news that a proposal expired, do not replace it."""
-    if shared := sharing.readable_by(user).filter(incident=incident).first():
-        answers = Answer.objects.filter(turn__conversation=shared, turn__resumes=None)
-        return _findings_context(user, shared, answers.order_by("turn_id", "-id").first())
-    if answer := _own_diagnosis(user, incident):
-        return _findings_context(user, answer.turn.conversation, answer)
-    return {"withheld": incident.conversations.filter(shared=True).exists()}
+    waiting = approvals.proposals(user).filter(incident=incident, status=Status.PENDING).defer("evidence")
+    return {
+        "user": user,
+        "incident": incident,
+        "card": card(user, incident),
+        "waiting": waiting,
+    } | _investigation(user, incident)
 
 
 @register.filter

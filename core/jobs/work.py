@@ -41,14 +41,15 @@ def kinds() -> list[type[Job]]:
     return [model for model in apps.get_models() if issubclass(model, Job)]
 
 
-def enqueue(job: Job) -> None:
-    """Saves a job as queued, and wakes a worker once the row has committed."""
+def enqueue(job: Job, *, after_s: float = 0) -> None:
+    """Saves a job as queued, and wakes a worker once the row has committed. The sweep publishes a delayed one."""
     job.state = Job.State.QUEUED
     job.origin = tracing.origin()
-    job.due_at = timezone.now()
-    job.check_at = job.due_at + REPUBLISH_AFTER
+    job.due_at = timezone.now() + timedelta(seconds=after_s)
+    job.check_at = job.due_at if after_s else job.due_at + REPUBLISH_AFTER
     job.save()
-    wake(job)
+    if not after_s:
+        wake(job)
 
 
 def wake(job: Job) -> None:

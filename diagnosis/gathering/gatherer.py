@@ -1,7 +1,7 @@
 """Reads every service's metrics and records, then logs and health checks where the evidence leads."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -31,10 +31,15 @@ Permit = Callable[[str, dict[str, Any]], None]
 
 
 class Gatherer:
-    def __init__(self, viewer: User, permit: Permit, seconds: float) -> None:
+    def __init__(
+        self, viewer: User, permit: Permit, seconds: float, only: Collection[str] | None = None
+    ) -> None:
         self.viewer, self.permit, self.seconds = viewer, permit, seconds
         self.began = time.monotonic()
-        self.services = {service.name: service for service in queries.services_with_neighbours(viewer)}
+        services = queries.services_with_neighbours(viewer)
+        self.services = {
+            each.name: each for each in (services if only is None else services.filter(name__in=only))
+        }
         self.settings = {name: service.settings for name, service in self.services.items()}
 
     @property
@@ -52,8 +57,12 @@ class Gatherer:
             text=f"{incident.title}\n{incident.summary}" if incident else "",
             over=bool(incident and (cured or not incident.is_open)),
             firing=bool(incident and incident.alert_state == Incident.AlertState.FIRING),
-            services={name: _described(each, self.settings[name]) for name, each in self.services.items()},
+            services={
+                name: _described(each, self.settings[name], self.services)
+                for name, each in self.services.items()
+            },
         )
+        snapshot.recorded = records.recorded_cause(incident) if incident else None
         self._read_records(snapshot, incident)
         self._read_metrics(snapshot)
         self._follow_evidence(snapshot)
@@ -153,12 +162,12 @@ class Gatherer:
             seen.datastore, seen.inspected = _outcome([seen], "datastore", inspection), timezone.now()
 
 
-def _described(service: Service, given: ServiceSettings) -> Seen:
+def _described(service: Service, given: ServiceSettings, known: Collection[str]) -> Seen:
     url = urlsplit(given.health.url if given.health and given.health.url else "")
     own = [url.netloc.rpartition("@")[2].lower(), given.datastore.address if given.datastore else ""]
     return Seen(
         name=service.name,
-        depends_on=[other.name for other in service.depends_on.all()],
+        depends_on=[other.name for other in service.depends_on.all() if other.name in known],
         sources=sorted(section for section, value in service.config.items() if value),
         addresses=[*given.addresses, *filter(None, own)],
         health_path=url.path,

@@ -9,7 +9,8 @@ from django.db.models import Window as Over
 from django.db.models.functions import RowNumber
 
 from accounts.models import User
-from diagnosis.snapshot import Seen, SeenAlert, SeenChange, SeenIncident
+from diagnosis.findings import queries as findings
+from diagnosis.snapshot import Seen, SeenAlert, SeenCause, SeenChange, SeenIncident
 from diagnosis.window import BASELINE, Window
 from incidents import queries
 from incidents.alerts.models import Alert
@@ -36,6 +37,15 @@ def last_cure(viewer: User, origin: str, before: datetime) -> datetime | None:
     return max((at for at in cures if at and at < before), default=None)
 
 
+def recorded_cause(incident: Incident) -> SeenCause | None:
+    cause = None if incident.is_open else findings.recorded_cause(incident)
+    return (
+        SeenCause(cause.service.name if cause.service else "", str(cause), cause.author.username)
+        if cause
+        else None
+    )
+
+
 def _first_of_each(rows: QuerySet[M], service: str, order: str, most: int) -> QuerySet[M]:
     place = Over(RowNumber(), partition_by=F(service), order_by=order)
     return cast("QuerySet[M]", rows.annotate(place=place).filter(place__lte=most).order_by(order))
@@ -51,18 +61,25 @@ def add_changes(viewer: User, services: Mapping[str, Seen], window: Window) -> N
 
 def add_incidents(viewer: User, services: Mapping[str, Seen], window: Window, own: Incident | None) -> None:
     others = queries.incidents(viewer).filter(opened_at__lte=window.until).exclude(pk=own.pk if own else 0)
-    for other in _first_of_each(others.filter(service__name__in=services), "service", "-opened_at", MAX_EACH):
+    rows = list(_first_of_each(others.filter(service__name__in=services), "service", "-opened_at", MAX_EACH))
+    causes = {each.pk: each for each in findings.recorded_causes(viewer).filter(incident__in=others)}
+    for other in rows:
         ended = other.resolved_at or (None if other.is_open else other.opened_at)
         if other.opened_at > window.noticed - BASELINE:
             ended = cured_at(other) or ended
-        seen = SeenIncident(other.id, other.title, other.summary, other.opened_at, ended)
+        seen = SeenIncident(
+            other.id, other.title, other.summary, other.opened_at, ended, str(causes.get(other.pk, ""))
+        )
         services[other.service_name].incidents.append(seen)
+        at_fault = causes[other.pk].service if other.pk in causes else None
+        if ended and at_fault and at_fault != other.service and at_fault.name in services:
+            services[at_fault.name].incidents.append(seen)
     firing = Alert.objects.filter(
         Q(status=Alert.Status.FIRING) | Q(ended_at__gte=window.noticed),
         incident__in=others.filter(Q(resolved_at=None) | Q(resolved_at__gte=window.noticed)),
         started_at__lte=window.until,
     )
-    rows = _first_of_each(firing, "incident__service", "started_at", MAX_ALERTS)
-    for row in rows.values_list("incident__service__name", "name", "severity", "started_at", "ended_at"):
+    alerts = _first_of_each(firing, "incident__service", "started_at", MAX_ALERTS)
+    for row in alerts.values_list("incident__service__name", "name", "severity", "started_at", "ended_at"):
         if row[0] in services:
             services[row[0]].alerts.append(SeenAlert(*row[1:]))

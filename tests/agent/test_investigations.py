@@ -233,7 +233,9 @@ class TestSharing:
         assert (shared(engineer).status_code, say(engineer, "Hello")) == (404, 404)
         assert factories.api(engineer).get("/api/v1/conversations/").json()["results"] == []
         assert "A private finding." not in page(engineer)
-        assert "shared with the team" in page(engineer)
+        assert "Evidence, and what was not checked" in page(
+            engineer
+        )  # the finding is for all who see the incident
 
     def test_it_reads_what_the_whole_team_may_whoever_asks(self, monitor, workers, model, member):
         reads = [call("get_service_status", name=name) for name in ("ledger", "vault")]
@@ -242,7 +244,7 @@ class TestSharing:
         workers.drain()
         say(member, "And the vault?")
         workers.drain()
-        assert [one.code for one in ToolCall.objects.filter(parent=None)] == ["", "not_found"] * 2
+        assert [one.code for one in ToolCall.objects.exclude(turn=None)] == ["", "not_found"] * 2
 
     def test_without_a_team_all_read_it_and_it_reads_nothing_restricted(
         self, monitor, workers, model, engineer

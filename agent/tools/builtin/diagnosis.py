@@ -1,13 +1,11 @@
-from functools import partial
 from typing import Annotated, Any
 
 from django.conf import settings
 from pydantic import Field
 
-from agent.governor import admission, policy
+from agent.findings.permits import gatherer_for, permit
 from agent.governor.request import Blocked
 from agent.models import ToolState
-from agent.tools import registry
 from agent.tools.arguments import Name, Words
 from agent.tools.builtin import read
 from agent.tools.tool import Context, ToolError
@@ -15,21 +13,12 @@ from approvals import operations
 from approvals.operations.offers import offers
 from core.errors import NotFound
 from diagnosis import actions
-from diagnosis.gathering.gatherer import Gatherer
 from diagnosis.report import report
 from diagnosis.results import Ranking
 from incidents import queries
 from incidents.models import Incident
 
 READING_SHARE = 0.6  # of the tool's time, after which it answers from what it has
-
-
-def _permit(ctx: Context, states: dict[str, ToolState], name: str, arguments: dict[str, Any]) -> None:
-    """Raises Blocked if the tool's switch, its pin or the policy would stop this call."""
-    tool = registry.tools[name]
-    admission.check_state(tool, states.get(name))
-    if policy.decide(ctx.user, ctx.viewer, tool, arguments) and not tool.is_write:
-        raise Blocked("approval_required", f"The operator's policy wants a signature for {name}.")
 
 
 @read
@@ -46,8 +35,7 @@ def rank_causes(ctx: Context, incident_id: Words | None = None, service: Words |
         found = queries.open_incidents(ctx.viewer).filter(service__name=origin).first()
     else:
         raise ToolError("Give an incident_id, or a service.", code="invalid")
-    permit = partial(_permit, ctx, ToolState.objects.in_bulk())
-    gatherer = Gatherer(ctx.viewer, permit, READING_SHARE * settings.AGENT_TOOL_TIMEOUT_S)
+    gatherer = gatherer_for(ctx.user, ctx.viewer, READING_SHARE * settings.AGENT_TOOL_TIMEOUT_S)
     return report(gatherer.gather(found, origin), lambda name: offers(ctx.viewer, gatherer.services[name]))
 
 
@@ -63,7 +51,7 @@ def check_action(
         if "reason" not in operations.named(action).Args.model_fields:
             arguments = {key: value for key, value in arguments.items() if key != "reason"}
         try:
-            _permit(ctx, ToolState.objects.in_bulk(), action, arguments)
+            permit(ctx.user, ctx.viewer, ToolState.objects.in_bulk(), action, arguments)
         except Blocked as blocked:
             barred = blocked
     return actions.check(ctx.viewer, action, arguments, barred)

@@ -115,5 +115,5 @@ def _stopped(seen: Seen, snapshot: Snapshot, latest: float) -> Anomaly | None:
     at = datetime.fromtimestamp(times[-1], UTC)
     text = f"Its metrics stop at {clock(at)}, while others go on."
     return Anomaly(
-        seen.name, "metric", 0.4, text, says="has stopped reporting metrics", kind="down", onset=at
+        seen.name, "metric", 0.5, text, says="has stopped reporting metrics", kind="down", onset=at
     )

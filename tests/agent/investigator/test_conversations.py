@@ -122,7 +122,6 @@ def test_a_refused_restart_is_not_proposed_again(shop, chat, approver, workers):
         ({"error": "the disk is full"}, "a restart frees no disk space"),
         ({"runbook": "Call the team.\n\nNever restart this service."}, "> Never restart this service."),
         ({"summary": "We rebooted it twice and it is still down."}, "speak against one"),
-        ({"restart": None}, "has no way to be restarted"),
         ({"health": {"command": ["true"]}}, "its status is operational"),
     ],
 )
@@ -130,6 +129,12 @@ def test_reasons_not_to_propose(shop, chat, options, why):
     shop(**options)
     answer = reply(chat, "investigate INC-1")
     assert why in answer.partition("I am not proposing a restart of inventory")[2]
+    assert proposed() == []
+
+
+def test_a_restart_that_is_not_set_up_is_said_to_be_missing(shop, chat):
+    shop(restart=None)
+    assert "a restart may help, but no restart of inventory is set up" in reply(chat, "investigate INC-1")
     assert proposed() == []
 
 
@@ -224,10 +229,11 @@ def test_an_empty_installation(chat):
 
 def test_a_tool_that_is_switched_off_is_reported(shop, chat):
     shop()
-    for name in ("check_action", "list_services", "restart_service"):
+    for name in ("check_action", "list_services"):
         ToolState.objects.create(name=name, disabled=True)
     assert "I could not list the services" in reply(chat, "what is broken?")
     assert "I could not check what it would do" in reply(chat, "investigate INC-1")
+    ToolState.objects.create(name="restart_service", disabled=True)
     assert "I could not propose that" in reply(chat, "restart inventory")
     assert proposed() == []
 

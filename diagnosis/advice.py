@@ -1,15 +1,20 @@
-"""Finds the step of a runbook that fits the evidence."""
+"""Finds the section of a runbook, and the step, that fit a cause."""
 
 import re
 from dataclasses import dataclass
 from textwrap import dedent
+from typing import Any
 
 from markdown_it import MarkdownIt
 
 from diagnosis.vocabulary import terms
-from incidents.runbooks.outline import readable
+from incidents.models import Runbook
+from incidents.runbooks import queries as runbooks
+from incidents.runbooks.outline import Section, readable, sections
 
 MAX_STEP = 900
+
+_OF_ANY_REASON = terms("shows signs of its own, soon after a change; has become; is logging; running out")
 
 _PARSER = MarkdownIt("commonmark").disable("inline")
 _DOING = re.compile(r"(?i)step|mitigat|remed|fix|resol|recover|action|procedure|what to do|solution")
@@ -24,11 +29,37 @@ _AGAINST_RESTART = re.compile(
 )
 
 
+# What a heading may call each kind of cause.
+_KIND_WORDS = {
+    "down": "down dead crash stopped unreachable hung",
+    "bad_deploy": "deploy deployment release rollback rollout",
+    "config": "configuration setting",
+    "latency": "latency slow",
+    "saturation": "overload saturation capacity cpu traffic",
+    "memory": "memory oom heap",
+    "disk": "disk space",
+    "connections": "connections pool",
+    "lock": "lock locked blocking blocked deadlock",
+    "replication": "replication replica lag",
+    "network": "network certificate dns",
+    "scheduling": "pending unschedulable quota",
+}
+
+
+@dataclass(frozen=True)
+class Quote:
+    runbook: Runbook
+    heading: str
+    anchor: str
+    text: str  # Markdown
+
+
 @dataclass(frozen=True)
 class Advice:
     step: str  # Markdown; empty if the runbook has no steps
     fits: bool  # it was chosen by the evidence, and not just for coming first
     against_restart: str  # the step that rules a restart out, if one does
+    section: Section | None = None  # if one is about this cause; `step` is then its text
 
 
 def _steps(body: str) -> list[str]:
@@ -59,7 +90,45 @@ def _fit(step: str, evidence: str, service: str) -> float:
     return (3 * quoted + shared) * (1 if condition else 0.6) - (0.5 if negated else 0)
 
 
-def advise(body: str, evidence: str, service: str) -> Advice:
+def signs_of(cause: dict[str, Any]) -> str:
+    """The words of one of `rank_causes`' causes that a runbook might use too."""
+    shown = (
+        each for each in cause["evidence"] if each["kind"] in ("log", "status", "datastore", "kubernetes")
+    )
+    return " ".join([cause["reason"], *(each["line"] or each["text"] for each in shown)])
+
+
+def _section(body: str, cause: dict[str, Any]) -> tuple[Section, str] | None:
+    """The one whose heading names the cause, and its text. The title is about every cause."""
+    own = terms(cause["service"])
+    of_kind, of_reason = (
+        terms(_KIND_WORDS.get(cause["kind"], "")),
+        terms(cause["reason"]) - _OF_ANY_REASON - own,
+    )
+    fits = {
+        each: 2 * len(terms(each.name) & of_kind) + len(terms(each.name) & of_reason)
+        for each in sections(body)
+        if each.level > 1 and each.end > each.text_start
+    }
+    best = max(fits, key=fits.__getitem__, default=None)
+    text = "\n".join(body.split("\n")[best.text_start : best.end]).strip() if best and fits[best] >= 2 else ""
+    return (best, text) if best and text else None
+
+
+def quote(slugs: list[str], cause: dict[str, Any]) -> Quote | None:
+    """From the first of these runbooks that has a section or a step for the cause."""
+    for runbook in filter(None, map(runbooks.find, filter(None, dict.fromkeys(slugs)))):
+        if (found := advise(runbook.body, cause)).fits:
+            heading, anchor = (found.section.name, found.section.anchor) if found.section else ("", "")
+            return Quote(runbook, heading, anchor, found.step)
+    return None
+
+
+def advise(body: str, cause: dict[str, Any]) -> Advice:
+    evidence, service = signs_of(cause), cause["service"]
+    if found := _section(readable(body), cause):
+        section, text = found
+        return Advice(_cut(text), True, _cut(text) if _forbids(text, service) else "", section)
     steps = _steps(body)
     doing = [step for step in steps if not _JUST_LOOKING.match(step) or _CONDITION.search(step)] or steps
     best = max(doing, key=lambda step: _fit(step, evidence.lower(), service), default="")

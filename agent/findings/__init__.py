@@ -1,0 +1,1 @@
+"""Keeps each open incident's finding current, and answers what `approvals` asks of diagnosis."""

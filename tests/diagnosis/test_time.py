@@ -1,0 +1,56 @@
+"""A finding is about its own incident."""
+
+import pytest
+
+from tests.diagnosis.conftest import at
+from tests.diagnosis.test_ranking import DISK, blaming, kinds, order
+
+BUG = "ERROR KeyError: 'currency'"
+
+
+def test_a_fault_that_began_after_the_cure_is_not_blamed(catalog):
+    catalog.add("db", (DISK[0], 8, 30), calm=(-90, 30))
+    catalog.add("web", (BUG, -2, 3), blaming("db", 8), calm=(-90, 30), calls=["db"])
+    incident = catalog.incident("web", alert_state="cleared")
+    incident.alerts.create(key="a", severity="SEV2", status="resolved", started_at=at(0), ended_at=at(4))
+    [cause] = catalog.call("rank_causes", incident_id=incident.id)["causes"]
+    assert (cause["service"], cause["remedy"], cause["no_remedy"]) == ("web", None, "the incident is over")
+
+
+def test_a_store_s_earlier_fault_is_not_this_one_though_its_log_ends_with_it(catalog):
+    catalog.add("db", ("FATAL sorry, too many clients already", -6, -4, 2), calm=None)
+    catalog.add("web", (BUG, -1, 10, 5), calls=["db"])
+    result = catalog.rank("web")
+    assert (order(result)[0], result["thin"]) == ("web", False)
+
+
+def test_errors_that_have_stopped_are_a_recovery(catalog):
+    catalog.add("web", (BUG, -3, 2, 5))
+    assert catalog.rank("web")["summary"] == "web is logging errors of its own. It has recovered."
+
+
+@pytest.mark.parametrize("cure", ["rollback", "deploy"])
+def test_what_cured_the_last_incident_is_no_suspect_and_nor_is_what_it_undid(catalog, cure):
+    catalog.add("web", (BUG, -12, -8, 5), ("ERROR out of memory", -1, 10, 5))
+    catalog.change("web", -13)
+    catalog.change("web", -8, kind=cure)
+    catalog.incident("web", opened_at=at(-11), resolved_at=at(-6), status="resolved")
+    result = catalog.rank("web")
+    assert (result["causes"][0]["kind"], "change" in kinds(result)) == ("memory", False)
+    assert "that ended an earlier incident" in result["set_aside"][0]
+
+
+def test_an_unrelated_service_is_no_guess_for_having_an_incident(catalog):
+    for name in ("orders", "billing"):
+        catalog.add(name, calm=None)
+        catalog.incident(name).alerts.create(
+            key=name, name="Down", severity="SEV1", status="firing", started_at=at(0)
+        )
+    assert order(catalog.call("rank_causes", incident_id="INC-002")) == ["billing"]
+
+
+def test_a_firing_alert_that_nothing_explains_is_no_all_clear(catalog):
+    catalog.add("web")
+    result = catalog.rank("web", alert_state="firing")
+    assert (result["causes"], result["thin"]) == ([], True)
+    assert result["summary"].startswith("I could not find the cause.")
