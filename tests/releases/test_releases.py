@@ -43,6 +43,8 @@ def test_its_backup(release, tmp_path):
     stack = Stack(tmp_path)
     stack.run("restore", "old/backup.zip", check=True)
     assert stack.sql("SELECT action, status FROM approvals_proposal") == [("restart_service", "succeeded")]
+    ran = stack.sql("SELECT step, action, service_id > 0, status, acted FROM approvals_execution")
+    assert ran == [(1, "restart_service", 1, "succeeded", 1)]
     assert stack.sql("SELECT service_id FROM approvals_freeze") == [(None,)]
 
 
