@@ -20,6 +20,7 @@ class Forecast:
     refusal: Refusal | None = None  # None: it would be accepted as a proposal
     title: str = ""
     how: str = ""
+    steps: list[str] = field(default_factory=list)  # their titles
     service: Service | None = None
     joins: Proposal | None = None  # the same request, already pending
     quorum: int = 0
@@ -49,6 +50,7 @@ def forecast(user: User, action: str, arguments: Any) -> Forecast:
         refusal=conflict,
         title=draft.title,
         how=draft.how,
+        steps=[step.title for step in draft.steps],
         service=draft.service,
         joins=pending,
         quorum=tally.rules.quorum,

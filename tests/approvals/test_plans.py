@@ -256,7 +256,7 @@ def test_a_runbooks_plan_is_proposed_from_its_page(shop, engineer, approver, tmp
         re.search(r'href="([^"]+)">Propose these steps', browser.get("/runbooks/bad-deploy/").text)[1]
     )
     form = browser.get(url).text
-    assert "1. Roll back shop from v2 to v1" in form
+    assert "<li>Roll back shop from v2 to v1</li>" in form
     browser.post(
         url, {"steps": html.unescape(re.search(r'name="steps" value="([^"]+)"', form)[1]), "reason": "Go."}
     )
