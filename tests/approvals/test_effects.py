@@ -200,7 +200,7 @@ def test_the_next_run_ends_the_watch(shop, engineer, effect_of):
 
 
 def test_with_nothing_to_go_by_it_is_unclear_at_once(shop, engineer, effect_of):
-    reconfigure(shop.service, health=None)
+    reconfigure(shop.service, health=None, logs=None)
     assert effect_of(roll_back(engineer), 0) == "unclear"
 
 

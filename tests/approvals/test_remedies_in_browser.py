@@ -59,7 +59,7 @@ def test_from_a_bad_deploy_to_a_rollback_that_helped(site):
     ).raise_for_status()
     page.goto("/incidents/INC-001/")
     site.erin.survey("remedies-incident")
-    page.get_by_role("link", name="Propose a rollback").click()
+    page.locator(".remedies").get_by_role("link", name="Propose a rollback").click()
     expect(page.get_by_label("Version")).to_have_value("v1")
     page.get_by_label("Reason").fill("It went down with v2.")
     site.erin.survey("remedies-form")
