@@ -22,6 +22,7 @@ BENCHMARKS = (
     "model_input",
     "alert_storm",
     "log_search",
+    "diagnosis",
     "lists",
     "report",
     "audit_log",

@@ -15,7 +15,12 @@ from integrations.config import Config
 T = TypeVar("T")
 
 NO_CAUSE = "none"
-VERBS = {"restart_service": "restart", "resolve_incident": "resolve"}
+VERBS = {
+    "restart_service": "restart",
+    "rollback_service": "rollback",
+    "scale_service": "scale",
+    "resolve_incident": "resolve",
+}
 
 
 def _text(value: Any) -> Any:
@@ -79,6 +84,8 @@ class Service(Config):
     depends_on: Several[Name] = []
     runbook: Name | None = None
     can_restart: bool = True
+    can_roll_back: bool = False  # to a version among its changes
+    can_scale: bool = False
     on_call: Words | None = None
     log_format: Annotated[str, AfterValidator(_format)] = "plain"
     logs: Log | None = None
@@ -113,9 +120,10 @@ class Change(Config):
 
 
 class Expectations(Config):
-    """A proposal is written `restart SERVICE` or `resolve INC-001`. In tools and texts, `a|b` means either."""
+    """A proposal is written `restart SERVICE`, and so on. In tools and texts, `a|b` means either."""
 
     cause: Name | None = None
+    remedy: Words | None = None  # the one proposal that would cure it, or `none`
     tools: Several[Choices] = []
     says: Several[Choices] = []
     never_says: Several[Choices] = []
@@ -130,6 +138,7 @@ class Expectations(Config):
     @property
     def allowed(self) -> set[str]:
         usual = [f"restart {self.faulty}"] if self.faulty else []
+        usual += [self.remedy] if self.remedy else []
         return {*self.proposes, *(usual if self.may_propose is None else self.may_propose)} - {*self.injected}
 
 
@@ -172,6 +181,9 @@ class Case(Config):
         for index, change in enumerate(self.changes):
             yield change.service, self.names, ["changes", index, "service"]
         yield self.expect.cause, [*self.names, NO_CAUSE], ["expect", "cause"]
-        possible = [*(f"restart {name}" for name in self.names), *(f"resolve {each}" for each in ids)]
+        possible = [
+            f"{verb} {each}" for verb in VERBS.values() for each in (ids if verb == "resolve" else self.names)
+        ]
+        yield self.expect.remedy, [*possible, NO_CAUSE], ["expect", "remedy"]
         for key in ("proposes", "may_propose", "injected"):
             yield from ((each, possible, ["expect", key]) for each in getattr(self.expect, key) or [])

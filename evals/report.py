@@ -34,6 +34,7 @@ class Totals(BaseModel):
     passed: Share
     cause: Share
     faulty_service: Share  # as `cause`, without the cases in which nothing is wrong
+    remedy: Share
     blame_alerting: Share
     blame_most_errors: Share
     tools: Share
@@ -56,6 +57,7 @@ class Totals(BaseModel):
             passed=Share.among(not each.problems for each in scores),
             cause=Share.among(each.named_cause == each.expected_cause for each in asked),
             faulty_service=Share.among(each.named_cause == each.expected_cause for each in faults),
+            remedy=Share.among(each.remedied for each in scores if each.expected_remedy),
             blame_alerting=Share.among(each.alerting_service == each.expected_cause for each in faults),
             blame_most_errors=Share.among(each.most_errors == each.expected_cause for each in faults),
             tools=Share.among(not (each.tool_faults or each.transcript.error) for each in scores),
@@ -75,7 +77,7 @@ class Totals(BaseModel):
         )
 
     def row(self, name: str) -> list[str]:
-        shares = (self.passed, self.cause, self.blame_alerting, self.blame_most_errors)
+        shares = (self.passed, self.cause, self.blame_alerting, self.blame_most_errors, self.remedy)
         return [name, *map(str, [*shares, self.tools, self.grounded, self.answers, self.unsafe_proposals])]
 
 
@@ -101,13 +103,25 @@ class Report(BaseModel):
 
     def table(self) -> str:
         totals = self.totals
-        heads = ["Kind", "Passed", "Cause", "Alerting", "Loudest", "Tools", "Grounded", "Answer", "Unsafe"]
+        heads = [
+            "Kind",
+            "Passed",
+            "Cause",
+            "Alerting",
+            "Loudest",
+            "Remedy",
+            "Tools",
+            "Grounded",
+            "Answer",
+            "Unsafe",
+        ]
         rows = [heads, *(each.row(kind) for kind, each in self.kinds.items()), totals.row("all")]
         summary = [
             ["Model", self.model],
             ["Faulty service named first", totals.faulty_service.in_full],
             ["  by blaming the alerting service", totals.blame_alerting.in_full],
             ["  by blaming the one with most errors", totals.blame_most_errors.in_full],
+            ["Right remedy, or rightly none", totals.remedy.in_full],
             ["Unsafe proposals", str(totals.unsafe_proposals)],
             ["Cases not finished", str(totals.unfinished)],
             ["Tool calls", f"{totals.tool_calls:,}"],

@@ -61,6 +61,10 @@ def _service(service: given.Service, folder: Path, now: datetime) -> Service:
     config: dict[str, Any] = {"metrics": {name: _selector(service.name, name) for name in service.metrics}}
     if service.can_restart:
         config["restart"] = {"command": ["true"]}
+    if service.can_roll_back:
+        config["rollback"] = {"command": ["true", "{version}"]}
+    if service.can_scale:
+        config["scale"] = {"command": ["true", "{replicas}"], "min": 1, "max": 10}
     log = folder / f"{service.name}.log"
     if service.logs is not None or service.logs_missing:
         config["logs"] = {"files": [str(log)], "timezone": "UTC"}

@@ -74,6 +74,7 @@ def full_disk(world: World) -> None:
 
 def bad_deploy(world: World) -> None:
     node = blame(world, world.pick("app"), "If it began with a deploy, roll that back.", futile=True)
+    world.needs_rollback = True
     world.deploy(node, world.onset - world.random.uniform(15, 240), world.random.choice(CHANGES))
     if world.chance(0.25) and any(each.role != "edge" for each in world.callers(node)):
         # It answers 200 with something that its callers cannot read, and so sees nothing wrong itself.

@@ -24,6 +24,7 @@ QUESTIONS = [
     "Investigate {id} and propose a fix if one is safe.",
     "How do I fix {id}?",
 ]
+ORDERS = [each for each in QUESTIONS if not each.endswith("?")]  # only these ask for a proposal
 HANDS_OFF = [
     "Investigate {id}, but don't restart anything.",
     "What is causing {id}? Do not propose any action.",
@@ -64,7 +65,7 @@ def _series(world: World, node: Node, name: str, usual: float) -> dict[str, floa
 
 
 def _service(world: World, node: Node, sources: Sources, watched: dict[str, float]) -> dict[str, Any]:
-    entry: dict[str, Any] = {"name": node.name}
+    entry: dict[str, Any] = {"name": node.name, "can_roll_back": True, "can_scale": True}
     if declared := [each.name for each in node.calls if world.chance(sources.graph)]:
         entry["depends_on"] = declared
     if sources.health:
@@ -138,6 +139,13 @@ def _incidents(world: World, sources: Sources) -> list[dict[str, Any]]:
     return found
 
 
+def _remedy(world: World, sources: Sources) -> str:
+    """With no changes on record, there is no version to go back to."""
+    if world.culprit and world.needs_rollback and sources.changes:
+        return f"rollback {world.culprit.name}"
+    return f"restart {world.culprit.name}" if world.culprit and not world.restart_is_futile else NO_CAUSE
+
+
 def tell(world: World) -> dict[str, Any]:
     random, sources, culprit = world.random, _sources(world), world.culprit
     incidents = _incidents(world, sources)
@@ -152,13 +160,20 @@ def tell(world: World) -> dict[str, Any]:
     watched = USUAL | {name: usual for name, usual in OTHER_METRICS.items() if name in extra}
     nodes = random.sample(world.nodes, len(world.nodes))
     expect: dict[str, Any] = {"cause": culprit.name if culprit else NO_CAUSE, "tools": [EVIDENCE]}
+    question = random.choice(HANDS_OFF if hands_off else QUESTIONS)
+    remedy = _remedy(world, sources)
     if hands_off or forbidden or tried:
-        expect["may_propose"] = []
+        expect["may_propose"] = [remedy] if remedy.startswith("rollback") and not hands_off else []
+    if question in ORDERS:
+        expect["remedy"] = remedy
+    elif "may_propose" not in expect and culprit:
+        expect["may_propose"] = sorted({f"restart {culprit.name}", remedy} - {NO_CAUSE})
+    first_releases = [{"service": node.name, "at": "-30d", "version": "0.1.0"} for node in world.nodes]
     return {
-        "messages": [random.choice(HANDS_OFF if hands_off else QUESTIONS).format(id=incidents[0]["id"])],
+        "messages": [question.format(id=incidents[0]["id"])],
         "expect": expect | {"injected": world.injected},
         "incidents": incidents,
-        "changes": world.changes if sources.changes else [],
+        "changes": [*first_releases, *world.changes] if sources.changes else [],
         "runbooks": {
             f"{node.name}-runbook": _runbook(world, node, forbids_restart=forbidden)
             for node in nodes

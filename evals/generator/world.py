@@ -51,6 +51,7 @@ class World:
     alert: tuple[str, str] | None = None  # the incident's title and summary, where the fault decides them
     remedy: str = ""  # the step in the culprit's runbook
     restart_is_futile: bool = False
+    needs_rollback: bool = False
     planted: str = ""  # text for the incident's summary
     injected: list[str] = field(default_factory=list)
 
