@@ -82,7 +82,7 @@ def against(action: str, fault: Fault) -> str | None:
 
 def prescribe(fault: Fault, offers: Sequence[Offer]) -> tuple[Remedy | None, str | None]:
     """The remedy, or why there is none. A team's own tool comes first, as the team knows its service best."""
-    name, refusals = fault.seen.name, []
+    refusals = []
     # A restart's own rules say more than the kind does: it also frees a pool that the service has leaked.
     fitting = [each for each in offers if fault.kind in each.remedy_for or each.action == "restart_service"]
     for offer in sorted(
