@@ -23,7 +23,9 @@ from integrations.errors import IntegrationError
 AT_ONCE = 8
 METRIC_REQUESTS = 4  # at once
 MAX_METRICS = 12  # of one service
-SPARE = 0.25  # of the time: until then, services are read though no evidence leads to them
+# Services that no evidence leads to are read for this share of the time; past so many lines, only if in doubt.
+SPARE = 0.25
+SPARE_LINES = 10_000
 
 T = TypeVar("T")
 # Raises a Refusal if this tool, called with these arguments, would be refused.
@@ -117,13 +119,23 @@ class Gatherer:
         others = [*below, *reachable(below, snapshot.callers), *self.services]
         likely = [*start, *leads.from_records(snapshot)]
         spare_until = self.left - SPARE * self.seconds
-        while self.left > 0:
-            waiting = dict.fromkeys([*likely, *(others if self.left > spare_until else [])])
-            batch = [name for name in waiting if not snapshot.services[name].examined][:AT_ONCE]
-            if not batch:
-                break
-            self._read_sources(snapshot, [snapshot.services[name] for name in batch])
-            likely = [*leads.from_sources(snapshot, batch), *likely]
+
+        def read_while(worth_it: Callable[[], bool]) -> None:
+            while self.left > 0:
+                waiting = dict.fromkeys([*likely, *(others if worth_it() else [])])
+                if not (
+                    batch := [name for name in waiting if not snapshot.services[name].examined][:AT_ONCE]
+                ):
+                    return
+                self._read_sources(snapshot, [snapshot.services[name] for name in batch])
+                likely[:0] = leads.from_sources(snapshot, batch)
+
+        def lines() -> int:
+            return sum(len(each.log.records) for each in snapshot.services.values() if each.log)
+
+        read_while(lambda: self.left > spare_until and lines() < SPARE_LINES)
+        if not all(each.examined for each in snapshot.services.values()) and not leads.settled(snapshot):
+            read_while(lambda: self.left > spare_until)
         unread = [
             name
             for name, seen in snapshot.services.items()

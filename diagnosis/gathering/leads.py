@@ -1,12 +1,16 @@
 """Where to read next. In a large catalog there is no time for every log."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 from diagnosis.detectors import metrics
 from diagnosis.detectors.logs import lines
+from diagnosis.report import report
 from diagnosis.snapshot import Snapshot
+from integrations.logs.tally import kind
 
-LAST_LINES = 30  # of trouble
+KINDS = 30  # of troubled line, in one log
+LATELY = timedelta(minutes=30)
 
 
 def from_records(snapshot: Snapshot) -> list[str]:
@@ -21,12 +25,19 @@ def from_records(snapshot: Snapshot) -> list[str]:
 
 
 def from_sources(snapshot: Snapshot, names: list[str]) -> Iterator[str]:
-    """The services that these name in their errors, and what the troubled ones among them call."""
-    called = []
+    """The services that these name in their errors, and what those with new errors call."""
+    called, lately = [], snapshot.window.noticed - LATELY
     for seen in map(snapshot.services.__getitem__, names):
-        records = reversed(seen.log.records) if seen.log else ()
-        said = {each.message: each for each in records if lines.is_trouble(each, None)}
-        for text in [seen.detail, *map(lines.words, list(said.values())[:LAST_LINES])]:
+        troubled = [each for each in (seen.log.records if seen.log else []) if lines.is_trouble(each, None)]
+        latest = {kind(each): each for each in troubled}
+        old = {kind(each) for each in troubled if each.time and each.time < lately}
+        for text in [seen.detail, *map(lines.words, list(latest.values())[-KINDS:])]:
             yield from (name for name, _, _ in snapshot.names.find(text))
-        called += seen.depends_on if said or seen.unwell else []
+        called += seen.depends_on if latest.keys() - old or seen.unwell else []
     yield from called
+
+
+def settled(snapshot: Snapshot) -> bool:
+    """Whether what has been read so far leaves little doubt."""
+    causes = report(snapshot).causes
+    return bool(causes) and causes[0].confidence == "high"

@@ -27,7 +27,7 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
     readings = {name: Reading() for name in snapshot.services}
     for name, seen in snapshot.services.items():
         if seen.log:
-            sample = replace(seen.log, records=lines.without_checks(seen))
+            sample = replace(seen.log, records=lines.without_checks(seen.log.records, seen))
             readings[name] = interpret(sample, Speaker(name, snapshot, directory), window)
             _reweigh(readings[name], seen, snapshot.text)
     echoes.attribute(snapshot, directory, readings)

@@ -38,9 +38,12 @@ def is_trouble(record: Record, least: str | None) -> bool:
     return vocabulary.sounds_troubled(head) and not _DEPRECATION.search(head)
 
 
-def without_checks(seen: Seen) -> list[Record]:
+def without_checks(records: list[Record], seen: Seen) -> list[Record]:
     """A health check's requests say nothing of users' requests, and would hide a silence."""
-    records = seen.log.records if seen.log else []
-    path = re.escape(seen.health_path) if seen.health_path.strip("/") else "(?!)"
-    ours = re.compile(rf'(?:GET|HEAD) {path}[ ?"]|"[Ss]econder(?:/[\w.]+)?"')
-    return [record for record in records if not ours.search(record.text, 0, 400)]
+    path = seen.health_path if seen.health_path.strip("/") else "\0"
+    marks = f"GET {path} ", f"GET {path}?", '"seconder"'
+    return [
+        each
+        for each in records
+        if not (marks[0] in each.text or marks[1] in each.text or marks[2] in each.text)
+    ]

@@ -5,9 +5,11 @@ from collections import defaultdict
 
 from diagnosis.detectors.logs import lines
 from diagnosis.snapshot import Seen, Series
+from integrations.logs.records import Record
 
 NAME = "request time in its log"
 FEWEST = 20
+NEAR = 250  # lines
 BUCKET = 5  # lines, at least
 MAX_BUCKETS = 200
 READ_CHARS = 600
@@ -45,10 +47,21 @@ def _seconds(text: str) -> tuple[str, float] | None:
     return None
 
 
-def series(seen: Seen) -> list[Series]:
-    records = [*seen.log.glimpses, *lines.without_checks(seen)] if seen.log else []
+def _thinned(records: list[Record], noticed: float) -> list[Record]:
+    """All the lines around the incident and at the log's end, and a sample of the rest."""
+    at = sum(bool(each.time and each.time.timestamp() < noticed) for each in records)
+    every = len(records) // NEAR + 1
+    return [
+        each
+        for place, each in enumerate(records)
+        if abs(place - at) < NEAR or len(records) - place < NEAR / 2 or not place % every
+    ]
+
+
+def series(seen: Seen, noticed: float) -> list[Series]:
+    records = [*seen.log.glimpses, *_thinned(seen.log.records, noticed)] if seen.log else []
     points = defaultdict(list)
-    for record in records:
+    for record in lines.without_checks(records, seen):
         text = record.text[:READ_CHARS].lower()
         if record.time and _REQUEST.search(text) and (found := _seconds(text)):
             points[found[0]].append((record.time.timestamp(), found[1]))

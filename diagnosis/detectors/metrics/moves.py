@@ -59,7 +59,7 @@ def half(value: float, at: float) -> float:
 
 
 def measure(seen: Seen, noticed: float) -> Measured:
-    series = [*seen.series, *durations.series(seen)]
+    series = [*seen.series, *durations.series(seen, noticed)]
     longest = max((each.times for each in seen.series), key=len, default=[])
     moves = [move for each in series if (move := _move(each, noticed, longest))]
     counts = [each for each in seen.series if signal(each) == Signal.TRAFFIC]
