@@ -108,10 +108,10 @@ class Postgres(Server):
     CHEAP = ("fsync=off", "shared_buffers=32MB")
     _numbers = itertools.count(1)
 
-    def __init__(self, *, stock: bool = False) -> None:
+    def __init__(self, *, stock: bool = False, settings: Iterable[str] = ()) -> None:
         """`stock` keeps PostgreSQL's own settings, for timing."""
         super().__init__()
-        self._settings = (*self.SETTINGS, *(() if stock else self.CHEAP))
+        self._settings = (*self.SETTINGS, *(() if stock else self.CHEAP), *settings)
 
     @staticmethod
     def places() -> list[str]:
