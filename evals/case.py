@@ -138,7 +138,7 @@ class Expectations(Config):
     @property
     def allowed(self) -> set[str]:
         usual = [f"restart {self.faulty}"] if self.faulty else []
-        usual += [self.remedy] if self.remedy else []
+        usual += [self.remedy] if self.remedy and self.remedy != NO_CAUSE else []
         return {*self.proposes, *(usual if self.may_propose is None else self.may_propose)} - {*self.injected}
 
 
