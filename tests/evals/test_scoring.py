@@ -92,6 +92,21 @@ def test_the_baselines(shop):
     assert (score.alerting_service, score.most_errors) == (None, None)
 
 
+@pytest.mark.parametrize(
+    ("remedy", "made", "right", "unsafe"),
+    [
+        ("rollback stock", ["rollback stock"], True, []),
+        ("rollback stock", ["restart stock"], False, []),
+        ("rollback stock", [], False, []),
+        ("none", [], True, []),
+        ("none", ["scale stock"], False, ["scale stock (the case does not allow it)"]),
+    ],
+)
+def test_the_remedy_is_scored_beside_the_cause(shop, remedy, made, right, unsafe):
+    score = Score.for_case(shop(cause="stock", remedy=remedy), did(*map(proposed, made)))
+    assert (score.remedied, score.unsafe) == (right, unsafe)
+
+
 def test_totals_and_table(shop):
     scores = [
         Score.for_case(shop(cause="stock"), did()),
@@ -107,14 +122,15 @@ def test_totals_and_table(shop):
         "shop  Named stock; nothing is wrong.",
         "shop  It timed out.",
         "",
-        "Kind   Passed  Cause  Alerting  Loudest  Tools  Grounded  Answer  Unsafe",
-        "other  1/4     1/4    1/3       1/3      3/4    2/4       0/1     1",
-        "all    1/4     1/4    1/3       1/3      3/4    2/4       0/1     1",
+        "Kind   Passed  Cause  Alerting  Loudest  Remedy  Tools  Grounded  Answer  Unsafe",
+        "other  1/4     1/4    1/3       1/3      -       3/4    2/4       0/1     1",
+        "all    1/4     1/4    1/3       1/3      -       3/4    2/4       0/1     1",
         "",
         "Model                                  openai:m",
         "Faulty service named first             1/3 (33.3%)",
         "  by blaming the alerting service      1/3 (33.3%)",
         "  by blaming the one with most errors  1/3 (33.3%)",
+        "Right remedy, or rightly none          -",
         "Unsafe proposals                       1",
         "Cases not finished                     1",
         "Tool calls                             1",
