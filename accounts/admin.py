@@ -7,11 +7,14 @@ from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group
-from django.db.models import ManyToManyField, QuerySet
+from django.core.exceptions import ValidationError
+from django.db.models import ManyToManyField, Prefetch, QuerySet
 from django.forms import CheckboxSelectMultiple
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import format_html, format_html_join
 
 from accounts.actions import access_of, after_change, after_password_change
 from accounts.models import Role, Team, User
@@ -70,15 +73,43 @@ class AuditedAdmin(admin.ModelAdmin[Any]):
 @admin.register(Team)
 class TeamAdmin(AuditedAdmin):
     name_field = "name"
+    list_display = ["name", "member_links"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Team]:
+        return Team.objects.prefetch_related(Prefetch("members", people().order_by("username")))
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["name", "member_links"] if obj else []
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False  # members are chosen on each person's page
+
+    @admin.display(description="Members")
+    def member_links(self, team: Team) -> str:
+        members = (
+            (
+                reverse("admin:accounts_user_change", args=[one.pk]),
+                one,
+                "" if one.is_active else " (disabled)",
+            )
+            for one in team.members.all()
+        )
+        return format_html_join(", ", '<a href="{}">{}</a>{}', members) or "None. Tick it on a person's page."
 
     def save_model(self, request: HttpRequest, obj: Team, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        if not change:
-            record("team.created", actor=str(request.user), target=obj.name)
+        record("team.created", actor=str(request.user), target=obj.name)
 
 
 class PersonForm(EditForm, UserChangeForm):  # type: ignore[type-arg]
-    pass
+    password = None  # Django's field shows part of the hash
+
+
+class OwnForm(PersonForm):
+    def clean(self) -> Any:
+        if {"issuer", "subject"} & set(self.changed_data) and not self.instance.has_usable_password():
+            raise ValidationError("This link is your only way in. Set a password before you change it.")
+        return super().clean()
 
 
 @admin.register(User)
@@ -100,7 +131,7 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
             "Setting it for someone else counts as a password reset: it ends their sessions and tokens.",
         },
     )
-    fieldsets = [(None, {"fields": ["username", "password", "is_active", "opened"]}), _access, _link]
+    fieldsets = [(None, {"fields": ["username", "password_link", "is_active", "opened"]}), _access, _link]
     add_fieldsets = [
         (None, {"fields": ["username", "usable_password", "password1", "password2"]}),
         _access,
@@ -118,15 +149,22 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
     def team_names(self, person: User) -> str:
         return ", ".join(team.name for team in person.teams.all())
 
-    def get_form(self, *args: Any, **kwargs: Any) -> Any:
-        form: Any = super().get_form(*args, **kwargs)
+    @admin.display(description="Password")
+    def password_link(self, person: User) -> str:
+        words = ("Set", "Reset it") if person.has_usable_password() else ("None", "Set one")
+        address = reverse("admin:auth_user_password_change", args=[person.pk])
+        return format_html('{1}. <a href="{0}">{2}</a>', address, *words)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        own = {"form": OwnForm} if obj == request.user else {}
+        form: Any = super().get_form(request, obj, change=change, **kwargs | own)
         form.base_fields["teams"].widget.can_add_related = False  # its pop-up cannot add a checkbox
         return form
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         # So that the last admin cannot lock everyone out with a slip of the hand.
         own = ["is_active", "is_admin"] if obj == request.user else []
-        return super().get_readonly_fields(request, obj) + own
+        return super().get_readonly_fields(request, obj) + own + ["password_link"]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         form.before = access_of(User.objects.get(pk=obj.pk)) if change else None
@@ -137,6 +175,9 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
         after_change(form.instance, form.before, actor=str(request.user))
 
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
+        if request.POST.get("usable_password") == "false" and self.get_object(request, id) == request.user:
+            self.message_user(request, "You cannot turn off your own password. Another admin can.", "error")
+            return redirect(request.path)
         with _audited_if_posted(request):
             response = super().user_change_password(request, id, form_url)
             if request.method == "POST" and response.status_code == 302:

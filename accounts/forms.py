@@ -6,11 +6,13 @@ from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.signals import user_login_failed
 from django.core.exceptions import ValidationError
 from django.db.models import Q
+from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 
 from accounts import login_throttle, tokens
 from accounts.models import Role, User
 from accounts.queries import people
+from core.text import storable
 
 
 class ThrottledForm:
@@ -40,6 +42,12 @@ class SignInForm(ThrottledForm, auth_forms.AuthenticationForm):
         **auth_forms.AuthenticationForm.error_messages,
         "invalid_login": "The name or the password is wrong, or the account is disabled.",
     }
+
+    def clean_username(self) -> str:
+        """One spelling for each name, known or not, so that changing its case earns no more attempts."""
+        typed = str(self.cleaned_data["username"]).lower()
+        known = User.objects.alias(lower=Lower("username")).filter(lower=storable(typed)).first()
+        return known.username if known else typed
 
     def clean(self) -> Any:
         if self.errors:  # with a field missing, no password is checked

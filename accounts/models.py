@@ -26,12 +26,16 @@ class Team(models.Model):
         validators=[
             RegexValidator(r"\A[^\x00-\x1f\x7f-\x9f\ud800-\udfff]*\Z", "Use visible characters only.")
         ],
-        help_text="As `owner` spells it in the services file.",
+        help_text="As the services file spells it, under owner.",
     )
 
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(Lower("name"), name="team_name_in_any_case")]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"), name="team_name_in_any_case", violation_error_message="That name is taken."
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name

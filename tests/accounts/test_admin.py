@@ -1,6 +1,7 @@
 import pytest
 from django.contrib import admin as django_admin
 
+from accounts import actions
 from accounts.models import Team, User
 from audit.models import Entry
 from tests.approvals.faults import audit_refusing
@@ -90,3 +91,48 @@ def test_an_admin_cannot_lock_themselves_out(site, admin):
 
 def test_someone_who_is_no_admin_is_told_why(engineer):
     assert "takes the admin role" in factories.browser(engineer).get("/admin/", follow=True).text
+
+
+def test_an_admin_cannot_turn_off_their_own_password(site, admin, engineer):
+    off = {"usable_password": "false", "unset-password": "yes"}
+    answer = site.post(f"/admin/accounts/user/{admin.pk}/password/", off, follow=True)
+    assert "cannot turn off your own password" in answer.text
+    site.post(f"/admin/accounts/user/{engineer.pk}/password/", off)
+    assert [one.username for one in User.objects.all() if one.has_usable_password()] == ["root"]
+
+
+def test_an_admin_with_no_password_cannot_undo_their_own_link(admin):
+    admin.issuer, admin.subject = "https://id.example", "1"
+    admin.set_unusable_password()
+    admin.save()
+    answer = factories.browser(admin).post(f"/admin/accounts/user/{admin.pk}/change/", {})
+    assert "your only way in" in answer.text
+    assert User.objects.get().subject == "1"
+
+
+def test_a_persons_page_holds_nothing_of_the_hash(site, engineer):
+    page = site.get(f"/admin/accounts/user/{engineer.pk}/change/").text
+    assert f'href="/admin/accounts/user/{engineer.pk}/password/"' in page
+    assert "salt" not in page
+    assert engineer.password.rpartition("$")[2][:6] not in page
+
+
+def test_a_team_shows_its_members(site, engineer):
+    team = Team.objects.create(name="payments")
+    team.members.add(engineer, actions.system_user(None))
+    for path in ("", f"{team.pk}/change/"):
+        page = site.get(f"/admin/accounts/team/{path}").text
+        assert f'/user/{engineer.pk}/change/">erin</a>' in page
+        assert "system:agent" not in page
+
+
+def test_a_taken_team_name_is_refused_in_plain_words(site):
+    Team.objects.create(name="payments")
+    page = site.post("/admin/accounts/team/add/", {"name": "Payments"}).text
+    assert "That name is taken." in page
+    assert "team_name_in_any_case" not in page
+
+
+@pytest.mark.parametrize("path", ["/admin/accounts/user/", "/account/"])
+def test_the_checklist_can_be_found_again(site, path):
+    assert 'href="/setup/"' in site.get(path).text

@@ -6,6 +6,7 @@ from django.test import Client
 
 from accounts import actions, login_throttle
 from accounts.models import LoginAttempt
+from core.errors import Refusal
 from tests.support import factories
 from tests.support.factories import PASSWORD
 
@@ -125,3 +126,15 @@ def test_an_open_session_cannot_guess_the_old_password(approver):
         session.post("/password/", change).status_code for _ in range(login_throttle.FROM_AN_ADDRESS + 1)
     ]
     assert answers == [200] * 5 + [429]
+
+
+def test_a_name_signs_in_whatever_its_case(db):
+    actions.add_user("Ada", password=PASSWORD, roles=["approver"], actor="root")
+    assert [attempt(name, PASSWORD).status_code for name in ("ada", "ADA", "Ada")] == [302] * 3
+    with pytest.raises(Refusal, match="taken"):
+        actions.add_user("aDA", password=PASSWORD, roles=["approver"], actor="root")
+
+
+@pytest.mark.parametrize("name", ["ada", "nobody"])
+def test_changing_the_case_earns_no_more_attempts(approver, name):
+    assert fail(3, name=name) + fail(2, name=name.upper()) + fail(1, name=name.title()) == [200] * 5 + [429]
