@@ -92,7 +92,7 @@ class Proposal(models.Model):
     effect = models.CharField(max_length=10, choices=Effect, blank=True)  # blank until it is known
     effect_detail = models.TextField(blank=True)
 
-    notice = ""  # for its row in a list: see `review.inbox.judged`
+    notice = signed_so_far = ""  # for its row in a list: see `review.inbox.judged`
 
     class Meta:
         ordering = ["-id"]

@@ -1,5 +1,6 @@
 """What an operator does to a tool: pin it, switch it off, and see its state and use."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -33,6 +34,7 @@ class ToolSummary:
     state: ToolState
     use: Use
     proposals: int  # includes those made on a form, which have no tool call
+    pending: int  # the proposals that switching it off would end
 
     @property
     def pin(self) -> str:
@@ -60,10 +62,15 @@ def summaries() -> list[ToolSummary]:
     proposed = dict(
         Proposal.objects.filter(created_at__gt=since).values_list("action").annotate(Count("pk")).order_by()
     )
+    pending = Counter(Proposal.objects.filter(status=Status.PENDING).values_list("action", flat=True))
     states = ToolState.objects.in_bulk()
     return [
         ToolSummary(
-            tool, states.get(name, ToolState(name=name)), uses.get(name, Use()), proposed.get(name, 0)
+            tool,
+            states.get(name, ToolState(name=name)),
+            uses.get(name, Use()),
+            proposed.get(name, 0),
+            pending[name],
         )
         for name, tool in sorted(registry.tools.items(), key=lambda one: (one[1].source == BUILT_IN, one[0]))
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import prefetch_related_objects
+from django.template.defaultfilters import pluralize
 
 from accounts.models import User
 from approvals import queries, rules
@@ -24,7 +25,7 @@ class Awaiting:
 
 
 def judged(user: User, proposals: Iterable[Proposal]) -> dict[Proposal, list[str]]:
-    """What this person may do about each. Also sets its `notice`, if steering holds someone back."""
+    """What this person may do about each. Also sets its `signed_so_far`, and a `notice` of any steering."""
     prefetch_related_objects([user], "teams")
     found = {}
     for tally in rules.tallies(list(proposals)):
@@ -32,6 +33,9 @@ def judged(user: User, proposals: Iterable[Proposal]) -> dict[Proposal, list[str
         found[proposal] = options.may(user, tally)
         if proposal.status == Status.PENDING:
             proposal.notice = " ".join(tally.held_back.values())
+            quorum, names = tally.rules.quorum, ", ".join(map(str, tally.signers))
+            count = f"{len(tally.signers)} of {quorum} signature{pluralize(quorum)}"
+            proposal.signed_so_far = f"{count} ({names})" if names else count
     return found
 
 

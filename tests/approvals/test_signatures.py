@@ -245,3 +245,11 @@ def test_a_service_with_a_critical_alert_is_shown_as_failing(engineer, approver,
     target.healthy.touch()
     Monitor().send(alert(severity="critical"))
     assert 'data-state="failing"' in page_of(approver, propose_restart(engineer))
+
+
+@pytest.mark.parametrize("path", ["/approvals/", "/"])
+def test_the_inbox_shows_signatures_so_far_and_expiry(approver, second, proposal, target, path):
+    reconfigure(target.service, approval={"quorum": 2})
+    assert "0 of 2 signatures · expires <time" in factories.browser(second).get(path).text
+    sign(approver, proposal)
+    assert "1 of 2 signatures (ada) · expires <time" in factories.browser(second).get(path).text

@@ -200,3 +200,9 @@ def test_page_and_api_give_it_to_auditors_alone(restarted, auditor, approver):
         assert outsider.check_receipt(answer.text, audit("keys"))["proposal"] == restarted.pk
         assert entry_point(auditor).get(url.format(10**30)).status_code == 404
         assert entry_point(approver).get(url.format(restarted.pk)).status_code == 403
+
+
+def test_the_actions_page_says_how_to_verify_its_receipt(restarted, admin):
+    browser, path = factories.browser(admin), f"/audit/actions/{restarted.pk}/"
+    name = browser.get(f"{path}receipt/")["Content-Disposition"].split('"')[1]
+    assert f"seconder audit receipt --verify {name} --key keys.pem" in browser.get(path).text

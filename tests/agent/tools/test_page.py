@@ -48,3 +48,11 @@ def test_it_is_for_admins_alone(engineer):
     ]
     assert not ToolState.objects.exists()
     assert 'href="/tools/"' not in browser.get("/").text
+
+
+def test_it_warns_of_the_proposals_that_switching_off_would_end(admin, engineer, target):
+    browser = factories.browser(admin)
+    assert "Switching it off ends" not in browser.get("/tools/").text
+    propose_restart(engineer)
+    row = re.search(r'(?s)<li id="restart_service">.*?</li>', browser.get("/tools/").text)[0]
+    assert "Switching it off ends 1 waiting proposal." in strip_tags(row)
