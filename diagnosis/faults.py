@@ -59,7 +59,8 @@ class Fault:
     def kind(self) -> CauseKind:
         kinds: list[CauseKind] = [self.mechanism.kind] if self.mechanism else []
         kinds += [each.kind for each in self._telling if each.kind != "unknown"]
-        if self.change and self.change.kind != "unknown" and not set(kinds[:1]) & set(NOT_OF_CODE):
+        of_code = not set(kinds[:1]) & set(NOT_OF_CODE) and self.mechanism is not mechanisms.NO_REPLICAS
+        if self.change and self.change.kind != "unknown" and of_code:
             return self.change.kind
         return kinds[0] if kinds else "unknown"
 

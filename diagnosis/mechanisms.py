@@ -39,6 +39,13 @@ CRASH = Mechanism(
     r"\bpanic|segfault|segmentation fault|sig(segv|abrt|kill)|core dumped|\bcrash|\bkilled\b"
     r"|exit(ed|ing)?\b.{0,20}(code|status)[ =:]*[1-9]",
 )
+CRASH_LOOP = Mechanism(
+    "a crash loop",
+    "down",
+    r"crash.?loop|back.?off restarting|restarting too (quickly|fast)|start request repeated|restart (count|loop)",
+    futile="it is already being restarted, over and over",
+)
+NO_REPLICAS = Mechanism("having no replicas", "saturation", futile="it has no pod to restart")
 CRASHES_AGAIN = "it has crashed again and again, and so would a new process"
 STOPPED = Mechanism("having stopped", "down", local=False)
 UNDER_LOAD = Mechanism(
@@ -117,12 +124,7 @@ MECHANISMS = (
         "memory",
         r"too many open files|emfile|(unable to|cannot|can't) (create|start) (a )?(new )?(native )?thread",
     ),
-    Mechanism(
-        "a crash loop",
-        "down",
-        r"crash.?loop|back.?off restarting|restarting too (quickly|fast)|start request repeated|restart (count|loop)",
-        futile="it is already being restarted, over and over",
-    ),
+    CRASH_LOOP,
     Mechanism(
         "an exhausted pool",
         "connections",

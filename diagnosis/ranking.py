@@ -92,9 +92,16 @@ def _explanation(anomaly: Anomaly, whose: Verdict, suspects: list[Verdict]) -> t
 
 
 def _direction(anomaly: Anomaly, suspect: Verdict) -> Direction:
-    """A fault that a datastore states outright fails its clients in ways that read like their own."""
-    stated = any(each.source == "datastore" and each.size >= SERIOUS for each in suspect.anomalies)
-    seems_own = anomaly.direction == Direction.OWN and anomaly.source in ("log", "metric", "status")
+    """A fault that a datastore or a cluster states outright fails the callers in ways that read like their own."""
+    stated = any(
+        each.source in ("datastore", "kubernetes") and each.size >= SERIOUS for each in suspect.anomalies
+    )
+    seems_own = anomaly.direction == Direction.OWN and anomaly.source in (
+        "log",
+        "metric",
+        "status",
+        "kubernetes",
+    )
     return Direction.SYMPTOM if stated and seems_own else anomaly.direction
 
 

@@ -129,7 +129,9 @@ def _victims(cause: str, verdicts: list[Verdict]) -> list[str]:
 
 def _seen(verdict: Verdict, snapshot: Snapshot) -> bool:
     seen = snapshot.services[verdict.name]
-    return bool(seen.probed or seen.series or seen.datastore or (seen.log and seen.log.records))
+    return bool(
+        seen.probed or seen.series or seen.datastore or seen.workload or (seen.log and seen.log.records)
+    )
 
 
 def _incident_as_only_lead(snapshot: Snapshot, origin: Verdict | None) -> list[Cause]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from diagnosis.names import Names
 from diagnosis.window import Window
 from integrations.datastores.states import State
+from integrations.kubernetes.standing import Standing
 from integrations.logs.records import Record
 
 UNWELL = ("down", "failing", "degraded")
@@ -91,6 +92,7 @@ class Seen:
     examined: bool = False  # its log and its health check had their turn
     log: Sample | None = None
     series: list[Series] = field(default_factory=list)
+    workload: Standing | None = None
     datastore: State | None = None
     inspected: datetime | None = None  # when the datastore answered
     alerts: list[SeenAlert] = field(default_factory=list)

@@ -3,13 +3,24 @@
 from collections.abc import Callable, Iterable
 
 from diagnosis.anomalies import Anomaly, Found
-from diagnosis.detectors import blame, changes, datastores, health, incidents, logs, metrics, order
+from diagnosis.detectors import (
+    blame,
+    changes,
+    datastores,
+    health,
+    incidents,
+    kubernetes,
+    logs,
+    metrics,
+    order,
+)
 from diagnosis.snapshot import Snapshot
 
 DETECTORS: tuple[Callable[[Snapshot, Found], Iterable[Anomaly]], ...] = (
     health.detect,
     logs.detect,
     metrics.detect,
+    kubernetes.detect,
     datastores.detect,
     incidents.alongside,
     blame.detect,

@@ -39,7 +39,7 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
                 says=f"soon after a change: {_named(change)}" if lead <= HALF_LIFE else "",
                 kind=KINDS.get(change.kind.lower(), "unknown"),
                 direction=Direction.OWN,
-                ongoing=not any(_is_rollback(each) and each.time > change.time for each in seen.changes),
+                ongoing=not any(is_rollback(each) and each.time > change.time for each in seen.changes),
             )
         else:
             latest = seen.changes[0]
@@ -54,10 +54,10 @@ def _suspect(seen: Seen, began: datetime) -> SeenChange | None:
     """A change after the trouble began is more likely an attempt to cure it. One that was undone or cured is over."""
     before = (each for each in seen.changes if each.time <= began + CLOCK_SLACK / 6)
     latest = next((each for each in before if each.kind.lower() not in FLEETING), None)
-    return None if not latest or _is_rollback(latest) or _cured(seen, latest, began) else latest
+    return None if not latest or is_rollback(latest) or _cured(seen, latest, began) else latest
 
 
-def _is_rollback(change: SeenChange) -> bool:
+def is_rollback(change: SeenChange) -> bool:
     return change.kind.lower() in ("rollback", "revert")
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -11,7 +12,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from core.errors import Refusal, listing
-from diagnosis.gathering import leads, metrics, records, sampling
+from diagnosis.gathering import clusters, leads, metrics, records, sampling
 from diagnosis.snapshot import Seen, Snapshot, reachable
 from diagnosis.window import Window
 from incidents import health, queries
@@ -19,6 +20,8 @@ from incidents.models import Incident, Service
 from incidents.service_settings import ServiceSettings
 from integrations import datastores
 from integrations.errors import IntegrationError
+from integrations.kubernetes.config import Workload
+from integrations.kubernetes.standing import Standing
 
 AT_ONCE = 8
 METRIC_REQUESTS = 4  # at once
@@ -43,6 +46,7 @@ class Gatherer:
             each.name: each for each in (services if only is None else services.filter(name__in=only))
         }
         self.settings = {name: service.settings for name, service in self.services.items()}
+        self.unsurveyed = clusters.namespaces(self.settings)
 
     @property
     def left(self) -> float:
@@ -129,6 +133,7 @@ class Gatherer:
                     return
                 self._read_sources(snapshot, [snapshot.services[name] for name in batch])
                 likely[:0] = leads.from_sources(snapshot, batch)
+                likely.extend(name for name in leads.from_clusters(snapshot) if name not in likely)
 
         def lines() -> int:
             return sum(len(each.log.records) for each in snapshot.services.values() if each.log)
@@ -139,7 +144,8 @@ class Gatherer:
         unread = [
             name
             for name, seen in snapshot.services.items()
-            if not seen.examined and {"logs", "health", "postgres", "redis"} & set(seen.sources)
+            if name in self.unsurveyed
+            or (not seen.examined and {"logs", "health", "postgres", "redis"} & set(seen.sources))
         ]
         if unread:
             why = "Nothing pointed at" if self.left > 0 else "There was no time for"
@@ -147,7 +153,7 @@ class Gatherer:
 
     def _read_sources(self, snapshot: Snapshot, batch: list[Seen]) -> None:
         """Asks every outside source at once. One that hangs is not waited for."""
-        pool = ThreadPoolExecutor(3 * AT_ONCE)
+        pool = ThreadPoolExecutor(4 * AT_ONCE)
         seconds = round(min(self.seconds / 2, 0.8 * self.left), 1)
         probes, samples, inspections = [], [], []
         for seen in batch:
@@ -161,7 +167,8 @@ class Gatherer:
             store = None if snapshot.over else self.settings[seen.name].datastore
             if store and self._allowed(seen, "datastore", "inspect_datastore", key="name"):
                 inspections.append((seen, pool.submit(datastores.inspect, store)))
-        asked: list[tuple[Seen, Future[Any]]] = [*probes, *samples, *inspections]
+        surveys = self._start_surveys(snapshot, batch, pool)
+        asked: list[tuple[Any, Future[Any]]] = [*probes, *samples, *inspections, *surveys]
         _wait_for(pool, [future for _, future in asked], seconds + 1)
         for seen, probe in probes:
             if found := _outcome([seen], "health", probe):
@@ -172,6 +179,38 @@ class Gatherer:
             seen.failed |= bool(seen.log and seen.log.cut_short)
         for seen, inspection in inspections:
             seen.datastore, seen.inspected = _outcome([seen], "datastore", inspection), timezone.now()
+        for whose, survey in surveys:
+            for seen, standing in zip(whose, _outcome(whose, "workload", survey) or [], strict=False):
+                self._take_standing(snapshot, seen, standing)
+
+    @cached_property
+    def _survey(self) -> Callable[[list[Workload]], list[Standing | IntegrationError]]:
+        from integrations.kubernetes.survey import Surveyor  # loads lightkube
+
+        return Surveyor().survey
+
+    def _start_surveys(
+        self, snapshot: Snapshot, batch: list[Seen], pool: ThreadPoolExecutor
+    ) -> list[tuple[list[Seen], Future[Any]]]:
+        """The first service of a namespace to have its turn brings all the others' workloads with it."""
+        surveys = []
+        for seen in batch:
+            workloads = self.unsurveyed.get(seen.name, {})
+            for name in workloads:
+                del self.unsurveyed[name]
+            whose = [snapshot.services[name] for name in workloads]
+            if whose := [each for each in whose if self._allowed(each, "workload", "get_pods")]:
+                surveys.append((whose, pool.submit(self._survey, [workloads[each.name] for each in whose])))
+        return surveys
+
+    def _take_standing(self, snapshot: Snapshot, seen: Seen, standing: Standing | IntegrationError) -> None:
+        if isinstance(standing, IntegrationError):
+            _failed(seen, "workload", str(standing))
+            return
+        seen.workload = None if snapshot.over else standing  # today's pods say nothing of the past
+        seen.gaps += standing.gaps
+        if self._allowed(seen, "changes", "list_changes"):
+            clusters.add_rollouts(seen, standing.rollouts, snapshot.window)
 
 
 def _described(service: Service, given: ServiceSettings, known: Collection[str]) -> Seen:

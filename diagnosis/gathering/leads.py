@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.detectors import metrics
+from diagnosis.detectors import kubernetes, metrics
 from diagnosis.detectors.logs import lines
 from diagnosis.report import report
 from diagnosis.snapshot import Snapshot
@@ -21,6 +21,12 @@ def from_records(snapshot: Snapshot) -> list[str]:
     ]
     near = set(snapshot.below(snapshot.origin)) if snapshot.origin in snapshot.services else set()
     troubled.sort(key=lambda name: name not in near)
+    return [*troubled, *(other for name in troubled for other in snapshot.calls[name])]
+
+
+def from_clusters(snapshot: Snapshot) -> list[str]:
+    """The services whose workloads are in trouble, and what they call."""
+    troubled = dict.fromkeys(each.service for each in kubernetes.detect(snapshot, {}))
     return [*troubled, *(other for name in troubled for other in snapshot.calls[name])]
 
 

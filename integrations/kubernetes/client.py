@@ -39,6 +39,7 @@ OPERATORS: dict[str, Any] = {
 }
 
 Resource = dict[str, Any]
+Items = list[Resource]
 
 
 class Refused(IntegrationError):
@@ -132,10 +133,25 @@ class Client:
         """Of the group `apps`. lightkube would drop the fields that are newer than its models."""
         selector = ",".join(f"{key}={value}" for key, value in labels.items())
         path = f"apis/apps/v1/namespaces/{self._workload.namespace}/{plural}"
-        body = self._get(path, {"labelSelector": selector}).json()
-        if not (isinstance(body, dict) and isinstance(items := body.get("items"), list)):
+        return self.scan(path, labelSelector=selector)[0]
+
+    def fetch(self, path: str, **params: str | int) -> Resource:
+        """As the server sent it, which is much quicker than through lightkube's models."""
+        body = self._get(path, params).json()
+        if not (isinstance(body, dict) and "metadata" in body):
             raise IntegrationError(UNREADABLE)
-        return items
+        return body
+
+    def scan(self, path: str, **selectors: str) -> tuple[Items, bool]:
+        """Fetches a list page by page, and says whether there were more than may be read."""
+        items: Items = []
+        token = ""
+        while len(items) < MAX_ITEMS:
+            page = self.fetch(path, limit=PAGE_SIZE, **selectors, **{"continue": token})
+            items += page.get("items") or []
+            if not (token := page["metadata"].get("continue", "")):
+                break
+        return items, bool(token)
 
     def log(self, pod: str, **options: str | int | bool) -> http.Response:
         """Not lightkube's `log`, which cannot ask for a container's previous run."""

@@ -103,12 +103,12 @@ def events(workload: Workload) -> Events:
     subjects = {(workload.kind, workload.name)} | {("Pod", pod.name) for pod in own_pods}
     items, more = client.list(core_v1.Event)
     found = [
-        _event(item)
+        event(item)
         for item in items
-        if (subject := _subject(item["involvedObject"])) in subjects or _makes_pods_for(workload, *subject)
+        if (subject := _subject(item["involvedObject"])) in subjects or makes_pods_for(workload, *subject)
     ]
-    kept = sorted(found, key=lambda event: (event.type == "Warning", event.time), reverse=True)[:MAX_EVENTS]
-    kept.sort(key=lambda event: event.time, reverse=True)
+    kept = sorted(found, key=lambda each: (each.type == "Warning", each.time), reverse=True)[:MAX_EVENTS]
+    kept.sort(key=lambda each: each.time, reverse=True)
     return Events(tuple(kept), truncated=more or more_pods or len(found) > MAX_EVENTS)
 
 
@@ -166,7 +166,7 @@ def _own_pods(client: Client, workload: Workload) -> tuple[list[Pod], bool]:
     found = [
         _pod(item)
         for item in items
-        if any(_makes_pods_for(workload, *_subject(it)) for it in item["metadata"].get("ownerReferences", []))
+        if any(makes_pods_for(workload, *_subject(it)) for it in item["metadata"].get("ownerReferences", []))
     ]
     return sorted(found, key=lambda pod: (pod.ready, -pod.restarts, pod.name)), more
 
@@ -175,7 +175,7 @@ def _subject(reference: Resource) -> tuple[str, str]:
     return reference.get("kind", ""), reference.get("name", "")
 
 
-def _makes_pods_for(workload: Workload, kind: str, name: str) -> bool:
+def makes_pods_for(workload: Workload, kind: str, name: str) -> bool:
     if workload.kind == "Deployment":
         return kind == "ReplicaSet" and bool(
             re.fullmatch(f"{re.escape(workload.name)}-{TEMPLATE_HASH}", name)
@@ -227,7 +227,7 @@ def _state(state: Resource) -> str | None:
     return None
 
 
-def _event(item: Resource) -> Event:
+def event(item: Resource) -> Event:
     # Which of these is set depends on the age of the component that reported it.
     series = item.get("series", {})
     when = series.get("lastObservedTime") or item.get("lastTimestamp") or item.get("eventTime")

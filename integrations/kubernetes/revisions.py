@@ -5,18 +5,21 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, Literal
 
 from integrations.errors import IntegrationError
 from integrations.excerpts import one_line
 from integrations.kubernetes.client import Client, Resource
 from integrations.kubernetes.config import Workload
+from integrations.kubernetes.standing import Rollout
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 REVISION = "deployment.kubernetes.io/revision"
 CHANGE_CAUSE = "kubernetes.io/change-cause"
 MAX_DIFFERENCES = 30
 MAX_VALUE = 200
+MAX_ROLLOUTS = 5
 
 
 @dataclass(frozen=True)
@@ -123,3 +126,38 @@ def differences(before: Revision, after: Revision) -> list[str]:
         lines.append(f"{path.removeprefix('spec.')}: {change}")
     more = [f"and {len(lines) - MAX_DIFFERENCES} more"] if len(lines) > MAX_DIFFERENCES else []
     return lines[:MAX_DIFFERENCES] + more
+
+
+def number(item: Resource) -> int:
+    """Of a ReplicaSet or a ControllerRevision."""
+    return _numbers(item)[-1]
+
+
+def rollouts(items: list[Resource]) -> list[Rollout]:
+    """When each of a workload's newest revisions last went out, and whether it was new then."""
+    made = sorted(items, key=lambda item: (item["metadata"]["creationTimestamp"], _numbers(item)[0]))
+    templates = [dict(_facts(_template(item))) for item in made]
+    born = [templates.index(template) for template in templates]
+    found = []
+    for place in sorted(range(len(made)), key=lambda place: -number(made[place]))[:MAX_ROLLOUTS]:
+        item, own = made[place], number(made[place])
+        earlier = [(n, other) for other, each in enumerate(made) for n in _numbers(each) if n < own]
+        before = max(earlier)[1] if earlier else None
+        kind: Literal["deploy", "rollback", "restart"] = "deploy"
+        if before is not None and born[place] <= born[before]:
+            kind = "restart" if born[place] == born[before] else "rollback"
+        time = item["metadata"]["creationTimestamp"]
+        if before is not None and (before > place or len(_numbers(item)) > 1):
+            # Nothing records when one is used again. Its own last edit moves with each scaling; that of the
+            # one that it emptied does not.
+            emptied = made[before].get("spec", {}).get("replicas") == 0 and number(made[before]) < own
+            time = _last_edit(made[before] if emptied else item)
+        shown = Revision("", [own], time, False, _template(item), {})
+        found.append(Rollout(kind, own, shown.image, shown.tag, datetime.fromisoformat(time)))
+    return found
+
+
+def _last_edit(item: Resource) -> str:
+    edits = item["metadata"].get("managedFields", [])
+    times = [each["time"] for each in edits if "time" in each and not each.get("subresource")]
+    return str(max(times, default=item["metadata"]["creationTimestamp"]))

@@ -17,6 +17,7 @@ from tests.support.programs import eventually, free_port, need
 
 MANUAL = Path(__file__).parents[2] / "docs/kubernetes.md"
 NAME = "inventory"  # the workload that the manual's Role allows
+SCHEDULER = "real"
 READY = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
 
 
@@ -105,12 +106,22 @@ def control_plane(folder):
             controllers,
             {
                 "kubeconfig": admin,
-                "controllers": "deployment,replicaset,statefulset,daemonset",
+                "controllers": "deployment,replicaset,statefulset,daemonset,endpointslice,resourcequota",
                 "leader-elect": "false",
                 "secure-port": 0,
                 "kube-api-qps": 200,
             },
         )
+        # Under a name of its own, so that it leaves alone the pods that do not ask for it.
+        scheduling = {
+            "apiVersion": "kubescheduler.config.k8s.io/v1",
+            "kind": "KubeSchedulerConfiguration",
+            "clientConnection": {"kubeconfig": admin},
+            "leaderElection": {"leaderElect": False},
+            "profiles": [{"schedulerName": SCHEDULER}],
+        }
+        (folder / "scheduling").write_text(yaml.safe_dump(scheduling))
+        start(need("kube-scheduler"), {"config": folder / "scheduling", "secure-port": 0})
         yield Cluster(api, address, folder, stack.enter_context(Server(tls=(cert, key))))
 
 
@@ -119,6 +130,7 @@ class Cluster:
         self.api, self.address, self.folder, self.kubelet = api, address, folder, kubelet
         status = {
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+            "allocatable": {"cpu": "4", "memory": "8Gi", "pods": "1000"},
             "daemonEndpoints": {"kubeletEndpoint": {"Port": kubelet.server_port}},
         }
         self.post("/api/v1/nodes", {"metadata": {"name": "node"}, "status": status})
