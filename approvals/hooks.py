@@ -12,6 +12,8 @@ from incidents.models import Incident, Service
 
 # Called with the person, the action and its arguments before a proposal is made. Each may raise a Refusal.
 on_request: list[Callable[[User, str, dict[str, Any]], None]] = []
+# The same, with a read and its arguments, before an operation shows what that read would.
+on_read: list[Callable[[User, str, dict[str, Any]], None]] = []
 # Called whenever a proposal's freshness is checked. Each returns why it is no longer allowed, or "".
 on_recheck: list[Callable[[Proposal], str]] = []
 # Short texts of what is still anomalous on the service and on the incident's service, going by what has happened since

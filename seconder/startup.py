@@ -8,7 +8,7 @@ from django.db.models.signals import post_save
 
 from agent import auto_resolve, investigations, model_choice
 from agent.chat import turns
-from agent.findings import refreshing, weighing
+from agent.findings import permits, refreshing, weighing
 from agent.governor import approval, judge, policy
 from agent.skills import library
 from agent.tools import folder, registry
@@ -29,6 +29,7 @@ def run() -> None:
     registry.load()
     add_the_operators_tools()
     hooks.on_request[:] = [approval.check_request]
+    hooks.on_read[:] = [permits.check_read]
     hooks.on_recheck[:] = [approval.recheck]
     runbooks.checks[:] = [runbook_plans.read]
     subjects.registry["proposal"] = notifying.ProposalSubject

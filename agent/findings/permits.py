@@ -22,5 +22,13 @@ def permit(
         raise Blocked("approval_required", f"The operator's policy wants a signature for {name}.")
 
 
+def check_read(user: User, name: str, arguments: dict[str, Any]) -> None:
+    try:
+        permit(user, user, ToolState.objects.in_bulk([name]), name, arguments)
+    except Blocked as blocked:
+        blocked.status = 403
+        raise
+
+
 def gatherer_for(user: User, viewer: User, seconds: float, only: Collection[str] | None = None) -> Gatherer:
     return Gatherer(viewer, partial(permit, user, viewer, ToolState.objects.in_bulk()), seconds, only)

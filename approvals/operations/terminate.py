@@ -82,7 +82,7 @@ class TerminateDatabaseSession(ConfiguredOperation):
     def _store(self, user: User, name: str) -> tuple[Service, Postgres]:
         """Its sessions are shown only to someone who may inspect it."""
         service, store = self.target(user, name)
-        for check in hooks.on_request:
+        for check in hooks.on_read:
             check(user, INSPECT, {"name": service.name})
         return service, store
 

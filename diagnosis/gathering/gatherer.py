@@ -180,8 +180,7 @@ class Gatherer:
         for seen, inspection in inspections:
             seen.datastore, seen.inspected = _outcome([seen], "datastore", inspection), timezone.now()
         for whose, survey in surveys:
-            for seen, standing in zip(whose, _outcome(whose, "workload", survey) or [], strict=False):
-                self._take_standing(snapshot, seen, standing)
+            self._take_survey(snapshot, whose, survey)
 
     @cached_property
     def _survey(self) -> Callable[[list[Workload]], list[Standing | IntegrationError]]:
@@ -203,14 +202,15 @@ class Gatherer:
                 surveys.append((whose, pool.submit(self._survey, [workloads[each.name] for each in whose])))
         return surveys
 
-    def _take_standing(self, snapshot: Snapshot, seen: Seen, standing: Standing | IntegrationError) -> None:
-        if isinstance(standing, IntegrationError):
-            _failed(seen, "workload", str(standing))
-            return
-        seen.workload = None if snapshot.over else standing  # today's pods say nothing of the past
-        seen.gaps += standing.gaps
-        if self._allowed(seen, "changes", "list_changes"):
-            clusters.add_rollouts(seen, standing.rollouts, snapshot.window)
+    def _take_survey(self, snapshot: Snapshot, whose: list[Seen], survey: Future[Any]) -> None:
+        for seen, standing in zip(whose, _outcome(whose, "workload", survey) or [], strict=False):
+            if isinstance(standing, IntegrationError):
+                _failed(seen, "workload", str(standing))
+                continue
+            seen.workload = None if snapshot.over else standing  # today's pods say nothing of the past
+            seen.gaps += standing.gaps
+            if self._allowed(seen, "changes", "list_changes"):
+                clusters.add_rollouts(seen, standing.rollouts, snapshot.window)
 
 
 def _described(service: Service, given: ServiceSettings, known: Collection[str]) -> Seen:
