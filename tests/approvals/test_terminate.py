@@ -145,3 +145,13 @@ def test_the_form_lists_sessions_with_the_blocker_first(clients, engineer):
     assert "Propose ending a session" in browser.get("/services/store/").text
     form = browser.get(f"/approvals/new/{ACTION}/?name=store").text
     assert 0 < form.index(f"{pid}: reports, idle in transaction, blocks 1") < form.index(f"{idle}: reports")
+
+
+@pytest.mark.parametrize("effect", ["deny", "needs_approval"])
+def test_it_is_no_way_round_the_policy_on_inspecting(clients, engineer, settings, tmp_path, effect):
+    policy = tmp_path / "policy.yaml"
+    policy.write_text(f"rules: [{{effect: {effect}, tools: [inspect_datastore]}}]")
+    settings.AGENT_POLICY_FILE = str(policy)
+    with pytest.raises(Refusal, match="denies this|wants a signature"):
+        ending(engineer, clients.connect())
+    assert "reports, idle" not in factories.browser(engineer).get(f"/approvals/new/{ACTION}/?name=store").text
