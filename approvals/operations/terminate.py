@@ -54,20 +54,19 @@ def _details(found: sessions.Found) -> dict[str, str | None]:
         "Database": session.database,
         "Age": _age(session.age_s),
         "State": session.state,
-        "Transaction": f"open for {_age(session.transaction_s)}" if found.transaction else "none",
+        "Transaction": f"open for {_age(session.transaction_s)}, and will be undone"
+        if found.transaction
+        else "none",
         "Last query": session.query,
         "Blocks": waiters if blocks else "nobody",
     }
 
 
 def _cautions(found: sessions.Found) -> list[str]:
-    cautions = ["What its transaction has not committed will be undone."] if found.transaction else []
     if found.session.blocked_by:
         others = ", ".join(map(str, found.session.blocked_by))
-        cautions.append(f"It is itself waiting for a lock, behind {others}.")
-    elif not found.blocks:
-        cautions.append("Nobody is waiting for it, and its client may simply connect again.")
-    return cautions
+        return [f"It is itself waiting for a lock, behind {others}."]
+    return [] if found.blocks else ["Nobody is waiting for it, and its client may simply connect again."]
 
 
 class TerminateDatabaseSession(ConfiguredOperation):

@@ -152,6 +152,6 @@ def test_it_is_no_way_round_the_policy_on_inspecting(clients, engineer, settings
     policy = tmp_path / "policy.yaml"
     policy.write_text(f"rules: [{{effect: {effect}, tools: [inspect_datastore]}}]")
     settings.AGENT_POLICY_FILE = str(policy)
-    with pytest.raises(Refusal, match="denies this|wants a signature"):
+    with pytest.raises(Refusal, match=r"denies this|wants a signature"):
         ending(engineer, clients.connect())
     assert "reports, idle" not in factories.browser(engineer).get(f"/approvals/new/{ACTION}/?name=store").text
