@@ -1,9 +1,14 @@
-"""When all of an incident's alerts have cleared, the agent proposes resolving it. No model is asked."""
+"""When all of an incident's alerts have been clear for a while, the agent proposes resolving it.
+
+No model is asked, and nobody is notified.
+"""
 
 import logging
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from agent.models import AutoResolve, agent_for
 from approvals import proposing, transitions
@@ -23,14 +28,16 @@ MAX_ATTEMPTS = 10
 def on_alerts(incident: Incident, **signal: Any) -> None:
     for proposal in incident.proposals.filter(action=ACTION, status=Status.PENDING):
         transitions.end_if_out_of_date(proposal)
-    if incident.is_open and incident.alert_state == Incident.AlertState.CLEARED:
-        work.enqueue(AutoResolve(incident=incident))
+    AutoResolve.objects.filter(incident=incident, state=AutoResolve.State.QUEUED).delete()
+    if incident.alert_state == Incident.AlertState.CLEARED and _quiet(incident.pk).exists():
+        work.enqueue(AutoResolve(incident=incident), after_s=settings.RESOLVE_AFTER_S)
 
 
-def _still_clear(job: AutoResolve) -> QuerySet[Incident]:
-    return Incident.objects.filter(
-        pk=job.incident_id, status__in=UNRESOLVED, alert_state=Incident.AlertState.CLEARED
+def _quiet(number: int) -> QuerySet[Incident]:
+    cleared = Incident.objects.filter(
+        pk=number, status__in=UNRESOLVED, alert_state=Incident.AlertState.CLEARED
     )
+    return cleared.filter(merged_into=None, flapping_until=None)
 
 
 def perform(job: AutoResolve) -> None:
@@ -38,7 +45,7 @@ def perform(job: AutoResolve) -> None:
     try:
         prepared = proposing.prepare(user, ACTION, arguments)
         with audited():
-            if work.finish(job) and _still_clear(job).exists():
+            if work.finish(job) and _quiet(job.incident_id).exists():
                 reason = "All of its alerts have cleared."
                 origin = proposing.Origin()
                 proposing.submit(
@@ -52,7 +59,7 @@ def perform(job: AutoResolve) -> None:
     except Refusal as refusal:  # it was resolved meanwhile, or the operator's policy says no
         logger.warning("Resolving %s was not proposed: %s", job.incident.id, refusal)
         work.finish(job)
-    waiting = AutoResolve.objects.filter(state=AutoResolve.State.QUEUED)
+    waiting = AutoResolve.objects.filter(state=AutoResolve.State.QUEUED, due_at__lte=timezone.now())
     if following := waiting.order_by("due_at").first():
         work.wake(following)
 

@@ -11,13 +11,13 @@ from approvals import (
     notifying,
     proposing,
     queries,
-    rationales,
     rules,
     transitions,
 )
 from approvals.models import Proposal, Status
 from approvals.review import steps
 from approvals.rules import Tally
+from audit import rationales
 from audit.recording import audited
 from core.errors import Conflict, Refusal
 from core.web import live

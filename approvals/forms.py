@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from approvals.models import PLAN
 from approvals.operations.base import Choices, Json, Operation
 from approvals.proposing import MAX_REASON
-from approvals.rationales import MAX_RATIONALE
+from audit.rationales import MAX_RATIONALE
 from incidents.models import Service
 
 FIELDS: dict[str, type[forms.Field]] = {

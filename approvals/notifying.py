@@ -5,9 +5,10 @@ from typing import Any
 
 from django.conf import settings
 
-from approvals import history, queries, rationales, rules
+from approvals import history, queries, rules
 from approvals.models import Effect, Proposal, Status, Watch
 from approvals.review.evidence import cautions_in
+from audit import rationales
 from integrations.excerpts import one_line
 from notifications.subjects import Audience, Message, Subject, Tone, queue
 
@@ -38,11 +39,20 @@ _EFFECTS: dict[str, tuple[str, Tone]] = {
 }
 
 
+def is_routine(proposal: Proposal) -> bool:
+    """The agent's own proposal to resolve an incident, which no person has joined. Nobody is notified of it."""
+    people = proposal.requesters.filter(user__is_system=False, prompted=False)
+    return proposal.action == "resolve_incident" and not people.exists()
+
+
 def tell(kind: str, proposal: Proposal) -> None:
-    queue(kind, proposal, status=proposal.status)
+    if kind == BREAK_GLASS or not is_routine(proposal):
+        queue(kind, proposal, status=proposal.status)
 
 
 def ask_for_signature(proposal: Proposal) -> None:
+    if is_routine(proposal):
+        return
     tell(PROPOSAL, proposal)
     for kind, after_s in ((REMINDER, settings.REMIND_AFTER_S), (ESCALATION, settings.ESCALATE_AFTER_S)):
         if 0 < after_s < settings.PROPOSAL_TTL_S:

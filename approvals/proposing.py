@@ -9,11 +9,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Role, User
-from approvals import blockers, history, hooks, notifying, operations, queries, rationales, rules, transitions
+from approvals import blockers, history, hooks, notifying, operations, queries, rules, transitions
 from approvals.effects import schedule
 from approvals.models import PLAN, REPEATABLE, Proposal, Status, Steerer
 from approvals.operations.base import Json, Known, Plan
 from approvals.review import briefing, cautions, evidence
+from audit import rationales
 from audit.recording import audited
 from core.errors import Conflict, Forbidden, Refusal
 from core.text import digest, shorten
@@ -221,8 +222,11 @@ def _join(proposal: Proposal, user: User, reason: str, origin: Origin) -> None:
         )
     if user.is_system:  # its request keeps no proposal alive, so steering it gains nothing
         origin = replace(origin, steerers=[])
+    was_routine = notifying.is_routine(proposal)
     details = _request(proposal, user, origin, reason=reason, author=origin.author)
     history.note("proposal.joined", proposal, actor=user.username, **details)
+    if was_routine:
+        notifying.ask_for_signature(proposal)
 
 
 def confirm(pk: int, *, user: User) -> Proposal:

@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 
 from approvals.models import Effect, Status
 from approvals.proposing import MAX_REASON
-from approvals.rationales import MAX_RATIONALE, MIN_RATIONALE
 from approvals.review.evidence import Item
+from audit.rationales import MAX_RATIONALE, MIN_RATIONALE
 from core.web.bodies import Body, Text, Words, stated
 
 # Missing or blank passes here, so that one rule judges rationales for the page and the API alike.

@@ -13,7 +13,7 @@ from core.web.filters import OneOf
 from core.web.paging import filtered
 from incidents import actions, queries
 from incidents.alerts.models import Alert
-from incidents.alerts.queries import MAX_IN_FULL
+from incidents.alerts.queries import MAX_IN_FULL, alerts_of
 from incidents.alerts.records import AlertRecord, IncidentInFull, in_full
 from incidents.models import MAX_SLUG, MAX_SUMMARY, MAX_TITLE, Incident, Service
 from incidents.records import ServiceRecord
@@ -41,6 +41,7 @@ class IncidentChange(OptionalFields, json_schema_extra={"examples": [{"status": 
     title: Title = Field(default_factory=str)
     severity: Severity = Field(default_factory=str)
     status: Annotated[Words, stated(enum=Incident.Status.values)] = Field(default_factory=str)
+    service: Text | None = Field(default_factory=str)
     runbook: Slug = Field(default_factory=str)
     summary: Summary = Field(default_factory=str)
 
@@ -63,7 +64,7 @@ def _service(service: Service) -> dict[str, Any]:
     return ServiceRecord.of(service).model_dump()
 
 
-def _incident(incident: Incident) -> dict[str, Any]:
+def as_json(incident: Incident) -> dict[str, Any]:
     return in_full([incident], MAX_IN_FULL)[0].model_dump()
 
 
@@ -91,7 +92,7 @@ def incidents(request: Request) -> Response:
     user = signed_in(request)
     if request.method == "POST":
         opened = actions.open_incident(user=user, once=False, **_given(request, NewIncident))
-        return Response(_incident(opened), status=201)
+        return Response(as_json(opened), status=201)
     rows = filtered(queries.IncidentFilter(request.query_params, queries.incidents(user), request=request))
     return page_response(request, rows, lambda page: [one.model_dump() for one in in_full(page)], "-number")
 
@@ -103,13 +104,13 @@ def incidents(request: Request) -> Response:
     IncidentInFull,
     takes=IncidentChange,
     parameters=[INCIDENT],
-    errors={409: "Resolving needs a signature: propose `resolve_incident`."},
+    errors={409: "Resolving has a route of its own; or the incident cannot move to that service."},
 )
 def incident(request: Request, id_: str) -> Response:
     user = signed_in(request)
     if request.method == "PATCH":
-        return Response(_incident(actions.update_incident(id_, user=user, **_given(request, IncidentChange))))
-    return Response(_incident(queries.incident(user, id_)))
+        return Response(as_json(actions.update_incident(id_, user=user, **_given(request, IncidentChange))))
+    return Response(as_json(queries.incident(user, id_)))
 
 
 @Route(
@@ -122,5 +123,5 @@ def incident(request: Request, id_: str) -> Response:
     parameters=[INCIDENT],
 )
 def alerts(request: Request, id_: str) -> Response:
-    rows = filtered(AlertFilter(request.query_params, queries.incident(signed_in(request), id_).alerts.all()))
+    rows = filtered(AlertFilter(request.query_params, alerts_of(queries.incident(signed_in(request), id_))))
     return list_response(request, rows, lambda alert: AlertRecord.model_validate(alert).model_dump(), "-id")

@@ -9,5 +9,5 @@ class IncidentsConfig(AppConfig):
     def import_models(self) -> None:
         """Django looks only in `incidents.models`."""
         super().import_models()
-        for package in ("alerts", "changes", "loading", "notes", "oncall", "runbooks"):
+        for package in ("alerts", "changes", "loading", "notes", "oncall", "response", "runbooks"):
             import_module(f"incidents.{package}.models")

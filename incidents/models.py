@@ -15,6 +15,7 @@ MAX_SLUG = 300
 MAX_REFERENCE = 100
 MAX_SUMMARY = 20_000
 FAILING = "failing"  # a service's condition, never its status
+FLAPPING_TURNS = 8
 
 
 class Service(models.Model):
@@ -38,6 +39,7 @@ class Service(models.Model):
     source = models.TextField(blank=True)  # the file that last defined it; blank if that is not known
     previous_names = models.JSONField(default=list, blank=True)  # older audit entries and text use them
     retired_at = models.DateTimeField(null=True, blank=True)
+    turns = models.PositiveIntegerField(default=0)  # changes of status in a row, each soon after the last
 
     class Meta:
         ordering = ["name"]
@@ -75,6 +77,10 @@ class Service(models.Model):
         if alerting is None:
             alerting = with_critical_alert(self.pk).exists()
         return FAILING if alerting else status
+
+    @property
+    def is_flapping(self) -> bool:
+        return self.turns >= FLAPPING_TURNS
 
     @property
     def names(self) -> list[str]:
@@ -137,6 +143,16 @@ class Incident(models.Model):
     alert_state = models.CharField(max_length=8, choices=AlertState, blank=True)  # blank without alerts
     alert_group = models.CharField(max_length=32, blank=True)  # what its alerts share, in place of a service
     unsent_alerts = models.JSONField(default=dict, blank=True)  # alerts a monitor left out, by its group
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    acknowledged_at = models.DateTimeField(null=True, blank=True)
+    escalate_at = models.DateTimeField(null=True, blank=True)  # when the next step is due
+    escalations = models.PositiveSmallIntegerField(default=0)  # steps taken
+    # A merged incident keeps its own alerts and notes, which the other shows too. It is resolved with the other.
+    merged_into = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="merged", db_index=False
+    )
+    corrected = models.BooleanField(default=False)  # a person changed its service
+    flapping_until = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         ordering = ["-number"]
@@ -149,6 +165,12 @@ class Incident(models.Model):
             models.Index(fields=["service", "status", "number"], name="incident_by_service_status"),
             models.Index(fields=["alert_group", "service", "status"], name="incident_by_alert_group"),
             models.Index(fields=["resolved_at"], name="incident_by_resolution"),
+            *(
+                models.Index(
+                    fields=[name], name=f"incident_by_{name}", condition=Q((f"{name}__isnull", False))
+                )
+                for name in ("acknowledged_at", "escalate_at", "merged_into", "flapping_until")
+            ),
         ]
         constraints = [
             models.CheckConstraint(
@@ -181,6 +203,14 @@ class Incident(models.Model):
     @property
     def service_name(self) -> str:
         return self.service.name if self.service else ""
+
+    def with_merged(self) -> list["Incident"]:
+        """This one, and those merged into it."""
+        return [self, *self.merged.select_related("service__owner").order_by("number")]
+
+    def services(self) -> list[Service]:
+        """Its own, and those of the incidents merged into it."""
+        return list(dict.fromkeys(one.service for one in self.with_merged() if one.service))
 
     @property
     def unsent_count(self) -> int:

@@ -57,7 +57,7 @@ def build(user: User) -> Overview:
     links = Service.depends_on.through.objects.values_list("from_service", "to_service")
     by_service: Counter[str] = Counter()
     by_severity = dict.fromkeys(Incident.Severity.values, 0)
-    groups = queries.open_incidents(user).order_by().values_list("service", "severity").annotate(Count("pk"))
+    groups = queries.ongoing(user).order_by().values_list("service", "severity").annotate(Count("pk"))
     for service, severity, count in groups:
         by_service[names.get(service, "")] += count
         by_severity[severity] += count

@@ -68,12 +68,17 @@ def service(user: User, name: str, *, neighbours: bool = True, retired: bool = F
 
 
 def incidents(user: User) -> QuerySet[Incident]:
-    return Incident.objects.filter(visible_to(user)).select_related("service")
+    return Incident.objects.filter(visible_to(user)).select_related("service", "assignee")
 
 
 def open_incidents(user: User) -> QuerySet[Incident]:
     """The worst first, then the newest."""
     return incidents(user).filter(status__in=UNRESOLVED).order_by("severity", "-number")
+
+
+def ongoing(user: User) -> QuerySet[Incident]:
+    """The open incidents that are not merged into another: those that people work on."""
+    return open_incidents(user).filter(merged_into=None)
 
 
 def incident(user: User, id_: str) -> Incident:
@@ -164,7 +169,15 @@ class ServiceName(CharFilter):
 
 
 class IncidentFilter(FilterSet):
-    status = OneOf(Incident.Status.values, label="Status")
+    status = OneOf(Incident.Status.values, label="Status", method="by_status")
     severity = OneOf(Incident.Severity.values, label="Severity")
     service = ServiceName(label="Service")
     reference = CharFilter(label="Reference", lookup_expr="iexact")
+    assignee = CharFilter(label="Assignee", method="by_assignee", help_text="A user name, or `-` for nobody.")
+
+    def by_status(self, rows: QuerySet[Incident], name: str, value: str) -> QuerySet[Incident]:
+        """A merged incident is part of another, and has no status of its own."""
+        return rows.filter(status__in=UNRESOLVED if value == "unresolved" else [value], merged_into=None)
+
+    def by_assignee(self, rows: QuerySet[Incident], name: str, value: str) -> QuerySet[Incident]:
+        return rows.filter(assignee=None) if value == "-" else rows.filter(assignee__username__iexact=value)

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, PlainSerializer, WithJsonSchema
 
 from core.text import shorten
-from incidents.models import Incident, Service
+from incidents.models import Incident, Service, incident_id
 
 BRIEF_SUMMARY = 300
 
@@ -65,6 +65,9 @@ class IncidentRecord(BaseModel):
     resolved_at: Time | None
     summary: str
     reference: str | None = None  # its key in the tracker it came from
+    assignee: str | None = None
+    acknowledged_at: Time | None = None
+    merged_into: str | None = None
 
     @classmethod
     def of(cls, incident: Incident, *, brief: bool = False) -> Self:
@@ -79,4 +82,7 @@ class IncidentRecord(BaseModel):
             resolved_at=incident.resolved_at,
             summary=shorten(incident.summary, BRIEF_SUMMARY) if brief else incident.summary,
             reference=incident.reference or None,
+            assignee=incident.assignee.username if incident.assignee else None,
+            acknowledged_at=incident.acknowledged_at,
+            merged_into=incident_id(incident.merged_into_id) if incident.merged_into_id else None,
         )

@@ -31,6 +31,7 @@ class ApprovalRules(Config):
     teams: list[TeamName] = []  # whose members may decide; with none, every approver may
     cooldown_s: float = Field(60.0, ge=0, le=86_400)
     break_glass: bool = False
+    resolve: Literal["alone", "signed"] = "alone"  # whether an incident that is over needs a second person
 
 
 class ServiceSettings(Config):

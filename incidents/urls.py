@@ -23,5 +23,6 @@ urlpatterns = [
     path("api/v1/incidents/<id_>/alerts/", api.alerts),
     *(path(f"api/v1/alerts/{source}/", webhooks.receive, {"source": source}) for source in webhooks.FORMATS),
     path("api/v1/changes/", changes.changes),
+    path("", include("incidents.response.urls")),
     path("", include("incidents.runbooks.urls")),
 ]

@@ -1,9 +1,9 @@
 from contextlib import nullcontext
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
+from django_filters import CharFilter
 
 from accounts.models import Role
 from accounts.queries import signed_in
@@ -14,19 +14,20 @@ from core.web.paging import filtered, paginate
 from incidents import actions, overview, queries
 from incidents.alerts import queries as alerts
 from incidents.forms import EditIncidentForm, OpenIncidentForm
-from incidents.models import UNRESOLVED, Incident
+from incidents.models import Incident
+from incidents.response import afterwards, closing
 from incidents.runbooks import queries as runbooks
+from notifications.models import Notification
 
 RECENT_INCIDENTS = 10
+MAX_LISTED = 50
 
 
 class IncidentFilter(queries.IncidentFilter):
     """Adds the status `unresolved`, which the home page's counts link to."""
 
     status = OneOf(["unresolved", *Incident.Status.values], label="Status", method="by_status")
-
-    def by_status(self, rows: QuerySet[Incident], name: str, value: str) -> QuerySet[Incident]:
-        return rows.filter(status__in=UNRESOLVED if value == "unresolved" else [value])
+    assignee = CharFilter(label="Assignee (- for nobody)", method="by_assignee")
 
 
 @require_safe
@@ -58,9 +59,21 @@ def incident_list(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def incident_detail(request: HttpRequest, id_: str) -> HttpResponse:
-    incident = queries.incident(signed_in(request), id_)
+    user = signed_in(request)
+    incident = queries.incident(user, id_)
+    told = (
+        Notification.about(incident)
+        .exclude(result=Notification.Result.OBSOLETE)
+        .exclude(channel="", error="")
+    )
     context = {
         "incident": incident,
+        "merged": incident.with_merged()[1:],
+        "why_signed": closing.why_signed(incident) if incident.is_open else "",
+        "update": afterwards.updates(incident).first(),
+        "follow_ups": afterwards.follow_ups(user, incident)[:MAX_LISTED],
+        "has_postmortem": bool(afterwards.kept_postmortem(incident)),
+        "notifications": told.order_by("-id")[:MAX_LISTED],
         "runbook": runbooks.find(incident.runbook),
         "shown": alerts.shown([incident])[incident.number],
     }
@@ -84,7 +97,7 @@ def incident_edit(request: HttpRequest, id_: str) -> HttpResponse:
     data = posted(request)
     with audited() if data else nullcontext():
         incident = queries.incident(user, id_)
-        form = EditIncidentForm(incident, data)
+        form = EditIncidentForm(user, incident, data)
         if data and not form.has_changed():  # as when Save is pressed twice
             return redirect(incident)
         if form.is_valid():

@@ -1,6 +1,7 @@
 """Where notifications go. The operator's file is read anew each time, so an edit needs no restart."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -19,10 +20,15 @@ Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Name = Annotated[Words, Field(max_length=100)]
 
 
+def _folded(names: Iterable[str]) -> set[str]:
+    return {name.casefold() for name in names}
+
+
 class Channel(Config):
     name: Name
     url: Words = Field(repr=False)  # Apprise's; it may hold `${NAME}`
-    teams: list[Name] = []  # with none, it hears every team's news
+    teams: list[Name] = []  # with neither these nor people, it hears every team's news
+    people: list[Annotated[Words, Field(max_length=200)]] = []  # as the rota or their account spells them
     events: list[str] = Field(default_factory=subjects.events)
 
     @field_validator("events")
@@ -33,15 +39,25 @@ class Channel(Config):
         return events
 
     def _serves(self, teams: list[str]) -> bool:
-        return bool({team.lower() for team in teams} & {team.lower() for team in self.teams})
+        return bool(_folded(teams) & _folded(self.teams))
 
     def hears(self, kind: str, audience: Audience) -> bool:
-        is_concerned = not self.teams or audience.teams is None or self._serves(audience.teams)
-        return kind in self.events and is_concerned
+        if kind not in self.events:
+            return False
+        if _folded(self.people) & _folded(audience.people):
+            return True
+        if audience.only_people or (self.people and not self.teams):
+            return False
+        return not self.teams or audience.teams is None or self._serves(audience.teams)
 
     def may_know(self, audience: Audience) -> bool:
-        teams = audience.restricted_to
-        return teams is None or (len(self.teams) == 1 and self._serves(teams))
+        if audience.restricted_to is None:
+            return True
+        if not _folded(self.people) <= _folded(audience.insiders):
+            return False
+        if self.teams:
+            return len(self.teams) == 1 and self._serves(audience.restricted_to)
+        return bool(self.people)
 
 
 class _File(Config):

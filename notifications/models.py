@@ -14,6 +14,7 @@ class Notification(Job):
         SENT = "sent"
         FAILED = "failed"
         OBSOLETE = "obsolete"  # its subject changed before it was sent
+        DIGEST = "in_digest"  # another row sends it
 
     # It runs on the pool of threads, away from reads and executions. Dead channels can hold only this many.
     AT_ONCE = 8
@@ -29,12 +30,15 @@ class Notification(Job):
     result = models.CharField(max_length=10, choices=Result, blank=True)
     error = models.TextField(blank=True)
     paused_until = models.DateTimeField(null=True, db_index=True)  # until then, its channel is sent nothing
+    # In a storm, the row that sends this one's news with others. That row points to itself.
+    digest = models.ForeignKey("self", models.CASCADE, null=True, related_name="digested")
 
     class Meta:
         ordering = ["id"]
         indexes = [
             models.Index(fields=["state", "check_at"], name="notifications_sweep"),
             models.Index(fields=["result", "started_at"], name="notifications_by_result"),
+            models.Index(fields=["channel", "due_at"], name="notifications_by_channel"),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -3,7 +3,6 @@
 import logging
 from datetime import timedelta
 
-from django.db import transaction
 from django.utils import timezone
 
 from audit.recording import audited, record
@@ -11,7 +10,7 @@ from core import pool
 from core.jobs import work
 from core.web import live
 from integrations.errors import IntegrationError
-from notifications import channels, delivery, subjects
+from notifications import channels, delivery, digests, subjects
 from notifications.models import Notification
 
 logger = logging.getLogger(__name__)
@@ -23,17 +22,13 @@ PAUSES_S = (5, 15, 30, 60, 120, 300, 600, 900, 1800)
 RATE_LIMIT_PAUSE = timedelta(minutes=2)
 
 
-def _subject(job: Notification) -> subjects.Subject:
-    return subjects.registry[job.subject_type](job)
-
-
 def perform(job: Notification) -> None:
-    subject = _subject(job)
+    subject = subjects.for_row(job)
     try:
-        if subject.is_obsolete():
+        if not job.digest_id and subject.is_obsolete():
             work.finish(job, result=Notification.Result.OBSOLETE)
         elif job.channel:
-            _send(job, subject)
+            _send(job)
         else:
             _split(job, subject.audience())
     except delivery.RateLimited as error:
@@ -59,18 +54,24 @@ def _split(job: Notification, audience: subjects.Audience) -> None:
         _give_up(job, audience.if_unheard)
         return
     same = {name: getattr(job, name) for name in ("kind", "subject_type", "subject_id", "subject_status")}
-    with transaction.atomic():
+    with audited():
         if work.finish(job, error=""):
             for name in names:
-                work.enqueue(Notification(channel=name, **same))
+                digests.enqueue(Notification(channel=name, **same))
 
 
-def _send(job: Notification, subject: subjects.Subject) -> None:
+def _send(job: Notification) -> None:
     channel = channels.named(job.channel)
     if channel is None:
         _give_up(job, "This channel has been removed or renamed.")
         return
-    message = subject.message(in_full=channel.may_know(subject.audience()))
+    rows = [job]
+    if job.digest_id:
+        with audited():  # so that a row that is being added just now is not missed
+            rows = list(job.digested.all())
+    if not (message := digests.message(rows, channel)):
+        work.finish(job, result=Notification.Result.OBSOLETE)
+        return
     pool.release()
     delivery.deliver(channel, message)
     work.finish(job, result=Notification.Result.SENT, error="")
@@ -85,7 +86,7 @@ def _try_again(job: Notification, error: str, *, at_least_s: float = 0) -> None:
 
 
 def _give_up(job: Notification, error: str) -> None:
-    details = _subject(job).audit_columns()
+    details = subjects.for_row(job).audit_columns()
     details.update(kind=job.kind, channel=job.channel, attempts=job.attempts, error=error)
     with audited():
         if work.finish(job, result=Notification.Result.FAILED, error=error):

@@ -2,10 +2,14 @@
 
 from datetime import UTC, datetime
 
+from accounts.models import User
 from core.templatetags.ui import duration
 from core.text import shorten
-from core.web.markdown import code_block, escape
+from core.web.markdown import code_block, escape, escape_lines
 from incidents.models import Incident
+from incidents.response import afterwards
+from incidents.runbooks import queries as runbooks
+from reports import timeline as timelines
 from reports.timeline import MAX_OF_A_KIND, RESOLVED, Entry, Timeline
 
 MAX_CELL = 300
@@ -23,6 +27,15 @@ def _facts(incident: Incident, timeline: Timeline) -> str:
         "Status": incident.status,
         "Opened": "not known" if incident.undated else f"{_stamp(opened)} UTC",
     }
+    if merged := incident.with_merged()[1:]:
+        facts["Merged into it"] = "; ".join(f"{one} {escape(one.title)}" for one in merged)
+    if incident.runbook:
+        runbook = runbooks.find(incident.runbook)
+        facts["Runbook"] = escape(f"{runbook.title} ({runbook})" if runbook else incident.runbook)
+    if incident.assignee:
+        facts["Assignee"] = escape(str(incident.assignee))
+    if incident.acknowledged_at and not incident.undated:
+        facts["Acknowledged"] = f"after {duration(incident.acknowledged_at - opened)}"
     for label, kind in (("First proposal", "proposal"), ("First decision", "decision")):
         if first := next((one for one in timeline.of_kind(kind) if one.time >= opened), None):
             facts[label] = f"after {duration(first.time - opened)}"
@@ -35,14 +48,22 @@ def _facts(incident: Incident, timeline: Timeline) -> str:
     return "\n".join(f"- **{label}:** {value}" for label, value in facts.items())
 
 
-def _line(entry: Entry, limit: int) -> str:
+def _line(entry: Entry, text: str) -> str:
     who = f" ({escape(entry.actor)})" if entry.actor else ""
-    text = f": {escape(shorten(entry.text, limit))}" if entry.text and entry.kind != "finding" else ""
-    return f"{escape(entry.title)}{who}{text}"
+    return f"{escape(entry.title)}{who}" + (f": {text}" if text and entry.kind != "finding" else "")
 
 
 def _listed(entries: list[Entry], otherwise: str) -> str:
-    return "\n".join(f"- {_stamp(one.time)} {_line(one, len(one.text))}" for one in entries) or otherwise
+    items = (f"- {_stamp(one.time)} {_line(one, escape_lines(one.text, '  '))}" for one in entries)
+    return "\n".join(items) or otherwise
+
+
+def _follow_ups(user: User, incident: Incident) -> str:
+    items = (
+        f"- [{'x' if one.done_at else ' '}] {escape_lines(one.text, '  ')} ({escape(str(one.owner or 'no owner'))})"
+        for one in afterwards.follow_ups(user, incident)[:MAX_OF_A_KIND]
+    )
+    return "\n".join(items) or "- [ ] *An action, its owner and a date.*"
 
 
 def _findings(timeline: Timeline) -> list[str]:
@@ -60,20 +81,24 @@ def _findings(timeline: Timeline) -> list[str]:
 
 
 def _table(timeline: Timeline) -> str:
-    rows = [f"| {_stamp(one.time)} | {one.kind} | {_line(one, MAX_CELL)} |" for one in timeline.entries]
+    rows = [
+        f"| {_stamp(one.time)} | {one.kind} | {_line(one, escape(shorten(one.text, MAX_CELL)))} |"
+        for one in timeline.entries
+    ]
     if timeline.truncated:
         rows += ["", f"Only the newest {MAX_OF_A_KIND} entries of each kind are listed."]
     return "\n".join(["| Time (UTC) | Kind | What happened |", "|---|---|---|", *rows])
 
 
-def draft(incident: Incident, timeline: Timeline) -> str:
+def draft(user: User, incident: Incident) -> str:
+    timeline = timelines.timeline(user, incident)
     response = timeline.of_kind("proposal", "decision", "outcome")
     blocks = [
         f"# Postmortem: {incident.id} {escape(incident.title)}",
         "*A draft made from Seconder's records. The parts in italics are yours to write.*",
         _facts(incident, timeline),
         "## Summary",
-        escape(incident.summary) or "*What happened, in two sentences.*",
+        escape_lines(incident.summary) or "*What happened, in two sentences.*",
         "## Impact",
         "*Who was affected, how badly, and for how long.*",
         "## Cause",
@@ -83,6 +108,8 @@ def draft(incident: Incident, timeline: Timeline) -> str:
         _listed(timeline.of_kind("change"), "None was reported."),
         "## Response",
         _listed(response, "Nothing was proposed through Seconder."),
+        "## Status updates",
+        _listed(timeline.of_kind("update"), "None was sent."),
         "## Notes",
         _listed(timeline.of_kind("note"), "None was written."),
         "## Timeline",
@@ -90,6 +117,12 @@ def draft(incident: Incident, timeline: Timeline) -> str:
         "## Lessons",
         "*What went well, what did not, and where you were lucky.*",
         "## Follow-up",
-        "- [ ] *An action, its owner and a date.*",
+        _follow_ups(user, incident),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def current(user: User, incident: Incident) -> str:
+    """The one that people saved, or else a draft."""
+    kept = afterwards.kept_postmortem(incident)
+    return f"{kept.text}\n" if kept else draft(user, incident)

@@ -1,6 +1,6 @@
 """How long approvals and incidents took, and which actions helped, as one person may see them.
 
-It takes three queries, each of which stops after MAX_ROWS.
+It takes five queries, each of which stops after MAX_ROWS.
 """
 
 import math
@@ -19,10 +19,12 @@ from approvals import queries
 from approvals.models import RAN, Decision, Execution, Status
 from approvals.review.briefing import Verdict, verdict
 from incidents import queries as catalog
+from incidents.alerts.models import FLAPPING_FIRINGS, Alert
 from incidents.models import Incident
 
 MAX_ROWS = 5000
 MAX_ACTIONS = 20
+MAX_NOISY = 10
 ENOUGH_FOR_MEDIAN = 5
 ENOUGH_FOR_P90 = 20
 # Where one bar of a chart ends and the next begins.
@@ -72,17 +74,27 @@ class Runs:
         return self.verdicts.total()
 
 
+class Noise(NamedTuple):
+    name: str
+    service: str
+    firings: int
+    incidents: int
+    flapped: bool
+
+
 @dataclass(frozen=True)
 class Report:
     since: datetime
     to_approve: Durations
     not_timed: dict[str, int]  # the other proposals, by what became of them
+    to_acknowledge: Durations
+    noisiest: list[Noise]
     to_resolve: Durations
     by_severity: dict[str, Durations]
     still_open: int  # at most MAX_ROWS + 1
     actions: list[Runs]  # the most often run first
     actions_left_out: int
-    cut: dict[str, datetime]  # "proposals" or "incidents", if there were too many, and the oldest that counts
+    cut: dict[str, datetime]  # what there were too many of, and the oldest that counts
 
 
 class _ProposalRow(NamedTuple):
@@ -138,14 +150,38 @@ def _actions(proposals: list[_ProposalRow]) -> list[Runs]:
     return sorted(runs, key=lambda one: -one.total)
 
 
+def _noisiest(firings: list[Any]) -> list[Noise]:
+    same = defaultdict[tuple[str, str], list[tuple[int, int]]](list)
+    for _, name, service, incident, streak in firings:
+        same[name, service or ""].append((incident, streak))
+    found = (
+        Noise(*key, len(rows), len(dict(rows)), max(streak for _, streak in rows) >= FLAPPING_FIRINGS)
+        for key, rows in sorted(same.items())
+    )
+    return sorted(found, key=lambda one: -one.firings)[:MAX_NOISY]
+
+
 def build(user: User, days: int) -> Report:
     since = timezone.now() - timedelta(days=days)
     proposals = _proposals(user, since)
     # Equal times come from a file that gives only days, and say nothing of how long it took.
-    timed = catalog.incidents(user).filter(undated=False, resolved_at__gt=F("opened_at"))
+    dated = catalog.incidents(user).filter(undated=False, merged_into=None)
+    timed = dated.filter(resolved_at__gt=F("opened_at"))
     resolved = timed.filter(resolved_at__gte=since).order_by("-resolved_at")
     incidents = list(resolved.values_list("resolved_at", "opened_at", "severity")[: MAX_ROWS + 1])
-    read: dict[str, list[Any]] = {"proposals": proposals, "incidents": incidents}
+    taken = dated.filter(acknowledged_at__gte=since).order_by("-acknowledged_at")
+    acknowledgements = list(taken.values_list("acknowledged_at", "opened_at")[: MAX_ROWS + 1])
+    alerts = Alert.objects.filter(catalog.visible_to(user, "incident__service__"), incident__isnull=False)
+    latest = alerts.order_by("-id").values_list(
+        "started_at", "name", "incident__service__name", "incident", "streak"
+    )
+    firings = [row for row in latest[: MAX_ROWS + 1] if row[0] >= since]
+    read: dict[str, list[Any]] = {
+        "proposals": proposals,
+        "incidents": incidents,
+        "acknowledgements": acknowledgements,
+        "alerts": firings,
+    }
     cut = {}
     for name, rows in read.items():
         if len(rows) > MAX_ROWS:
@@ -160,9 +196,13 @@ def build(user: User, days: int) -> Report:
     return Report(
         since,
         *_approvals(proposals),
+        to_acknowledge=Durations(
+            sorted(max(at - opened, timedelta()) for at, opened in acknowledgements if at), APPROVAL_STEPS
+        ),
+        noisiest=_noisiest(firings),
         to_resolve=to_resolve(*Incident.Severity.values),
         by_severity={severity: to_resolve(severity) for severity in Incident.Severity.values},
-        still_open=catalog.open_incidents(user).order_by()[: MAX_ROWS + 1].count(),
+        still_open=catalog.ongoing(user).order_by()[: MAX_ROWS + 1].count(),
         actions=actions[:MAX_ACTIONS],
         actions_left_out=len(actions[MAX_ACTIONS:]),
         cut=cut,

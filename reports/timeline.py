@@ -18,20 +18,37 @@ from audit.models import Entry as AuditEntry
 from core.text import shorten
 from incidents import queries as incidents
 from incidents.alerts.models import Alert
+from incidents.alerts.queries import alerts_of
 from incidents.changes.queries import changes
 from incidents.models import Incident
 from incidents.notes.queries import notes
+from incidents.response import afterwards
 
 CHANGES_BEFORE = timedelta(hours=6)
 UNDATED_LENGTH = timedelta(days=1)  # of an imported incident that was resolved at no stated time
 MAX_OF_A_KIND = 500
 RESOLVED = "Resolved"
+# Audit events, each with its title. That is filled in from the entry's data.
+_RESPONSE = {
+    "incident.acknowledged": "Acknowledged",
+    "incident.assigned": "Assigned to {after[assignee]}",
+    "incident.escalated": "Escalated to {to}",
+    "incident.moved": "Moved to the service {after[service]}",
+    "incident.merged": "Merged into {into}",
+    "incident.absorbed": "{merged} was merged into it",
+    "incident.unmerged": "Unmerged from {out_of}",
+    "incident.released": "{unmerged} was unmerged from it",
+    "incident.flapping": "{alert} is flapping",
+    "incident.settled": "Its alerts stopped flapping",
+    "incident.resolved": "Resolved without a second person",
+}
+_TO_NOTHING = {"incident.assigned": "Left to nobody", "incident.moved": "Moved to no service"}
 
 
 @dataclass(frozen=True)
 class Entry:
     time: datetime
-    kind: str  # incident, alert, change, note, finding, proposal, decision or outcome
+    kind: str  # incident, alert, change, note, update, finding, proposal, decision or outcome
     title: str
     actor: str = ""
     text: str = ""  # a finding's is Markdown
@@ -83,6 +100,22 @@ def _incident_events(incident: Incident) -> Iterator[Entry]:
     yield Entry(incident.opened_at, "incident", "Opened", opener or "")
 
 
+def _response(user: User, incident: Incident) -> Iterator[Entry]:
+    logged = AuditEntry.objects.filter(incident=incident.id, event__in=_RESPONSE).order_by("-seq")
+    for row in logged[: MAX_OF_A_KIND + 1]:
+        title = _RESPONSE[row.event].format(**row.data)
+        if row.event in _TO_NOTHING and not any(row.data["after"].values()):
+            title = _TO_NOTHING[row.event]
+        elif row.event == "incident.moved" and row.service in incidents.hidden_from(user):
+            title = "Moved to another service"
+        yield Entry(row.time, "incident", title, row.actor, row.data.get("rationale", ""))
+
+
+def _updates(incident: Incident) -> Iterator[Entry]:
+    for update in afterwards.updates(incident)[: MAX_OF_A_KIND + 1]:
+        yield Entry(update.created_at, "update", "Status update", str(update.author), update.text)
+
+
 def _alerts(rows: QuerySet[Alert], moment: str, verb: str) -> Iterator[Entry]:
     """One entry for an alert's firings in one minute, so that a storm is a few lines."""
     groups = (
@@ -97,7 +130,7 @@ def _alerts(rows: QuerySet[Alert], moment: str, verb: str) -> Iterator[Entry]:
 
 def _changes(user: User, incident: Incident) -> Iterator[Entry]:
     """Changes to its service, and to all that the service depends on."""
-    services = reached = {incident.service_id} if incident.service_id else set()
+    services = reached = {service.pk for service in incident.services()}
     while reached:
         below = incidents.services(user, retired=True).filter(dependents__in=reached)
         reached = set(below.values_list("pk", flat=True)) - services
@@ -110,13 +143,13 @@ def _changes(user: User, incident: Incident) -> Iterator[Entry]:
 
 
 def _notes(user: User, incident: Incident) -> Iterator[Entry]:
-    for note in notes(user).filter(incident=incident)[: MAX_OF_A_KIND + 1]:
+    for note in notes(user).filter(incident__in=incident.with_merged())[: MAX_OF_A_KIND + 1]:
         yield Entry(note.created_at, "note", "Note", note.byline, note.text)
 
 
 def _findings(user: User, incident: Incident) -> Iterator[Entry]:
     """Each turn's last answer in the shared conversation. Private ones stay private, even from their owner."""
-    shared = sharing.readable_by(user).filter(incident=incident)
+    shared = sharing.readable_by(user).filter(incident__in=incident.with_merged())
     answers = Answer.objects.filter(
         turn__conversation__in=shared, turn__resumes=None, turn__ending="answered"
     )
@@ -137,15 +170,21 @@ def _decision(proposal: Proposal, decision: Decision) -> Entry:
     return Entry(decision.created_at, "decision", title, str(decision.user), decision.rationale, url)
 
 
-def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
-    """Those on the incident, on its service while it lasted, and on anything from a conversation about it."""
-    calls = ToolCall.objects.filter(turn__conversation__incident=incident).exclude(proposal=None)
-    related = Q(incident=incident) | Q(pk__in=calls.values("proposal"))
-    if incident.service:
-        during = Q(created_at__range=(incident.opened_at, end_of(incident)))
-        during &= Q(service=incident.service) | Q(service_ids__has_any_keys=incident.service.names)
+def proposals_about(user: User, incident: Incident) -> QuerySet[Proposal]:
+    """Those on the incident, on its services while it lasted, and on anything from a conversation about it."""
+    together = incident.with_merged()
+    calls = ToolCall.objects.filter(turn__conversation__incident__in=together).exclude(proposal=None)
+    related = Q(incident__in=together) | Q(pk__in=calls.values("proposal"))
+    if services := incident.services():
+        names = [name for service in services for name in service.names]
+        during = Q(created_at__range=(min(one.opened_at for one in together), end_of(incident)))
+        during &= Q(service__in=services) | Q(service_ids__has_any_keys=names)
         related |= during & ~Q(action="resolve_incident")
-    rows = approvals.proposals(user).filter(related).defer("evidence").prefetch_related("decisions__user")
+    return approvals.proposals(user).filter(related).defer("evidence")
+
+
+def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
+    rows = proposals_about(user, incident).prefetch_related("decisions__user")
     for proposal in rows[: MAX_OF_A_KIND + 1]:
         url = proposal.get_absolute_url()
         if not proposal.is_under_way:
@@ -160,14 +199,16 @@ def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
 
 def timeline(user: User, incident: Incident) -> Timeline:
     """Give it an incident from `queries.incident`."""
-    alerts = incident.alerts.all()
+    alerts = alerts_of(incident)
     sources = [
         _changes(user, incident),
         _alerts(alerts, "started_at", "fired"),
         _incident_events(incident),
         _alerts(alerts.filter(status=Alert.Status.RESOLVED), "ended_at", "cleared"),
         _alerts(alerts.filter(status=Alert.Status.VANISHED), "ended_at", "vanished from its monitor"),
+        _response(user, incident),
         _notes(user, incident),
+        _updates(incident),
         _findings(user, incident),
         _proposals(user, incident),
     ]

@@ -17,9 +17,17 @@ PROPOSALS_SHOWN = 3
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
+    ongoing = queries.ongoing(user)
+    groups = {
+        "Mine": ongoing.filter(assignee=user),
+        "Nobody's": ongoing.filter(assignee=None),
+        "With others": ongoing.exclude(assignee=None).exclude(assignee=user),
+    }
+    shown = {name: rows for name, group in groups.items() if (rows := list(group[:INCIDENTS_SHOWN]))}
     context = {
         "overview": overview.build(user),
-        "incidents": queries.open_incidents(user)[:INCIDENTS_SHOWN],
+        "incidents": shown,
+        "incidents_shown": sum(map(len, shown.values())),
         "awaiting": inbox.awaiting(user, shown=PROPOSALS_SHOWN),
         "suggestions": suggestions.in_general(user) if user.is_engineer else [],
         "checklist": checklist.unfinished(user),

@@ -37,6 +37,7 @@ NOTIFY_FILE = env.text("SECONDER_NOTIFY_FILE")
 NOTIFY_URLS = env.text("SECONDER_NOTIFY_URLS")
 REMIND_AFTER_S = env.number("SECONDER_REMIND_AFTER_S", 300, least=0)
 ESCALATE_AFTER_S = env.number("SECONDER_ESCALATE_AFTER_S", 600, least=0)
+RESOLVE_AFTER_S = env.number("SECONDER_RESOLVE_AFTER_S", 300, least=0)
 ALERT_SERVICE_LABELS = env.several(
     "SECONDER_ALERT_SERVICE_LABELS", "service,service_name,app,app_kubernetes_io_name,deployment,job"
 )

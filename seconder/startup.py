@@ -17,6 +17,7 @@ from approvals.operations import runbook_plans
 from diagnosis.findings.actions import finding_made
 from incidents.changes.models import Change
 from incidents.loading import runbooks
+from incidents.response.notifying import IncidentSubject, UpdateSubject
 from incidents.signals import alerts_changed, delivery_stored, incident_opened
 from notifications import subjects
 from seconder import tool_operations
@@ -33,6 +34,8 @@ def run() -> None:
     hooks.on_recheck[:] = [approval.recheck]
     runbooks.checks[:] = [runbook_plans.read]
     subjects.registry["proposal"] = notifying.ProposalSubject
+    subjects.registry["incident"] = IncidentSubject
+    subjects.registry["update"] = UpdateSubject
     hooks.proposal_changed.connect(turns.on_proposal)
     incident_opened.connect(investigations.on_incident)
     delivery_stored.connect(investigations.on_delivery)

@@ -102,6 +102,19 @@ WHO_MAY = [
     ("GET POST /incidents/new/", ENGINEER, INCIDENT),
     ("GET POST /incidents/INC-001/edit/", ENGINEER, {**INCIDENT, "status": "open"}),
     ("GET POST /incidents/INC-001/notes/", ENGINEER, TEXT),
+    ("POST /incidents/INC-001/acknowledge/", ENGINEER),
+    ("GET POST /incidents/INC-001/assign/", ENGINEER, {"to": "engineer"}),
+    ("GET POST /incidents/INC-001/merge/", ENGINEER, {"into": "INC-002"}),
+    ("POST /incidents/INC-003/unmerge/", ENGINEER),
+    ("GET POST /incidents/INC-002/resolve/", ENGINEER, DECISION),
+    ("GET POST /incidents/INC-001/updates/", ENGINEER, TEXT),
+    ("GET POST /incidents/INC-001/followups/", ENGINEER, TEXT),
+    ("GET /incidents/INC-001/postmortem/read/", READERS),
+    ("GET POST /incidents/INC-001/postmortem/edit/", ENGINEER, TEXT),
+    ("GET /followups/", READERS),
+    ("POST /followups/{follow_up}/", ENGINEER, {"do": "done"}),
+    ("GET /handover/", READERS),
+    ("POST /handover/mine/", ENGINEER, {"to": "colleague"}),
     ("GET /runbooks/", READERS),
     ("GET /runbooks/service-down/", READERS),
     ("GET /api/v1/services/", READERS),
@@ -120,6 +133,18 @@ WHO_MAY = [
     ("GET /api/v1/incidents/INC-001/alerts/", READERS),
     ("GET /api/v1/incidents/INC-001/timeline/", READERS),
     ("GET /api/v1/incidents/INC-001/postmortem/", READERS),
+    ("PUT /api/v1/incidents/INC-001/postmortem/", ENGINEER, TEXT),
+    ("POST /api/v1/incidents/INC-001/acknowledge/", ENGINEER),
+    ("POST /api/v1/incidents/INC-001/assign/", ENGINEER, {"user": "engineer"}),
+    ("POST /api/v1/incidents/INC-001/merge/", ENGINEER, {"into": "INC-002"}),
+    ("POST /api/v1/incidents/INC-003/unmerge/", ENGINEER),
+    ("POST /api/v1/incidents/INC-002/resolve/", ENGINEER, DECISION),
+    ("GET /api/v1/incidents/INC-001/updates/", READERS),
+    ("POST /api/v1/incidents/INC-001/updates/", ENGINEER, TEXT),
+    ("GET /api/v1/incidents/INC-001/followups/", READERS),
+    ("POST /api/v1/incidents/INC-001/followups/", ENGINEER, TEXT),
+    ("GET /api/v1/followups/", READERS),
+    ("PATCH /api/v1/followups/{follow_up}/", ENGINEER, {"done": True}),
     ("GET /api/v1/runbooks/", READERS),
     ("GET /api/v1/runbooks/service-down/", READERS),
     # Alerts and changes
@@ -216,7 +241,11 @@ class Scene:
         people = {role: factories.user(role, role) for role in Role.values}
         people["disabled"] = factories.user("disabled", *Role.values)
         service = Target(folder, approval={"break_glass": True}).create().service
-        factories.incident(service)
+        follow_up = factories.incident(service).follow_ups.create(
+            author=people["engineer"], text="Add an alert."
+        )
+        factories.incident(merged_into=factories.incident())
+        factories.user("colleague", "engineer")
         factories.runbook()
         expired = propose_restart(people["engineer"])
         Proposal.objects.update(status="expired", expires_at=F("created_at"))
@@ -244,6 +273,7 @@ class Scene:
             "digest": proposal.digest,
             "expired": expired.pk,
             "freeze": freeze.pk,
+            "follow_up": follow_up.pk,
         }
 
     def fill(self, value, visitor="nobody"):

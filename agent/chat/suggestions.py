@@ -34,7 +34,7 @@ def _longest_unwell(user: User) -> Service | None:
 
 
 def in_general(user: User) -> list[str]:
-    incident = queries.open_incidents(user).first()
+    incident = queries.ongoing(user).first()
     service = (incident and incident.service) or _longest_unwell(user)
     if not (incident or service):
         return ["What can you do?"]

@@ -13,7 +13,7 @@ from agent.governor.request import Blocked, Caller, step
 from agent.models import ToolCall
 from agent.tools.tool import BUILT_IN, Context, Tool, ToolError
 from approvals.operations.tool import concerned
-from approvals.rationales import for_the_record
+from audit.rationales import for_the_record
 from audit.recording import audited, record
 from core import tracing
 from core.errors import Refusal

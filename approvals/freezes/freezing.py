@@ -1,8 +1,9 @@
 """The write freeze. Any approver or admin may set one; an admin, or whoever set it, lifts it."""
 
 from accounts.models import Role, User
-from approvals import execution, queries, rationales
+from approvals import execution, queries
 from approvals.models import Freeze
+from audit import rationales
 from audit.recording import audited, record
 from core.errors import Conflict, Forbidden, NotFound
 from core.text import storable

@@ -4,9 +4,9 @@ from accounts.models import User
 from approvals.models import Step
 from approvals.operations.base import Arguments, Choices, Json, Known, LocalOperation, Plan
 from approvals.operations.targets import UNWELL, open_incidents
-from core.errors import Conflict
 from incidents import actions, queries
-from incidents.models import Incident
+from incidents.alerts.queries import alerts_of
+from incidents.models import Incident, Service
 
 UNCLEARED = {
     "firing": "Its alerts are still firing.",
@@ -26,7 +26,9 @@ def _facts(incident: Incident) -> Json:
     return {
         "open": incident.is_open,
         "service_status": incident.service.status if incident.service else None,
-        "alerts": incident.alerts.count(),  # only ever grows: each firing is a row
+        "alerts": alerts_of(incident).count(),  # each firing is a row
+        "services": [service.name for service in incident.services()],
+        "merged_into": incident.merged_into_id,
     }
 
 
@@ -57,8 +59,7 @@ class ResolveIncident(LocalOperation):
 
     def plan(self, user: User, args: ResolveArguments, known: Known) -> Plan:
         incident = queries.incident(user, args.incident_id)
-        if not incident.is_open:
-            raise Conflict("already_resolved", f"{incident.id} is already resolved.")
+        actions.require_open(incident)
         return Plan(
             arguments={"incident_id": incident.id},
             title=f"Resolve {incident.id}",
@@ -77,6 +78,10 @@ class ResolveIncident(LocalOperation):
     def differences(self, then: Json, now: Json) -> list[str]:
         if not now["open"]:
             return ["The incident is already resolved."]
+        if now["merged_into"]:
+            return ["The incident was merged into another."]
+        if now["services"] != then.get("services", now["services"]):
+            return ["The incident was merged, unmerged or moved to another service since this was proposed."]
         if now["alerts"] > then["alerts"]:
             return ["A new alert has fired since this was proposed."]
         if then["service_status"] == "operational" and now["service_status"] in ("degraded", "down"):
@@ -84,6 +89,9 @@ class ResolveIncident(LocalOperation):
                 f"Its service was operational when this was proposed, and is {now['service_status']} now."
             ]
         return []
+
+    def services(self, step: Step) -> list[Service]:
+        return _incident(step).services()
 
     def state(self, step: Step) -> Json:
         return {"status": _incident(step).status}

@@ -31,6 +31,14 @@ def escape(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>&|~#])", r"\\\1", " ".join(text.split()))
 
 
+def escape_lines(text: str, indent: str = "") -> str:
+    """As `escape`, but line breaks and paragraphs stay. `indent` keeps them inside a list's item."""
+    # A line of dashes would make a heading of the one above it.
+    lines = "\n".join(re.sub(r"^(?=[-= ]+$)", r"\\", escape(line)) for line in text.strip().splitlines())
+    paragraphs = re.split(r"\n{2,}", lines)
+    return f"\n\n{indent}".join(one.replace("\n", f"  \n{indent}") for one in paragraphs)
+
+
 def code_block(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}"

@@ -5,7 +5,7 @@ from django.db.models import Min, Q
 from audit.recording import record
 from core.text import shorten
 from core.web import live
-from incidents import actions, signals
+from incidents import actions, readers, signals
 from incidents.alerts.drafts import Draft
 from incidents.alerts.models import Alert
 from incidents.alerts.placing import Place
@@ -24,6 +24,25 @@ def _why_apart(place: Place) -> str:
     return (
         f"The alert names the service {place.unknown_service}, which {fate}." if place.unknown_service else ""
     )
+
+
+def stays_in(incident: Incident, draft: Draft, *, is_flapping: bool, actor: str) -> bool:
+    """Whether an alert that fires again stays in its last incident, wherever its labels would put it.
+
+    It does if a person corrected that incident's service. A flapping alert also reopens its incident.
+    """
+    place = draft.place
+    if not readers.may_hold(incident.service, place.service):
+        return False
+    if incident.is_open or not is_flapping:
+        return incident.is_open and incident.corrected
+    if Incident.objects.filter(
+        service=place.service, alert_group=place.group, status__in=UNRESOLVED
+    ).exists():
+        return False
+    actions.change(incident.merged_into or incident, {"status": Incident.Status.OPEN}, actor=actor)
+    incident.refresh_from_db()
+    return True
 
 
 def incident_for(draft: Draft, *, actor: str) -> Incident:
@@ -54,25 +73,35 @@ def escalate(incident: Incident, severity: str, *, actor: str) -> None:
     if incident.is_open and severity < incident.severity:
         worst = incident.alerts.aggregate(worst=Min("severity"))["worst"]
         if worst is None or severity < worst:
-            actions.change(incident, {"severity": severity}, actor=actor)
+            incident.refresh_from_db()  # an incident merged into it may have raised it already
+            for one in filter(None, [incident, incident.merged_into]):
+                if severity < one.severity:
+                    actions.change(one, {"severity": severity}, actor=actor)
 
 
 def _state(incident: Incident) -> str:
-    if incident.unsent_alerts or incident.alerts.filter(status=Alert.Status.FIRING).exists():
+    together = incident.with_merged()
+    alerts = Alert.objects.filter(incident__in=together)
+    if any(one.unsent_alerts for one in together) or alerts.filter(status=Alert.Status.FIRING).exists():
         return Incident.AlertState.FIRING
-    if incident.alerts.filter(status=Alert.Status.SILENCED).exists():
+    if alerts.filter(status=Alert.Status.SILENCED).exists():
         return Incident.AlertState.SILENCED
     unrecovered = Q(status=Alert.Status.VANISHED, latest=True) | Q(status=Alert.Status.MOVED)
-    if incident.alerts.filter(unrecovered).exists():
+    if alerts.filter(unrecovered).exists():
         return Incident.AlertState.VANISHED
-    return Incident.AlertState.CLEARED
+    return Incident.AlertState.CLEARED if alerts.exists() else ""
 
 
 def review(incident: Incident, *, actor: str, has_new: bool = False) -> None:
-    """After its alerts changed. The audit log gets the incident's transitions, and no single alert."""
+    """After its alerts changed. The audit log gets the incident's transitions, and no single alert.
+
+    While it is flapping, the log gets none. `flapping.settle` records where they ended.
+    """
+    # The review of an incident merged into it may have changed these.
+    incident.refresh_from_db(fields=["alert_state", "flapping_until"])
     before, incident.alert_state = incident.alert_state, _state(incident)
     incident.save(update_fields=["alert_state", "unsent_alerts"])
-    if incident.alert_state != before:
+    if incident.alert_state not in (before, "") and not incident.flapping_until:
         record(
             f"incident.alerts_{incident.alert_state}",
             actor=actor,
@@ -83,3 +112,5 @@ def review(incident: Incident, *, actor: str, has_new: bool = False) -> None:
     if has_new or incident.alert_state != before:
         signals.alerts_changed.send(Incident, incident=incident)
     live.announce(incident.topic)
+    if incident.merged_into_id:
+        review(Incident.objects.get(pk=incident.merged_into_id), actor=actor, has_new=has_new)

@@ -11,7 +11,7 @@ from accounts.models import Token
 from audit.recording import audited
 from core.web import live
 from incidents import signals
-from incidents.alerts import grouping, repeats, watchdogs
+from incidents.alerts import flapping, grouping, repeats, watchdogs
 from incidents.alerts.drafts import Draft, Drafter
 from incidents.alerts.models import Alert, AlertPost
 from incidents.alerts.news import News, news_of
@@ -41,6 +41,7 @@ class _Chunk:
         self.open: dict[Place, Incident] = {}
         self.new: list[Alert] = []
         self.changed: set[Alert] = set()
+        self.flapping: dict[int, Alert] = {}  # by incident
         self.reported: dict[tuple[str, str], Alert] = {}  # the latest of each alert that this chunk reports
         self.critical = any(
             alert.severity == "SEV1" for alert in [*known, *(draft.alert for draft in drafts)]
@@ -103,12 +104,26 @@ class _Chunk:
             if last.status != Alert.Status.RESOLVED:
                 alert.incident_id = last.incident_id  # so that how this one ends still counts there
             last.status = SUPERSEDED.get(last.status, last.status)
-            self._add(draft)
+            self._add_again(draft, last)
 
-    def _add(self, draft: Draft) -> None:
+    def _add_again(self, draft: Draft, last: Alert) -> None:
+        alert, before = draft.alert, self.incidents.get(last.incident_id)
+        is_soon = flapping.follows_closely(alert, last)
+        stays = (
+            before
+            and alert.status == Alert.Status.FIRING
+            and grouping.stays_in(before, draft, is_flapping=is_soon and last.flapping, actor=self.actor)
+        )
+        self._add(draft, before if stays else None)
+        if is_soon and alert.incident_id and alert.incident_id == last.incident_id:
+            alert.streak = last.streak + 1
+            if alert.flapping:
+                self.flapping[alert.incident_id] = alert
+
+    def _add(self, draft: Draft, incident: Incident | None = None) -> None:
         alert = draft.alert
         if alert.status == Alert.Status.FIRING:
-            alert.incident_id = self._incident_for(draft).number
+            alert.incident_id = (incident or self._incident_for(draft)).number
         self.latest[alert.key][alert.scope] = self.reported[alert.key, alert.scope] = alert
         self.new.append(alert)
 
@@ -138,6 +153,8 @@ class _Chunk:
             incident = self.incidents[number]
             if left_out:
                 incident.unsent_alerts[group] = left_out
+            if number in self.flapping:
+                flapping.mark(incident, self.flapping[number], actor=self.actor)
             grouping.review(incident, actor=self.actor, has_new=number in with_new)
 
 

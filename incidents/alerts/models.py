@@ -3,6 +3,8 @@ from django.db.models import Q
 
 from incidents.models import MAX_TITLE, Incident, Posted
 
+FLAPPING_FIRINGS = 4
+
 
 class Alert(models.Model):
     """One firing of an alert, from its start to its end. Firing again makes another row."""
@@ -33,6 +35,9 @@ class Alert(models.Model):
     as_of = models.DateTimeField(null=True)  # the time of the last event, by the sender's clock
     # When its monitor should have repeated it. None if that monitor never repeats, or has told of its end.
     due_at = models.DateTimeField(null=True)
+    streak = models.PositiveIntegerField(
+        default=1
+    )  # firings in a row in one incident, each soon after the last
 
     class Meta:
         indexes = [
@@ -52,6 +57,10 @@ class Alert(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def flapping(self) -> bool:
+        return self.streak >= FLAPPING_FIRINGS
 
     @property
     def is_unheard(self) -> bool:

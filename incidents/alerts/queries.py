@@ -10,7 +10,7 @@ from django.db.models.functions import RowNumber
 
 from accounts.models import User
 from incidents import queries
-from incidents.alerts.models import Alert
+from incidents.alerts.models import Alert, AlertPost
 from incidents.models import Incident
 
 MAX_SHOWN = 100  # on a page, and for each incident in a list
@@ -37,31 +37,56 @@ class Kind:
     example: Alert
 
 
-def counts(incidents: Sequence[Incident]) -> defaultdict[int, dict[str, int]]:
-    """By incident, then by status."""
-    found: defaultdict[int, dict[str, int]] = defaultdict(lambda: dict.fromkeys(Alert.Status.values, 0))
-    rows = Alert.objects.filter(incident__in=incidents).values_list("incident", "status")
-    for number, status, count in rows.annotate(Count("id")):
-        found[number][status] = count
+def alerts_of(incident: Incident) -> QuerySet[Alert]:
+    """Its own, and those of the incidents merged into it."""
+    return Alert.objects.filter(incident__in=incident.with_merged())
+
+
+def _shown_in(incidents: Sequence[Incident]) -> dict[int, list[int]]:
+    """For each incident whose alerts these show, the ones that show them."""
+    found = {incident.number: [incident.number] for incident in incidents}
+    for number, into in Incident.objects.filter(merged_into__in=incidents).values_list(
+        "number", "merged_into"
+    ):
+        found.setdefault(number, []).append(into)
     return found
 
 
+def _counts(shown_in: dict[int, list[int]]) -> defaultdict[int, dict[str, int]]:
+    """By incident, then by status."""
+    found: defaultdict[int, dict[str, int]] = defaultdict(lambda: dict.fromkeys(Alert.Status.values, 0))
+    rows = Alert.objects.filter(incident__in=shown_in).values_list("incident", "status")
+    for number, status, count in rows.annotate(Count("id")):
+        for shower in shown_in[number]:
+            found[shower][status] += count
+    return found
+
+
+def counts(incident: Incident) -> dict[str, int]:
+    return _counts(_shown_in([incident]))[incident.number]
+
+
 def shown(incidents: Sequence[Incident], limit: int = MAX_SHOWN) -> dict[int, Shown]:
-    """In two queries, however many incidents there are."""
-    counted = counts(incidents)
+    """In three queries, however many incidents there are."""
+    shown_in = _shown_in(incidents)
+    counted = _counts(shown_in)
     found = {incident.number: Shown(counts=counted[incident.number]) for incident in incidents}
     order = [F("status").asc(), F("id").desc()]
     place = Window(RowNumber(), partition_by="incident", order_by=order)
-    first = Alert.objects.filter(incident__in=incidents).annotate(place=place).filter(place__lte=limit)
+    first = Alert.objects.filter(incident__in=shown_in).annotate(place=place).filter(place__lte=limit)
     for alert in Alert.objects.filter(pk__in=first.values("pk")).order_by(*order):
-        found[alert.incident_id or 0].alerts.append(alert)
+        for shower in shown_in[alert.incident_id or 0]:
+            if len(found[shower].alerts) < limit:
+                found[shower].alerts.append(alert)
     return found
 
 
 def kinds(incident: Incident) -> list[Kind]:
     """The first MAX_KINDS: firing ones, then by when they began."""
-    rows = incident.alerts.values("name", "status").annotate(
-        n=Count("id"), id_=Min("id"), at=Min("started_at")
+    rows = (
+        alerts_of(incident)
+        .values("name", "status")
+        .annotate(n=Count("id"), id_=Min("id"), at=Min("started_at"))
     )
     top = list(rows.order_by("status", "at", "id_").values_list("n", "id_", "at")[:MAX_KINDS])
     examples = Alert.objects.in_bulk([id_ for _, id_, _ in top])
@@ -70,4 +95,4 @@ def kinds(incident: Incident) -> list[Kind]:
 
 def posters(incident: Incident) -> QuerySet[User]:
     """Those who added, changed or ended any of its alerts, and those who had just minted the token used."""
-    return queries.posters(incident.alert_posts.all())
+    return queries.posters(AlertPost.objects.filter(incident__in=incident.with_merged()))

@@ -26,6 +26,7 @@ class AlertRecord(BaseModel, from_attributes=True):
     url: str
     started_at: Time
     ended_at: Time | None
+    flapping: bool
 
 
 class AlertKind(BaseModel):
@@ -55,6 +56,7 @@ class AlertKind(BaseModel):
 class _WithAlerts(IncidentRecord):
     follows: str | None  # the last incident that the same alert belonged to
     alert_state: str | None
+    flapping: bool
     alert_counts: dict[str, int]
     alerts_truncated: bool
 
@@ -72,6 +74,7 @@ def _common(incident: Incident, counts: dict[str, int], listed: int) -> dict[str
         **dict(IncidentRecord.of(incident)),
         "follows": incident_id(incident.follows_id) if incident.follows_id else None,
         "alert_state": incident.alert_state or None,
+        "flapping": bool(incident.flapping_until),
         "alert_counts": counts,
         "alerts_truncated": listed < sum(counts.values()) + incident.unsent_count,
     }
@@ -79,7 +82,7 @@ def _common(incident: Incident, counts: dict[str, int], listed: int) -> dict[str
 
 def digest(incident: Incident) -> IncidentDigest:
     kinds = [AlertKind.from_kind(kind) for kind in queries.kinds(incident)]
-    counts = queries.counts([incident])[incident.number]
+    counts = queries.counts(incident)
     return IncidentDigest(**_common(incident, counts, sum(kind.count for kind in kinds)), alerts=kinds)
 
 

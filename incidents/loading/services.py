@@ -16,6 +16,7 @@ from core.web import live
 from incidents.loading import defaults, renaming
 from incidents.loading.common import Options, Report, applying, check_each, notes_on
 from incidents.models import MAX_SLUG, MAX_SUMMARY, SERVICE_NAME, Service
+from incidents.response import merging
 from incidents.service_settings import ApprovalRules, ServiceSettings
 from integrations.files.documents import Block
 from integrations.files.rows import Layout, Row, fold
@@ -83,6 +84,9 @@ def load(path: Path, options: Options) -> Report:
         Service.objects.filter(name__in=entries).update(source=storable(str(path.absolute())))
         if report.changes:
             live.announce("services")
+        if separated := merging.separate_restricted(actor=options.actor):
+            names = listing(map(str, separated))
+            report.notes.append(f"Unmerged, since a service is now restricted to other people: {names}.")
     if kept:
         report.notes.append(f"Not in this file, and left alone: {listing(kept)}.")
     return report

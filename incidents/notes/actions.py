@@ -35,5 +35,5 @@ def add_note(incident: Incident, *, user: User, text: str, by_agent: bool = Fals
             text=mask_personal(note.text),
             by_agent=by_agent,
         )
-        live.announce(incident.topic)
+        live.announce(*{incident.topic, (incident.merged_into or incident).topic})
     return note

@@ -50,4 +50,6 @@ def api(request: Request, id_: str) -> Response:
     if request.method == "POST":
         note = actions.add_note(incident, user=user, text=body(request, NewNote).text)
         return Response(_record(note), status=201)
-    return list_response(request, queries.notes(user).filter(incident=incident), _record, "-id")
+    return list_response(
+        request, queries.notes(user).filter(incident__in=incident.with_merged()), _record, "-id"
+    )

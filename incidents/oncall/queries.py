@@ -1,6 +1,8 @@
 """Who is on call, as one person may see it."""
 
+import re
 from datetime import datetime
+from itertools import groupby
 from typing import Self
 
 from django.db.models import F, Max, Q, QuerySet, Window
@@ -15,6 +17,8 @@ from incidents.oncall.models import Shift
 from incidents.records import Time
 
 MAX_SHIFTS = 50
+# A role that none of these matches comes after them.
+ROLE_ORDER = [r"^$|^on[- ]?call$|primary|first|main|(?<!\d)1(?!\d)", r"second|back-?up|(?<!\d)2(?!\d)"]
 
 
 class ShiftRecord(BaseModel):
@@ -63,6 +67,24 @@ def schedule(user: User, *, service: str | None = None, at: datetime | None = No
 def covering(service: Service | None) -> Schedule:
     """For a service that the reader has been shown. With none, only the shifts that cover everything."""
     return _schedule(_covering(service), service, timezone.now())
+
+
+def _rank(shift: ShiftRecord) -> tuple[bool, bool, int]:
+    matches = (place for place, words in enumerate(ROLE_ORDER) if re.search(words, shift.role or "", re.I))
+    return not shift.service, not (shift.service or shift.team), next(matches, len(ROLE_ORDER))
+
+
+def to_page(service: Service | None) -> tuple[list[ShiftRecord], list[ShiftRecord]]:
+    """Who is paged first, and who next: another person on call now, or else the one whose shift follows."""
+    found = covering(service)
+    now, later = (
+        [list(same) for _, same in groupby(sorted(shifts, key=_rank), _rank)]
+        for shifts in (found.now, found.next)
+    )
+    first = now[0] if now else []
+    paged = {shift.person for shift in first}
+    others = ([shift for shift in group if shift.person not in paged] for group in now + later)
+    return first, next(filter(None, others), [])
 
 
 def _schedule(shifts: QuerySet[Shift], service: Service | None, at: datetime) -> Schedule:

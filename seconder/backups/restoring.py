@@ -23,6 +23,7 @@ from audit.signing import folder
 from core.commands import RESTORE_MARK
 from core.errors import Refusal
 from core.text import shorten
+from incidents.models import Incident
 from notifications.models import Notification
 from seconder.backups import tables
 from seconder.backups.layout import MANIFEST, TRANSIENT_TABLES, Manifest
@@ -82,6 +83,7 @@ def _end_unfinished(*, actor: str) -> tuple[int, int]:
     # A rehearsed restore must page nobody.
     Watch.objects.exclude(state=Watch.State.DONE).delete()
     Notification.objects.exclude(state=Notification.State.DONE).delete()
+    Incident.objects.exclude(escalate_at=None).update(escalate_at=None)
     return len(pending), len(unfinished)
 
 

@@ -124,7 +124,8 @@ def test_an_answer_is_checked_and_its_note_reaches_the_timeline(stack, erin):
     page.set_viewport_size(PHONE)
     erin.inspect("timeline-phone")
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download a postmortem draft").click()
+        page.get_by_role("link", name="Postmortem", exact=True).click()
+        page.get_by_role("link", name="Download").click()
     assert "Typed meanwhile" in download.value.path().read_text()
 
 

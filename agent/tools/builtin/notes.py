@@ -57,7 +57,8 @@ def save_incident_note(
 def recall_incident_context(ctx: Context, incident_id: Name) -> Recalled:
     """An incident's notes, newest first."""
     incident = queries.incident(ctx.viewer, incident_id)
-    found = [NoteRecord.of(note) for note in notes(ctx.viewer).filter(incident=incident)[: MAX_NOTES + 1]]
+    theirs = notes(ctx.viewer).filter(incident__in=incident.with_merged())
+    found = [NoteRecord.of(note) for note in theirs[: MAX_NOTES + 1]]
     recalled = Recalled(incident=incident.id, notes=found[:MAX_NOTES], truncated=len(found) > MAX_NOTES)
     if earlier := queries.incidents(ctx.viewer).filter(recurrences=incident).first():
         recalled.follows = earlier.id

@@ -33,7 +33,8 @@ def _describe(channel: Channel) -> str:
     service = delivery.service_of(channel).service_name
     if unknown := [team for team in channel.teams if not Team.objects.filter(name__iexact=team).exists()]:
         raise IntegrationError(f"It names teams that do not exist: {listing(unknown)}.")
-    return f"{service}, for {', '.join(channel.teams) or 'every team'}: {listing(channel.events)}"
+    whom = ", ".join([*channel.teams, *channel.people]) or "every team"
+    return f"{service}, for {whom}: {listing(channel.events)}"
 
 
 def _test(channel: Channel) -> str:

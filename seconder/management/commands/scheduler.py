@@ -16,7 +16,8 @@ from core.jobs import heartbeats, work
 from core.jobs.periodic import repeat
 from core.web import live
 from incidents import health
-from incidents.alerts import repeats, silences, watchdogs
+from incidents.alerts import flapping, health_checks, repeats, silences, watchdogs
+from incidents.response import escalation
 from seconder.runtime import background
 
 
@@ -30,6 +31,9 @@ def periodic_tasks() -> list[tuple[Callable[[], object], float]]:
         (execution.cancel_unstartable, 5),
         (investigations.start_waiting, 1),
         (health.Checks(settings.HEALTH_INTERVAL_S).start_due, min(settings.HEALTH_INTERVAL_S / 2, 1)),
+        (health_checks.end_unchecked, 30),
+        (escalation.escalate_due, 1),
+        (flapping.settle, 10),
         (silences.expire_unheard, 5),
         (silences.Poll().run, silences.POLL_EVERY_S),
         (watchdogs.announce_quiet, 5),
