@@ -4,7 +4,8 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, F, Min, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Case, Exists, F, Min, OuterRef, Prefetch, Q, QuerySet, When, Window
+from django.db.models.functions import RowNumber
 from django_filters import CharFilter, FilterSet
 
 from accounts.models import Role, User
@@ -79,6 +80,17 @@ def open_incidents(user: User) -> QuerySet[Incident]:
 def ongoing(user: User) -> QuerySet[Incident]:
     """The open incidents that are not merged into another: those that people work on."""
     return open_incidents(user).filter(merged_into=None)
+
+
+def by_whose(user: User, most: int) -> dict[str, list[Incident]]:
+    """The worst ongoing incidents: up to `most` of this person's, of nobody's and of other people's."""
+    whose = Case(When(assignee=user, then=0), When(assignee=None, then=1), default=2)
+    place = Window(RowNumber(), partition_by=whose, order_by=["severity", "-number"])
+    first = ongoing(user).annotate(place=place).filter(place__lte=most).values("pk")
+    groups: dict[str, list[Incident]] = {"Mine": [], "Nobody's": [], "With others": []}
+    for one in ongoing(user).filter(pk__in=first):
+        groups["Mine" if one.assignee == user else "With others" if one.assignee else "Nobody's"].append(one)
+    return {name: rows for name, rows in groups.items() if rows}
 
 
 def incident(user: User, id_: str) -> Incident:

@@ -17,13 +17,7 @@ PROPOSALS_SHOWN = 3
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    ongoing = queries.ongoing(user)
-    groups = {
-        "Mine": ongoing.filter(assignee=user),
-        "Nobody's": ongoing.filter(assignee=None),
-        "With others": ongoing.exclude(assignee=None).exclude(assignee=user),
-    }
-    shown = {name: rows for name, group in groups.items() if (rows := list(group[:INCIDENTS_SHOWN]))}
+    shown = queries.by_whose(user, INCIDENTS_SHOWN)
     context = {
         "overview": overview.build(user),
         "incidents": shown,

@@ -91,7 +91,10 @@ class ResolveIncident(LocalOperation):
         return []
 
     def services(self, step: Step) -> list[Service]:
-        return _incident(step).services()
+        """Those of merged incidents too. A later merge makes the proposal stale, so its facts have them all."""
+        own = super().services(step)
+        others = set(step.facts.get("services", [])) - {service.name for service in own}
+        return [*own, *Service.objects.filter(name__in=others)] if others else own
 
     def state(self, step: Step) -> Json:
         return {"status": _incident(step).status}

@@ -77,9 +77,9 @@ def test_a_double_tap_opens_one_incident(engineer):
 def test_a_change_with_no_known_field_is_refused(engineer):
     factories.incident()
     api, url = factories.api(engineer), "/api/v1/incidents/INC-001/"
-    answer = api.patch(url, {"state": "investigating", "service": "web"})
+    answer = api.patch(url, {"state": "investigating", "team": "web"})
     assert (answer.status_code, answer.json()["code"]) == (400, "invalid")
-    assert "There is no field 'state', 'service'. Fields: title, severity, status" in answer.json()["detail"]
+    assert "There is no field 'state', 'team'. Fields: title, severity, status" in answer.json()["detail"]
     assert api.patch(url, {}).status_code == 200
     assert api.patch(url, api.get(url).json() | {"title": "New"}).json()["title"] == "New"
 
