@@ -60,6 +60,7 @@ def demo(tmp_path_factory):
     need("prometheus-alertmanager", "alertmanager")
     port, folder = free_port(), tmp_path_factory.mktemp
     env = {"AGENT_AUTO_INVESTIGATE": "true", "PROMETHEUS_URL": f"http://127.0.0.1:{port}"}
+    env["SECONDER_RESOLVE_AFTER_S"] = "0"
     with ExitStack() as started:
         demo = started.enter_context(running_demo(env=env))
         alertmanager = started.enter_context(alertmanager_for(demo, folder("alertmanager")))
@@ -81,9 +82,9 @@ def test_a_fault_opens_an_investigated_incident_and_its_cure_proposes_resolving(
     # Not `demo break`, which would open the incident itself.
     faults.FAULTS["bad-config"].inflict(faults.Shop(demo.folder))
     [incident] = eventually(
-        lambda: listed("incidents/", service="payments", status="open"), "the incident", 120
+        lambda: listed("incidents/", service="payments", status="open", severity="SEV1"), "the incident", 120
     )
-    assert (incident["title"], incident["severity"]) == ("ServiceDown: payments is down", "SEV1")
+    assert incident["title"].endswith(": payments is down")  # the health check may have opened it first
     assert incident["runbook"] == "payments-failing"
 
     [conversation] = listed("conversations/", incident=incident["id"], shared=True)
@@ -99,7 +100,7 @@ def test_a_fault_opens_an_investigated_incident_and_its_cure_proposes_resolving(
         for name, visitor in (("alerted", desk), ("alerted-phone", phone)):
             page = visitor.sign_in("oncall", demo.passwords["oncall"], at=f"/incidents/{incident['id']}/")
             expect(page.get_by_role("link", name="See what it read")).to_be_visible()
-            page.locator(".alerts summary").click()
+            page.locator(".alerts summary", has_text="ServiceDown").click()
             visitor.inspect(name)
 
         demo.run("demo", "mend", check=True)
@@ -108,7 +109,7 @@ def test_a_fault_opens_an_investigated_incident_and_its_cure_proposes_resolving(
         eventually(lambda: listed("proposals/", arguments=arguments, status="pending"), "the proposal")
 
     [after] = listed("incidents/", service="payments", status="open")
-    assert [alert["status"] for alert in after["alerts"]] == ["resolved"]
+    assert {alert["status"] for alert in after["alerts"]} == {"resolved"}
     assert listed("proposals/", status="succeeded") == []
     metrics = api.post("tools/query_metrics/", json={"query": 'shop_down{service="payments"}', "since": "1m"})
     assert metrics.json()["result"]["metrics"][0]["series"][0]["labels"]["service"] == "payments"
