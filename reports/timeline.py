@@ -40,7 +40,7 @@ _RESPONSE = {
     "incident.released": "{unmerged} was unmerged from it",
     "incident.flapping": "{alert} is flapping",
     "incident.settled": "Its alerts stopped flapping",
-    "incident.resolved": "Resolved without a second person",
+    "incident.resolved": "Gave the reason for resolving it alone",
 }
 _TO_NOTHING = {"incident.assigned": "Left to nobody", "incident.moved": "Moved to no service"}
 

@@ -316,7 +316,7 @@ def test_whoever_posted_the_alert_is_a_requester_and_stays_held_back_afresh(
 def test_so_is_whoever_minted_the_token_within_a_day(
     action, hours, expected, mal, target, workers, settings, monkeypatch
 ):
-    settings.AGENT_AUTO_INVESTIGATE = action == "restart_service"
+    settings.AGENT_AUTO_INVESTIGATE, settings.RESOLVE_AFTER_S = action == "restart_service", 0
     monitor = Monitor()
     monitor.token = tokens.issue(factories.user("other", "sender"), actor="mal")
     Clock(monkeypatch).advance(hours * 3600)
