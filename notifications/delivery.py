@@ -66,16 +66,21 @@ def send_test(channel: Channel, *, actor: str) -> None:
 
 
 def _body(service: NotifyBase, message: Message) -> tuple[str, NotifyFormat]:
-    """The link comes before anyone's words."""
-    link, lines = f"{settings.SECONDER_URL or DEFAULT_ADDRESS}{message.path}", message.lines
+    """The links come before anyone's words."""
+    address, lines = settings.SECONDER_URL or DEFAULT_ADDRESS, message.lines
     if str(service.service_name) not in _MENTIONLESS:
         lines = [_MENTION.sub("\\1\u200b", line) for line in lines]
     if service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN:
         # Left to Apprise, the link would be escaped with the rest, and be a link no more.
-        paragraphs = [f"[Open in Seconder](<{link}>)", *map(text_to_markdown, lines)]
+        links = [("Open in Seconder", message.path), *message.more]
+        paragraphs = [
+            *(f"[{label}](<{address}{path}>)" for label, path in links),
+            *map(text_to_markdown, lines),
+        ]
         return "\n\n".join(paragraphs), NotifyFormat.MARKDOWN
     # Declared as text, it is escaped by Apprise for a service that reads HTML or Slack's markup.
-    return "\n".join([link, *lines]), NotifyFormat.TEXT
+    more = (f"{label}: {address}{path}" for label, path in message.more)
+    return "\n".join([f"{address}{message.path}", *more, *lines]), NotifyFormat.TEXT
 
 
 def _without_address(text: str, channel: Channel) -> str:

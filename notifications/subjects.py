@@ -22,6 +22,7 @@ class Message:
     path: str  # of the page that it links to
     lines: list[str]
     tone: Tone = "info"
+    more: Sequence[tuple[str, str]] = ()  # further links, each a label of ours and a path
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Subject(ABC):
         """What files the audit entry of a failed delivery under this subject."""
 
 
-registry: dict[str, type[Subject]] = {}  # by the lower-case name of the subject's model
+registry: dict[str, type[Subject]] = {}  # by its model's lower-case name, or the `subject` given to `queue`
 
 
 def for_row(notification: Notification) -> Subject:
@@ -72,11 +73,14 @@ def has_channels() -> bool:
     return bool(settings.NOTIFY_FILE or settings.NOTIFY_URLS)
 
 
-def queue(kind: str, about: Model, *, status: str = "", after_s: float = 0) -> None:
+def queue(kind: str, about: Model, *, status: str = "", after_s: float = 0, subject: str = "") -> None:
     """In the transaction of its cause. Reads no file and calls nobody, so it cannot fail or delay that."""
     if not has_channels():
         return
     job = Notification(
-        kind=kind, subject_type=str(about._meta.model_name), subject_id=about.pk, subject_status=status
+        kind=kind,
+        subject_type=subject or str(about._meta.model_name),
+        subject_id=about.pk,
+        subject_status=status,
     )
     work.enqueue(job, after_s=after_s)

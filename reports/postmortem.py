@@ -6,6 +6,7 @@ from accounts.models import User
 from core.templatetags.ui import duration
 from core.text import shorten
 from core.web.markdown import code_block, escape, escape_lines
+from diagnosis.findings import queries as findings
 from incidents.models import Incident
 from incidents.response import afterwards
 from incidents.runbooks import queries as runbooks
@@ -66,6 +67,13 @@ def _follow_ups(user: User, incident: Incident) -> str:
     return "\n".join(items) or "- [ ] *An action, its owner and a date.*"
 
 
+def _cause(incident: Incident) -> list[str]:
+    if recorded := findings.recorded_cause(incident):
+        return [f"**Recorded by {escape(str(recorded.author))}:** {escape_lines(str(recorded))}"]
+    finding = findings.at_its_worst(incident)
+    return [f"**Found by Seconder, not confirmed by a person:** {escape(str(finding))}"] if finding else []
+
+
 def _findings(timeline: Timeline) -> list[str]:
     """The first and the last. As code, since a model's Markdown could make another viewer fetch an image."""
     found = timeline.of_kind("finding")
@@ -102,6 +110,7 @@ def draft(user: User, incident: Incident) -> str:
         "## Impact",
         "*Who was affected, how badly, and for how long.*",
         "## Cause",
+        *_cause(incident),
         "*What caused it, and what allowed that.*",
         *_findings(timeline),
         "## Changes around that time",

@@ -6,6 +6,7 @@ from accounts.models import User
 from approvals.models import RAN, Status
 from core.templatetags.ui import duration, words
 from core.text import shorten
+from diagnosis.findings import queries as findings
 from incidents import queries, readers
 from incidents.models import Incident
 from incidents.response.models import MAX_UPDATE
@@ -28,6 +29,10 @@ def _state(incident: Incident) -> str:
 def draft(user: User, incident: Incident) -> str:
     lines = [f"{incident.id} ({incident.severity}): {incident.title}", _state(incident)]
     lines += [f"{service} is {service.condition}." for service in incident.services()[:MAX_SERVICES]]
+    if recorded := findings.recorded_cause(incident):
+        lines.append(f"The cause: {recorded}")
+    elif (finding := findings.at_its_worst(incident)) and not finding.thin and finding.service:
+        lines.append(f"The likely cause is in {finding.service}.")
     if incident.is_open and incident.alert_state == Incident.AlertState.CLEARED:
         lines.append("Its alerts have cleared.")
     actions = proposals_about(user, incident).filter(status__in=[*RAN, Status.PENDING])

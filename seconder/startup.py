@@ -14,6 +14,7 @@ from agent.skills import library
 from agent.tools import folder, registry
 from approvals import hooks, notifying
 from approvals.operations import runbook_plans
+from diagnosis.findings import notifying as findings
 from diagnosis.findings.actions import finding_made
 from incidents.changes.models import Change
 from incidents.loading import runbooks
@@ -36,6 +37,7 @@ def run() -> None:
     subjects.registry["proposal"] = notifying.ProposalSubject
     subjects.registry["incident"] = IncidentSubject
     subjects.registry["update"] = UpdateSubject
+    subjects.registry[findings.SUBJECT] = findings.FindingSubject
     hooks.proposal_changed.connect(turns.on_proposal)
     incident_opened.connect(investigations.on_incident)
     delivery_stored.connect(investigations.on_delivery)
@@ -45,6 +47,7 @@ def run() -> None:
     post_save.connect(refreshing.on_change, sender=Change)
     hooks.proposal_changed.connect(refreshing.on_proposal)
     finding_made.connect(investigations.on_finding)
+    finding_made.connect(findings.on_finding)
 
 
 def add_the_operators_tools() -> None:

@@ -52,6 +52,8 @@ def _again(incident: Incident, prompted_by: str) -> None:
 
 
 def on_alerts(incident: Incident, **signal: Any) -> None:
+    if incident.flapping_until:  # each turn would bring a finding, and each finding a proposal
+        return
     _again(
         incident,
         "a new alert" if incident.alert_state == Incident.AlertState.FIRING else "its alerts had cleared",

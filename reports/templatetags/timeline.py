@@ -4,7 +4,9 @@ from django import template
 
 from accounts.models import User
 from approvals.models import Status
+from diagnosis.findings.queries import with_the_same_cause
 from incidents.models import Incident
+from incidents.response import merging
 from reports.health_chart import WIDTH, chart
 from reports.timeline import proposals_about, timeline
 
@@ -31,3 +33,16 @@ def waiting_proposals(user: User, incident: Incident) -> list[Any]:
     return list(
         proposals_about(user, incident).filter(status__in=[Status.PENDING, Status.UNKNOWN])[:WAITING_SHOWN]
     )
+
+
+@register.inclusion_tag("incidents/parts/same_cause.html")
+def same_cause(user: User, incident: Incident) -> dict[str, Any]:
+    """Offers to merge those with one likely cause into the cause's own incident, or else into the oldest."""
+    same = [one.pk for one in with_the_same_cause(user, incident)]
+    others = list(merging.candidates(user, incident).filter(pk__in=same))
+    if not others:
+        return {}
+    cause = incident.findings.all()[0].service
+    into = min([incident, *others], key=lambda one: (one.service != cause, one.number))
+    offers = [(one, one) for one in others[:WAITING_SHOWN]] if into == incident else [(into, incident)]
+    return {"user": user, "cause": cause, "into": into, "offers": offers}

@@ -99,6 +99,7 @@ def test_a_round_trip_keeps_everything_and_ends_what_was_open(backup, tmp_path, 
     assert changed <= {
         "approvals_proposal",
         "approvals_execution",
+        "approvals_watch",
         "notifications_notification",
         "incidents_service",
     }
