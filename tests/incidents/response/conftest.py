@@ -4,6 +4,7 @@ import pytest
 import yaml
 from django.utils import timezone
 
+from approvals import transitions
 from core.jobs import heartbeats, work
 from incidents.alerts import flapping
 from incidents.oncall.models import Shift
@@ -87,6 +88,7 @@ def wait(workers, clock):
         workers.drain()
         clock.advance(seconds)
         heartbeats.beat("agent")
+        transitions.end_stale()
         escalation.escalate_due()
         flapping.settle()
         work.sweep()
