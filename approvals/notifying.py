@@ -9,6 +9,7 @@ from approvals import history, queries, rules
 from approvals.models import Effect, Proposal, Status, Watch
 from approvals.review.evidence import cautions_in
 from audit import rationales
+from incidents.alerts import flapping
 from integrations.excerpts import one_line
 from notifications.subjects import Audience, Message, Subject, Tone, queue
 
@@ -39,21 +40,45 @@ _EFFECTS: dict[str, tuple[str, Tone]] = {
 }
 
 
-def is_routine(proposal: Proposal) -> bool:
-    """The agent's own proposal to resolve an incident, which no person has joined. Nobody is notified of it."""
-    people = proposal.requesters.filter(user__is_system=False, prompted=False)
-    return proposal.action == "resolve_incident" and not people.exists()
+def is_automatic(proposal: Proposal) -> bool:
+    """The agent made it unasked, and no person has joined it."""
+    return not proposal.requesters.filter(user__is_system=False, prompted=False).exists()
+
+
+def _is_routine(proposal: Proposal) -> bool:
+    return proposal.action == "resolve_incident" and is_automatic(proposal)
+
+
+def _is_repeat(proposal: Proposal) -> bool:
+    """The same request went stale a short while ago, as it does at each turn of a flapping service."""
+    same = Proposal.objects.filter(
+        service=proposal.service_id, request_key=proposal.request_key, status=Status.STALE
+    )
+    return same.filter(ended_at__gt=proposal.created_at - flapping.WINDOW).exists()
 
 
 def tell(kind: str, proposal: Proposal) -> None:
-    if kind == BREAK_GLASS or not is_routine(proposal):
+    """Nobody hears of an automatic proposal to resolve, nor that an unsigned automatic one went stale."""
+    lapsed = proposal.status == Status.STALE and is_automatic(proposal) and not proposal.decisions.exists()
+    if kind == BREAK_GLASS or not (lapsed or _is_routine(proposal)):
         queue(kind, proposal, status=proposal.status)
 
 
+def on_first_person(proposal: Proposal) -> None:
+    """Someone has joined an automatic proposal, so what was held back is sent."""
+    if proposal.action == "resolve_incident":
+        ask_for_signature(proposal)
+    elif _is_repeat(proposal):
+        tell(PROPOSAL, proposal)
+
+
 def ask_for_signature(proposal: Proposal) -> None:
-    if is_routine(proposal):
+    """An automatic repeat is announced only by its reminder, once it has lasted that long."""
+    if _is_routine(proposal):
         return
-    tell(PROPOSAL, proposal)
+    reminds = 0 < settings.REMIND_AFTER_S < settings.PROPOSAL_TTL_S
+    if not (reminds and is_automatic(proposal) and _is_repeat(proposal)):
+        tell(PROPOSAL, proposal)
     for kind, after_s in ((REMINDER, settings.REMIND_AFTER_S), (ESCALATION, settings.ESCALATE_AFTER_S)):
         if 0 < after_s < settings.PROPOSAL_TTL_S:
             queue(kind, proposal, after_s=after_s)

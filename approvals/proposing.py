@@ -222,11 +222,11 @@ def _join(proposal: Proposal, user: User, reason: str, origin: Origin) -> None:
         )
     if user.is_system:  # its request keeps no proposal alive, so steering it gains nothing
         origin = replace(origin, steerers=[])
-    was_routine = notifying.is_routine(proposal)
+    was_automatic = notifying.is_automatic(proposal)
     details = _request(proposal, user, origin, reason=reason, author=origin.author)
     history.note("proposal.joined", proposal, actor=user.username, **details)
-    if was_routine:
-        notifying.ask_for_signature(proposal)
+    if was_automatic and not user.is_system:
+        notifying.on_first_person(proposal)
 
 
 def confirm(pk: int, *, user: User) -> Proposal:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from accounts.actions import system_user
 from approvals.models import Proposal
 from audit.models import Entry
 from diagnosis.findings import actions
@@ -9,6 +10,7 @@ from incidents import health
 from incidents.models import Incident, Service
 from tests.agent.findings.test_findings import POOL, Shop
 from tests.support import factories
+from tests.support.target import propose_restart
 
 
 @pytest.fixture
@@ -104,3 +106,23 @@ def test_a_flapping_check_brings_no_stream_of_findings_and_proposals(channels, t
     assert cycles(6) == cycles(14)
     assert Incident.objects.count() == 1
     assert len(channels.heard("room")) <= 4, channels.heard("room")
+
+
+@pytest.mark.parametrize("joined", [False, True])
+def test_a_repeated_proposal_is_announced_once_it_lasts_or_a_person_joins(
+    channels, target, engineer, wait, joined
+):
+    channels.set(room={})
+    propose_restart(system_user(None))
+    wait()
+    target.healthy.touch()
+    health.refresh(Service.objects.get())
+    wait()
+    target.healthy.unlink()
+    propose_restart(system_user(None))
+    wait()
+    assert channels.heard("room") == ["Needs a signature"]
+    if joined:
+        propose_restart(engineer)
+    wait(0 if joined else 310)
+    assert channels.heard("room")[1:] == ["Needs a signature" if joined else "Still needs a signature"]
