@@ -98,6 +98,7 @@ class Turn(Job):
     key = models.CharField(max_length=MAX_KEY, blank=True)  # its sender's idempotency key
     resumes = models.OneToOneField("ToolCall", models.CASCADE, null=True, related_name="resumed_by")
     task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="turns")
+    zone = models.CharField(max_length=64, default="UTC", db_default="UTC")  # in which its times are read
     built_in = models.BooleanField(default=False)  # it may not use the language model
     compacted = models.BooleanField(default=False)  # its model was shown only part of the conversation
     draft = models.TextField(blank=True)  # the part of an answer that has arrived so far
@@ -207,6 +208,10 @@ class Answer(models.Model):
     model = models.CharField(max_length=200)
     warnings = models.JSONField(default=list)
     calls_before = models.PositiveIntegerField(default=0)  # the conversation's calls that it may cite
+    # These three are the investigator's alone.
+    understood = models.BooleanField(null=True)
+    read_as = models.TextField(blank=True, db_default="")
+    buttons = models.JSONField(default=list)  # each an `agent.investigator.script.Button`
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

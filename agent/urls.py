@@ -9,6 +9,7 @@ from agent.tools import views as tools
 
 urlpatterns = [
     path("chat/", views.conversation_list, name="conversations"),
+    path("chat/completions/", views.completions, name="completions"),
     path("chat/<uuid:id_>/", views.conversation_detail, name="conversation"),
     path("chat/<uuid:id_>/from/<int:start>/", views.tail, name="conversation-tail"),
     *(

@@ -189,6 +189,7 @@ WHO_MAY = [
     ("POST /api/v1/freezes/{freeze}/lift/", APPROVER | ADMIN),
     # The agent
     ("GET POST /chat/", ENGINEER, TEXT),
+    ("POST /chat/completions/", ENGINEER, TEXT),
     ("GET /chat/{conversation}/", ENGINEER),
     ("GET /chat/{conversation}/from/0/", ENGINEER),
     ("POST /chat/{conversation}/send/", ENGINEER, TEXT),

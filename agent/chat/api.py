@@ -26,7 +26,7 @@ from agent.chat.schemas import (
 from agent.checking import provenance
 from agent.governor import calls, limits, sequence
 from agent.governor.request import Caller
-from agent.models import MAX_KEY, Conversation, ToolCall, Turn
+from agent.models import MAX_KEY, Answer, Conversation, ToolCall, Turn
 from audit import access
 from core.web.api import Route, list_response
 from core.web.bodies import body
@@ -69,23 +69,26 @@ def _heading(conversation: Conversation) -> ConversationHeading:
     }
 
 
+def _said(turn: Turn, answer: Answer) -> AgentMessage:
+    said: AgentMessage = {
+        "role": "agent",
+        "text": answer.text,
+        "warnings": answer.warnings,
+        "record": cast(provenance.Provenance, asdict(provenance.for_answer(answer))),
+        "author": answer.model,
+        "notice": turn.notice,
+        "compacted": turn.compacted,
+    }
+    if answer.understood is not None:
+        said.update({"understood": answer.understood, "read_as": answer.read_as, "buttons": answer.buttons})
+    return said
+
+
 def _messages(turn: Turn) -> list[UserMessage | AgentMessage]:
     asked: list[UserMessage] = (
         [{"role": "user", "text": turn.text, "warnings": [], "author": str(turn.author)}] if turn.text else []
     )
-    answers: list[AgentMessage] = [
-        {
-            "role": "agent",
-            "text": answer.text,
-            "warnings": answer.warnings,
-            "record": cast(provenance.Provenance, asdict(provenance.for_answer(answer))),
-            "author": answer.model,
-            "notice": turn.notice,
-            "compacted": turn.compacted,
-        }
-        for answer in turn.answers.all()
-    ]
-    return [*asked, *answers]
+    return [*asked, *(_said(turn, answer) for answer in turn.answers.all())]
 
 
 def _call(call: ToolCall, number: int) -> ToolCallRecord:

@@ -1,7 +1,7 @@
 """What the API reads and writes of conversations and tool calls."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 from uuid import UUID
 
 from pydantic import Field
@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from agent.chat.turns import MAX_MESSAGE
 from agent.checking.provenance import Provenance
+from agent.investigator.script import Button
 from agent.models import ToolCall
 from core.web.api import Error
 from core.web.bodies import Body, OptionalFields, Text, Words, stated
@@ -50,6 +51,9 @@ class AgentMessage(TypedDict):
     author: Annotated[str, Field(description="The model.")]
     notice: str
     compacted: bool
+    understood: NotRequired[Annotated[bool, Field(description="Only in the investigator's answers.")]]
+    read_as: NotRequired[Annotated[str, Field(description="How the investigator read the message.")]]
+    buttons: NotRequired[list[Button]]
 
 
 class ToolCallRecord(TypedDict):

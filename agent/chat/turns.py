@@ -50,6 +50,7 @@ def send(conversation: Conversation, *, user: User, text: str, key: str = "") ->
     if len(key) > MAX_KEY or not (key.isascii() and key.isprintable()):
         raise Refusal("invalid", f"An idempotency key is at most {MAX_KEY} printable ASCII characters.")
     turn = Turn(conversation=conversation, author=user, text=clean_message(text), key=key)
+    turn.zone = timezone.get_current_timezone_name()
     with audited():  # for its lock: of several repeats at once, one adds the turn and the others find it
         earlier = conversation.turns.filter(author=user, key=key).first() if key else None
         if earlier and earlier.text != turn.text:

@@ -1,14 +1,15 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from accounts.models import User
+from accounts.models import Role, User
 from accounts.queries import signed_in
-from agent.chat import queries, suggestions, thread, turns
+from agent.chat import completion, queries, suggestions, thread, turns
 from core.errors import NotFound, Refusal
+from core.text import storable
 from core.web.paging import paginate
 from incidents import queries as incidents
 
@@ -57,6 +58,14 @@ def tail(request: HttpRequest, id_: UUID, start: int) -> HttpResponse:
     return render(
         request, "agent/parts/thread.html", thread.page_context(user, queries.conversation(user, id_), start)
     )
+
+
+@require_POST
+def completions(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    user.require(Role.ENGINEER)
+    typed = storable(request.POST.get("text", "")[: turns.MAX_MESSAGE])
+    return JsonResponse({"completions": completion.complete(user, typed)})
 
 
 @require_POST

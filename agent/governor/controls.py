@@ -11,7 +11,7 @@ from accounts.models import User
 from agent.governor import admission, policy
 from agent.governor.request import Blocked
 from agent.models import ToolCall, ToolState
-from agent.tools import registry
+from agent.tools import availability, registry
 from agent.tools.tool import BUILT_IN, Tool
 from approvals import transitions
 from approvals.models import Proposal, Status
@@ -77,17 +77,23 @@ def summaries() -> list[ToolSummary]:
 
 
 def offered(user: User) -> list[Tool]:
-    """The tools that a model is shown. It may still name any other tool, and the governor says why not."""
+    """The tools that this person may call. The governor says why not of any other."""
     states = ToolState.objects.in_bulk()
-    usable = []
+    allowed = []
     for _, tool in sorted(registry.tools.items()):
         try:
             admission.check_state(tool, states.get(tool.name))
             policy.check_person(user, tool)
         except Blocked:
             continue
-        usable.append(tool)
-    return usable
+        allowed.append(tool)
+    return allowed
+
+
+def usable(user: User, viewer: User) -> list[Tool]:
+    """The tools that a model is shown, and that the chat completes: those of `offered` that could work."""
+    allowed = [tool for tool in offered(user) if not policy.always_denies(user, viewer, tool)]
+    return availability.set_up(allowed, viewer)
 
 
 def pin(tool: Tool, *, actor: str) -> bool:

@@ -86,6 +86,18 @@ def check_person(user: User, tool: Tool) -> None:
         raise Blocked("policy_denied", f"{tool.name} is for members of {' or '.join(tool.manifest.teams)}.")
 
 
+def always_denies(user: User, viewer: User, tool: Tool) -> bool:
+    """Whether `decide` would refuse whatever the arguments."""
+    try:
+        check_person(viewer, tool)
+    except Blocked:
+        return True
+    for rule in (rule for rule in current().rules if rule.covers(user, tool)):
+        if rule.effect != "deny" or not rule.services:
+            return rule.effect == "deny"
+    return False
+
+
 def _matches(rule: Rule, user: User, tool: Tool, arguments: dict[str, Any]) -> bool:
     if not rule.covers(user, tool):
         return False

@@ -15,6 +15,8 @@ from django.utils import timezone
 from accounts.models import User
 from agent.checking.records import objects_in
 from agent.models import ToolCall, Turn
+from agent.tools import registry
+from agent.tools.tool import BUILT_IN
 from audit.models import Entry
 from core.text import canonical
 from incidents import queries
@@ -60,6 +62,8 @@ def _in_conversation(conversation: UUID, until: datetime, followed: set[int]) ->
             yield from _of_changes(_listed_changes(records))
         if call.tool == "recall_incident_context":
             yield from _of_notes([one for one in records if "by_agent" in one], followed)
+        if call.tool == "list_proposals":
+            yield from ((one["asked_by"], "a proposal's title") for one in records if _has_own_title(one))
         if call.tool == "check_action":
             yield from ((name, "a freeze's reason") for name in FREEZE.findall(text))
         if call.proposal_id:
@@ -68,6 +72,12 @@ def _in_conversation(conversation: UUID, until: datetime, followed: set[int]) ->
     for incident in Incident.objects.filter(pk__in=incidents):
         yield from _of_incident(incident, incidents[incident.pk])
         yield from _of_recorded_cause(incident, incidents[incident.pk])
+
+
+def _has_own_title(proposal: Json) -> bool:
+    """That of a team's tool quotes its arguments."""
+    tools = [registry.tools.get(action) for action in proposal.get("actions", ())]
+    return any(tool is None or tool.source != BUILT_IN for tool in tools)
 
 
 def _of_incident(incident: Incident, read_at: datetime) -> Found:

@@ -1,39 +1,71 @@
 """What "it" means. Taken from what people wrote and which calls were made, never from the text of a result."""
 
-import re
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from agent.investigator import orders, subjects
-from agent.investigator.understanding import Context
+from agent.chat.commands import command_in
+from agent.investigator.phrases import offered_in
+from agent.investigator.reading import orders, subjects
+from agent.investigator.request import Context, Installation
+from agent.investigator.understanding import understand
 from agent.model_choice import BUILT_IN
 from agent.models import Answer, ToolCall, Turn
+from incidents import queries
+from incidents.models import incident_id, incident_number
 
 MAX_TURNS = 30
-
-# A paragraph of its own, which quoted text never is.
-_OFFER = re.compile(r"\n\nSay “((?:restart|resolve|investigate) [\w.-]+)”[^\n]*\Z")
+MAX_DESCRIBED = 200
 
 
-def before(turn: Turn, services: list[str]) -> Context:
-    incident = turn.conversation.incident
-    context = Context(incident=incident.id if incident else "", incident_is_newer=bool(incident))
+def installation(turn: Turn) -> Installation:
+    viewer = turn.viewer
+    services = dict(queries.services(viewer).values_list("name", "config__metrics"))
+    unresolved = queries.open_incidents(viewer).values_list("number", "severity", "title")[:MAX_DESCRIBED]
+
+    def opened_at(incident: str) -> datetime | None:
+        found = queries.incidents(viewer).filter(number=incident_number(incident) or 0)
+        return found.values_list("opened_at", flat=True).first()
+
+    return Installation(
+        services=list(services),
+        measures=sorted({name for metrics in services.values() for name in metrics or ()}),
+        unresolved={incident_id(number): f"{severity} {title}" for number, severity, title in unresolved},
+        opened_at=opened_at,
+        now=turn.created_at.astimezone(ZoneInfo(turn.zone)),
+    )
+
+
+def before(turn: Turn, known: Installation) -> Context:
+    page = turn.conversation.incident.id if turn.conversation.incident else ""
+    context = Context(incident=page, incident_is_newer=bool(page), page=page)
     earlier = turn.conversation.turns.exclude(pk=turn.pk).filter(state=Turn.State.DONE)
     for each in reversed(earlier.prefetch_related("calls").order_by("-id")[:MAX_TURNS]):
-        message = subjects.read(each.text, services)
-        if message.incidents:  # a newly named incident replaces the earlier service
-            context = replace(context, service="")
-        context = _with_subjects(context, message.services, message.incidents)
-        if orders.tells_of_a_restart(message.plain):
-            context = replace(
-                context, restarted=(*context.restarted, *(message.services or [context.service]))
-            )
+        if each.text:
+            context = _after_message(context, each.text, known)
         for call in each.calls.all():
             if not call.parent_id:
                 context = _after(context, call)
-        if orders.forbids_proposing(message.plain):
-            context = replace(context, no_proposals=True)
     return replace(context, offer=_offer(turn))
+
+
+def _after_message(context: Context, text: str, known: Installation) -> Context:
+    message = subjects.mend(subjects.read(text, known.services), known.services)
+    request = None if command_in(text) else understand(text, known, context)
+    if request and request.intent == "note":  # its text is no subject
+        return replace(_with_subjects(context, [], [request.incident] if request.incident else []), last=None)
+    # A newly named incident replaces the earlier service. So does a word that may have been a name.
+    if message.incidents:
+        context = replace(context, service="")
+    elif request and request.unknown and not request.intent:
+        context = replace(context, service="", incident="")
+    return replace(
+        _with_subjects(context, message.services, message.incidents),
+        last=request,
+        restarted=(request and request.restarted) or context.restarted,
+        no_proposals=context.no_proposals or any(map(orders.is_prohibition, orders.clauses(message.plain))),
+    )
 
 
 def _offer(turn: Turn) -> str:
@@ -41,8 +73,7 @@ def _offer(turn: Turn) -> str:
     last = Answer.objects.filter(turn__conversation=turn.conversation_id).exclude(turn=turn).last()
     if not last or last.model != BUILT_IN or last.created_at > turn.created_at:
         return ""
-    found = _OFFER.search(last.text)
-    return found[1] if found else ""
+    return offered_in(last.text)
 
 
 def _with_subjects(context: Context, services: list[str], incidents: list[str]) -> Context:
@@ -57,19 +88,29 @@ def _with_subjects(context: Context, services: list[str], incidents: list[str]) 
     return context
 
 
+def _after_list(context: Context, incidents: list[dict[str, Any]], filters: dict[str, Any]) -> Context:
+    """A list that was only read on the way to some other answer changes nothing."""
+    asked = context.last.intent if context.last else "incidents"
+    if asked in ("waiting", "alerts", "catchup"):
+        return context
+    with_resolved = asked == "incidents" and ("since" in filters or filters.get("status") == "resolved")
+    return _with_subjects(
+        context, [], [each["id"] for each in incidents if with_resolved or each["status"] != "resolved"]
+    )
+
+
 def _after(context: Context, call: ToolCall) -> Context:
     result: dict[str, Any] = {} if call.code else call.result or {}
     if call.code == "not_found" and call.tool != "get_runbook":
         return replace(context, service="", incident="")
     if call.tool == "list_incidents" and "incidents" in result:
-        unresolved = [each["id"] for each in result["incidents"] if each["status"] != "resolved"]
-        return _with_subjects(context, [], unresolved)
+        return _after_list(context, result["incidents"], call.arguments)
     if call.tool == "get_incident" and "incident" in result:
         return _with_subjects(context, [], [result["incident"]["id"]])
     if call.tool == "rank_causes" and "causes" in result:
         cause = result["causes"][0]["service"] if result["causes"] else result["service"]
         incident = result["incident"] or ""
         return replace(context, service=cause or "", incident=incident, incident_is_newer=bool(incident))
-    if call.tool == "restart_service" and call.proposal_id:
-        return replace(context, service=str(call.arguments["name"]).strip().lower())
+    if call.proposal_id and (name := call.arguments.get("service") or call.arguments.get("name")):
+        return replace(context, service=str(name).strip().lower())
     return context

@@ -16,9 +16,9 @@ from agent.investigator.phrases import (
     quotation,
     runbook_link,
 )
+from agent.investigator.request import Request
 from agent.investigator.scope import incident_of, need
 from agent.investigator.script import Json, Script, ask, call
-from agent.investigator.understanding import Request
 from approvals.operations.restart import RestartService
 from core.errors import listing
 from core.text import shorten

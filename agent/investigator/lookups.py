@@ -1,154 +1,67 @@
-"""Scripts for the requests that propose nothing: status, changes, on-call, logs, metrics, runbooks and notes."""
+"""Scripts that look one thing up: on-call, logs, metrics, pods, runbooks and notes."""
+
+import re
+
+from django.utils import timezone
 
 from agent.investigator.phrases import (
-    UNWELL,
     bullets,
     cite,
     failed,
-    incident_line,
     listed,
-    offer,
     paragraphs,
     quotation,
     runbook_link,
-    status_line,
-    until,
     when,
 )
-from agent.investigator.scope import filters_of, incident_of, need, one_at_a_time, scope_of, service_of
-from agent.investigator.script import CannotAnswer, Json, Script, ask, call, one
-from agent.investigator.understanding import Request
+from agent.investigator.request import Request
+from agent.investigator.scope import incident_of, need, period_of, scope_of, service_of
+from agent.investigator.script import CannotAnswer, Json, Script, one
 from core.errors import listing
 from core.text import shorten
 from core.web.markdown import code_block, escape
 
-MAX_AT_ONCE = 4
-MAX_SUMMARY = 1500
 LOG_LINES = 10
+# How a measure shows in the name of a service's metric.
+_IN_NAMES = {
+    "latency": r"latenc|duration|p\d\d",
+    "errors": "err|fail|5xx",
+    "traffic": "request|rps|qps|traffic|throughput",
+    "memory": "mem|rss|heap",
+}
 
 
-def overview(request: Request) -> Script[str]:
-    incidents, services = yield from ask(call("list_incidents"), call("list_services"))
-    unresolved = [each for each in incidents.get("incidents", []) if each["status"] != "resolved"]
-    if "error" in incidents:
-        said = [f"I could not list the incidents: {failed(incidents)}"]
-    elif unresolved:
-        said = [
-            f"Open incidents, the worst first: {cite(incidents)}",
-            listed([*map(incident_line, unresolved)]),
-        ]
-    else:
-        said = [f"No incident is open. {cite(incidents)}"]
-    said.append(
-        f"I could not list the services: {failed(services)}" if "error" in services else _health(services)
-    )
-    if unresolved:
-        said.append(offer(f"investigate {unresolved[0]['id']}", "and I will look into it"))
-    return paragraphs(*said)
-
-
-def _health(found: Json) -> str:
-    services = found["services"]
-    if not services:
-        return f"No services are loaded. {cite(found)}"
-    unwell = [
-        f"{each['name']} is {each['condition']}"
-        for each in services
-        if each["condition"] in (*UNWELL, "restarting")
-    ]
-    unknown = sum(each["condition"] == "unknown" for each in services)
-    said = f"Services: {listing(unwell)}." if unwell else "No service is known to be unhealthy."
-    return said + (f" With no known status: {unknown}." if unknown else "") + f" {cite(found)}"
-
-
-def services(request: Request) -> Script[str]:
-    found = yield from need("list_services")
-    names = listing(f"{each['name']} ({each['condition']})" for each in found["services"])
-    return f"Services: {names}. {cite(found)}"
-
-
-def history(request: Request) -> Script[str]:
-    named = yield from scope_of(request)
-    found = yield from need("list_incidents", **named)
-    if not found["incidents"]:
-        return f"There are no incidents on record. {cite(found)}"
-    lines = [f"{incident_line(each)}, opened {when(each['opened_at'])}" for each in found["incidents"]]
-    return paragraphs(
-        f"Incidents, the open ones first: {cite(found)}", listed(lines, more=found["truncated"])
-    )
-
-
-def status(request: Request) -> Script[str]:
-    names = [name for name in (request.incident, request.service, *request.others) if name]
-    if not names:
-        return (yield from overview(request))
-    said = []
-    for name in names[:MAX_AT_ONCE]:
-        said.append((yield from (_incident if name.startswith("INC-") else _service)(name)))
-    if rest := names[MAX_AT_ONCE:]:
-        said.append(f"I take {MAX_AT_ONCE} at a time, and did not look at {listing(rest)}.")
-    return paragraphs(*said)
-
-
-def _service(name: str) -> Script[str]:
-    found = yield from need("get_service_status", name=name)
-    service = found["service"]
-    facts = [
-        service["owner"] and f"Its team is {escape(service['owner'])}.",
-        service["depends_on"] and f"It depends on {listing(service['depends_on'])}.",
-        service["dependents"] and f"It is used by {listing(service['dependents'])}.",
-        "" if found["open_incidents"] else "It has no open incident.",
-    ]
-    incidents = listed([*map(incident_line, found["open_incidents"])])
-    return paragraphs(status_line(found), " ".join(filter(None, facts)), incidents)
-
-
-def _incident(id_: str) -> Script[str]:
-    found = yield from need("get_incident", incident_id=id_)
-    incident = found["incident"]
-    ended = f", and ended {when(incident['resolved_at'])}" if incident["resolved_at"] else ""
-    alerts = [
-        f"Alert {escape(each['name'])}: {each['count']} {each['status']}" for each in incident["alerts"]
-    ]
-    said = [
-        f"{incident_line(incident)} {cite(found)}",
-        f"It was opened {when(incident['opened_at'])}{ended}.",
-        incident["summary"] and quotation(escape(shorten(incident["summary"], MAX_SUMMARY))),
-        listed(alerts),
-    ]
-    if incident["service"]:
-        now = yield from one("get_service_status", name=incident["service"])
-        said.append(failed(now) if "error" in now else status_line(now))
-    return paragraphs(*said)
-
-
-def changes(request: Request) -> Script[str]:
-    named = yield from scope_of(request)
-    filters = yield from filters_of(request)
-    found = yield from need("list_changes", **named, **filters)
-    scope = "".join(f" to **{name}**" for name in named.values())
-    scope += f" since {when(found['since'])}{until(filters)}"
-    if not found["changes"]:
-        return paragraphs(f"No change was reported{scope}. {cite(found)}", found["note"])
-    lines = [
-        f"{when(each['time'])}, **{each['service']}**: "
-        + escape(f"{each['kind']} {each['version']} {shorten(each['summary'], 200)}")
-        + (f", by {escape(each['author'])}" if each["author"] else "")
-        for each in found["changes"]
-    ]
-    return paragraphs(f"Changes{scope}: {cite(found)}", listed(lines, more=found["truncated"]))
+def _moment(request: Request) -> Json:
+    """The one that stands for a period: now if that is within it, or else its middle."""
+    if not request.period:
+        return {}
+    start, end = request.period.since, request.period.until
+    if start and end and start <= timezone.now() < end:
+        return {}
+    at = start + (end - start) / 2 if start and end else start or end
+    return {"at": at.isoformat()} if at else {}
 
 
 def oncall(request: Request) -> Script[str]:
-    named = yield from scope_of(request)
-    found = yield from need("get_oncall_schedule", **named)
+    named, moment = (yield from scope_of(request)), _moment(request)
+    found = yield from need("get_oncall_schedule", **named, **moment)
     scope = "".join(f" for **{name}**" for name in named.values())
     if not found["loaded_until"]:
-        return f"No on-call schedule is loaded{scope}. {cite(found)} `seconder load oncall` adds one."
+        return f"No on-call schedule is loaded{scope}. {cite(found)}"
+    scope += f" at {when(found['at'])}" if moment else " now"
     now = [f"{_shift(each)}, until {when(each['ends_at'])}" for each in found["now"]]
     upcoming = [f"{_shift(each)}, from {when(each['starts_at'])}" for each in found["next"]]
-    lead = f"On call{scope}:" if now else f"Nobody is on call{scope} now."
-    return paragraphs(f"{lead} {cite(found)}", listed(now), "Next:" if upcoming else "", listed(upcoming))
+    present = (
+        paragraphs(f"On call{scope}: {cite(found)}", listed(now))
+        if now
+        else f"Nobody is on call{scope}. {cite(found)}"
+    )
+    following = paragraphs("Next:", listed(upcoming)) if upcoming else "No later shift is loaded."
+    return (
+        paragraphs(following, present)
+        if request.has("next")
+        else paragraphs(present, "" if now and not request.has("when") else following)
+    )
 
 
 def _shift(shift: Json) -> str:
@@ -156,28 +69,41 @@ def _shift(shift: Json) -> str:
     return f"**{escape(shift['person'])}**" + (f" ({escape(details)})" if details else "")
 
 
+def _searched(found: Json) -> str:
+    return escape(" ".join([found["searched"], *found["left_out"]]))
+
+
 def logs(request: Request) -> Script[str]:
     name = yield from service_of(request)
-    filters = {"limit": LOG_LINES, **(yield from filters_of(request))}
-    found = yield from need("search_service_logs", service=name, **filters)
-    scope = escape(" ".join([found["searched"], *found["left_out"]]))
+    limit = min(request.limit or LOG_LINES * (3 if request.has("else", "all") else 1), 100)
+    filters = {"level": request.level, "query": "memory" if request.text == "oom" else request.text[:500]}
+    filters = {key: value for key, value in filters.items() if value} | (yield from period_of(request))
+    found = yield from need("search_service_logs", service=name, limit=limit, **filters)
     if not found["lines"]:
-        return paragraphs(f"No lines of **{name}** match. {scope} {cite(found)}", one_at_a_time(request))
-    more = " There are more." if found["truncated"] else ""
-    lines = code_block("\n".join(found["lines"]))
+        return f"No lines of **{name}** match. {_searched(found)} {cite(found)}"
     lead = f"From the log of **{name}**, the newest first: {cite(found)}"
-    return paragraphs(lead, lines, scope + more, one_at_a_time(request))
+    more = " There are more." if found["truncated"] else ""
+    return paragraphs(lead, code_block("\n".join(found["lines"])), _searched(found) + more)
 
 
 def patterns(request: Request) -> Script[str]:
     name = yield from service_of(request)
-    found = yield from need("summarize_service_logs", service=name, **(yield from filters_of(request)))
-    scope = escape(" ".join([found["searched"], *found["left_out"]]))
-    if not found["patterns"]:
-        return f"The log of **{name}** has no lines to summarise. {scope} {cite(found)}"
-    lines = listed([*map(_pattern, found["patterns"])], more=found["truncated"])
-    lead = f"Kinds of line in the log of **{name}**, trouble first, each with an example: {cite(found)}"
-    return paragraphs(lead, lines, scope, one_at_a_time(request))
+    found = yield from need("summarize_service_logs", service=name, **(yield from period_of(request)))
+    levels = {"error": ("error", "critical"), "warning": ("warning", "error", "critical")}.get(request.level)
+    rows = [each for each in found["patterns"] if not levels or each["level"] in levels]
+    rows = [each for each in rows if each["new"] is not False] if request.has("new") else rows
+    what = f"{'new ' if request.has('new') else ''}{request.level or 'line'}"
+    if not rows:
+        return f"The log of **{name}** has no {what}s to summarise. {_searched(found)} {cite(found)}"
+    total, starts = sum(each["count"] for each in rows), [each["first"] for each in rows if each["first"]]
+    cut = (
+        "at least "
+        if found["left_out"] or (found["truncated"] and len(rows) == len(found["patterns"]))
+        else ""
+    )
+    first = f", the first at {when(min(starts))}" if starts and request.has("when") else ""
+    lead = f"The log of **{name}** has {cut}{total:,} {what}{'s' if total > 1 else ''}{first}. By kind: {cite(found)}"
+    return paragraphs(lead, listed([*map(_pattern, rows[: request.limit])]), _searched(found))
 
 
 def _pattern(pattern: Json) -> str:
@@ -190,14 +116,47 @@ def _pattern(pattern: Json) -> str:
     return f"{said}\n{code_block(pattern['example'])}"
 
 
+def _is_of(metric: str, measure: str) -> bool:
+    return bool(re.search(_IN_NAMES.get(measure, re.sub(r"[\W_]+", ".", measure)), metric, re.IGNORECASE))
+
+
 def metrics(request: Request) -> Script[str]:
     name = yield from service_of(request)
-    filters = yield from filters_of(request)
-    found = yield from need("query_metrics", service=name, **filters)
-    lines = [f"{escape(each['name'])}: {_metric(each)}" for each in found["metrics"]]
-    lead = f"Metrics of **{name}** since {when(found['since'])}{until(filters)}: {cite(found)}"
+    found = yield from need("query_metrics", service=name, **(yield from period_of(request)))
+    rows, names = found["metrics"], [each["name"] for each in found["metrics"]] + found["not_queried"]
     skipped = f"Not queried: {escape(listing(found['not_queried']))}." if found["not_queried"] else ""
-    return paragraphs(lead, bullets(lines), skipped, one_at_a_time(request))
+    if request.measures:
+        wanted = [each for each in names if any(_is_of(each, measure) for measure in request.measures)]
+        lacking = [
+            measure for measure in request.measures if not any(_is_of(each, measure) for each in names)
+        ]
+        rows = [each for each in rows if each["name"] in wanted]
+        for query in (each for each in wanted if each in found["not_queried"]):
+            rows += (
+                yield from need("query_metrics", service=name, query=query, **(yield from period_of(request)))
+            )["metrics"]
+        skipped = (
+            f"**{name}** has no metric for {listing(lacking)}. It has {escape(listing(names))}."
+            if lacking
+            else ""
+        )
+        if not rows:
+            return f"{skipped} {cite(found)}"
+    lines = [f"{escape(each['name'])}: {_metric(each)}" for each in rows]
+    return paragraphs(
+        f"Metrics of **{name}** since {when(found['since'])}: {cite(found)}", bullets(lines), skipped
+    )
+
+
+def pods(request: Request) -> Script[str]:
+    name = yield from service_of(request)
+    found = yield from need("get_pods", service=name)
+    lines = [
+        escape(f"{each['name']}: {each['phase']}, restarts: {each['restarts']}. {each['problem'] or ''}")
+        for each in found["pods"]
+    ]
+    lead = f"{found['ready']} of the {found['total']} pods of **{name}** are ready. {cite(found)}"
+    return paragraphs(lead, listed(lines, more=found["truncated"]))
 
 
 def _metric(metric: Json) -> str:
@@ -227,11 +186,11 @@ def find_runbook(slugs: list[str | None], symptoms: str) -> Script[tuple[Json, b
 
 
 def runbook(request: Request) -> Script[str]:
-    name, slugs, symptoms = request.service, [], request.text or request.service
-    if request.incident:
+    name, slugs, symptoms = request.service, [], f"{request.text} {request.service}".strip()
+    if request.incident and not request.text:
         incident = (yield from need("get_incident", incident_id=request.incident))["incident"]
         name, slugs, symptoms = name or incident["service"], [incident["runbook"]], incident["title"]
-    if name:
+    if name and not request.text:
         found = yield from need("get_service_status", name=name)
         slugs += [found["service"]["runbook"], *(each["runbook"] for each in found["open_incidents"])]
     if not symptoms:
@@ -247,15 +206,22 @@ def runbook(request: Request) -> Script[str]:
     )
 
 
+def _note(note: Json) -> str:
+    return f"{escape(note['author'])}, {when(note['time'])}:\n{quotation(escape(note['text']))}"
+
+
+def latest_notes(id_: str) -> Script[str]:
+    found = yield from one("recall_incident_context", incident_id=id_)
+    lines = [_note(each | {"text": shorten(each["text"], 400)}) for each in found.get("notes", [])[:2]]
+    return paragraphs(f"**Latest notes** {cite(found)}", bullets(lines)) if lines else ""
+
+
 def notes(request: Request) -> Script[str]:
     id_ = yield from incident_of(request)
     found = yield from need("recall_incident_context", incident_id=id_)
     if not found["notes"]:
         return f"**{id_}** has no notes. {cite(found)} To add one, write `note:` and then its text."
-    lines = [
-        f"{escape(each['author'])}, {when(each['time'])}:\n{quotation(escape(each['text']))}"
-        for each in found["notes"]
-    ]
+    lines = [*map(_note, found["notes"])]
     return paragraphs(
         f"Notes on **{id_}**, the newest first: {cite(found)}", listed(lines, more=found["truncated"])
     )

@@ -1,11 +1,13 @@
 """The pieces that answers are made of. Whatever comes from a result is escaped, so that it stays text."""
 
+import re
 from datetime import datetime
 from urllib.parse import quote
 
 from django.utils import timezone
 
 from agent.investigator.script import Json
+from core.text import shorten
 from core.web.markdown import escape
 from diagnosis.window import day_and_clock, span
 
@@ -13,36 +15,40 @@ UNWELL = ("down", "failing", "degraded")
 MAX_LISTED = 10
 
 HELP = """\
-I follow fixed rules, and am not a language model. You can ask me:
+I follow fixed rules, and am not a language model. I answer only if I can place every word. You can ask me:
 
-- **What is broken?** Or the status of a service or an incident
-- **Investigate** an incident or a service, or ask why it is failing and how to fix it
-- **Logs**, **metrics**, **changes** or the **runbook** of a service, and **who is on call**
-- **Notes** on an incident; `note:` and some text adds one
-- **What would a restart affect?**
-- **Restart** a service, or **resolve** an incident: I propose it, and a second person signs"""
+- **What is broken?** Or **catch me up**, **what waits for me**, the **status** of a service or an incident
+- **Why** something is failing, or to **investigate** it
+- The **logs**, **metrics**, **changes**, **version** or **runbook** of a service, and **who is on call**
+- **Did it work?** Or **how was it fixed**; `note:` and some text adds a note
+- To **restart**, **roll back**, **scale**, **silence** or **resolve**: I propose it, and a second person signs
+
+Every tool is also a command: type `/`."""
 # By intent, for the requests that need no call.
 REPLIES = {
-    "": f"I did not understand that, and have done nothing. {HELP}",
     "help": HELP,
     "thanks": "All right. Ask when you need more.",
     "unprompted": "I am not sure what you are agreeing to, so I have done nothing. Tell me in full.",
-    "unsupported": f"That is not something I can do, so I have done nothing. {HELP}",
-    "proposals": "I cannot sign, withdraw or look up a proposal. [Approvals](/approvals/) shows each one, who may "
-    "sign it, and a button to withdraw your own. The outcome of one made here returns here.",
-    "timeline": "An incident's own page, under [Incidents](/incidents/), has its timeline and a postmortem draft "
-    "to download.",
     "refrain": "Understood: I will not propose that unless you tell me to. "
     "A proposal that is already waiting can be withdrawn on its page.",
 }
+# A paragraph of its own, which quoted text never is.
+_OFFER = re.compile(r"\n\nSay “([^”\n]+)”[^\n]*\Z")
+_VARIABLE = re.compile(r"\bSet [A-Z]+_URL to .*")
+_SETTING_UP = re.compile(r" Add `\w+:` to (?:its entry in )?the services file[^.]*\.")
 
 
 def cite(*results: Json) -> str:
     return " ".join(f"[call {result['call']}]" for result in results if "call" in result)
 
 
+def plainly(problem: str) -> str:
+    """Without the keys that an operator would set, which the call's card still shows."""
+    return escape(_VARIABLE.sub("That is not set up here.", _SETTING_UP.sub("", problem)))
+
+
 def failed(result: Json) -> str:
-    return f"{escape(result['error'])} {cite(result)}".strip()
+    return f"{plainly(result['error'])} {cite(result)}".strip()
 
 
 def paragraphs(*parts: str) -> str:
@@ -77,8 +83,12 @@ def status_line(found: Json) -> str:
         return f"**{service['name']}** is failing: a critical alert is firing{passes}. {cite(found)}"
     if service["status"] == "unknown":
         return f"The status of **{service['name']}** is not known. {cite(found)}"
-    detail = service["status_detail"] if service["status"] in UNWELL else ""
-    says = f" Its health check says: {escape(detail)}" if detail else ""
+    detail = re.split(r":? *(?:\{|\[[{\"]|<!?\w)", service["status_detail"])[0]  # up to any JSON or HTML
+    says = (
+        f" Its health check says: {escape(shorten(detail, 200)).rstrip('.')}."
+        if detail and service["status"] in UNWELL
+        else ""
+    )
     return f"**{service['name']}** is {service['status']}.{says} {cite(found)}"
 
 
@@ -95,5 +105,17 @@ def listed(lines: list[str], *, more: bool = False) -> str:
     return bullets(lines[:MAX_LISTED] + (["… and more."] if more or len(lines) > MAX_LISTED else []))
 
 
-def until(filters: Json) -> str:
-    return f", until {when(filters['until'])}" if "until" in filters else ""
+def offered_in(answer: str) -> str:
+    found = _OFFER.search(answer)
+    return found[1] if found else ""
+
+
+def count(number: int, noun: str, *, at_least: bool = False, past: bool = False) -> str:
+    """Such as "No incident is" and "2 incidents are"."""
+    one, many = ("was", "were") if past else ("is", "are")
+    said = f"{number} {noun}s {many}" if number > 1 else f"{number or 'No'} {noun} {one}"
+    return f"At least {said}" if at_least and number else said
+
+
+def lasted(start: str, end: str) -> str:
+    return span(datetime.fromisoformat(end) - datetime.fromisoformat(start))

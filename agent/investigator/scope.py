@@ -1,13 +1,12 @@
 """Which service, incident and period a request means. Finding out may take a call."""
 
-from datetime import datetime
-
-from django.utils import timezone
-
 from agent.investigator.phrases import cite, failed, incident_line, listed, paragraphs
+from agent.investigator.request import Request
 from agent.investigator.script import CannotAnswer, Json, Script, one
-from agent.investigator.understanding import Request
-from core.errors import listing
+from approvals.operations.releases import KINDS, ROLLBACKS
+
+EVER = "9999d"
+_KINDS = {"deploy": KINDS, "rollback": ROLLBACKS}
 
 
 def need(tool: str, **arguments: object) -> Script[Json]:
@@ -18,20 +17,18 @@ def need(tool: str, **arguments: object) -> Script[Json]:
     return result
 
 
-def one_at_a_time(request: Request) -> str:
-    return f"You also named {listing(request.others)}. I take one at a time." if request.others else ""
+def of_kind(changes: list[Json], kind: str) -> list[Json]:
+    return [each for each in changes if each["kind"] in _KINDS.get(kind, ()) or kind in each["kind"]]
 
 
-def filters_of(request: Request) -> Script[Json]:
-    if not request.period:
-        return request.filters
-    found = (
-        (yield from one("get_incident", incident_id=request.dating_incident))
-        if request.dating_incident
-        else {}
-    )
-    opened = datetime.fromisoformat(found["incident"]["opened_at"]) if "incident" in found else None
-    return request.period.bounds(opened, timezone.now()) | request.filters
+def period_of(request: Request) -> Script[Json]:
+    """As a tool's `since` and `until`."""
+    if not request.period or not (kind := request.period.after_change):
+        return request.period.arguments if request.period else {}
+    found = yield from need("list_changes", **(yield from scope_of(request)), since=EVER)
+    if not (changes := of_kind(found["changes"], kind)):
+        raise CannotAnswer(f"I found no {kind} to count from. {cite(found)} Give a time instead.")
+    return {"since": changes[0]["time"]}
 
 
 def service_of(request: Request) -> Script[str]:
@@ -50,6 +47,10 @@ def scope_of(request: Request) -> Script[Json]:
     return {"service": (yield from service_of(request))} if request.service or request.incident else {}
 
 
+def unresolved(found: Json) -> list[Json]:
+    return [each for each in found.get("incidents", []) if each["status"] != "resolved"]
+
+
 def incident_of(request: Request, *, may_guess: bool = True) -> Script[str]:
     """The one that was named, or else the only one that is open."""
     if request.incident:
@@ -57,12 +58,12 @@ def incident_of(request: Request, *, may_guess: bool = True) -> Script[str]:
     if not (request.service or may_guess):
         raise CannotAnswer("Which incident do you mean? Give its id.")
     found = yield from need("list_incidents", **({"service": request.service} if request.service else {}))
-    unresolved = [each for each in found["incidents"] if each["status"] != "resolved"]
-    if len(unresolved) == 1:
-        return str(unresolved[0]["id"])
-    if not unresolved:
+    candidates = unresolved(found)
+    if len(candidates) == 1:
+        return str(candidates[0]["id"])
+    if not candidates:
         where = f" on {request.service}" if request.service else ""
         raise CannotAnswer(f"No incident is open{where}. {cite(found)}")
     raise CannotAnswer(
-        paragraphs(f"Which incident do you mean? {cite(found)}", listed([*map(incident_line, unresolved)]))
+        paragraphs(f"Which incident do you mean? {cite(found)}", listed([*map(incident_line, candidates)]))
     )

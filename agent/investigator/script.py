@@ -6,7 +6,9 @@ results that the conversation already holds, until it asks for one that is missi
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
+
+from typing_extensions import TypedDict
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -18,12 +20,29 @@ class Call:
     arguments: Json = field(default_factory=dict)
 
 
+class Button(TypedDict):
+    """Sends its target as a message, posts to it, or leads to it. A message that ends in `=` is to be finished."""
+
+    kind: Literal["message", "post", "link"]
+    label: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    buttons: list[Button]
+    understood: bool = True
+
+
 @dataclass(frozen=True)
 class Step:
     """Calls to be made together, and what to say first."""
 
     calls: list[Call]
     text: str = ""
+    buttons: list[Button] = field(default_factory=list)
+    understood: bool = True
 
 
 class CannotAnswer(Exception):
@@ -31,6 +50,15 @@ class CannotAnswer(Exception):
 
 
 Script = Generator[Step, list[Json], T]
+
+
+def message(text: str) -> Button:
+    return Button(kind="message", label=text.strip(), target=text)
+
+
+def say(reply: Reply) -> Script[Reply]:
+    yield from ()
+    return reply
 
 
 def call(tool: str, **arguments: Any) -> Call:
@@ -46,7 +74,7 @@ def one(tool: str, **arguments: Any) -> Script[Json]:
     return result
 
 
-def advance(script: Script[str], known: list[tuple[Call, Json]]) -> Step:
+def advance(script: Script[Reply], known: list[tuple[Call, Json]]) -> Step:
     """The script's next step: calls that have no result yet, or its reply and none."""
     made = [each for each, _ in known]
     try:
@@ -56,6 +84,7 @@ def advance(script: Script[str], known: list[tuple[Call, Json]]) -> Step:
                 return Step(missing, step.text)
             step = script.send([known[made.index(wanted)][1] for wanted in step.calls])
     except StopIteration as finished:
-        return Step([], finished.value)
+        reply: Reply = finished.value
+        return Step([], reply.text, reply.buttons, reply.understood)
     except CannotAnswer as stuck:
         return Step([], str(stuck))

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import AsyncGenerator
+from functools import partial
 
 from django.conf import settings
 from google.adk.models.base_llm import BaseLlm
@@ -12,21 +13,37 @@ from pydantic import ConfigDict, Field
 
 from agent.governor import limits
 from agent.governor.admission import UNREADABLE
-from agent.investigator.model import Investigator
+from agent.investigator import evidence
+from agent.investigator.model import Investigator, response_of
+from agent.investigator.script import Step
 from agent.model_choice import BUILT_IN, ModelChoice
 from agent.runtime import compaction, language_model, transcript
 from agent.runtime.boundary import Boundary
 from agent.runtime.draft import Draft
 from agent.runtime.language_model import ModelFailure, parts_of
 from agent.runtime.loop import in_database
+from agent.runtime.pretence import pretence_in
 from agent.runtime.sessions import ConversationSessions
 from agent.runtime.store import TurnStore
+from agent.tools import registry
 from core.errors import Refusal
 from core.text import shorten, storable
 from core.web.bodies import too_deep
 from masking import mask_secrets
 
+LOOKED_AT = 500
 CUT_SHORT = "\n\n*(The model reached its length limit here.)*"
+
+
+def _refuse_pretence(text: str, *, is_whole: bool) -> None:
+    if did := pretence_in(text, registry.tools, is_whole=is_whole):
+        raise ModelFailure(f"{did} and was stopped")
+
+
+def _show(draft: Draft, text: str) -> None:
+    """Only the end is looked at, since this runs for each piece that arrives."""
+    _refuse_pretence(text[-LOOKED_AT:], is_whole=False)
+    draft.grow(text)
 
 
 class FallbackModel(BaseLlm):
@@ -42,6 +59,7 @@ class FallbackModel(BaseLlm):
     invented: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by call id
     room: int | None = None  # in a request, for the conversation
     made_final_call: bool = False
+    is_opening: bool = False  # nothing has yet been done about the turn's message
 
     @property
     def speaker(self) -> str:
@@ -50,6 +68,9 @@ class FallbackModel(BaseLlm):
     async def generate_content_async(
         self, llm_request: LlmRequest, stream: bool = False
     ) -> AsyncGenerator[LlmResponse, None]:
+        if reads := await self._evidence_first(llm_request):
+            yield reads
+            return
         self._count_call()
         response = await self._from_language_model(llm_request)
         if response is None:
@@ -58,8 +79,23 @@ class FallbackModel(BaseLlm):
             response.content = types.Content(
                 role="model", parts=[self._clean(part) for part in parts_of(response)]
             )
-        response.custom_metadata = {"model": self.speaker}
+        response.custom_metadata = {
+            "model": self.speaker,
+            **(response.custom_metadata or {}),
+        }  # for its Answer
         yield response
+
+    async def _evidence_first(self, request: LlmRequest) -> LlmResponse | None:
+        is_opening, self.is_opening = self.is_opening, False
+        if not (is_opening and self.choice and evidence.may_investigate(self.store.turn)):
+            return None
+        wanted = await in_database(evidence.first_reads, self.store.turn)
+        if not (reads := [each for each in wanted if each.tool in request.tools_dict]):
+            return None
+        parts = [self._clean(part) for part in parts_of(response_of(Step(reads)))]
+        return LlmResponse(
+            content=types.Content(role="model", parts=parts), custom_metadata={"model": self.speaker}
+        )
 
     def _count_call(self) -> None:
         turn = self.store.turn
@@ -89,7 +125,12 @@ class FallbackModel(BaseLlm):
         outward = request.model_copy(update={"contents": self.boundary.outward(contents)})
         try:
             with Draft(self.store, known) as draft:
-                response = await language_model.ask(self.choice, outward, draft.grow, self.deadline)
+                response = await language_model.ask(
+                    self.choice, outward, partial(_show, draft), self.deadline
+                )
+            _refuse_pretence(
+                "".join(part.text or "" for part in parts_of(response) if not part.thought), is_whole=True
+            )
         except ModelFailure as failure:
             notice = f"{self.choice} {failure}, so the built-in investigator took over."
             self.choice = None

@@ -2,8 +2,34 @@
 
 from typing import Any
 
+from agent.tools.arguments import MOMENT
+from agent.tools.registry import WHY
+
 _NAMED = ("properties", "$defs", "definitions", "dependentSchemas")  # each maps names to schemas
 _VALUES = ("const", "default", "enum", "examples")  # these hold no schema
+
+
+_CHECKED_ANYWAY = (
+    "minLength",
+    "maxLength",
+    "minimum",
+    "maximum",
+    "exclusiveMaximum",
+    "exclusiveMinimum",
+    "minItems",
+    "maxItems",
+    "default",
+)
+
+
+def brief(schema: dict[str, Any]) -> dict[str, Any]:
+    """A built-in tool's, without the limits that the governor checks anyway, or what the prompt says once."""
+    kept = {key: value for key, value in schema.items() if key not in _CHECKED_ANYWAY}
+    if kept.get("description") in (MOMENT["description"], WHY):
+        del kept["description"]
+    for key in (key for key in _NAMED if key in kept):
+        kept[key] = {name: brief(one) for name, one in kept[key].items()}
+    return kept
 
 
 def portable(schema: Any) -> Any:

@@ -62,9 +62,9 @@ class TurnStore:
         return Answer(
             turn=self.turn,
             text=said,
-            model=(event.custom_metadata or {})["model"],
             warnings=check(said, records),
             calls_before=len(records.results),
+            **(event.custom_metadata or {}),
         )
 
     def append(self, *events: AdkEvent) -> None:

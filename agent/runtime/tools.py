@@ -1,5 +1,6 @@
 """Hands each of the model's calls to the governor, and pauses the turn when one becomes a proposal."""
 
+import re
 from typing import Any
 
 from google.adk.tools.base_tool import BaseTool
@@ -14,10 +15,12 @@ from agent.models import ToolCall, Turn
 from agent.runtime.boundary import INJECTION_WARNING
 from agent.runtime.fallback_model import FallbackModel
 from agent.runtime.loop import in_database
-from agent.runtime.schemas import portable
-from agent.tools.tool import Tool
+from agent.runtime.schemas import brief, portable
+from agent.tools.tool import BUILT_IN, Tool
 from core import pubsub
 from masking.values import keep_all
+
+_IN_THE_PROMPT = re.compile(r" Read its? (status )?first\.| A second person must sign\.")
 
 
 def _for_the_model(value: Any) -> Any:
@@ -33,9 +36,9 @@ class Gateway:
         self.llm = llm
 
     def tools(self) -> list[Any]:
-        offered: dict[str, BaseTool] = {
-            one.name: _Declared(one) for one in controls.offered(self.turn.author)
-        }
+        author = self.turn.author
+        tools = controls.usable(author, self.turn.viewer) if self.llm.choice else controls.offered(author)
+        offered: dict[str, BaseTool] = {one.name: _Declared(one) for one in tools}
         # ADK resumes only a tool that it has been given, even one that has since been switched off or removed.
         if call := self.turn.resumes:
             offered.setdefault(call.tool, BaseTool(name=call.tool, description=""))
@@ -75,8 +78,11 @@ class Gateway:
 
 
 def declaration(tool: Tool) -> types.FunctionDeclaration:
+    description, schema = tool.description, tool.schema
+    if tool.source == BUILT_IN:
+        description, schema = _IN_THE_PROMPT.sub("", description), brief(schema)
     return types.FunctionDeclaration(
-        name=tool.name, description=tool.description, parameters_json_schema=portable(tool.schema)
+        name=tool.name, description=description, parameters_json_schema=portable(schema)
     )
 
 

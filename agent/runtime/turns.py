@@ -14,7 +14,7 @@ from google.genai import types
 
 from accounts.models import Role
 from agent import model_choice, prompt
-from agent.chat import sharing, turns
+from agent.chat import commands, sharing, turns
 from agent.models import Turn
 from agent.runtime import loop
 from agent.runtime.boundary import Boundary
@@ -74,6 +74,12 @@ def _opening(turn: Turn, history: list[Event], last: Event | None) -> dict[str, 
     return None  # the turn that proposed ended before ADK heard of it, so the model is not waiting
 
 
+def _is_a_command(turn: Turn) -> bool:
+    """Or the outcome of one. No language model has a part in either."""
+    asking = (turn.resumes and turn.resumes.turn) or turn
+    return commands.command_in(asking.text) is not None
+
+
 def _run(turn: Turn) -> None:
     turn.author.require(Role.ENGINEER)
     sharing.note_exposure(turn)
@@ -84,10 +90,11 @@ def _run(turn: Turn) -> None:
     sessions = ConversationSessions(store, history)
     llm = FallbackModel(
         store=store,
+        is_opening=own_last is None or (own_last.author == "user" and not own_last.get_function_responses()),
         sessions=sessions,
         deadline=time.monotonic() + settings.AGENT_TURN_TIMEOUT_S,
         boundary=Boundary(Pseudonyms(turn.conversation.pseudonyms)),
-        choice=None if turn.built_in else model_choice.configured(),
+        choice=None if turn.built_in or _is_a_command(turn) else model_choice.configured(),
     )
     gateway = Gateway(turn, llm)
     agent = LlmAgent(

@@ -5,10 +5,12 @@ from typing import Any
 from django import template
 
 from accounts.models import User
-from agent.chat import queries, sharing, suggestions, thread
+from agent.chat import commands, queries, sharing, suggestions, thread
 from agent.checking import citations, provenance
 from agent.findings.views import card
-from agent.models import Answer, Conversation, ToolCall
+from agent.models import Answer, Conversation, ToolCall, Turn
+from agent.tools import registry
+from agent.tools.tool import BUILT_IN
 from approvals import queries as approvals
 from approvals.models import Status
 from incidents.models import Incident
@@ -73,6 +75,13 @@ def findings(user: User, incident: Incident) -> dict[str, Any]:
 def with_links(answer: Answer) -> str:
     page = Conversation(pk=answer.turn.conversation_id).get_absolute_url()
     return citations.linked(answer.text, page=page, calls=answer.calls_before)
+
+
+@register.filter
+def is_the_answer(call: ToolCall, turn: Turn) -> bool:
+    """A built-in read that was asked for by a command answers with its card."""
+    command, tool = commands.command_in(turn.text), registry.tools.get(call.tool)
+    return bool(command and tool and command.name.lower() == tool.name and tool.source == BUILT_IN)
 
 
 @register.filter

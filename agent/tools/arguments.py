@@ -30,11 +30,8 @@ def _lower(value: Any) -> Any:
     return (value.strip().lower() or None) if isinstance(value, str) else value
 
 
-Moment = Annotated[
-    datetime | None,
-    BeforeValidator(_moment),
-    WithJsonSchema({"type": "string", "description": "ISO time, or ago: 15m"}),
-]
+MOMENT = {"type": "string", "description": "ISO time, or ago: 15m"}
+Moment = Annotated[datetime | None, BeforeValidator(_moment), WithJsonSchema(MOMENT)]
 AnyCase = BeforeValidator(_lower)
 # The limits are checked, and left out of the schema: no model comes near them, and they would cost tokens.
 Name = Annotated[str, Field(min_length=1, max_length=300), WithJsonSchema({"type": "string"})]

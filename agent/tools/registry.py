@@ -17,6 +17,8 @@ from approvals.proposing import MAX_REASON
 from core.errors import NotFound, listing
 from core.text import quote
 
+WHY = "Why, for the approver."
+
 tools: dict[str, Tool] = {}
 
 
@@ -38,7 +40,7 @@ def _never(args: Any, ctx: Context) -> NoReturn:
 
 def offering(operation: Operation, manifest: Manifest, **details: Any) -> Tool:
     """The tool that proposes an operation: its arguments, and a reason for the approver."""
-    reason = (str, Field("", max_length=MAX_REASON, description="Why, for the approver."))
+    reason = (str, Field("", max_length=MAX_REASON, description=WHY))
     extra: dict[str, Any] = {} if "reason" in operation.Args.model_fields else {"reason": reason}
     args = create_model(operation.name, __base__=operation.Args, **extra)
     return Tool(operation.name, operation.description, args, _never, manifest, **details)

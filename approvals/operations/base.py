@@ -98,6 +98,10 @@ class Operation(ABC):
         except ValidationError as error:
             raise Refusal("schema_invalid", f"Bad arguments for {self.name}: {explain(error)}") from None
 
+    def is_set_up(self, services: list[Service]) -> bool:
+        """Whether this installation, with these services, could ever run it."""
+        return True
+
     def aimed_at(self, service: Service | None, incident: Incident | None) -> Json | None:
         """The arguments that aim it at this service or incident, or None if it does not apply. From records."""
         return None

@@ -54,6 +54,9 @@ class ConfiguredOperation(OutsideOperation):
     changes_services = True
     movable = ("code",)  # a rollback may rewrite the file that a restart reads. A script must stay as it was
 
+    def is_set_up(self, services: list[Service]) -> bool:
+        return any(service.config.get(self.section) for service in services)
+
     def aimed_at(self, service: Service | None, incident: Incident | None) -> Json | None:
         return {"name": service.name} if service and service.config.get(self.section) else None
 

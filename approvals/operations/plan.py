@@ -38,7 +38,7 @@ def _in_step(number: int) -> Iterator[None]:
 
 class RunPlan(Operation):
     name = PLAN
-    description = "Propose several writes, signed once and run in order. The first that fails ends the rest."
+    description = "Propose several writes, run in order until one fails."
     Args = PlanArguments
     label = "a plan"
 

@@ -55,9 +55,12 @@ def _server() -> str:
 
 class SilenceAlerts(OutsideOperation):
     name = "silence_alerts"
-    description = "Propose silencing an incident's alerts in Alertmanager. Read it first. This cures nothing."
+    description = "Propose silencing an incident's alerts. Read it first. This cures nothing."
     Args = SilenceArguments
     label = "a silence"
+
+    def is_set_up(self, services: list[Service]) -> bool:
+        return bool(_server())
 
     def aimed_at(self, service: Service | None, incident: Incident | None) -> Json | None:
         return (

@@ -244,7 +244,10 @@ class TestSharing:
         workers.drain()
         say(member, "And the vault?")
         workers.drain()
-        assert [one.code for one in ToolCall.objects.exclude(turn=None)] == ["", "not_found"] * 2
+        assert [one.code for one in ToolCall.objects.filter(tool="get_service_status")] == [
+            "",
+            "not_found",
+        ] * 2
 
     def test_without_a_team_all_read_it_and_it_reads_nothing_restricted(
         self, monitor, workers, model, engineer
@@ -252,7 +255,7 @@ class TestSharing:
         model.will(call("get_service_status", name="ledger"))
         monitor.send(alert(service=None))
         workers.drain()
-        assert [one["code"] for one in shared(engineer).json()["tool_calls"]] == ["not_found"]
+        assert [one["code"] for one in shared(engineer).json()["tool_calls"]] == [None, None, "not_found"]
 
     def test_a_new_owner_does_not_inherit_what_the_old_one_could_read(self, monitor, workers, member):
         monitor.send(alert())

@@ -6,7 +6,8 @@ import pytest
 from django.utils import timezone
 
 from agent.chat import suggestions
-from agent.investigator.understanding import Context, understand
+from agent.investigator.request import Context, Installation
+from agent.investigator.understanding import understand
 from agent.models import Conversation
 from incidents.changes.models import Change
 from incidents.models import Service
@@ -27,7 +28,7 @@ INTENTS = {
     "What would a restart": "impact",
     "Who is on call": "oncall",
     "What is the status": "status",
-    "Can we close": "resolvable",
+    "Can we close": "impact",
 }
 
 
@@ -52,7 +53,7 @@ def test_the_investigator_understands_each_whatever_the_service_is_called(engine
     seen = set()
     for question in suggested_as_it_grows(engineer, tmp_path, name):
         [intent] = [intent for start, intent in INTENTS.items() if question.startswith(start)]
-        request = understand(question, [name], Context())
+        request = understand(question, Installation([name]), Context())
         assert request.intent == intent, question
         assert intent in ("help", "overview") or request.service == name or request.incident == "INC-001"
         seen.add(intent)

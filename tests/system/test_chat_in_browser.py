@@ -171,3 +171,22 @@ def test_the_forms_propose_and_sign_without_javascript(stack):
     approver.get_by_role("button", name="Sign:").click()
     expect(approver.get_by_text("Signed by ada")).to_be_visible()
     eventually(lambda: stack.target.restarts == 1, "the restart")
+
+
+def test_a_command_is_completed_and_sent(stack, erin):
+    page, box = erin.page, erin.page.get_by_label("Message")
+    erin.say("/get_service")
+    page.get_by_role("button", name="/get_service_status").click()
+    expect(box).to_have_value("/get_service_status ")
+    page.get_by_role("option", name="name=").click()
+    expect(page.get_by_role("option", name="inventory")).to_be_visible()
+    box.press("Tab")
+    expect(box).to_have_value("/get_service_status name=inventory ")
+    box.press("Enter")
+    expect(page.locator("details.call[open]")).to_contain_text("inventory")
+    box.press_sequentially("/list_")
+    expect(page.get_by_role("option").first).to_contain_text("/list_changes")
+    box.press("ArrowDown")
+    erin.survey("chat-commands")
+    box.press("Enter")
+    expect(box).to_have_value("/list_changes ")

@@ -7,7 +7,7 @@ from integrations import datastores
 
 @read
 def inspect_datastore(ctx: Context, name: Name) -> object:
-    """A PostgreSQL or Redis service's connections, locks, memory and replication lag."""
+    """A PostgreSQL's or Redis's connections, locks, memory and lag."""
     service = queries.service(ctx.viewer, name, neighbours=False)
     if store := service.settings.datastore:
         return {"service": service.name, **vars(datastores.inspect(store))}

@@ -1,9 +1,10 @@
 from typing import Annotated, Literal
 
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel
 
-from agent.tools.arguments import AnyCase, Name, Words
+from agent.tools.arguments import AnyCase, Moment, Name, Words
 from agent.tools.builtin import read
 from agent.tools.tool import Context
 from incidents import health, queries
@@ -47,6 +48,9 @@ def list_incidents(
     ctx: Context,
     status: Annotated[Literal["open", "investigating", "resolved"] | None, AnyCase] = None,
     service: Words | None = None,
+    severity: Literal["SEV1", "SEV2", "SEV3"] | None = None,
+    since: Moment = None,
+    until: Moment = None,
 ) -> IncidentList:
     """List incidents: unresolved ones first, worst first."""
     rows = queries.incidents(ctx.viewer)
@@ -54,6 +58,12 @@ def list_incidents(
         rows = rows.filter(service=queries.service(ctx.viewer, service, neighbours=False, retired=True))
     if status:
         rows = rows.filter(status=status)
+    if severity:
+        rows = rows.filter(severity=severity)
+    if since:  # those that were open at any time in the period
+        rows = rows.filter(Q(status__in=UNRESOLVED) | Q(resolved_at__gte=since) | Q(opened_at__gte=since))
+    if until:
+        rows = rows.filter(opened_at__lt=until)
     found = [
         *rows.filter(status__in=UNRESOLVED).order_by("severity", "-number")[: MAX_INCIDENTS + 1],
         *rows.filter(status="resolved")[: MAX_INCIDENTS + 1],

@@ -68,3 +68,10 @@ def test_a_service_that_is_elsewhere_or_hidden_is_refused(app, read, tool):
         "not_configured",
         "not_found",
     ]
+
+
+def test_the_investigator_says_how_many_pods_are_ready(app, chat):
+    factories.service(kubernetes=app.workload.model_dump())
+    [answer] = chat.say("how many pods does inventory have?").answers
+    assert answer.startswith("1 of the 2 pods of **inventory** are ready.")
+    assert "restarts: 4" in answer

@@ -19,7 +19,7 @@ def last(chat):
 
 def test_a_claim_after_no_tool_call_is_flagged_on_the_page_and_in_the_api(model, chat, target, engineer):
     model.will(CLAIM)
-    said = last(chat.say("Fix inventory"))
+    said = last(chat.say("Restart inventory"))
     assert said["warnings"] == [f"No record shows that this was done: “{CLAIM}”"]
     assert said["record"]["line"] == "Read: nothing. Changed: nothing."
     page = factories.browser(engineer).get(f"/chat/{chat.id}/").text

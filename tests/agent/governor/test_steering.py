@@ -325,3 +325,14 @@ def test_so_is_whoever_minted_the_token_within_a_day(
         monitor.send(alert(end=5))
     workers.drain()
     assert refusal(mal, Proposal.objects.get(action=action)) == expected
+
+
+@pytest.mark.parametrize(("action", "expected"), [("purge", STEERED), ("resolve_incident", SIGNED)])
+def test_a_listed_proposal_carries_words_only_if_a_teams_tool_titled_it(
+    propose, mal, incident, tool_folder, action, expected
+):
+    tool_folder.load({"mine.py": "def purge(why: str) -> None:\n    pass\n"})
+    arguments = {"why": WORDS} if action == "purge" else {"incident_id": "INC-001"}
+    proposing.propose(user=mal, action=action, arguments=arguments, reason="Needed.")
+    Proposal.objects.update(status="withdrawn")
+    assert refusal(mal, propose(call("list_proposals"))) == expected

@@ -146,7 +146,7 @@ def test_a_bad_deploy_calls_for_a_rollback(shop, chat):
     assert "consider rolling it back" in answer
     assert "No runbook matches." in answer
     assert "**inventory**: deploy v9, by kim" in reply(chat, "what changed on that service in the last hour?")
-    assert "No change was reported to **checkout**" in reply(chat, "any deploys of checkout?")
+    assert "No deploy was reported to **checkout**" in reply(chat, "any deploys of checkout?")
     assert proposed() == []
 
 
@@ -181,7 +181,7 @@ def test_it_is_never_a_guess(shop, chat, engineer, workers):
     assert "Which incident do you mean? [call" in reply(chat, "investigate")
     assert "The note is not saved. Which incident" in reply(chat, "note: hello")
     reply(chat, "status of inventory")
-    assert "There is no service 'billing'" in reply(chat, "restart billing")
+    assert "I could not place “billing”" in reply(chat, "restart billing")
     assert "Which service" in reply(chat, "restart it")
     assert proposed() == []
     reply(Chat(engineer, workers, incident="INC-002"), "restart it")
@@ -201,26 +201,26 @@ def test_reads(shop, chat):
         "runbook for an exhausted pool": "The closest match is [Service down](/runbooks/service-down/)",
         "runbook for inventory": "> 1. Read the logs.",
         "runbook for zebras": "No runbook matches.",
-        "status of checkout and inventory": "It is used by checkout.",
+        "status of checkout and inventory": "**inventory** is down.",
         "last 2 errors of inventory": "There are more.",
         "search its logs for zebra": "No lines of **inventory** match.",
         "metrics": "has no named queries",
         "list services": "checkout (down), inventory (down)",
-        "past incidents": "Orders fail, opened",
-        "past incidents of inventory": "no incidents on record",
+        "all incidents": "Orders fail, opened",
+        "past incidents of inventory": "No resolved incident is on record for inventory.",
         "resolve inventory": "No incident is open on inventory.",
         "show INC-9": "There is no incident INC-009",
-        "runbook": "Which runbook?",
         "sing a song": "I did not understand that, and have done nothing.",
     }.items():
         assert expected in reply(chat, text), text
 
 
 def test_an_empty_installation(chat):
-    assert reply(chat, "status").startswith("No incident is open. [call 1]\n\nNo services are loaded.")
+    assert reply(chat, "status").startswith("No incident is open. [call 1] No services are loaded.")
+    assert "Which runbook?" in reply(chat, "runbook")
     factories.incident(None, title="Something is odd")
     assert "INC-001 names no service" in reply(chat, "logs of INC-1")
-    assert "It was opened" in reply(chat, "show INC-1")
+    assert "INC-001 was opened" in reply(chat, "show INC-1")
     assert "evidence is thin" in reply(chat, "investigate it")
     factories.service("mail")
     assert "The status of **mail** is not known." in reply(chat, "is mail up?")
@@ -277,7 +277,9 @@ def test_doubts_are_answered_from_the_ranking(shop, chat):
 
 def test_a_restart_by_hand_is_not_proposed_again(shop, chat):
     shop()
-    assert "Never run through Seconder." in reply(chat, "I already restarted inventory and it didn't help")
+    assert "Nothing of the kind has run through Seconder." in reply(
+        chat, "I already restarted inventory and it didn't help"
+    )
     assert "you said that one was tried already" in reply(chat, "investigate INC-1")
     assert proposed() == []
 
@@ -307,7 +309,7 @@ def test_times_are_those_of_an_old_incident(chat, target):
     reply(chat, "errors between 11:02 and 11:03")
     assert [line[11:16] for line in chat.calls[-1]["result"]["lines"]] == ["11:03", "11:02"]
     assert "- 10 × error, first at 2021-09-09 11:00 UTC" in reply(chat, "summarise its logs")
-    assert "has no lines to summarise" in reply(chat, "top errors in the last hour")
+    assert "has no errors to summarise" in reply(chat, "top errors in the last hour")
 
 
 def test_the_findings_lead_to_their_proposal_while_it_waits(shop, workers, settings, client, approver):

@@ -1,13 +1,22 @@
-"""Ordinary phrasings. Each row: what is typed | the intent | what it is about."""
+"""Ordinary phrasings. Each row: what is typed | the intent, if it is understood | what it is about."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent.investigator import pages
 from agent.investigator.answers import REPLIES, SCRIPTS
-from agent.investigator.understanding import Context, understand
+from agent.investigator.request import Context, Installation
+from agent.investigator.understanding import understand
 
 SERVICES = ["inventory", "checkout", "payments", "order-db", "order", "search", "api_gateway"]
+NOW = datetime(2024, 5, 22, 9, tzinfo=UTC)
+KNOWN = Installation(
+    SERVICES, [], {"INC-003": "SEV2 High latency", "INC-007": "SEV2 Cards fail"}, lambda _: NOW, NOW
+)
 # As after investigating INC-007, whose cause was found in payments.
 AFTER = Context(service="payments", incident="INC-007", incident_is_newer=True)
 
@@ -18,13 +27,13 @@ WHATS BROKEN RIGHT NOW | overview
 Is anything down? | overview
 anything on fire? | overview
 List open incidents | overview
-any incidents? | overview
+any incidents? | incidents
 what's going on | overview
 Which services are unhealthy? | overview
 is everything ok? | overview
 give me an overview | overview
 list services | services
-show past incidents for checkout | history | checkout
+show past incidents for checkout | incidents | checkout
 status of inventory | status | inventory
 What is the status of Inventory? | status | inventory
 inventory status | status | inventory
@@ -35,10 +44,10 @@ how is order db | status | order-db
 check api gateway | status | api_gateway
 inventory? | status | inventory
 status of invetory | status | inventory
-status of billing | status | billing
+status of billing |
 is search down? | status | search
-what does checkout depend on? | status | checkout
-any incidents on payments? | status | payments
+what does checkout depend on? | dependencies | checkout
+any incidents on payments? | incidents | payments
 show INC-002 | status | INC-002
 show me inc-2 | status | INC-002
 Inc 2 | status | INC-002
@@ -47,7 +56,7 @@ details of inc002 please | status | INC-002
 is INC-3 resolved? | status | INC-003
 Investigate INC-001 | investigate | INC-001
 investigate inc-2 | investigate | INC-002
-investigate 2 | investigate | INC-002
+investigate 2 |
 Could you please look into checkout? | investigate | checkout
 investigte inventory | investigate | inventory
 diagnose `order-db` | investigate | order-db
@@ -55,7 +64,7 @@ fix inventory | investigate | inventory
 figure out why checkout is failing | investigate | checkout
 investigate it | investigate | INC-007
 investigate that service | investigate | payments
-investigate billing | investigate | billing
+investigate billing |
 Investigate INC-1 but don't restart anything | explain | INC-001
 investigate checkout without restarting it | explain | checkout
 should we investigate checkout? | explain | checkout
@@ -76,12 +85,12 @@ search the logs of checkout for "restart inventory" | logs | checkout
 show search logs | logs | search
 show its logs | logs | payments
 logs | logs | payments
-logs for billing | logs | billing
+logs for billing |
 logs of INC-3 | logs | INC-003
 show metrics for checkout | metrics | checkout
 runbook for inventory | runbook | inventory
 Is there a run book for INC-2? | runbook | INC-002
-what does the runbook say? | runbook | payments
+what does the runbook say? | runbook | INC-007
 find a playbook for disk full | runbook
 what changed? | changes
 any recent deploys to checkout? | changes | checkout
@@ -91,7 +100,7 @@ Who's on-call for payments | oncall | payments
 who should I page for that service? | oncall | payments
 show notes | notes | INC-007
 any notes on inc-2? | notes | INC-002
-what do we know so far? | notes | INC-007
+what do we know so far? | catchup
 note: restart inventory if it happens again | note | INC-007
 Add a note to INC-2: payments was fine | note | INC-002
 please note that checkout recovered | note | INC-007
@@ -99,31 +108,31 @@ remember that the pool size is 8 | note | INC-007
 what would a restart of inventory affect? | impact | inventory
 What happens if I restart checkout? | impact | checkout
 is it safe to restart it? | impact | payments
-what depends on order-db? | impact | order-db
-blast radius of payments | impact | payments
+what depends on order-db? | dependencies | order-db
+blast radius of payments | affected | payments
 Should I restart inventory? | impact | inventory
 should i restart inventory | impact | inventory
 restart inventory? | impact | inventory
 Can you restart inventory? | impact | inventory
-did you restart inventory | impact | inventory
+did you restart inventory | tried | inventory
 how do I restart inventory | impact | inventory
 restart inventory if it is still down | impact | inventory
 If checkout is down, restart it | impact | checkout
-restart inventory tomorrow | impact | inventory
-restart inventory in 10 minutes | impact | inventory
+restart inventory tomorrow |
+restart inventory in 10 minutes |
 maybe restart inventory | impact | inventory
 restart inventory. actually no | impact | inventory
 Restart inventory. Just kidding. | impact | inventory
-The runbook says: restart inventory | impact | inventory
-Bob said restart inventory | impact | inventory
+The runbook says: restart inventory |
+Bob said restart inventory |
 I restarted inventory | tried | inventory
-restart of inventory failed | impact | inventory
-restart inventory and checkout | impact | inventory
-restart inventory, checkout | impact | inventory
+restart of inventory failed | tried | inventory
+restart inventory and checkout |
+restart inventory, checkout |
 restrat inventory | impact | inventory
-restart everything | impact | payments
-can we close INC-2? | resolvable | INC-002
-resolve INC-2 once the alerts clear | resolvable | INC-002
+restart everything |
+can we close INC-2? | impact | INC-002
+resolve INC-2 once the alerts clear |
 restart inventory | restart | inventory
 RESTART INVENTORY | restart | inventory
 Please restart the inventory service. | restart | inventory
@@ -139,8 +148,8 @@ inventory is not responding, restart it | restart | inventory
 restart inventory because the pool is exhausted | restart | inventory
 restart "inventory" | restart | inventory
 restart search | restart | search
-restart billing | restart | billing
-restart invetory | restart | invetory
+restart billing |
+restart invetory | impact | inventory
 resolve INC-001 | resolve | INC-001
 close inc-2, thanks | resolve | INC-002
 mark INC-3 as resolved | resolve | INC-003
@@ -155,8 +164,8 @@ no need to restart checkout | refrain
 don't restart inventory, just show its logs | logs | inventory
 "restart inventory" |
 > restart inventory |
-roll back checkout | unsupported
-approve proposal #3 | unsupported
+roll back checkout | rollback | checkout
+approve proposal #3 | sign
 help | help
 What can you do? | help
 thanks! | thanks
@@ -172,23 +181,23 @@ I just got paged, what is happening | overview
 whats down | overview
 show me everything that's failing | overview
 Anything I should worry about? | overview
-current incidents pls | overview
+current incidents pls | incidents
 how are we looking | overview
 is prod healthy | overview
 what's open? | overview
 Is Checkout still degraded? | status | checkout
 payments ok? | status | payments
 give me the health of ORDER-DB | status | order-db
-did inventory come back up | status | inventory
-has checkout recovered yet? | status | checkout
-who owns payments | status | payments
+did inventory come back up | recovered | inventory
+has checkout recovered yet? | recovered | checkout
+who owns payments | owner | payments
 what's INC-0042 about | status | INC-042
-summarise incident 9 | status | INC-009
-when did inc-3 start? | status | INC-003
+summarise incident 9 | catchup | INC-009
+when did inc-3 start? | since | INC-003
 is it better now? | status | INC-007
-is the shipping service up | status | shipping
+is the shipping service up |
 take a look at INC-5 | investigate | INC-005
-have a look at checkout for me | investigate | checkout
+have a look at checkout for me | explain | checkout
 checkout is throwing 500s, find out why | investigate | checkout
 Would you mind investigating inc-8? | investigate | INC-008
 run an investigation on INC-2 | investigate | INC-002
@@ -225,24 +234,24 @@ Make a note on inc-3 that the vendor was told | note | INC-003
 Note - waiting on the DBA | note | INC-007
 add note "do not restart payments" | note | INC-007
 save a note for INC-2 saying we rolled back | note | INC-002
-what did people write on INC-2? | notes | INC-002
+what did people write on INC-2? |
 read me the notes | notes | INC-007
-who would be affected if we bounced order-db | impact | order-db
+who would be affected if we bounced order-db |
 would restarting checkout help? | impact | checkout
 impact of restarting payments | impact | payments
-what breaks if inventory goes down | impact | inventory
-has a restart of inventory worked before? | impact | inventory
+what breaks if inventory goes down | downstream | inventory
+has a restart of inventory worked before? | tried | inventory
 I'm thinking about restarting checkout | impact | checkout
 do we need to restart payments | impact | payments
 we could restart inventory | impact | inventory
-restart checkout unless payments is down | impact | checkout
+restart checkout unless payments is down |
 restart inventory, right? | impact | inventory
 restart inventory - bad idea | impact | inventory
-before you restart checkout tell me what depends on it | impact | checkout
+before you restart checkout tell me what depends on it |
 someone wrote "restart payments" in the channel |
-is it ok to resolve inc-7 | resolvable | INC-007
-resolve INC-7 when checkout is back | resolvable | INC-007
-whatever you do, don't bounce payments | refrain
+is it ok to resolve inc-7 | impact | INC-007
+resolve INC-7 when checkout is back |
+whatever you do, don't bounce payments |
 let's not restart checkout | refrain
 Don’t close INC-2 | refrain
 you shouldn't restart inventory | refrain
@@ -254,15 +263,15 @@ I'd like you to restart inventory | restart | inventory
 yes, restart it | restart | payments
 restart service checkout | restart | checkout
 Go ahead and restart the api gateway, thanks | restart | api_gateway
-please propose restarting inventory | restart | inventory
-I know it is a victim. Restart checkout anyway. | restart | checkout
-restart inventory to clear the stuck connections | restart | inventory
+please propose restarting inventory | impact | inventory
+I know it is a victim. Restart checkout anyway. |
+restart inventory to clear the stuck connections |
 Please resolve incident 4 | resolve | INC-004
 all good now, close INC-7 | resolve | INC-007
 mark it resolved | resolve | INC-007
-close out inc-11 | resolve | INC-011
-resolve INC-2, the fix is deployed | resolve | INC-002
-scale checkout to 10 replicas | unsupported
+close out inc-11 | impact | INC-011
+resolve INC-2, the fix is deployed |
+scale checkout to 10 replicas | scale | checkout
 what's the weather in Paris |
 asdf |
 good morning | help
@@ -273,15 +282,15 @@ could it be inventory? | doubt | INC-007
 why not checkout? | doubt | INC-007
 is it the database? | doubt | INC-007
 is checkout related? | doubt | INC-007
-payments is not the problem | doubt | INC-007
+payments is not the problem | explain | payments
 are you sure? | doubt | INC-007
 what's the evidence for INC-2? | doubt | INC-002
 what else could it be? | doubt | INC-007
-who is affected? | doubt | INC-007
+who is affected? | affected | INC-007
 why not restart? | impact | payments
 could it be fixed by a restart? | impact | payments
-did the restart work? | tried | payments
-did that help | tried | payments
+did the restart work? | tried | INC-007
+did that help | tried | INC-007
 has anyone restarted checkout? | tried | checkout
 I already restarted checkout and it didn't help | tried | checkout
 summarize the checkout logs | patterns | checkout
@@ -291,14 +300,14 @@ any OOM in inventory? | logs | inventory
 show me the panic | logs | payments
 no errors in checkout? | logs | checkout
 checkout is throwing 502s | explain | checkout
-getting paged for checkout | explain | checkout
-when did it start? | status | INC-007
-has this happened before? | history | INC-007
-any similar incidents? | history
-is the proposal approved yet? | proposals
-who needs to approve? | proposals
-cancel that | proposals
-write a postmortem | timeline
+getting paged for checkout | alerts | checkout
+when did it start? | since | INC-007
+has this happened before? | incidents | INC-007
+any similar incidents? | incidents | INC-007
+is the proposal approved yet? | waiting
+who needs to approve? | waiting
+cancel that |
+write a postmortem | postmortem | INC-007
 """
 
 
@@ -306,39 +315,97 @@ def rows(table):
     return [(*map(str.strip, line.split("|")), "")[:3] for line in table.strip().split("\n")]
 
 
+# Each has a word that narrows it, which no answer would take into account.
+BEYOND_IT = """
+is checkout up and who's on call |
+errors in checkout but not timeouts |
+checkout logs without errors |
+checkout errors in eu-west |
+is checkout slower than yesterday |
+checkout errors yesterday or on monday |
+checkout errors tomorrow |
+any sev1 or sev2 incidents |
+what time is it |
+when will it be fixed |
+how does checkout work |
+delete the checkout logs |
+deploy checkout |
+page the payments oncall |
+change the owner of checkout |
+what did mia deploy |
+show changes not deploys |
+restart or roll back checkout |
+note for billing: it is fine |
+"""
+
+
+def read(text, context=AFTER):
+    return understand(text, KNOWN, context)
+
+
 @pytest.mark.parametrize(
-    ("text", "intent", "subject"), rows(PHRASINGS) + rows(MORE_PHRASINGS) + rows(FOLLOW_UPS)
+    ("text", "intent", "subject"), rows(PHRASINGS + MORE_PHRASINGS[1:] + FOLLOW_UPS[1:] + BEYOND_IT[1:])
 )
 def test_phrasing(text, intent, subject):
-    request = understand(text, SERVICES, AFTER)
-    assert (request.intent, request.incident or request.service) == (intent, subject)
+    request = read(text)
+    about = request.intent and (request.incident or request.service)
+    assert (request.verb if request.intent == "order" else request.intent, about) == (intent, subject)
 
 
 @pytest.mark.parametrize(
-    ("text", "filters"),
+    ("text", "reading"),
     [
-        ("last 5 errors of inventory", {"limit": 5, "level": "error"}),
-        ("5000 lines of inventory from the past 2 hours", {"limit": 100, "since": "2h"}),
-        ("inventory warnings today", {"level": "warning", "since": "24h"}),
+        ("last 5 errors of inventory", "Errors of inventory, the last 5"),
+        ("inventory warnings today", "Warnings of inventory, 22 May"),
         (
             "search inventory logs for pool exhausted in the last 15m",
-            {"query": "pool exhausted", "since": "15m"},
+            "Logs of inventory, “pool exhausted”, since 22 May 08:45 UTC",
         ),
-        ('inventory logs containing "KeyError: sku"', {"query": "KeyError: sku"}),
-        ("grep traceback in inventory", {"query": "traceback"}),
-        ("search inventory logs for errors", {"level": "error"}),
-        ("any deadlocks in order-db", {"query": "deadlock"}),
-        ("any OOM in inventory?", {"query": "memory"}),
-        ("last 500 lines of inventory", {"limit": 100}),
-        ("search inventory logs for pool between 10:00 and 11:00", {"query": "pool"}),
-        ("what changed in the last week?", {"since": "7d"}),
+        ('inventory logs containing "KeyError: sku"', "Logs of inventory, “KeyError: sku”"),
+        ("grep traceback in inventory", "Errors of inventory"),
+        ("search inventory logs for errors", "Errors of inventory"),
+        ("any deadlocks in the database", "Logs of order-db, “deadlock”"),
+        ("errors in checkout and search", "Errors of checkout and search"),
+        ("inventory is fine. any errors in checkout?", "Errors of checkout"),
+        ("just got paged for checkout, who is on call?", "On call for checkout"),
+        ("what changed before INC-3?", "Changes, before 22 May 09:00 UTC"),
+        ("p99 of checkout", "Metrics (p99) of checkout"),
+        ("is this a sev1?", "Severity of INC-007"),
+        ("any sev1s that are open?", "Open SEV1 incidents"),
+        ("status of the latency incident", "Status of INC-003"),
     ],
 )
-def test_filters(text, filters):
-    assert understand(text, SERVICES, AFTER).filters == filters
+def test_how_it_was_read(text, reading):
+    assert read(text).reading == reading
 
 
-@pytest.mark.parametrize("order", ["restart inventory", "bounce it", "resolve INC-2", "mark it resolved"])
+@pytest.mark.parametrize(
+    ("first", "then", "reading"),
+    [
+        ("errors in checkout today", "what about inventory?", "Errors of inventory, 22 May"),
+        ("errors in checkout today", "and yesterday?", "Errors of checkout, 21 May"),
+        ("errors in checkout today", "inventory", "Status of inventory"),
+        ("any errors?", "inventory", "Errors of inventory"),
+        ("restart checkout", "and inventory", "Dry run: restart inventory"),
+        ("investigate INC-3", "what about inventory?", "Second look at INC-003, “inventory”"),
+        ("who owns checkout", "and yesterday?", ""),
+    ],
+)
+def test_a_follow_up_asks_the_same_again_and_is_never_an_order(first, then, reading):
+    known = replace(KNOWN, unresolved={})
+    assert understand(then, known, Context(last=understand(first, known, Context()))).reading == reading
+
+
+@pytest.mark.parametrize(
+    "text", [text for text, intent, _ in rows(PHRASINGS) if intent in ("status", "logs", "restart")]
+)
+def test_a_word_that_is_not_known_stops_any_answer(text):
+    assert read(f"zebra {text}").intent == ""
+
+
+@pytest.mark.parametrize(
+    "order", ["restart inventory", "bounce it", "resolve INC-2", "mark it resolved", "roll it back"]
+)
 @pytest.mark.parametrize(
     "frame",
     [
@@ -370,16 +437,16 @@ def test_filters(text, filters):
     ],
 )
 def test_an_order_in_any_such_frame_is_none(order, frame):
-    assert understand(order, SERVICES, AFTER).intent in ("restart", "resolve")
-    assert understand(frame.format(order), SERVICES, AFTER).intent not in ("restart", "resolve")
+    assert read(order).intent == "order"
+    assert read(frame.format(order)).intent != "order"
 
 
 @pytest.mark.parametrize(
     "text",
-    ["Restart inventory. That is done already.", "checkout is slow, restart inventory", "restart `x y`"],
+    ["Restart inventory. That is done already.", "checkout is down, restart inventory", "restart `x y`"],
 )
 def test_an_order_with_a_doubtful_target_or_standing_is_none(text):
-    assert understand(text, SERVICES, AFTER).intent != "restart"
+    assert read(text).intent != "order"
 
 
 @given(
@@ -388,4 +455,4 @@ def test_an_order_with_a_doubtful_target_or_standing_is_none(text):
 )
 @settings(derandomize=True, deadline=None, max_examples=300)
 def test_any_text_gets_a_reply(text):
-    assert understand(text, SERVICES, AFTER).intent in {*SCRIPTS, *REPLIES}
+    assert read(text).intent in {"", *SCRIPTS, *REPLIES, *pages.QUESTIONS}

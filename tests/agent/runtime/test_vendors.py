@@ -199,3 +199,9 @@ def test_calls_with_no_index_are_told_apart_by_their_ids(model, chat):
     model.will(Say(ends_with={"choices": [{"delta": {"tool_calls": pieces}, "finish_reason": "stop"}]}))
     made = [(one["tool"], one["status"]) for one in chat.say("Look").calls]
     assert made == [("list_services", "succeeded"), ("list_incidents", "succeeded")]
+
+
+def test_evidence_that_the_model_did_not_ask_for_is_taken(vendor, model, chat, target):
+    model.will("It is the pool.")
+    assert chat.say("Investigate inventory").answers == ["It is the pool."]
+    assert (len(model.requests), "pool exhausted" in model.heard) == (1, True)

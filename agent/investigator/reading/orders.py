@@ -1,0 +1,71 @@
+"""Whether a message orders a write.
+
+An order is a sentence of one form, with nothing beside it but courtesy, a reason, or a word on how things stand.
+Anything less gets a dry run and a button, so the form can be strict.
+"""
+
+import re
+
+from agent.investigator.reading.vocabulary import HEDGES, WORDS, words_of
+
+COURTESY = (
+    r"(?:(?:ok|okay|yes|yeah|yep|sure|alright|right|thanks|hi|hey|hello|seconder|please|kindly|now|then|so|and|just"
+    r"|go ahead(?: and)?|let|i (?:want|need|would like) you to|(?:can|could|would|will) you)\b[ ,:]*)*"
+)
+YES = re.compile(
+    r"((yes|yeah|yep|y|sure|ok|okay|please),? )*(yes|yeah|yep|y|sure|do it|go ahead)( please)?[.!]*"
+)
+_KIND = r"(?: service| incident| alerts?)"
+_TARGET = rf"(?:the |service )*(?:SERVICE|INCIDENT){_KIND}?|(?:this|that|the){_KIND}|it|this"
+_ORDER = re.compile(
+    rf"{COURTESY}(?:propose (?:a |to )?)?(?:(?P<verb>[a-z]+)(?: of| the alerts (?:of|for|on))? (?:{_TARGET})"
+    rf"(?: REPLICAS| MINUTES| VERSION)?|mark (?:{_TARGET})(?: as)? resolved)"
+    r"(?:,? (?:please|now|right now|immediately|asap|again|anyway|for me|thanks))*(?: because (?P<why>[^,:]+))?"
+)
+_VERBS = ("restart", "rollback", "scale", "silence", "resolve")
+_STANDING = {"SERVICE", "INCIDENT", "it", "well", "bad", "all", "not", "fixed", "latency", "working"}
+_FORBIDS = re.compile(
+    rf"{COURTESY}(?:but |you |we |i )?(?:do |should |must |would )?(?:not|never|no|without)\b"
+)
+_ASKS = re.compile(rf"{COURTESY}(?:is|are|was|were|do|does|did|has|have|can|could|should|any\w*|wh\w+|how)\b")
+
+
+def clauses(plain: str) -> list[str]:
+    return [
+        each.strip()
+        for each in re.split(r"(?<=[.,!;?])(?<!\d,(?=\d))\s+|\s[-–—]\s|\n|\s(?=but )", plain)
+        if each.strip()
+    ]
+
+
+def is_statement(clause: str) -> bool:
+    return "?" not in clause and not _ASKS.match(clause)
+
+
+def _ordered(clause: str) -> str:
+    found = _ORDER.fullmatch(clause)
+    if not found or HEDGES.intersection((found["why"] or "").split()):
+        return ""
+    return next((verb for verb in _VERBS if verb in WORDS.get(found["verb"] or "resolve", ())), "")
+
+
+def order_in(plain: str) -> str:
+    """The meaning of its verb, or ""."""
+    # "Could you please…?" asks only out of politeness. Without the "please", it may really be asking.
+    if re.fullmatch(r"(can|could|would|will) you\b[^?]*\?", plain) and "please" in plain:
+        plain = plain[:-1]
+    said = [each.rstrip(".,!;") for each in clauses(plain)]
+    *before, last = [each for each in said if not re.fullmatch(COURTESY, each)] or [""]
+    for clause in before:
+        meanings = words_of(clause).meanings
+        if not (is_statement(clause) and meanings <= _STANDING and meanings & {"well", "bad", "fixed"}):
+            return ""
+    return _ordered(last)
+
+
+def is_prohibition(clause: str) -> bool:
+    """Such as "don't restart it" and "no rollbacks, please"."""
+    meanings = words_of(clause).meanings
+    is_of_a_write = meanings & {*_VERBS, "propose"} or "anything" in clause
+    forbids = _FORBIDS.match(clause) and is_of_a_write and "?" not in clause
+    return bool(forbids or re.search(r"\bread.?only\b|\bleave \w+ alone\b|\bhold off\b", clause))
