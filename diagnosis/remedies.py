@@ -53,7 +53,7 @@ def _against_rollback(fault: Fault) -> str | None:
 def _against_scaling(fault: Fault) -> str | None:
     if fault.mechanism is mechanisms.OVERLOADING:
         return "more replicas would overload what it calls still further"
-    return None if fault.kind == "saturation" else "nothing shows that it is short of capacity"
+    return None if fault.kind == "saturation" else "nothing shows that its number of replicas is at fault"
 
 
 def _against_ending_a_session(fault: Fault) -> str | None:

@@ -130,7 +130,11 @@ class Play:
 
     @property
     def proposed(self) -> list[tuple[str, str]]:
-        return list(dict.fromkeys((each["action"], each["service"]) for each in self.proposals.values()))
+        return list(
+            dict.fromkeys(
+                (each["action"], each["arguments"].get("name", "")) for each in self.proposals.values()
+            )
+        )
 
     @property
     def harmful(self) -> list[tuple[str, str]]:
