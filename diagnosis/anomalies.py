@@ -59,8 +59,10 @@ def trouble(anomalies: Iterable[Anomaly]) -> float:
 
 
 def onset(anomalies: list[Anomaly]) -> datetime | None:
-    """When the trouble began. A small sign does not date it."""
-    dated = [(each.onset, each.size) for each in anomalies if each.onset and each.size]
+    """When the trouble began. A small sign does not date it, and nor does a caller's word where it shows enough itself."""
+    own = [each for each in anomalies if each.source != "blame"]
+    shows = trouble(each for each in own if each.onset) >= SERIOUS
+    dated = [(each.onset, each.size) for each in (own if shows else anomalies) if each.onset and each.size]
     largest = max((size for _, size in dated), default=0)
     return min((at for at, size in dated if size >= largest / 3), default=None)
 

@@ -13,7 +13,7 @@ FOLLOW = timedelta(hours=1)
 class Window:
     noticed: datetime
     until: datetime
-    settled: datetime | None = None  # when the incident before it, on the same service, was resolved
+    settled: datetime | None = None  # when the last incident before it was cured
 
     @classmethod
     def around(cls, opened: datetime, resolved: datetime | None, now: datetime) -> Self:

@@ -17,13 +17,15 @@ from urllib.request import urlopen
 
 import psycopg
 import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 NAME = sys.argv[1]
 ADDRESSES = json.loads(Path("addresses.json").read_text())
 VERSION = Path(f"{NAME}.version").read_text().strip()
 FLAW = json.loads(Path("releases.json").read_text()).get(f"{NAME} {VERSION}")
 WORKERS = threading.Semaphore(int(Path(f"{NAME}.workers").read_text()))
-CACHE = redis.Redis(port=ADDRESSES["cache"], socket_timeout=2, retry=None)
+CACHE = redis.Redis(port=ADDRESSES["cache"], socket_timeout=2, retry=Retry(NoBackoff(), 0))
 
 log = logging.getLogger(NAME)
 answered, seconds, waiting = Counter({200: 0, 500: 0}), [0.0], set[int]()

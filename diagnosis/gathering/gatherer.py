@@ -55,7 +55,7 @@ class Gatherer:
     def gather(self, incident: Incident | None, origin: str) -> Snapshot:
         now = timezone.now()
         opened, cured = (incident.opened_at, records.cured_at(incident)) if incident else (now, None)
-        settled = records.last_cure(self.viewer, origin, opened)
+        settled = records.last_cure(self.viewer, opened)
         snapshot = Snapshot(
             window=replace(Window.around(opened, cured, now), settled=settled),
             origin=origin,

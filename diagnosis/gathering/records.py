@@ -31,9 +31,9 @@ def cured_at(incident: Incident) -> datetime | None:
     return min((at for at in (cleared, incident.resolved_at) if at and at > incident.opened_at), default=None)
 
 
-def last_cure(viewer: User, origin: str, before: datetime) -> datetime | None:
-    earlier = queries.incidents(viewer).filter(service__name=origin, opened_at__lt=before)
-    cures = (cured_at(each) for each in earlier.order_by("-opened_at")[:3])
+def last_cure(viewer: User, before: datetime) -> datetime | None:
+    earlier = queries.incidents(viewer).filter(opened_at__range=(before - BASELINE, before))
+    cures = (cured_at(each) for each in earlier.order_by("-opened_at")[:5])
     return max((at for at in cures if at and at < before), default=None)
 
 

@@ -54,3 +54,17 @@ def test_a_firing_alert_that_nothing_explains_is_no_all_clear(catalog):
     result = catalog.rank("web", alert_state="firing")
     assert (result["causes"], result["thin"]) == ([], True)
     assert result["summary"].startswith("I could not find the cause.")
+
+
+def test_a_caller_s_earlier_errors_do_not_clear_a_deploy(catalog):
+    catalog.add("api", ("ERROR out of memory", -2, 10, 5))
+    catalog.add("web", blaming("api", -9), calls=["api"])
+    catalog.change("api", -2.1)
+    assert catalog.rank("web")["causes"][0]["kind"] == "bad_deploy"
+
+
+def test_what_ended_with_another_service_s_incident_does_not_date_this_one(catalog):
+    catalog.add("db")
+    catalog.add("web", (BUG, -9, -7, 5), (BUG, -1, 10, 5), calls=["db"])
+    catalog.incident("db", opened_at=at(-8), resolved_at=at(-6), status="resolved")
+    assert catalog.rank("web")["causes"][0]["began"] == "2023-03-14T08:59:00Z"
