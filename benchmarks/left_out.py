@@ -24,7 +24,7 @@ def _scores(file: Path) -> list[Counter[str]]:
     from diagnosis.anomalies import TROUBLED, Direction
     from diagnosis.detectors.metrics import moves
 
-    cases, scores = pickle.loads(file.read_bytes()), []  # noqa: S301
+    cases, scores = pickle.loads(file.read_bytes()), []
     for values in product(*OF_DETECTION.values()):
         with patch.multiple(moves, **dict(zip(OF_DETECTION, values, strict=True))):  # type: ignore[call-overload]
             found = [detectors.detect(case["snapshot"]) for case in cases]
@@ -48,7 +48,7 @@ def main() -> None:
         throwaway.set_up(Path(folder))
         scores, total = _scores(Path(sys.argv[1])), 0
     for group in sorted(set().union(*scores)):
-        chosen = max(scores, key=lambda each: (each.total() - each[group], -each[group]))  # noqa: B023
+        chosen = max(scores, key=lambda each: (each.total() - each[group], -each[group]))
         total += chosen[group]
         print(f"{group:20}{chosen[group]:4}")
     totals = [each.total() for each in scores]

@@ -70,7 +70,7 @@ def _follow_ups(user: User, incident: Incident) -> str:
 def _cause(incident: Incident) -> list[str]:
     if recorded := findings.recorded_cause(incident):
         return [f"**Recorded by {escape(str(recorded.author))}:** {escape_lines(str(recorded))}"]
-    finding = findings.at_its_worst(incident)
+    finding = findings.current(incident)
     return [f"**Found by Seconder, not confirmed by a person:** {escape(str(finding))}"] if finding else []
 
 

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, F, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from accounts.models import User
 from approvals import queries
 from approvals.models import RAN, Decision, Execution, Status
 from approvals.review.briefing import Verdict, verdict
+from diagnosis.findings import queries as findings
 from incidents import queries as catalog
 from incidents.alerts.models import FLAPPING_FIRINGS, Alert
 from incidents.models import Incident
@@ -82,6 +83,13 @@ class Noise(NamedTuple):
     flapped: bool
 
 
+class Cause(NamedTuple):
+    service: str | None
+    incidents: int
+    judged: int  # of those, how many had a finding
+    right: int
+
+
 @dataclass(frozen=True)
 class Report:
     since: datetime
@@ -94,6 +102,7 @@ class Report:
     still_open: int  # at most MAX_ROWS + 1
     actions: list[Runs]  # the most often run first
     actions_left_out: int
+    causes: list[Cause]  # as people recorded them, the most frequent first
     cut: dict[str, datetime]  # what there were too many of, and the oldest that counts
 
 
@@ -161,6 +170,14 @@ def _noisiest(firings: list[Any]) -> list[Noise]:
     return sorted(found, key=lambda one: -one.firings)[:MAX_NOISY]
 
 
+def _causes(user: User, since: datetime) -> list[Cause]:
+    by_service = findings.recorded_causes(user).filter(created_at__gte=since).values_list("service__name")
+    counted = by_service.annotate(
+        Count("pk"), Count("found_right"), right=Count("pk", filter=Q(found_right=True))
+    )
+    return list(map(Cause._make, counted.order_by("-pk__count", "service__name")[:MAX_ACTIONS]))
+
+
 def build(user: User, days: int) -> Report:
     since = timezone.now() - timedelta(days=days)
     proposals = _proposals(user, since)
@@ -205,5 +222,6 @@ def build(user: User, days: int) -> Report:
         still_open=catalog.ongoing(user).order_by()[: MAX_ROWS + 1].count(),
         actions=actions[:MAX_ACTIONS],
         actions_left_out=len(actions[MAX_ACTIONS:]),
+        causes=_causes(user, since),
         cut=cut,
     )

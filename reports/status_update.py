@@ -31,7 +31,7 @@ def draft(user: User, incident: Incident) -> str:
     lines += [f"{service} is {service.condition}." for service in incident.services()[:MAX_SERVICES]]
     if recorded := findings.recorded_cause(incident):
         lines.append(f"The cause: {recorded}")
-    elif (finding := findings.at_its_worst(incident)) and not finding.thin and finding.service:
+    elif (finding := findings.current(incident)) and not finding.thin and finding.service:
         lines.append(f"The likely cause is in {finding.service}.")
     if incident.is_open and incident.alert_state == Incident.AlertState.CLEARED:
         lines.append("Its alerts have cleared.")

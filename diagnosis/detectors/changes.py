@@ -28,7 +28,11 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
             continue
         troubled = trouble(found[name]) >= TROUBLED
         began = (not undated and onset(found[name])) or snapshot.window.noticed
-        change = _suspect(seen, began) if troubled or (name == snapshot.origin and not seen.log) else None
+        change = (
+            _suspect(seen, began, snapshot.window.noticed)
+            if troubled or (name == snapshot.origin and not seen.log)
+            else None
+        )
         lead = max(began - change.time, timedelta()) if change else timedelta.max
         if change and (size := SIZE * 0.5 ** (lead / HALF_LIFE)) >= 0.02:
             yield Anomaly(
@@ -50,11 +54,17 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
             )
 
 
-def _suspect(seen: Seen, began: datetime) -> SeenChange | None:
+def _suspect(seen: Seen, began: datetime, noticed: datetime) -> SeenChange | None:
     """A change after the trouble began is more likely an attempt to cure it. One that was undone or cured is over."""
     before = (each for each in seen.changes if each.time <= began + CLOCK_SLACK / 6)
     latest = next((each for each in before if each.kind.lower() not in FLEETING), None)
-    return None if not latest or is_rollback(latest) or _cured(seen, latest, began) else latest
+    if not latest or _cured(seen, latest, began):
+        return None
+    return (
+        None
+        if any(is_rollback(each) and latest.time <= each.time <= noticed for each in seen.changes)
+        else latest
+    )
 
 
 def is_rollback(change: SeenChange) -> bool:

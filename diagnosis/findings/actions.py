@@ -25,6 +25,8 @@ finding_made = Signal()
 
 def store(incident: Incident, ranking: dict[str, Any], prompted_by: str = "") -> Finding:
     """One that says nothing new takes the place of the last."""
+    if last := incident.findings.first():
+        ranking = _remembering(last, ranking, firing=incident.alert_state == Incident.AlertState.FIRING)
     cause: dict[str, Any] = next(iter(ranking["causes"]), {})
     made = Finding(
         incident=incident,
@@ -48,6 +50,19 @@ def store(incident: Incident, ranking: dict[str, Any], prompted_by: str = "") ->
     return made
 
 
+def _remembering(last: Finding, ranking: dict[str, Any], *, firing: bool) -> dict[str, Any]:
+    """A cure takes the evidence away: a health check passes again, or a lock is gone. The cause stays what it was."""
+    now: dict[str, Any] = next(iter(ranking["causes"]), {})
+    faded = now.get("service") == last.cause.get("service") and (
+        now.get("kind") == "unknown" or ranking["thin"]
+    )
+    if last.thin or not last.cause or (now.get("ongoing") and not faded):
+        return ranking
+    ongoing = now["ongoing"] if now else firing and last.cause["ongoing"]
+    cause = last.cause | {"ongoing": ongoing, "remedy": None, "no_remedy": "the fault no longer shows"}
+    return dict(last.ranking) | {"causes": [cause]}
+
+
 def _difference(before: Finding, now: Finding) -> str:
     was, cause = before.cause, now.cause
     if was.get("service") != cause.get("service"):
@@ -58,7 +73,7 @@ def _difference(before: Finding, now: Finding) -> str:
         return f"Before, it said: {was['reason']}"
     if before.thin != now.thin:
         return "The evidence has become thin." if now.thin else "The evidence is no longer thin."
-    return "The remedy has changed." if before.remedy != now.remedy else ""
+    return "The remedy has changed." if now.remedy and before.remedy != now.remedy else ""
 
 
 def confirm(incident: Incident, *, user: User, finding: int) -> RecordedCause:

@@ -15,12 +15,6 @@ def current(incident: Incident) -> Finding | None:
     return found if found and not _gives_away(incident, found.ranking) else None
 
 
-def at_its_worst(incident: Incident) -> Finding | None:
-    """The last that was sure of an ongoing cause, or else the current one. After a cure, that may name none."""
-    sure = (each for each in incident.findings.filter(thin=False) if each.cause.get("ongoing"))
-    return next((each for each in sure if not _gives_away(incident, each.ranking)), None) or current(incident)
-
-
 def earlier(incident: Incident) -> list[Finding]:
     hidden = readers.hidden_from_some(incident.service)
     return [each for each in incident.findings.all()[1:] if not incidents.spoken_of(hidden, str(each))]

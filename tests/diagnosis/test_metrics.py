@@ -24,9 +24,9 @@ def series(name, usual, changes=(), *, start=-60, end=2, every=1, kind=None):
     return Series(name, kind, "", [at(minute).timestamp() for minute in minutes], values)
 
 
-def rank(calls=(), text="Customers complain", **metrics):
+def rank(calls=(), text="Customers complain", settled=None, **metrics):
     services = {name: Seen(name, dict(calls).get(name, []), series=its) for name, its in metrics.items()}
-    window = Window(OPENED, OPENED + timedelta(minutes=2))
+    window = Window(OPENED, OPENED + timedelta(minutes=2), settled)
     return report(Snapshot(window, "web", "INC-001", text, firing=True, services=services))
 
 
@@ -103,6 +103,11 @@ def test_what_is_no_cause_is_no_all_clear_either_while_an_alert_fires(shape):
 
 def test_an_earlier_fault_does_not_date_this_one():
     assert rank(web=[series("latency", 0.03, {-30: 10, -20: 1, **STEP})]).causes[0].began == at(-3)
+
+
+def test_what_was_cured_just_before_is_not_this_incident():
+    earlier = [series("errors", 1, {-6: 50, -1: 1})]
+    assert (named(rank(web=earlier)), named(rank(web=earlier, settled=at(-1)))) == (["web"], [])
 
 
 def test_a_service_that_has_recovered_is_said_to_have():

@@ -68,3 +68,15 @@ def test_what_ended_with_another_service_s_incident_does_not_date_this_one(catal
     catalog.add("web", (BUG, -9, -7, 5), (BUG, -1, 10, 5), calls=["db"])
     catalog.incident("db", opened_at=at(-8), resolved_at=at(-6), status="resolved")
     assert catalog.rank("web")["causes"][0]["began"] == "2023-03-14T08:59:00Z"
+
+
+def test_a_few_errors_a_minute_earlier_do_not_date_a_stream_of_them(catalog):
+    catalog.add("web", (BUG, -3, -2.9, 1), (BUG, -1, 10, 1))
+    assert catalog.rank("web")["causes"][0]["began"] == "2023-03-14T08:59:00Z"
+
+
+def test_a_deploy_that_was_rolled_back_before_the_incident_is_over(catalog):
+    catalog.add("web", (BUG, -9, 10))
+    catalog.change("web", -10)
+    catalog.change("web", -5, kind="rollback")
+    assert catalog.rank("web")["causes"][0]["kind"] == "errors"

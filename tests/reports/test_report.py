@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from approvals import decisions
 from core.templatetags.ui import duration
+from diagnosis.models import RecordedCause
 from reports import report
 from tests.approvals.faults import reconfigure
 from tests.support import factories
@@ -31,6 +32,20 @@ def test_an_empty_report_says_so(engineer):
     page = read(engineer)
     for said in ("No proposal was approved", "No incident was resolved", "No action ran"):
         assert said in page
+
+
+def test_recorded_causes_show_how_often_the_finding_was_right(engineer):
+    db, vault = factories.service("db"), factories.service("vault", owner="security", restricted=True)
+    for service, right in [(db, True), (db, False), (db, None), (None, None), (vault, True)]:
+        RecordedCause.objects.create(
+            incident=factories.incident(), service=service, found_right=right, author=engineer
+        )
+    page = read(engineer)
+    assert ("db3|1 of 2|" in page, "None of ours1|No finding|" in page, "vault" in page) == (
+        True,
+        True,
+        False,
+    )
 
 
 def test_time_to_approve_runs_to_the_last_signature_and_counts_the_rest_apart(

@@ -15,6 +15,8 @@ SURGE = 4  # times the earlier rate
 RECENT = timedelta(minutes=10)
 LATE = timedelta(minutes=15)
 LULL = timedelta(minutes=15)
+SHORT_LULL = timedelta(seconds=45)  # before a steady stream of lines
+STREAM = 20
 SHORT_PAUSE = timedelta(seconds=10)
 START_UP_S = 3
 PACE_LINES = 500
@@ -85,9 +87,12 @@ class History:
     def _latest_burst(self, moments: list[datetime], start: int) -> int:
         """The same trouble may have come and gone earlier."""
         gaps = [later - earlier for earlier, later in pairwise(moments[start:])]
-        lull = max(LULL, timedelta(seconds=20 * median(gap.total_seconds() for gap in gaps))).total_seconds()
+        usual = 20 * median(gap.total_seconds() for gap in gaps)
         for place in range(bisect_right(moments, self.window.noticed + RECENT) - 1, start, -1):
-            if self._watched(moments[place]) - self._watched(moments[place - 1]) > lull:
+            lull = SHORT_LULL if len(moments) - place >= STREAM else LULL
+            if self._watched(moments[place]) - self._watched(moments[place - 1]) > max(
+                lull.total_seconds(), usual
+            ):
                 return place
         return start
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import median
 
+from diagnosis.window import Window
+
 BEFORE_S = 120  # an alert takes a while to fire, so the peak may come this long before it
 AFTER_S = 900
 FEWEST = 3  # points that show what is usual
@@ -28,17 +30,18 @@ def _quantile(values: list[float], share: float) -> float:
 
 
 def rise(
-    times: list[float], values: list[float], noticed: float, *, by_ratio: bool = False
+    times: list[float], values: list[float], window: Window, *, by_ratio: bool = False
 ) -> Excursion | None:
-    """An earlier fault is not this one, so it starts from the peak near `noticed` and walks outwards.
+    """An earlier fault is not this one, so it starts from the peak near the incident and walks outwards.
 
     `by_ratio` is for positive values such as latency, whose noise grows with their level.
     """
     if len(values) <= FEWEST:
         return None
     heights = [math.log(value) for value in values] if by_ratio else values
-    step = _sampling_step(times, values)
-    first = max(bisect_left(times, noticed - max(BEFORE_S, step)), FEWEST)
+    step, noticed = _sampling_step(times, values), window.noticed.timestamp()
+    settled = window.settled.timestamp() if window.settled else 0
+    first = max(bisect_left(times, max(noticed - max(BEFORE_S, step), settled)), FEWEST)
     last = bisect_right(times, noticed + AFTER_S)
     if first >= last:
         return None

@@ -24,8 +24,8 @@ _COMPLAINTS = {
 
 class Comparison:
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, noticed = snapshot, snapshot.window.noticed.timestamp()
-        self.measured = {name: measure(seen, noticed) for name, seen in snapshot.services.items()}
+        self.snapshot = snapshot
+        self.measured = {name: measure(seen, snapshot.window) for name, seen in snapshot.services.items()}
         self.origin = self.measured.get(snapshot.origin)
         self.near = [self.measured[name] for name in snapshot.below(snapshot.origin)] if self.origin else []
         self.complaints = {each for each, words in _COMPLAINTS.items() if words.search(snapshot.text)}

@@ -9,6 +9,7 @@ from diagnosis.detectors.metrics import durations
 from diagnosis.detectors.metrics.excursions import Excursion, rise
 from diagnosis.detectors.metrics.signals import Signal, signal
 from diagnosis.snapshot import Seen, Series
+from diagnosis.window import Window
 
 SCORE = 4  # so many spreads from the usual make a series half as anomalous as one can be
 RATIO = 1.5  # and so does this many times the usual
@@ -58,16 +59,19 @@ def half(value: float, at: float) -> float:
     return value**2 / (value**2 + at**2)
 
 
-def measure(seen: Seen, noticed: float) -> Measured:
-    series = [*seen.series, *durations.series(seen, noticed)]
+def measure(seen: Seen, window: Window) -> Measured:
+    series = [*seen.series, *durations.series(seen, window.noticed.timestamp())]
     longest = max((each.times for each in seen.series), key=len, default=[])
-    moves = [move for each in series if (move := _move(each, noticed, longest))]
+    moves = [move for each in series if (move := _move(each, window, longest))]
     counts = [each for each in seen.series if signal(each) == Signal.TRAFFIC]
-    recent = [each.values[bisect_left(each.times, noticed - AROUND_S) :] or each.values for each in counts]
+    recent = [
+        each.values[bisect_left(each.times, window.noticed.timestamp() - AROUND_S) :] or each.values
+        for each in counts
+    ]
     return Measured(series, moves, sum(sum(each) / len(each) for each in recent) if counts else None)
 
 
-def _move(series: Series, noticed: float, scraped: list[float]) -> Move | None:
+def _move(series: Series, window: Window, scraped: list[float]) -> Move | None:
     measures, points = signal(series), dict(zip(series.times, series.values, strict=True))
     top = 100 if max(series.values) > 1.5 else 1  # of a share
     if measures == Signal.LATENCY:  # with no requests there is no latency, though a query may give 0
@@ -78,8 +82,8 @@ def _move(series: Series, noticed: float, scraped: list[float]) -> Move | None:
         points = dict.fromkeys(scraped, 0.0) | points
     times = sorted(points)
     values = [points[time] for time in times]
-    found = rise(times, values, noticed, by_ratio=measures == Signal.LATENCY)
-    fall = rise(times, [-value for value in values], noticed) if measures == Signal.OTHER else None
+    found = rise(times, values, window, by_ratio=measures == Signal.LATENCY)
+    fall = rise(times, [-value for value in values], window) if measures == Signal.OTHER else None
     if fall and (not found or fall.score > found.score):
         before, after, found = -fall.usual, -fall.level, fall
     elif not found:

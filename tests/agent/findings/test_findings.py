@@ -159,6 +159,19 @@ def test_a_change_to_the_cause_makes_it_again_and_shows_a_recovery(shop, enginee
     assert "Changed after a change.</strong> The trouble has ended." in page(engineer)
 
 
+def test_the_cause_stays_when_its_cure_takes_the_evidence_away(shop):
+    shop.log("web", POOL)
+    incident = shop.open()
+    shop.log("web")
+    Service.objects.update(status="operational")
+    Incident.objects.update(alert_state="cleared")
+    shop.alert(incident)
+    shop.later()
+    found = Finding.objects.first()
+    assert (found.cause["reason"], found.cause["ongoing"]) == ("web shows signs of an exhausted pool.", False)
+    assert (found.remedy, found.difference) == (None, "The trouble has ended.")
+
+
 def test_a_guess_gets_a_second_look_whose_remedy_is_proposed(shop):
     shop.open()
     assert (Finding.objects.get().thin, Proposal.objects.exists()) == (True, False)
