@@ -40,7 +40,7 @@ class Anomaly:
     told: bool = False  # the mechanism is that of what it called
     onset: datetime | None = None
     last: datetime | None = None
-    ongoing: bool = True
+    ongoing: bool | None = True  # None for an alert, which fires on for a while after a cure
     line: str | None = None  # from a log, exactly
     series: Series | None = None  # that shows it
     arguments: Mapping[str, object] = field(default_factory=dict)  # what a remedy would need, such as a `pid`
@@ -59,7 +59,7 @@ def trouble(anomalies: Iterable[Anomaly]) -> float:
 
 
 def onset(anomalies: list[Anomaly]) -> datetime | None:
-    """When the trouble began. A small sign does not date it, and nor does a caller's word where it shows enough itself."""
+    """When the trouble began. No small sign dates it, nor a caller's word where it shows enough itself."""
     own = [each for each in anomalies if each.source != "blame"]
     shows = trouble(each for each in own if each.onset) >= SERIOUS
     dated = [(each.onset, each.size) for each in (own if shows else anomalies) if each.onset and each.size]

@@ -66,7 +66,9 @@ class Fault:
 
     @property
     def ongoing(self) -> bool:
-        said = [each for each in self.signs if each.says and each.source != "change"]
+        said = [
+            each for each in self.signs if each.says and each.source != "change" and each.ongoing is not None
+        ]
         return not said or any(each.ongoing for each in said if each.size >= said[0].size / 10)
 
     @property

@@ -1,6 +1,6 @@
 """How long approvals and incidents took, and which actions helped, as one person may see them.
 
-It takes five queries, each of which stops after MAX_ROWS.
+It takes six queries, each of which stops after MAX_ROWS.
 """
 
 import math
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, F, OuterRef, Q, Subquery
+from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from accounts.models import User
@@ -170,12 +170,15 @@ def _noisiest(firings: list[Any]) -> list[Noise]:
     return sorted(found, key=lambda one: -one.firings)[:MAX_NOISY]
 
 
-def _causes(user: User, since: datetime) -> list[Cause]:
-    by_service = findings.recorded_causes(user).filter(created_at__gte=since).values_list("service__name")
-    counted = by_service.annotate(
-        Count("pk"), Count("found_right"), right=Count("pk", filter=Q(found_right=True))
+def _causes(recorded: list[Any]) -> list[Cause]:
+    marks = defaultdict[str | None, list[bool | None]](list)
+    for _, service, right in recorded:
+        marks[service].append(right)
+    found = (
+        Cause(service, len(its), len(its) - its.count(None), its.count(True))
+        for service, its in marks.items()
     )
-    return list(map(Cause._make, counted.order_by("-pk__count", "service__name")[:MAX_ACTIONS]))
+    return sorted(found, key=lambda one: -one.incidents)[:MAX_ACTIONS]
 
 
 def build(user: User, days: int) -> Report:
@@ -193,11 +196,14 @@ def build(user: User, days: int) -> Report:
         "started_at", "name", "incident__service__name", "incident", "streak"
     )
     firings = [row for row in latest[: MAX_ROWS + 1] if row[0] >= since]
+    causes = findings.recorded_causes(user).filter(created_at__gte=since).order_by("-created_at")
+    recorded = list(causes.values_list("created_at", "service__name", "found_right")[: MAX_ROWS + 1])
     read: dict[str, list[Any]] = {
         "proposals": proposals,
         "incidents": incidents,
         "acknowledgements": acknowledgements,
         "alerts": firings,
+        "causes": recorded,
     }
     cut = {}
     for name, rows in read.items():
@@ -222,6 +228,6 @@ def build(user: User, days: int) -> Report:
         still_open=catalog.ongoing(user).order_by()[: MAX_ROWS + 1].count(),
         actions=actions[:MAX_ACTIONS],
         actions_left_out=len(actions[MAX_ACTIONS:]),
-        causes=_causes(user, since),
+        causes=_causes(recorded),
         cut=cut,
     )

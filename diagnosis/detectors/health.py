@@ -18,7 +18,7 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
         if seen.status == "failing":
             passes = ", though its health check passes" if seen.probed else ""
             text = f"It is failing: a critical alert is firing{passes}."
-            yield Anomaly(name, "status", SIZES["failing"], text, says="is failing")
+            yield Anomaly(name, "status", SIZES["failing"], text, says="is failing", ongoing=None)
         elif seen.status in SIZES:
             source = "Its health check says that it is" if seen.probed else "It is recorded as"
             blames = Speaker(name, snapshot, directory).blames(seen.detail)

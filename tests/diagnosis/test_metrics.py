@@ -110,6 +110,14 @@ def test_what_was_cured_just_before_is_not_this_incident():
     assert (named(rank(web=earlier)), named(rank(web=earlier, settled=at(-1)))) == (["web"], [])
 
 
+def test_what_came_back_before_the_incident_is_no_cause():
+    times = [at(second / 60).timestamp() for second in range(-600, 60, 15)]
+    queue = [
+        12.0 + place % 2 if -150 < time - OPENED.timestamp() < -60 else 0 for place, time in enumerate(times)
+    ]
+    assert rank(web=[Series("queue", None, "", times, queue)]).causes == []
+
+
 def test_a_service_that_has_recovered_is_said_to_have():
     [cause] = rank(web=[series("latency", 0.03, {-4: 10, 1: 1})]).causes
     assert (cause.reason, cause.ongoing, cause.no_remedy) == (

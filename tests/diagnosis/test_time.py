@@ -80,3 +80,13 @@ def test_a_deploy_that_was_rolled_back_before_the_incident_is_over(catalog):
     catalog.change("web", -10)
     catalog.change("web", -5, kind="rollback")
     assert catalog.rank("web")["causes"][0]["kind"] == "errors"
+
+
+def test_an_alert_that_still_fires_does_not_hide_a_recovery(catalog):
+    catalog.add(
+        "web", ("ERROR too many open files", -3, 2, 5), status="operational", restart={"command": ["true"]}
+    )
+    incident = catalog.incident("web")
+    incident.alerts.create(key="a", severity="SEV1", status="firing", started_at=at(0))
+    [cause] = catalog.call("rank_causes", incident_id=incident.id)["causes"]
+    assert (cause["ongoing"], cause["remedy"]) == (False, None)

@@ -133,7 +133,7 @@ def test_its_cost_is_bounded_and_it_says_what_it_left_out(engineer, approver, tm
     workers.drain()
     with CaptureQueriesContext(connection) as queries:
         found = report.build(engineer, 7)
-    assert ["LIMIT 3" in query["sql"] for query in queries] == [True] * 5
+    assert ["LIMIT 3" in query["sql"] for query in queries] == [True] * 6
     assert found.to_resolve.times == [MINUTE, 2 * MINUTE]
     page = read(engineer)
     for said in ("more than 2 proposals", "more than 2 incidents", "more than 2 still open", "1 more, which"):

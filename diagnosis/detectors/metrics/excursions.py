@@ -12,6 +12,7 @@ BEFORE_S = 120  # an alert takes a while to fire, so the peak may come this long
 AFTER_S = 900
 FEWEST = 3  # points that show what is usual
 NOISE = 0.02  # the least spread, as a share of the usual level
+EARLIER = 0.2  # how much one counts that had ended before the incident
 FOOT = 0.2  # of the way up: where a ramp begins
 
 
@@ -20,7 +21,7 @@ class Excursion:
     usual: float
     level: float
     score: float  # how far the level is from the usual, in units of the series' own spread
-    novelty: float  # from 0 to 1: low for a single sample, and for a series that often spikes
+    novelty: float  # from 0 to 1: low for a single sample, a series that often spikes, and what came earlier
     onset: float
     ongoing: bool
 
@@ -62,14 +63,17 @@ def rise(
     middle = (usual + level) / 2
     spikes = sum(high for high, _ in groupby(each > middle for each in before))
     samples = max((times[end] - times[start]) / step + 0.5, 1)
+    ongoing = end == len(heights) - 1 or heights[-1] > middle
     plain = math.exp if by_ratio else float
     return Excursion(
         usual=plain(usual),
         level=plain(level),
         score=(level - usual) / spread,
-        novelty=samples**2 / (samples**2 + spikes + 0.25),
+        novelty=samples**2
+        / (samples**2 + spikes + 0.25)
+        * (EARLIER if times[end] + 2 * step < noticed and not ongoing else 1),
         onset=times[start],
-        ongoing=end == len(heights) - 1 or heights[-1] > middle,
+        ongoing=ongoing,
     )
 
 
