@@ -1,6 +1,6 @@
 """Scores diagnosis on labelled faults: python -m benchmarks.public_faults FOLDER
 
-Each line of each FOLDER/*.jsonl.gz is one fault; docs/investigator.md has the format. Its metrics go into a real
+Each line of each FOLDER/*.jsonl.gz is one fault; docs/diagnosis.md has the format. Its metrics go into a real
 Prometheus and its logs into files, and both are read as `rank_causes` reads them. The answer is never shown to it.
 """
 
