@@ -101,7 +101,7 @@ def patterns(request: Request) -> Script[str]:
         if found["left_out"] or (found["truncated"] and len(rows) == len(found["patterns"]))
         else ""
     )
-    first = f", the first at {when(min(starts))}" if starts and request.has("when") else ""
+    first = f", the first at {when(min(starts))}" if starts and request.has("when", "start") else ""
     lead = f"The log of **{name}** has {cut}{total:,} {what}{'s' if total > 1 else ''}{first}. By kind: {cite(found)}"
     return paragraphs(lead, listed([*map(_pattern, rows[: request.limit])]), _searched(found))
 

@@ -61,7 +61,8 @@ class Request:
     @property
     def measures(self) -> list[str]:
         named = [self.values["MEASURE"]] if "MEASURE" in self.values else []
-        return named or [each for each in MEASURES if self.has(each, each.removesuffix("s"))]
+        failing = ["errors"] if self.has("error") or {"traffic", "bad"} <= self.meanings else []
+        return named or [each for each in MEASURES if self.has(each) or each in failing]
 
     @property
     def reading(self) -> str:

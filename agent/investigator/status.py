@@ -178,10 +178,13 @@ def assignee(request: Request) -> Script[str]:
 
 
 def owner(request: Request) -> Script[str]:
+    holder = (yield from assignee(request)) if request.incident else ""
     found = yield from need("get_service_status", name=(yield from service_of(request)))
     name, team = found["service"]["name"], found["service"]["owner"]
     said = f"The team **{escape(team)}** owns {name}." if team else f"No team owns {name}."
-    return paragraphs(f"{said} {cite(found)}", offer(f"who is on call for {name}", "to reach someone"))
+    return paragraphs(
+        f"{holder} {said} {cite(found)}".strip(), offer(f"who is on call for {name}", "to reach someone")
+    )
 
 
 def _neighbours(request: Request) -> Script[tuple[Json, str, str, Json]]:

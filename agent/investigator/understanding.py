@@ -109,6 +109,8 @@ def _of_the_whole(message: Message, plain: str, meanings: frozenset[str]) -> set
     found = {
         "SEVERAL": len(message.services) > 1 or len(message.incidents) > 1,
         "it": (message.services or message.incidents) and SERVICE not in plain and INCIDENT not in plain,
+        SERVICE: message.services and meanings == {"it"},
+        INCIDENT: message.incidents and meanings == {"it"},
         "TOLD": is_told and (meanings & {"bad", "latency", "TEXT", "error"} or "not" in meanings),
         "ORDERED": _BEYOND_US.match(plain),
     }

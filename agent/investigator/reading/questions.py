@@ -50,7 +50,7 @@ Q = Question
 QUESTIONS = [
     Q("help", "", "commands", "how else all", "nothing"),
     Q("thanks", "", "thanks", "", "nothing"),
-    Q("services", "All services", "services", "all count", "nothing", "list_services"),
+    Q("services", "All services", "services", "all count well", "nothing", "list_services"),
     Q("status", "Status{}", "SERVICE | INCIDENT | it status | it well | it bad | it how | it fixed | it open "
       "| it working | it situation | severity", "SEVERAL not else", tool="get_service_status"),
     Q("severity", "Severity{}", "INCIDENT SEVERITY | it SEVERITY", "", "incident"),
@@ -75,8 +75,8 @@ QUESTIONS = [
     Q("dependencies", "Dependencies{}", "depend", "who services all else status well bad", "service",
       "get_service_status"),
     Q("patterns", "Kinds of log line{}",
-      "summary logs | summary error | worst error | new error | count error | when error | new logs | bad logs",
-      "start past latest all warning PERIOD LIMIT SEVERAL", "service", "summarize_service_logs"),
+      "summary logs | summary error | worst error | new error | count error | when error | start error | new logs "
+      "| bad logs", "past latest all warning PERIOD LIMIT SEVERAL", "service", "summarize_service_logs"),
     Q("logs", "Logs{}", "logs | error | warning | TEXT", "latest all past look bad else PERIOD LIMIT SEVERAL",
       "service", "search_service_logs"),
     Q("metrics", "Metrics{}", f"metric | MEASURE | {' | '.join(MEASURES)}",
@@ -106,7 +106,8 @@ QUESTIONS = [
     Q("investigate", "Investigation{}", "investigate | fix | look",
       f"{_SYMPTOM} why situation else worst open past start happen propose would should ORDERED", tool="rank_causes"),
     Q("explain", "Cause{}", "why | advice | should | where start | howto fix | howto well | howto working | TOLD",
-      f"{_SYMPTOM} past happen look investigate worst next incidents change deploy config would", tool="rank_causes"),
+      f"{_SYMPTOM} past happen situation look investigate worst next incidents change deploy config would",
+      tool="rank_causes"),
     Q("downstream", "Dependencies{}", "would bad", "happen affect who services", "service"),
     Q("take", "Taking{:}", "take", "would mine owner handle howto alert", "incident"),
     Q("assign", "Assigning{:}", "assign", "mine howto oncall UNKNOWN", "incident"),

@@ -15,14 +15,14 @@ _MEANINGS = {
         can could show give tell get see list find read view display pull fetch print check look seem know want need
         like let go say mention come make around far moment service app prod production thing stuff system idea hell
         earth atm link bit lot this_time pull_up bring_up look_up would_you would_like show_up going goes
-        anyway contain match mind run apply applies likely possible able""",
+        anyway one contain match mind run apply applies likely possible able""",
     "it": """it its this that these those they them that_one this_one the_incident this_incident that_incident
         the_service this_service that_service SERVICE_incident SERVICE_outage the_outage this_outage the_issue
         this_issue""",
     "who": "who whom whose anyone anybody someone somebody people which_team what_team",
     "when": "when since_when what_time how_long how_old duration",
     "where": "where",
-    "start": "start begin began",
+    "start": "start begin began first",
     "why": """why how_come cause root_cause rca culprit blame reason explain diagnosis theory finding wrong_with
         up_with going_on_with matter_with what_broke because behind trigger""",
     "how": "how what_fixed",
@@ -41,7 +41,7 @@ _MEANINGS = {
     "earlier": "earlier previous previously past old history before similar prior seen last_time",
     "new": "new unusual",
     "next": "next upcoming",
-    "worst": "worst top biggest main most first urgent important major common frequent",
+    "worst": "worst top biggest main most urgent important major common frequent",
     "else": "else other another more deeper further",
     "mine": "my mine am_i",
     "well": """up ok okay fine good well healthy alive green better back recover recovery stable normal running live
@@ -56,7 +56,7 @@ _MEANINGS = {
         so_far we_know where_are_we rundown news progress""",
     "summary": "summary summarize summarise sum_up pattern group breakdown kind type",
     "happen": "happen",
-    "services": "services",
+    "services": "services which_service what_service",
     "incidents": "incident outage fires sevs",
     "open": "open active ongoing unresolved outstanding",
     "fixed": "resolved closed fixed mitigated solved what_fixed resolution",
@@ -95,7 +95,7 @@ _MEANINGS = {
     "propose": "propose",
     "waiting": "pending waiting waits await queue plate todo",
     "sign": "approve sign sign_off reject withdraw",
-    "tried": "tried try done action attempt taken ran",
+    "tried": "tried did_we_do try done action attempt taken ran",
     "restart": "restart reboot bounce recycle",
     "rollback": "rollback revert undo",
     "scale": "scale scale_up scale_down scale_out",

@@ -203,6 +203,8 @@ def test_questions_lead_with_their_answer(page, store):
         "when did this start?": "INC-009 was opened",
         "how long has payments been up?": "**payments** has been operational since",
         "who owns shop?": "The team **web** owns shop.",
+        "who owns this incident?": "Nobody has taken INC-009.",
+        "what was the first error?": "The log of **shop** has 1 error, the first at 2025-01-31 14:05",
         "who did that?": "**mia** made the last change.",
         "what depends on payments?": "**payments** depends on no other service. **payments** is used by shop (down).",
         "who changed the config of payments?": "No configuration change was reported to **payments**",

@@ -326,6 +326,7 @@ checkout errors yesterday or on monday |
 checkout errors tomorrow |
 any sev1 or sev2 incidents |
 what time is it |
+which service has the most errors |
 when will it be fixed |
 how does checkout work |
 delete the checkout logs |
@@ -369,6 +370,11 @@ def test_phrasing(text, intent, subject):
         ("inventory is fine. any errors in checkout?", "Errors of checkout"),
         ("just got paged for checkout, who is on call?", "On call for checkout"),
         ("what changed before INC-3?", "Changes, before 22 May 09:00 UTC"),
+        ("what did we do about checkout", "What was done to checkout"),
+        ("how many requests to checkout are failing", "Metrics (errors, traffic) of checkout"),
+        ("what services are up", "All services"),
+        ("Don't close INC-3 yet. Just show it to me.", "Status of INC-003"),
+        ("why is INC-3 happening?", "Cause of INC-003"),
         ("p99 of checkout", "Metrics (p99) of checkout"),
         ("is this a sev1?", "Severity of INC-007"),
         ("any sev1s that are open?", "Open SEV1 incidents"),
