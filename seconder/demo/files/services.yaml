@@ -6,7 +6,7 @@ services:
     depends_on: [checkout]
     runbook: orders-failing
     logs: {files: ["logs/storefront.log*"]}
-    health: {url: "http://127.0.0.1:$storefront/healthz"}
+    health: {url: "http://127.0.0.1:$storefront/healthz"}$storefront_metrics
     restart:
       http: {url: "http://127.0.0.1:$storefront/admin/restart"}
       healthy_within_s: 15
@@ -17,10 +17,14 @@ services:
     depends_on: [inventory, payments]
     runbook: orders-failing
     logs: {files: ["logs/checkout.log*"]}
-    health: {url: "http://127.0.0.1:$checkout/healthz"}
+    health: {url: "http://127.0.0.1:$checkout/healthz"}$checkout_metrics
     restart:
       command: [$supervisorctl, -c, supervisord.conf, restart, checkout]
       healthy_within_s: 15
+    rollback:
+      command: [sh, deploy.sh, "{version}"]
+      healthy_within_s: 15
+    approval: {cooldown_s: 0}  # 60 by default; here you may want to break it and cure it again at once
 
   - name: inventory
     description: Stock levels and reservations
@@ -28,18 +32,18 @@ services:
     depends_on: [database]
     runbook: inventory-errors
     logs: {files: ["logs/inventory.log*"]}
-    health: {url: "http://127.0.0.1:$inventory/healthz"}
+    health: {url: "http://127.0.0.1:$inventory/healthz"}$inventory_metrics
     restart:
       command: [$supervisorctl, -c, supervisord.conf, restart, inventory]
       healthy_within_s: 15
-    approval: {cooldown_s: 0}  # 60 by default; here you may want to break it and cure it again at once
+    approval: {cooldown_s: 0}
 
   - name: payments
     description: Charges customers' cards
     owner: billing
     runbook: payments-failing
     logs: {files: ["logs/payments.log*"]}
-    health: {url: "http://127.0.0.1:$payments/healthz"}
+    health: {url: "http://127.0.0.1:$payments/healthz"}$payments_metrics
     restart:
       command: [$supervisorctl, -c, supervisord.conf, restart, payments]
       healthy_within_s: 15
@@ -49,7 +53,7 @@ services:
     owner: fulfilment
     runbook: database-locked
     logs: {files: ["logs/database.log*"]}
-    health: {url: "http://127.0.0.1:$database/healthz"}
+    health: {url: "http://127.0.0.1:$database/healthz"}$database_metrics
     restart:
       command: [$supervisorctl, -c, supervisord.conf, restart, database]
       healthy_within_s: 15

@@ -10,6 +10,9 @@ import threading
 SERVICES = ("storefront", "checkout", "inventory", "payments", "database")
 PORTS_FILE = "ports.json"
 PAYMENTS_CONFIG = "payments.toml"
+ACCESS_FILE = "seconder.json"
+VERSION_FILE = "checkout.version"
+GOOD_RELEASE, BAD_RELEASE = "2.3.0", "2.4.0"
 POOL_SIZE = 8
 
 

@@ -1,6 +1,6 @@
 """storefront calls checkout, which calls inventory and payments; inventory calls the database.
 
-Three of them have a weakness, marked below, that `seconder demo break` provokes.
+Four of them have a weakness, marked below, that `seconder demo break` provokes.
 """
 
 import json
@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from seconder.demo.shop import PAYMENTS_CONFIG, POOL_SIZE, logs
+from seconder.demo.shop import BAD_RELEASE, PAYMENTS_CONFIG, POOL_SIZE, VERSION_FILE, logs
 from seconder.demo.shop.client import Client, Unavailable
 from seconder.demo.shop.service import Fields, Service
 
@@ -23,6 +23,7 @@ CHECKOUT_TIMEOUT_S = 3
 POOL_WAIT_S = 0.2
 LOCK_WAIT_S = 1.5
 HEALTH_LOCK_WAIT_S = 0.3
+FULL_FRAUD_CHECK_S = 0.5
 
 
 class Storefront(Service):
@@ -40,8 +41,20 @@ class Checkout(Service):
         self.payments = Client("payments", BACKEND_TIMEOUT_S)
         super().__init__("checkout", json.dumps, self.inventory, self.payments)
         self.routes["/checkout"] = self.place_order
+        self.version = Path(VERSION_FILE).read_text().strip()
+
+    def discount(self, fields: Fields) -> str:
+        # The weakness: one release takes it that every order has a coupon.
+        return fields["coupon"] if self.version == BAD_RELEASE else ""
+
+    def check(self) -> None:
+        try:
+            self.discount({})
+        except KeyError as error:
+            raise Unavailable(f"pricing a test order failed: {error!r}") from None
 
     def place_order(self, fields: Fields) -> None:
+        self.discount(fields)
         self.inventory.post("/reserve", **fields)
         self.payments.post("/charge", **fields)
 
@@ -78,12 +91,19 @@ class Inventory(Service):
 class Payments(Service):
     def __init__(self) -> None:
         super().__init__("payments", logs.logfmt)
-        self.routes["/charge"] = lambda fields: self.check()
+        self.routes["/charge"] = self.charge
+
+    def charge(self, fields: Fields) -> None:
+        if self.config().get("fraud_check") == "full":
+            time.sleep(FULL_FRAUD_CHECK_S)
 
     def check(self) -> None:
+        self.config()
+
+    def config(self) -> dict[str, object]:
         # The weakness: the file is read for every charge, and no good copy is kept to fall back on.
         try:
-            tomllib.loads(Path(PAYMENTS_CONFIG).read_text())
+            return tomllib.loads(Path(PAYMENTS_CONFIG).read_text())
         except (OSError, ValueError) as error:
             raise Unavailable(f"invalid configuration in {PAYMENTS_CONFIG}: {error}") from None
 

@@ -10,12 +10,12 @@ from django.core.management.base import CommandError, CommandParser
 
 from core import commands
 from core.text import quote
-from seconder.demo import faults, folder, layout, monitor, running
+from seconder.demo import breaking, faults, folder, layout, running
 from seconder.runtime import serving
 
 # Emptied, not removed, so that `.env` cannot fill them in again.
 IGNORED = ("DATABASE_URL", "REDIS_URL", "SECONDER_URL")
-HEALTH_INTERVAL_S = 2
+HEALTH_INTERVAL_S = 1
 # Holds the id of the process that has claimed the demo's folder. An exec keeps the id; a child has another.
 CLAIMED_BY = "SECONDER_DEMO_PID"
 
@@ -32,9 +32,9 @@ class Command(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="Default: 8000.")
         actions = parser.add_subparsers(dest="action", title="while a demo is running")
-        breaking = actions.add_parser("break", help="Cause a fault, and open its incident.")
-        breaking.add_argument("fault", nargs="?", help="Leave it out to list the faults.")
-        actions.add_parser("mend", help="Put back the configuration file that bad-config broke.")
+        breaks = actions.add_parser("break", help="Cause a fault, and wait for its incident.")
+        breaks.add_argument("fault", nargs="?", help="Leave it out to list the faults.")
+        actions.add_parser("mend", help="Put back the configuration file that bad-config or slow changed.")
 
     def prepare(self) -> None:
         """The database that the settings name may be a real one, which the demo must not touch."""
@@ -45,7 +45,7 @@ class Command(commands.Command):
             self.cause(options["fault"], home)
         elif options["action"] == "mend":
             layout.write_payments_config(self.shop(home).folder)
-            self.say("Put back the good payments.toml. The other faults are cured by a signed restart.")
+            self.say("Put back the good payments.toml. The other faults are cured by a signed proposal.")
         elif os.environ.get(CLAIMED_BY) == str(os.getpid()):
             commands.migrate()
             running.run(home, options["port"], program=_program(), say=self.say)
@@ -65,8 +65,6 @@ class Command(commands.Command):
             **dict.fromkeys(IGNORED, ""),
             "SECONDER_DATA_DIR": str(home),
             "SECONDER_HEALTH_INTERVAL_S": str(HEALTH_INTERVAL_S),
-            # The demo is there for a person to investigate.
-            "AGENT_AUTO_INVESTIGATE": os.environ.get("AGENT_AUTO_INVESTIGATE", "").strip() or "false",
             CLAIMED_BY: str(os.getpid()),
         }
         # As it was typed, since `python manage.py` may be running a checkout that was never installed.
@@ -83,6 +81,5 @@ class Command(commands.Command):
             return
         if name not in faults.FAULTS:
             raise CommandError(f"There is no fault {quote(name)}. The faults are:\n{faults.listing()}")
-        report = monitor.break_and_report(self.shop(home), faults.FAULTS[name])
+        report = breaking.break_and_wait(self.shop(home), faults.FAULTS[name])
         self.say(f"{report.incident} {'was opened' if report.is_new else 'is still open'}: {report.url}")
-        self.say(f'Ask the agent: "Investigate {report.incident}"')
