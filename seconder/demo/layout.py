@@ -1,7 +1,6 @@
 """Writes the shop's own files, and those that describe it to Seconder as any user's would."""
 
 import json
-import os
 import re
 import secrets
 import shlex
@@ -33,7 +32,7 @@ def write(folder: Path, *, metrics: bool = False, prometheus: str | None = None)
 
     commands = {name: f"%(ENV_SHOP)s {name}" for name in (*SERVICES, "shoppers")}
     if prometheus:
-        (folder / "prometheus").symlink_to(os.path.abspath(prometheus))  # so that no path needs escaping
+        (folder / "prometheus").symlink_to(Path(prometheus).absolute())  # so that no path needs escaping
         commands["prometheus"] = (
             f"./prometheus {PROMETHEUS_FLAGS} --web.listen-address=127.0.0.1:{ports['prometheus']}"
         )

@@ -22,7 +22,7 @@ def test_break_alone_lists_the_faults(capsys):
 
 
 def test_a_wrong_fault_lists_the_faults():
-    with pytest.raises(CommandError, match=r"(?s)no fault .meteor.*leak.*lock.*bad-config"):
+    with pytest.raises(CommandError, match=r"(?s)no fault .meteor.*leak.*bad-deploy.*slow.*lock.*bad-config"):
         call_command("demo", "break", "meteor")
 
 
@@ -40,6 +40,7 @@ def test_a_taken_port_is_refused_before_the_folder_is_touched(tmp_path):
 
 def test_a_shop_that_never_starts_stops_the_demo(db, tmp_path, monkeypatch):
     signalled, said = [], []
+    monkeypatch.setenv("PROMETHEUS_URL", "")  # so that the address which the demo sets is taken back
     monkeypatch.setattr(faults, "WAIT_S", 0)
     monkeypatch.setattr(running.serving, "serve", lambda host, port, on_ready, also: on_ready("unused"))
     monkeypatch.setattr(running.signal, "raise_signal", signalled.append)

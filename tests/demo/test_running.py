@@ -1,6 +1,7 @@
-"""The real `seconder demo`: its faults, cured or not by signed restarts, and how it ends."""
+"""The real `seconder demo`: its faults, cured or not by signed proposals, and how it ends."""
 
 import os
+import shutil
 import signal
 from importlib.util import find_spec
 
@@ -38,11 +39,29 @@ def open_incidents(demo, service):
     return demo.api("oncall").get(f"incidents/?status=open&service={service}").json()["results"]
 
 
+def cause(demo, service):
+    """The first cause in the finding of the service's open incident."""
+    (incident,) = open_incidents(demo, service)
+    path = f"incidents/{incident['id']}/finding/"
+    return eventually(lambda: demo.api("oncall").get(path).json()["ranking"], "the finding")["causes"][0]
+
+
+def waiting(demo, service):
+    """The proposal that the agent made unasked."""
+    path = f"proposals/?status=pending&service={service}"
+    (proposal,) = eventually(lambda: demo.api("oncall").get(path).json()["results"], "a proposal")
+    return proposal
+
+
 def signed_restart(demo, service):
-    """Returns the proposal as it ended."""
-    before = demo.pid(service)
     asked = {"action": "restart_service", "arguments": {"name": service}, "reason": "It is failing."}
-    proposal = demo.api("oncall").post("proposals/", json=asked).raise_for_status().json()
+    return signed(demo, demo.api("oncall").post("proposals/", json=asked).raise_for_status().json())
+
+
+def signed(demo, proposal):
+    """Returns the proposal as it ended."""
+    service = proposal["arguments"]["name"]
+    before = demo.pid(service)
     path = f"proposals/{proposal['id']}/"
     signature = {"rationale": "The evidence supports it.", "digest": proposal["digest"]}
     demo.api("approver").post(f"{path}approve/", json=signature).raise_for_status()
@@ -51,13 +70,15 @@ def signed_restart(demo, service):
         now = demo.api("oncall").get(path).json()
         return now["status"] not in ("approved", "running") and now
 
-    outcome = eventually(ended, "the restart to end")
+    outcome = eventually(ended, "the run to end")
     assert demo.pid(service) != before, outcome["outcome"]
     return outcome
 
 
 def test_a_restart_cures_the_leak_each_time(demo):
-    assert signed_restart(demo, "inventory")["status"] == "succeeded"
+    assert cause(demo, "inventory")["service"] == "inventory"
+    assert "Cure that first" in demo.run("demo", "break", "slow").stderr
+    assert signed(demo, waiting(demo, "inventory"))["status"] == "succeeded"
     assert "INC-005 is still open" in demo.run("demo", "break", "leak").stdout
     assert status(demo, "inventory") == "down"
     assert len(open_incidents(demo, "inventory")) == 1
@@ -65,12 +86,32 @@ def test_a_restart_cures_the_leak_each_time(demo):
     eventually(lambda: status(demo, "storefront") == "operational")
 
 
+def test_a_bad_deploy_ends_in_a_signed_rollback_that_helped(demo):
+    assert "was opened" in demo.run("demo", "break", "bad-deploy").stdout
+    proposal = waiting(demo, "checkout")
+    assert proposal["action"] == "rollback_service"
+    assert proposal["arguments"] == {"name": "checkout", "version": "2.3.0"}
+    assert signed(demo, proposal)["status"] == "succeeded"
+    path = f"proposals/{proposal['id']}/"
+    assert eventually(lambda: demo.api("oncall").get(path).json()["effect"], "its effect") == "helped"
+
+
+def test_a_slow_dependency_is_found_from_latency(demo):
+    assert "was opened" in demo.run("demo", "break", "slow").stdout
+    found = cause(demo, "storefront")
+    assert (found["service"], found["kind"]) == ("payments", "latency")
+    demo.run("demo", "mend", check=True)
+
+
+def test_there_is_a_rota_and_a_runbook_with_a_plan(demo):
+    rota = demo.api("oncall").post("tools/get_oncall_schedule/", json={"service": "checkout"})
+    assert "secondary" in rota.raise_for_status().text
+    assert "seconder-plan" in demo.api("oncall").get("runbooks/database-locked/").text
+
+
 def test_an_upstream_fault_is_cured_only_at_its_cause(demo):
-    signed_restart(demo, "inventory")
     assert "was opened" in from_outside(demo, "break", "lock").stdout
-    (incident,) = open_incidents(demo, "checkout")
-    assert "2 of 2 test orders failed" in incident["summary"]
-    assert "database" not in incident["title"] + incident["summary"]
+    assert cause(demo, "database")["service"] == "database"
     assert "did not help" in signed_restart(demo, "checkout")["outcome"]
     assert signed_restart(demo, "database")["status"] == "succeeded"
     eventually(lambda: status(demo, "checkout") == "operational")
@@ -106,10 +147,16 @@ def test_it_opens_afresh_on_a_live_incident_and_leaves_no_process(tmp_path, endi
     )
     # Without its driver, naming PostgreSQL stops every command before it starts.
     elsewhere = {"DATABASE_URL": f"postgresql://127.0.0.1:{free_port()}/real"} if find_spec("psycopg") else {}
+    if ending == signal.SIGINT:  # with no Prometheus to be found
+        elsewhere["PATH"] = str(tmp_path / "nothing")
     with running_demo(tmp_path, env=elsewhere) as demo:
+        has_prometheus = bool(shutil.which("prometheus", path=demo.env["PATH"]))
+        assert ("metrics:" in (demo.folder / "services.yaml").read_text()) == has_prometheus
+        if has_prometheus:
+            assert eventually(lambda: demo.get("prometheus", "/-/ready").is_success)
         assert "pool exhausted" in (demo.folder / "logs/inventory.log").read_text()
         assert f"ready at {demo.url} " in demo.output
-        assert '"Investigate INC-005"' in demo.output
+        assert "open INC-005." in demo.output
         assert " REDIS_URL= SECONDER_URL= SECONDER_DATA_DIR=" in demo.output
         assert len(set(demo.passwords.values())) == 3
         (tmp_path / ".env").unlink()

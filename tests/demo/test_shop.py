@@ -10,7 +10,7 @@ from django.core.management.base import CommandError
 
 from incidents.service_settings import ServiceSettings
 from integrations.executors import service_actions
-from seconder.demo import faults, layout, monitor
+from seconder.demo import breaking, faults, layout
 from seconder.demo.faults import FAULTS, Shop, wait_until
 from seconder.demo.shop import SERVICES, logs
 from tests.support.programs import eventually, free_port, need
@@ -115,14 +115,13 @@ def test_prometheus_accepts_the_metrics(shop):
 
 def test_breaking_before_the_banner_says_to_wait(tmp_path):
     with pytest.raises(CommandError, match="still starting"):
-        monitor.break_and_report(Shop(tmp_path), FAULTS["leak"])
+        breaking.break_and_wait(Shop(tmp_path), FAULTS["leak"])
 
 
 def test_a_refusal_from_the_api_is_told_in_one_line(shop):
-    monitor.grant_access(shop.folder, url=layout.service_url(shop.folder, "checkout"), token="none")
-    with pytest.raises(CommandError, match=r"^No incident was opened: .*404.*\Z"):
-        monitor.break_and_report(shop, FAULTS["bad-config"])
-    layout.write_payments_config(shop.folder)
+    layout.write_access(shop.folder, url=layout.service_url(shop.folder, "checkout"), sender="a", reader="b")
+    with pytest.raises(CommandError, match=r"^Seconder did not answer as expected: .*404.*\Z"):
+        breaking.break_and_wait(shop, FAULTS["bad-config"])
 
 
 def test_waiting_for_a_dead_shop_ends(tmp_path, monkeypatch):

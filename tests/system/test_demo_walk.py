@@ -31,6 +31,7 @@ def test_ask_propose_sign_restart_resolve_audit():
         chat.get_by_role("button", name="What is broken?").click()
         expect(chat.locator(".reply")).to_contain_text("inventory")
         incident = re.search(r"INC-\d+", chat.locator(".reply").inner_text())[0]
+        expect(inbox.get_by_role("link", name="Restart inventory").first).to_be_visible()  # nobody asked
         oncall.say(f"Investigate {incident}")
         restart = chat.locator(".proposal", has_text="Restart inventory")
         expect(restart).to_have_attribute("data-state", "pending")
@@ -41,7 +42,6 @@ def test_ask_propose_sign_restart_resolve_audit():
         expect(restart).to_be_visible()
         assert demo.pid("inventory") == old_pid
 
-        # The inbox was open before the proposal was made.
         inbox.get_by_role("link", name="Restart inventory").first.click()
         expect(inbox.locator("#proposal")).to_contain_text("restart_service")
         expect(inbox.get_by_text('"inventory"', exact=True)).to_be_in_viewport()
@@ -83,7 +83,7 @@ def test_ask_propose_sign_restart_resolve_audit():
         admin.inspect("audit-entry")
 
         [entry] = demo.api("admin").get("audit/?event=action.succeeded&target=inventory").json()["results"]
-        assert entry["data"]["requested_by"] == ["oncall"]
+        assert entry["data"]["requested_by"] == ["system:agent:fulfilment", "oncall"]
         assert entry["data"]["approved_by"] == ["approver"]
         assert entry["data"]["before"]["status"] in ("down", "degraded")
         assert entry["data"]["conversation"]

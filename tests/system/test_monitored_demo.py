@@ -59,7 +59,7 @@ def demo(tmp_path_factory):
     need("prometheus")
     need("prometheus-alertmanager", "alertmanager")
     port, folder = free_port(), tmp_path_factory.mktemp
-    env = {"AGENT_AUTO_INVESTIGATE": "true", "PROMETHEUS_URL": f"http://127.0.0.1:{port}"}
+    env = {"PROMETHEUS_URL": f"http://127.0.0.1:{port}"}
     env["SECONDER_RESOLVE_AFTER_S"] = "0"
     with ExitStack() as started:
         demo = started.enter_context(running_demo(env=env))
@@ -79,7 +79,6 @@ def test_a_fault_opens_an_investigated_incident_and_its_cure_proposes_resolving(
         return state["status"] != "working" and state
 
     assert listed("incidents/", service="payments", status="open") == []
-    # Not `demo break`, which would open the incident itself.
     faults.FAULTS["bad-config"].inflict(faults.Shop(demo.folder))
     [incident] = eventually(
         lambda: listed("incidents/", service="payments", status="open", severity="SEV1"), "the incident", 120
