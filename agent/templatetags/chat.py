@@ -62,12 +62,18 @@ def _investigation(user: User, incident: Incident) -> dict[str, Any]:
 
 @register.inclusion_tag("agent/parts/findings.html")
 def findings(user: User, incident: Incident) -> dict[str, Any]:
-    waiting = approvals.proposals(user).filter(incident=incident, status=Status.PENDING).defer("evidence")
+    """Each action is offered once: at the page's top while it waits, or on the card, or in the list below that."""
+    shown = card(user, incident)
+    pending = approvals.proposals(user).filter(incident=incident, status=Status.PENDING)
+    waiting = [(action, its.get("name")) for action, its in pending.values_list("action", "arguments")]
+    remedy = shown.finding.remedy if shown.finding and shown.remedy_url else None
+    offered = [(remedy["action"], remedy["arguments"].get("name"))] if remedy else []
     return {
         "user": user,
         "incident": incident,
-        "card": card(user, incident),
-        "waiting": waiting,
+        "card": shown,
+        "is_proposed": any(each in waiting for each in offered),
+        "shown_elsewhere": waiting + offered,
     } | _investigation(user, incident)
 
 

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -49,8 +50,12 @@ def _form(action: str, **values: Any) -> str:
 
 
 @register.inclusion_tag("approvals/parts/actions.html")
-def actions_for(user: User, service: Service | None, incident: Incident | None = None) -> dict[str, Any]:
+def actions_for(
+    user: User, service: Service | None, incident: Incident | None = None, without: Container[Any] = ()
+) -> dict[str, Any]:
+    """`without` holds pairs of an action and its `name` argument."""
     applying = offers.applying(user, service, incident) if user.is_engineer else {}
+    applying = {one: its for one, its in applying.items() if (one.name, its.get("name")) not in without}
     return {"actions": [(one.label, _form(one.name, **arguments)) for one, arguments in applying.items()]}
 
 

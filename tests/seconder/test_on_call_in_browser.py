@@ -158,7 +158,7 @@ def test_an_incident_has_its_findings_charts_timeline_and_chat(
     proposal = target.service.proposals.get()
     phone = visit(approver, "/incidents/INC-001/", "-phone-dark")
     phone.inspect("incident-phone-dark")
-    phone.page.get_by_role("link", name=f"Review {proposal}").click()
+    phone.page.get_by_role("link", name=f"#{proposal.pk} waits for a signature Review").click()
     expect(phone.page.get_by_label("Your rationale")).to_be_visible()
 
     page.get_by_label("Message").fill("half a thought")

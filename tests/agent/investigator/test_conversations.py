@@ -312,13 +312,17 @@ def test_times_are_those_of_an_old_incident(chat, target):
     assert "has no errors to summarise" in reply(chat, "top errors in the last hour")
 
 
-def test_the_findings_lead_to_their_proposal_while_it_waits(shop, workers, settings, client, approver):
+def test_the_findings_lead_to_their_proposal_while_it_waits(
+    shop, workers, settings, client, approver, engineer
+):
     shop()
     settings.AGENT_AUTO_INVESTIGATE = True
     investigations.on_incident(Incident.objects.get(), more_coming=False)
     workers.drain()
     proposal = Proposal.objects.get()
-    link = f'href="{proposal.get_absolute_url()}">Review #{proposal.pk} Restart inventory</a>'
+    link = f'waiting" href="{proposal.get_absolute_url()}"'
+    page = factories.browser(engineer).get("/incidents/INC-001/").text
+    assert (page.count(">Review<"), page.count("Propose a restart")) == (1, 0)
     client.force_login(approver)
     assert link in client.get("/incidents/INC-001/").text
     sign(approver, proposal)
