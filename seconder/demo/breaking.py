@@ -30,8 +30,8 @@ def break_and_wait(shop: Shop, fault: Fault) -> Report:
 
 def _break(shop: Shop, fault: Fault) -> Report:
     def incidents() -> list[Any]:
-        asked = {"service": fault.noticed_on, "status": "unresolved"}
-        return list(shop.api("reader", "GET", "incidents/", params=asked)["results"])
+        known = shop.api("reader", "GET", "incidents/", params={"service": fault.noticed_on})["results"]
+        return [each for each in known if each["status"] != "resolved"]
 
     def firing() -> list[str]:
         return [each["id"] for each in incidents() if each["alert_state"] == "firing"]
