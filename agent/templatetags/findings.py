@@ -21,6 +21,8 @@ def cause_chart(chart: dict[str, Any]) -> SafeString:
 
 @register.filter
 def main_evidence(cause: dict[str, Any]) -> dict[str, Any]:
-    """The weightiest, or the next if only that quotes a line."""
-    first = cause["evidence"][:2]
-    return dict(next((each for each in first if each["line"]), first[0] if first else {}))
+    """Of the weightiest, one that quotes a line: from the service's own log before a caller's."""
+    evidence = cause["evidence"]
+    own = [each for each in evidence[:3] if each["line"] and each["kind"] == "log"]
+    quoting = [each for each in evidence[:2] if each["line"]]
+    return dict(next(iter([*own, *quoting] if quoting else evidence), {}))

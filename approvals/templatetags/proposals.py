@@ -56,7 +56,8 @@ def actions_for(
     """`without` holds pairs of an action and its `name` argument."""
     applying = offers.applying(user, service, incident) if user.is_engineer else {}
     applying = {one: its for one, its in applying.items() if (one.name, its.get("name")) not in without}
-    return {"actions": [(one.label, _form(one.name, **arguments)) for one, arguments in applying.items()]}
+    actions = [(one.label, _form(one.name, **arguments)) for one, arguments in applying.items()]
+    return {"actions": actions, "incident": incident}
 
 
 @register.inclusion_tag("approvals/parts/runbook_plans.html")
