@@ -102,7 +102,7 @@ class TeamAdmin(AuditedAdmin):
 
 
 class PersonForm(EditForm, UserChangeForm):  # type: ignore[type-arg]
-    password = None  # Django's field shows part of the hash
+    password = None  # type: ignore[assignment]  # Django's field shows part of the hash
 
 
 class OwnForm(PersonForm):
