@@ -12,7 +12,7 @@ import psycopg
 from tests.support.postgres import Postgres
 from tests.support.programs import eventually
 
-MANUAL = (Path(__file__).parents[2] / "docs/datastores.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/metrics.md").read_text()
 SLOTS = 17  # less the three for superusers
 
 
