@@ -1,6 +1,7 @@
-"""`python -m tests.releases.make` stores a small data folder made by this version, as `VERSION.zip`.
+"""`python -m tests.releases.make` stores two small data folders made by this version.
 
-Run it once for each release. An earlier release's file is never made again.
+`VERSION.zip` holds a finished restart, with its receipt and a backup. `pending/VERSION.zip` holds a restart that waits
+for a signature. Run it once for each release. An earlier release's files are never made again.
 """
 
 import shutil
@@ -17,9 +18,11 @@ SERVICE = {
     "status": "down",
     "restart": {"command": ["echo", "restarted"], "cwd": "/"},
 }
+HERE = Path(__file__).parent
+CENTURY_S = 100 * 365 * 24 * 3600
 
 
-def fill(stack):
+def propose(stack):
     stack.load_services(SERVICE)
     stack.add_user("erin", "engineer")
     stack.add_user("ada", "approver", "auditor")
@@ -27,28 +30,39 @@ def fill(stack):
     Path(stack.scratch, "service-down.md").write_text("# Service down\n\nRestart it.\n")
     stack.run("load", "runbooks", "service-down.md", check=True)
     stack.start()
-    erin, ada, monitor = map(stack.api, ("erin", "ada", "monitor"))
+    erin, monitor = map(stack.api, ("erin", "monitor"))
     monitor.post("changes/", json={"service": "inventory", "version": "1.4.2"}).raise_for_status()
     monitor.post("alerts/generic/", json={"title": "Stock lookups fail", "service": "inventory"})
     erin.post("incidents/INC-001/notes/", json={"text": "Café orders first."}).raise_for_status()
     chat = Remote(erin).send("Restart inventory")
     chat.until("waiting_approval")
+    return chat
+
+
+def finish(stack):
+    chat, ada = propose(stack), stack.api("ada")
     signature = {"rationale": "The runbook says so.", "digest": ada.get("proposals/1/").json()["digest"]}
     ada.post("proposals/1/approve/", json=signature).raise_for_status()
     eventually(lambda: ada.get("proposals/1/").json()["status"] == "succeeded")
     chat.until("idle")
     stack.stop()
     stack.run("audit", "checkpoint", check=True)
+    Path(stack.folder, "receipt.json").write_text(stack.run("audit", "receipt", "1", check=True).stdout)
+    stack.run("backup", str(stack.folder / "backup.zip"), check=True)
+
+
+def store(fill, name, **env):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Stack(Path(scratch), AGENT_AUTO_INVESTIGATE="false", **env) as stack,
+    ):
+        fill(stack)
+        stack.stop()
+        stack.sql("VACUUM")
+        shutil.rmtree(stack.folder / "queue")
+        shutil.make_archive(str(name), "zip", stack.folder)
 
 
 if __name__ == "__main__":
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Stack(Path(scratch), AGENT_AUTO_INVESTIGATE="false") as stack,
-    ):
-        fill(stack)
-        Path(stack.folder, "receipt.json").write_text(stack.run("audit", "receipt", "1", check=True).stdout)
-        stack.run("backup", str(stack.folder / "backup.zip"), check=True)
-        stack.sql("VACUUM")
-        shutil.rmtree(stack.folder / "queue")
-        shutil.make_archive(str(Path(__file__).with_name(version("seconder"))), "zip", stack.folder)
+    store(finish, HERE / version("seconder"))
+    store(propose, HERE / "pending" / version("seconder"), SECONDER_PROPOSAL_TTL_S=str(CENTURY_S))

@@ -6,11 +6,17 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.programs import eventually
 from tests.support.stack import Stack
 
 RELEASES = sorted(Path(__file__).parent.glob("*.zip"))
-pytestmark = [pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem), pytest.mark.system]
-assert RELEASES
+FIRST = RELEASES[0]
+pytestmark = pytest.mark.system
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
+def release(request):
+    return request.param
 
 
 def test_its_data_folder_and_receipt(release, tmp_path):
@@ -31,7 +37,7 @@ def test_its_data_folder_and_receipt(release, tmp_path):
                 assert "The runbook says so." in browser.get(path).text
         stack.run("audit", "checkpoint", check=True)
         assert stack.sql("SELECT event FROM audit_entry WHERE event LIKE 'audit.key%'") == [
-            ("audit.key_found",)
+            ("audit.key_found" if release == FIRST else "audit.key_created",)
         ]
         stack.run("audit", "verify", check=True)
         keys = stack.folder / "audit/public-keys.pem"
@@ -48,6 +54,37 @@ def test_its_backup(release, tmp_path):
     assert stack.sql("SELECT service_id FROM approvals_freeze") == [(None,)]
 
 
+def test_its_backup_opens_on_postgresql(release, tmp_path, postgres):
+    shutil.unpack_archive(release, tmp_path / "old")
+    url = postgres.database()
+    stack = Stack(tmp_path, DATABASE_URL=url)
+    stack.run("restore", "old/backup.zip", check=True)
+    assert postgres.sql("SELECT step, action, status FROM approvals_execution", url) == [
+        (1, "restart_service", "succeeded")
+    ]
+    assert postgres.sql("SELECT title FROM incidents_incident", url) == [("Stock lookups fail",)]
+    stack.run("audit", "verify", check=True)
+    keys = stack.folder / "audit/public-keys.pem"
+    stack.run("audit", "receipt", "--verify", "old/receipt.json", "--key", str(keys), check=True)
+
+
+def test_its_pending_proposal_can_be_signed(release, tmp_path):
+    with Stack(tmp_path) as stack:
+        shutil.unpack_archive(release.parent / "pending" / release.name, stack.folder)
+        [(digest,)] = stack.sql("SELECT digest FROM approvals_proposal WHERE status = 'pending'")
+        [(conversation,)] = stack.sql("SELECT id FROM agent_conversation")
+        stack.start()
+        ada, erin = stack.api("ada"), stack.api("erin")
+        signature = {"rationale": "It is still down.", "digest": digest}
+        assert erin.post("proposals/1/approve/", json=signature).status_code == 403
+        ada.post("proposals/1/approve/", json=signature).raise_for_status()
+        eventually(lambda: ada.get("proposals/1/").json()["status"] == "succeeded")
+        chat = f"conversations/{uuid.UUID(conversation)}/"
+        eventually(lambda: erin.get(chat).json()["status"] == "idle")
+        assert "Restart inventory (#1, succeeded)" in str(erin.get(chat).json()["messages"][-1])
+        stack.run("audit", "verify", check=True)
+
+
 def test_the_loss_of_its_keys_shows(release, tmp_path):
     stack = Stack(tmp_path)
     shutil.unpack_archive(release, stack.folder)
@@ -57,10 +94,10 @@ def test_the_loss_of_its_keys_shows(release, tmp_path):
     assert "public key" in stack.run("audit", "verify").stderr
 
 
-def test_its_tokens_for_senders_stay_senders(release, tmp_path):
+def test_the_first_release_s_tokens_for_senders_stay_senders(tmp_path):
     """To its own tokens this adds one that erin minted for ada, as an admin could while ada only sent."""
     stack = Stack(tmp_path)
-    shutil.unpack_archive(release, stack.folder)
+    shutil.unpack_archive(FIRST, stack.folder)
     [(seq,)] = stack.sql("SELECT MAX(seq) + 1 FROM audit_entry")
     stack.sql(
         "INSERT INTO audit_entry (seq, time, event, actor, target, service, incident, data, previous_hash, hash) "
