@@ -322,7 +322,7 @@ def test_the_findings_lead_to_their_proposal_while_it_waits(
     proposal = Proposal.objects.get()
     link = f'waiting" href="{proposal.get_absolute_url()}"'
     page = factories.browser(engineer).get("/incidents/INC-001/").text
-    assert (page.count(">Review<"), page.count("Propose a restart")) == (1, 0)
+    assert (page.count(">Review<"), page.count("restart_service/?name=inventory")) == (1, 0)
     client.force_login(approver)
     assert link in client.get("/incidents/INC-001/").text
     sign(approver, proposal)

@@ -399,7 +399,7 @@ def test_schemas_as_other_libraries_write_them(scripted, mcp, signed, engineer, 
     }
     scripted.tools = [{"name": "jobs.purge", "inputSchema": schema}]
     assert "Hidden\\U000E0041" in mcp("allow", "jobs.purge")
-    assert list(ProposalForm(operations.named("jobs_purge")).fields) == list(properties)
+    assert list(ProposalForm(operations.named("jobs_purge"), {}).fields) == list(properties)
     assert signed("jobs_purge", schema=None, reason="Mine", anything=[1]).status == "succeeded"
     sent = {"schema": None, "dry-run": False, "reason": "Mine", "anything": [1]}
     params = scripted.calls[0].json["params"]
