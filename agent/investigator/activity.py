@@ -1,6 +1,7 @@
 """Scripts about what was done, and what waits: changes, versions and proposals."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from agent.investigator import lookups, status
 from agent.investigator.phrases import (
@@ -13,10 +14,21 @@ from agent.investigator.phrases import (
     status_line,
     when,
 )
+from agent.investigator.reading.periods import HOUR
 from agent.investigator.reading.questions import ACTIONS
+from agent.investigator.reading.records import is_called
 from agent.investigator.request import Request
-from agent.investigator.scope import EVER, need, of_kind, period_of, scope_of, service_of, unresolved
-from agent.investigator.script import Json, Script, one
+from agent.investigator.scope import (
+    EVER,
+    incident_of,
+    need,
+    of_kind,
+    period_of,
+    scope_of,
+    service_of,
+    unresolved,
+)
+from agent.investigator.script import Json, Script, ask, call, one
 from approvals.models import RAN
 from core.errors import listing
 from core.text import shorten
@@ -38,7 +50,7 @@ def _change(change: Json) -> str:
 
 
 def _wanted(request: Request, found: Json) -> list[Json]:
-    rows = found.get("changes", [])
+    rows = [each for each in found.get("changes", []) if is_called(each["author"], request.person)]
     if version := request.values.get("VERSION"):
         return [each for each in rows if each["version"].lower().lstrip("v") == version.lstrip("v")]
     return of_kind(rows, request.change_kind) if request.change_kind else list(rows)
@@ -46,13 +58,14 @@ def _wanted(request: Request, found: Json) -> list[Json]:
 
 def changes(request: Request) -> Script[str]:
     scope, period = (yield from scope_of(request)), (yield from period_of(request))
-    is_open_ended = not period and request.has("latest", "when", "LIMIT", "VERSION", "earlier")
+    is_open_ended = not period and request.has("latest", "when", "LIMIT", "VERSION", "PERSON", "earlier")
     found = yield from need("list_changes", **scope, **({"since": EVER} if is_open_ended else period))
     rows, kind = (
         _wanted(request, found),
         {"config": "configuration change"}.get(request.change_kind, request.change_kind),
     )
     where = "".join(f" to **{name}**" for name in scope.values())
+    where += f" by {escape(request.person)}" if request.person else ""
     where += (
         ""
         if is_open_ended
@@ -97,9 +110,13 @@ def _proposals(request: Request) -> Script[Json]:
     scope = {"service": request.service} if request.service else {"incident_id": request.incident}
     found = yield from need("list_proposals", **{key: value for key, value in scope.items() if value})
     wanted = ACTIONS.get(request.verb)
-    return found | {
-        "proposals": [each for each in found["proposals"] if not wanted or wanted in each["actions"]]
-    }
+    rows = [each for each in found["proposals"] if not wanted or wanted in each["actions"]]
+    return found | {"proposals": [each for each in rows if _took_part(request.person, each)]}
+
+
+def _took_part(person: str, proposal: Json) -> bool:
+    names = (proposal["asked_by"], *proposal["signed_by"], *proposal["refused_by"])
+    return any(is_called(name, person) for name in names)
 
 
 def _proposal(proposal: Json) -> str:
@@ -125,7 +142,7 @@ def _waiting(found: Json) -> list[Json]:
 
 def waiting(request: Request) -> Script[str]:
     found = yield from _proposals(request)
-    if "PROPOSAL" in request.values or request.has("past") or request.verb:
+    if "PROPOSAL" in request.values or request.has("past", "through") or request.verb:
         rows = sorted(found["proposals"], key=lambda each: -each["number"])
         lead = "The latest proposals:" if rows else "I found no such proposal among the latest."
         return paragraphs(f"{lead} {cite(found)}", listed([*map(_proposal, rows[:FEW])]))
@@ -156,7 +173,7 @@ def tried(request: Request) -> Script[str]:
         lead = f"**{EFFECTS.get(ran[0]['effect'], unknown)}** {_proposal(ran[0] | {'effect': None})} {cite(found)}"
         rows = []
     else:
-        what = "Nothing of the kind" if request.verb else "Nothing"
+        what = "Nothing of the kind" if request.verb or request.person else "Nothing"
         lead = (
             f"The latest first: {cite(found)}" if ran else f"{what} has run through Seconder. {cite(found)}"
         )
@@ -191,7 +208,8 @@ def who(request: Request) -> Script[str]:
 
 def remedy(request: Request) -> Script[str]:
     """How an incident ended. Asked of an open one, how the last on its service did."""
-    read = (yield from need("get_incident", incident_id=request.incident)) if request.incident else {}
+    id_ = (yield from incident_of(request)) if request.period else request.incident
+    read = (yield from need("get_incident", incident_id=id_)) if id_ else {}
     incident, lead = read.get("incident"), ""
     if not incident or incident["status"] != "resolved":
         lead = f"{incident['id']} is still open. " if incident else ""
@@ -221,6 +239,35 @@ def remedy(request: Request) -> Script[str]:
         listed(done),
         notes,
         summary,
+    )
+
+
+def timeline(incident: Json) -> Script[str]:
+    """Its main events, from an hour before it was opened."""
+    id_, name, opened, ended = (incident[key] for key in ("id", "service", "opened_at", "resolved_at"))
+    during = {"since": (datetime.fromisoformat(opened) - HOUR).isoformat()} | (
+        {"until": ended} if ended else {}
+    )
+    changed = (yield from one("list_changes", service=name, **during)) if name else {}
+    proposed, noted = yield from ask(
+        call("list_proposals", incident_id=id_), call("recall_incident_context", incident_id=id_)
+    )
+    marks = [
+        (opened, f"{id_} was opened"),
+        (incident["acknowledged_at"], "It was acknowledged"),
+        (ended, "It was resolved"),
+        *((each["started_at"], f"Alert {escape(each['name'])} began") for each in incident["alerts"]),
+        *(
+            (each["time"], escape(f"{each['author']} noted: {shorten(' '.join(each['text'].split()), 200)}"))
+            for each in noted.get("notes", [])
+        ),
+    ]
+    events = [(time, f"{text}, {when(time)}") for time, text in marks if time]
+    events += [(each["time"], _change(each)) for each in changed.get("changes", [])]
+    events += [(each["created_at"], _proposal(each)) for each in proposed.get("proposals", [])]
+    events.sort(key=lambda event: datetime.fromisoformat(event[0]))
+    return paragraphs(
+        f"The oldest first: {cite(changed, proposed, noted)}", listed([text for _, text in events])
     )
 
 

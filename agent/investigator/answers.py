@@ -39,6 +39,8 @@ SCRIPTS: dict[str, Callable[[Request], Script[str]]] = {
     "pods": lookups.pods,
     "runbook": lookups.runbook,
     "oncall": lookups.oncall,
+    "contact": lookups.oncall,
+    "everywhere": lookups.everywhere,
     "notes": lookups.notes,
     "note": lookups.note,
     "investigate": investigation.investigate,

@@ -1,27 +1,36 @@
 """What "it" means. Taken from what people wrote and which calls were made, never from the text of a result."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from django.utils import timezone
+
+from accounts.models import User
 from agent.chat.commands import command_in
 from agent.investigator.phrases import offered_in
-from agent.investigator.reading import orders, subjects
+from agent.investigator.reading import orders, records, subjects
 from agent.investigator.request import Context, Installation
 from agent.investigator.understanding import understand
 from agent.model_choice import BUILT_IN
 from agent.models import Answer, ToolCall, Turn
 from incidents import queries
+from incidents.changes.queries import changes
 from incidents.models import incident_id, incident_number
+from incidents.oncall.models import Shift
 
 MAX_TURNS = 30
 MAX_DESCRIBED = 200
+MAX_PEOPLE = 500  # of each kind
 
 
 def installation(turn: Turn) -> Installation:
     viewer = turn.viewer
-    services = dict(queries.services(viewer).values_list("name", "config__metrics"))
+    services = list(queries.services(viewer).values_list("name", "config__metrics", "owner__name"))
+    latest = queries.incidents(viewer).order_by("-number").values_list("number", "title", "service__name")
+    alerts = queries.open_incidents(viewer).order_by().values_list("alerts__name", "number").distinct()
     unresolved = queries.open_incidents(viewer).values_list("number", "severity", "title")[:MAX_DESCRIBED]
 
     def opened_at(incident: str) -> datetime | None:
@@ -29,12 +38,37 @@ def installation(turn: Turn) -> Installation:
         return found.values_list("opened_at", flat=True).first()
 
     return Installation(
-        services=list(services),
-        measures=sorted({name for metrics in services.values() for name in metrics or ()}),
+        services=[name for name, _, _ in services],
+        measures=sorted({name for _, metrics, _ in services for name in metrics or ()}),
         unresolved={incident_id(number): f"{severity} {title}" for number, severity, title in unresolved},
         opened_at=opened_at,
         now=turn.created_at.astimezone(ZoneInfo(turn.zone)),
+        titles={incident_id(number): (title, name or "") for number, title, name in latest[:MAX_DESCRIBED]},
+        alerts=_grouped((name, incident_id(number)) for name, number in alerts[:MAX_DESCRIBED]),
+        teams=_grouped((team, name) for name, _, team in services),
+        people=_people(viewer),
     )
+
+
+def _grouped(pairs: Iterable[tuple[str | None, str]]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for key, value in pairs:
+        if key:
+            groups.setdefault(key, []).append(value)
+    return groups
+
+
+def _people(viewer: User) -> list[str]:
+    """Those with an account, the authors of the latest changes, and those on call."""
+    shifts = Shift.objects.filter(queries.visible_to(viewer), ends_at__gte=timezone.now()).order_by(
+        "starts_at"
+    )
+    names = (
+        User.objects.filter(is_active=True).values_list("username", flat=True),
+        changes(viewer).values_list("author", flat=True),
+        shifts.values_list("person", flat=True),
+    )
+    return sorted({name for each in names for name in each[:MAX_PEOPLE]})
 
 
 def before(turn: Turn, known: Installation) -> Context:
@@ -51,7 +85,7 @@ def before(turn: Turn, known: Installation) -> Context:
 
 
 def _after_message(context: Context, text: str, known: Installation) -> Context:
-    message = subjects.mend(subjects.read(text, known.services), known.services)
+    message = subjects.mend(records.placed(subjects.read(text, known.services), known)[0], known.services)
     request = None if command_in(text) else understand(text, known, context)
     if request and request.intent == "note":  # its text is no subject
         return replace(_with_subjects(context, [], [request.incident] if request.incident else []), last=None)

@@ -7,6 +7,7 @@ from agent.investigator import writes
 from agent.investigator.lookups import find_runbook
 from agent.investigator.phrases import (
     UNWELL,
+    before_markup,
     bullets,
     cite,
     failed,
@@ -57,7 +58,9 @@ class _Facts:
 
 
 def _ranking_of(request: Request) -> Script[Json]:
-    id_ = request.incident or ("" if request.service else (yield from incident_of(request)))
+    id_ = request.incident or (
+        "" if request.service and not request.period else (yield from incident_of(request))
+    )
     return (yield from need("rank_causes", **({"incident_id": id_} if id_ else {"service": request.service})))
 
 
@@ -142,7 +145,10 @@ def _headline(ranking: Json) -> str:
         return f"**No cause found.** {escape(ranking['summary'])} {cite(ranking)}"
     first, *others = ranking["causes"]
     label = "Best guess, on thin evidence" if ranking["thin"] else "Likely cause"
-    label = "Recorded cause" if first["score"] == 1 else label
+    # Only a cause that a person recorded has the summary as its evidence. Strong signs alone can also score 1.
+    label = (
+        "Recorded cause" if any(each["text"] == ranking["summary"] for each in first["evidence"]) else label
+    )
     sure = "" if ranking["thin"] else f" Confidence is {first['confidence']}."
     reason = escape(re.sub(rf"^{re.escape(first['service'])} ", "It ", first["reason"]))
     said = [f"**{label}: {first['service']}.** {reason}{sure}"]
@@ -157,7 +163,9 @@ def _evidence(ranking: Json) -> str:
     lines, quoted = [], 0
     for each in ranking["causes"][0]["evidence"][:MAX_EVIDENCE]:
         quoted += bool(each["line"])
-        if not each["line"]:
+        if each["kind"] == "status":
+            lines.append(f"{escape(before_markup(each['text'])).rstrip('.')}.")
+        elif not each["line"]:
             lines.append(escape(each["text"]))
         elif quoted <= MAX_QUOTED:
             lines.append(f"{escape(each['text'])}\n{code_block(each['line'])}")

@@ -7,6 +7,7 @@ from django.utils import timezone
 from agent.investigator.phrases import (
     bullets,
     cite,
+    count,
     failed,
     listed,
     paragraphs,
@@ -14,14 +15,16 @@ from agent.investigator.phrases import (
     runbook_link,
     when,
 )
+from agent.investigator.reading.records import is_called
 from agent.investigator.request import Request
 from agent.investigator.scope import incident_of, need, period_of, scope_of, service_of
-from agent.investigator.script import CannotAnswer, Json, Script, one
+from agent.investigator.script import CannotAnswer, Json, Script, ask, call, one
 from core.errors import listing
 from core.text import shorten
 from core.web.markdown import code_block, escape
 
-LOG_LINES = 10
+LOG_LINES, MAX_LINES = 10, 100
+MAX_SWEPT = 6  # services whose logs are read for one answer
 # How a measure shows in the name of a service's metric.
 _IN_NAMES = {
     "latency": r"latenc|duration|p\d\d",
@@ -75,15 +78,42 @@ def _searched(found: Json) -> str:
 
 def logs(request: Request) -> Script[str]:
     name = yield from service_of(request)
-    limit = min(request.limit or LOG_LINES * (3 if request.has("else", "all") else 1), 100)
+    limit = min(request.limit or LOG_LINES * (3 if request.has("else", "all") else 1), MAX_LINES)
     filters = {"level": request.level, "query": "memory" if request.text == "oom" else request.text[:500]}
     filters = {key: value for key, value in filters.items() if value} | (yield from period_of(request))
-    found = yield from need("search_service_logs", service=name, limit=limit, **filters)
+    found = yield from need(
+        "search_service_logs", service=name, limit=MAX_LINES if request.has("count") else limit, **filters
+    )
     if not found["lines"]:
         return f"No lines of **{name}** match. {_searched(found)} {cite(found)}"
     lead = f"From the log of **{name}**, the newest first: {cite(found)}"
-    more = " There are more." if found["truncated"] else ""
-    return paragraphs(lead, code_block("\n".join(found["lines"])), _searched(found) + more)
+    if request.has("count"):
+        lead = f"{count(len(found['lines']), 'matching line', at_least=found['truncated'])} there. {lead}"
+    more = " There are more." if found["truncated"] or found["lines"][limit:] else ""
+    return paragraphs(lead, code_block("\n".join(found["lines"][:limit])), _searched(found) + more)
+
+
+def everywhere(request: Request) -> Script[str]:
+    """The commonest error of each service, the unhealthy ones first."""
+    services, period = (yield from need("list_services")), (yield from period_of(request))
+    names = [each["name"] for each in services["services"]]
+    read = yield from ask(
+        *(call("summarize_service_logs", service=name, **period) for name in names[:MAX_SWEPT])
+    )
+    lines, clean, unread = [], [], []
+    for name, found in zip(names, read, strict=False):
+        rows = [each for each in found.get("patterns", []) if each["level"] in ("error", "critical")]
+        if rows:
+            lines.append(f"**{name}** {cite(found)}: {_pattern(max(rows, key=lambda each: each['count']))}")
+        else:
+            (unread if "error" in found else clean).append(name)
+    unread += names[MAX_SWEPT:]
+    return paragraphs(
+        f"{count(len(lines), 'service')} on record with errors. {cite(services)}",
+        bullets(lines),
+        f"None found in {listing(clean)}." if clean else "",
+        f"I did not read the logs of {listing(unread)}." if unread else "",
+    )
 
 
 def patterns(request: Request) -> Script[str]:
@@ -219,9 +249,10 @@ def latest_notes(id_: str) -> Script[str]:
 def notes(request: Request) -> Script[str]:
     id_ = yield from incident_of(request)
     found = yield from need("recall_incident_context", incident_id=id_)
-    if not found["notes"]:
-        return f"**{id_}** has no notes. {cite(found)} To add one, write `note:` and then its text."
-    lines = [*map(_note, found["notes"])]
+    lines = [_note(each) for each in found["notes"] if is_called(each["author"], request.person)]
+    if not lines:
+        by = f" by {escape(request.person)} among its latest" if found["notes"] else ""
+        return f"**{id_}** has no notes{by}. {cite(found)} To add one, write `note:` and then its text."
     return paragraphs(
         f"Notes on **{id_}**, the newest first: {cite(found)}", listed(lines, more=found["truncated"])
     )

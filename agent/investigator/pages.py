@@ -2,7 +2,8 @@
 
 from django.urls import reverse
 
-from agent.investigator.phrases import cite, incident_line
+from agent.investigator.activity import timeline
+from agent.investigator.phrases import cite, incident_line, paragraphs
 from agent.investigator.request import Request
 from agent.investigator.scope import incident_of, need
 from agent.investigator.script import Button, Reply, Script
@@ -26,7 +27,7 @@ _OF_AN_INCIDENT = {
         "The postmortem of {}",
         "postmortem-read",
     ),
-    "timeline": ("Its timeline is on its page.", "The timeline of {}", "incident"),
+    "timeline": ("Its whole timeline is on its page.", "The timeline of {}", "incident"),
     "edit": ("Only a person can change its severity or title.", "Edit {}", "incident-edit"),
 }
 _OTHERS = {
@@ -62,4 +63,7 @@ def page(request: Request) -> Script[Reply]:
         label=label.format(id_),
         target=reverse(route, args=[id_]),
     )
-    return Reply(f"{said}\n\n{incident_line(found['incident'])} {cite(found)}", [button])
+    about = f"{incident_line(found['incident'])} {cite(found)}"
+    if intent == "timeline":
+        return Reply(paragraphs(about, (yield from timeline(found["incident"])), said), [button])
+    return Reply(paragraphs(said, about), [button])

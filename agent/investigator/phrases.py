@@ -75,6 +75,11 @@ def incident_line(incident: Json) -> str:
     return f"**{incident['id']}** ({incident['severity']}, {incident['status']}){where}: {escape(incident['title'])}"
 
 
+def before_markup(detail: str) -> str:
+    """What a health check said, up to any JSON or HTML."""
+    return re.split(r":? *(?:\{|\[[{\"]|<!?\w)", detail)[0]
+
+
 def status_line(found: Json) -> str:
     """From a result of `get_service_status`."""
     service = found["service"]
@@ -83,7 +88,7 @@ def status_line(found: Json) -> str:
         return f"**{service['name']}** is failing: a critical alert is firing{passes}. {cite(found)}"
     if service["status"] == "unknown":
         return f"The status of **{service['name']}** is not known. {cite(found)}"
-    detail = re.split(r":? *(?:\{|\[[{\"]|<!?\w)", service["status_detail"])[0]  # up to any JSON or HTML
+    detail = before_markup(service["status_detail"])
     says = (
         f" Its health check says: {escape(shorten(detail, 200)).rstrip('.')}."
         if detail and service["status"] in UNWELL

@@ -30,6 +30,7 @@ class Request:
     arguments: dict[str, Any] = field(default_factory=dict)  # of that write, but for its target
     restarted: tuple[str, ...] = ()
     asker: str = ""
+    is_question: bool = False  # by its form
 
     def has(self, *meanings: str) -> bool:
         return not self.meanings.isdisjoint(meanings)
@@ -43,6 +44,10 @@ class Request:
             if self.has("error", "bad") and not self.text
             else ""
         )
+
+    @property
+    def person(self) -> str:
+        return self.values.get("PERSON", "")
 
     @property
     def limit(self) -> int | None:
@@ -79,6 +84,7 @@ class Request:
         details = [
             f"“{self.text}”" if self.text and self.intent != "note" else "",
             self.values.get("VERSION"),
+            self.person,
             f"the last {self.limit}" if self.limit else "",
             str(self.period or ""),
         ]
@@ -141,3 +147,9 @@ class Installation:
     )  # each open incident's severity and title, by its id
     opened_at: Callable[[str], datetime | None] = lambda incident: None
     now: datetime = field(default_factory=timezone.now)  # in the asker's zone
+    titles: dict[str, tuple[str, str]] = field(
+        default_factory=dict
+    )  # with the service, of the latest incidents
+    alerts: dict[str, list[str]] = field(default_factory=dict)  # the open incidents of each alert's name
+    teams: dict[str, list[str]] = field(default_factory=dict)  # the services of each
+    people: list[str] = field(default_factory=list)

@@ -23,12 +23,13 @@ def of_kind(changes: list[Json], kind: str) -> list[Json]:
 
 def period_of(request: Request) -> Script[Json]:
     """As a tool's `since` and `until`."""
-    if not request.period or not (kind := request.period.after_change):
-        return request.period.arguments if request.period else {}
+    period = request.period
+    if not period or not (kind := period.after_change or period.before_change):
+        return period.arguments if period else {}
     found = yield from need("list_changes", **(yield from scope_of(request)), since=EVER)
     if not (changes := of_kind(found["changes"], kind)):
         raise CannotAnswer(f"I found no {kind} to count from. {cite(found)} Give a time instead.")
-    return {"since": changes[0]["time"]}
+    return period.arguments | {"since" if period.after_change else "until": changes[0]["time"]}
 
 
 def service_of(request: Request) -> Script[str]:
@@ -52,18 +53,21 @@ def unresolved(found: Json) -> list[Json]:
 
 
 def incident_of(request: Request, *, may_guess: bool = True) -> Script[str]:
-    """The one that was named, or else the only one that is open."""
+    """The one that was named, or else the only one that is open, or that was in the period."""
     if request.incident:
         return request.incident
     if not (request.service or may_guess):
         raise CannotAnswer("Which incident do you mean? Give its id.")
-    found = yield from need("list_incidents", **({"service": request.service} if request.service else {}))
-    candidates = unresolved(found)
+    period = yield from period_of(request)
+    found = yield from need("list_incidents", **(yield from scope_of(request)), **period)
+    candidates = found["incidents"] if period else unresolved(found)
     if len(candidates) == 1:
         return str(candidates[0]["id"])
     if not candidates:
         where = f" on {request.service}" if request.service else ""
-        raise CannotAnswer(f"No incident is open{where}. {cite(found)}")
+        raise CannotAnswer(
+            f"No incident {'was opened in that time' if period else 'is open'}{where}. {cite(found)}"
+        )
     raise CannotAnswer(
         paragraphs(f"Which incident do you mean? {cite(found)}", listed([*map(incident_line, candidates)]))
     )

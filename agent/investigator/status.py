@@ -16,6 +16,7 @@ from agent.investigator.phrases import (
     status_line,
     when,
 )
+from agent.investigator.reading.records import is_called
 from agent.investigator.request import Request
 from agent.investigator.scope import incident_of, need, period_of, scope_of, service_of, unresolved
 from agent.investigator.script import Json, Script, ask, call, one
@@ -76,7 +77,11 @@ def incidents(request: Request) -> Script[str]:
         rows = [each for each in rows if each["assignee"] == (request.asker if request.has("mine") else None)]
     if request.has("latest", "new", "LIMIT"):
         rows = sorted(rows, key=lambda each: each["opened_at"], reverse=True)
-    rows = [each for each in rows if each["id"] != request.incident]
+    rows = [
+        each
+        for each in rows
+        if each["id"] != request.incident and is_called(each["assignee"], request.person)
+    ]
     kind = " ".join(filter(None, [request.standing, filters.get("severity"), "incident"]))
     where = [
         *(f"for {name}" for name in scope.values()),
@@ -87,6 +92,7 @@ def incidents(request: Request) -> Script[str]:
             if request.has("unassigned")
             else []
         ),
+        *([f"and assigned to {escape(request.person)}"] if request.person else []),
         *([f"in that time ({request.period})"] if request.period else []),
     ]
     lead = " ".join([count(len(rows), kind, at_least=more), "on record", *where])
@@ -155,7 +161,7 @@ def alerts(request: Request) -> Script[str]:
 
 def since(request: Request) -> Script[str]:
     said, name = [], request.service
-    if request.incident or not name:
+    if request.incident or request.period or not name:
         found = yield from need("get_incident", incident_id=(yield from incident_of(request)))
         said, name = [f"{_duration(found['incident'])} {cite(found)}"], name or found["incident"]["service"]
         if not name or found["incident"]["resolved_at"]:

@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
-from agent.investigator.reading import details, orders, subjects
-from agent.investigator.reading.periods import period_in
+from agent.investigator.reading import details, orders, records, subjects
+from agent.investigator.reading.asides import is_remark, without_asides
+from agent.investigator.reading.periods import Period, period_in
 from agent.investigator.reading.questions import ACTIONS, BY_NAME, ON_INCIDENTS, SUBJECTS, question_for
 from agent.investigator.reading.subjects import INCIDENT, SERVICE, Message
-from agent.investigator.reading.vocabulary import UNKNOWN, words_of
+from agent.investigator.reading.vocabulary import words_of
 from agent.investigator.request import Context, Installation, Request
 
 _NOTE = re.compile(
@@ -16,24 +17,16 @@ _NOTE = re.compile(
     r"(?: (?:to|on|for) (?P<about>(?:the |this |that |incident )?[\w#.-]*\w(?: \d+)?))?"
     r"(?: *[:,]| [-–—]| that\b| saying(?: that)?\b| (?=[\"“'])|\s*$)\s*(?P<text>.*)"
 )
-_DESCRIBED = re.compile(r"\bthe (?:((?:[a-z\d]+ ){1,3})(?:incident|outage|one)|(sev) ?(\d)(?: incident)?)\b")
-_SAME_AGAIN = re.compile(r"(and|(what|how) about|same for)\b")
-# What a remark before the question may hold: "checkout is down, who is on call?"
-_REMARK = SUBJECTS | {
-    "bad",
-    "well",
-    "not",
-    "alert",
-    "past",
-    "latency",
-    "thanks",
-    "commands",
-    "working",
-    "all",
-}
+_SAME_AGAIN = re.compile(
+    r"(?:(?:ok|no|sorry|oops|actually|wait),? )*"
+    r"(?:(?:and |now )?(?:(?:what|how) about|(?:do the )?same(?: thing| again| question)?)|and|now for|only|i meant?)\b"
+)
+# What a follow-up may add to the last question.
+_REFINES = {"PERIOD", "FUTURE", "LIMIT", "PERSON", "latest", "earlier", "next", "when", "who", "past"}
+# Of an incident that a time in the past may pick out: "why was checkout down yesterday?"
+_DATED = ("explain", "since", "remedy", "timeline")
 # These are reads as nouns, and as orders ask for what the investigator cannot do.
 _BEYOND_US = re.compile(r"(deploy|ship|push|release|page|call|wake|change) (the|SERVICE|it|this|to|v?\d)")
-_OF_ONESELF = re.compile(r"(i (?:am|just|got|was)|just|sorry|customers|users|people|getting)\b")
 
 
 def understand(text: str, known: Installation, context: Context) -> Request:
@@ -72,40 +65,9 @@ def _order(verb: str, message: Message, context: Context) -> Request | None:
     return _about(Request("order", verb=verb), message, context, "incident" if on_incident else "service")
 
 
-def _described(message: Message, known: Installation) -> Message:
-    """ "The SEV1" and "the latency incident", where only one open incident is that."""
-    if found := _DESCRIBED.search(message.plain):
-        wanted = set((found[1] or f"sev{found[3]}").split())
-        fitting = [
-            id_ for id_, said in known.unresolved.items() if wanted <= set(re.findall(r"\w+", said.lower()))
-        ]
-        if len(fitting) == 1:
-            plain = message.plain.replace(found[0], INCIDENT, 1)
-            return replace(message, plain=plain, incidents=[*message.incidents, *fitting])
-    return message
-
-
-def _is_remark(clause: str) -> bool:
-    meanings = words_of(re.sub(r"\b[45]\d\ds?\b|\b(errors|timeouts)\b", "bad", clause)).meanings
-    allowed = _REMARK | {UNKNOWN} if _OF_ONESELF.match(clause) else _REMARK
-    says_something = meanings - SUBJECTS
-    return orders.is_statement(clause) and bool(says_something) and meanings <= allowed
-
-
-def _without_asides(message: Message) -> tuple[str, bool]:
-    """The part that asks, and whether another part forbids a write."""
-    said = orders.clauses(re.sub(r" (?=without )", ", ", message.plain))
-    asking = [clause for clause in said if not orders.is_prohibition(clause)]
-    forbids = len(asking) < len(said)
-    asking = [clause for clause in asking if not re.fullmatch(rf"{orders.COURTESY}\W*", clause)]
-    while len(asking) > 1 and _is_remark(asking[0]):
-        asking.pop(0)
-    return re.sub(rf"^{orders.COURTESY}(?=\w)", "", " ".join(asking)), forbids
-
-
 def _of_the_whole(message: Message, plain: str, meanings: frozenset[str]) -> set[str]:
     """What no single word means. TOLD is a complaint, such as "checkout is down", which asks why."""
-    is_told = re.match(rf"(the )?{SERVICE} (service )?(is|seems|looks|keeps)\b", plain) and _is_remark(plain)
+    is_told = re.match(rf"(the )?{SERVICE} (service )?(is|seems|looks|keeps)\b", plain) and is_remark(plain)
     found = {
         "SEVERAL": len(message.services) > 1 or len(message.incidents) > 1,
         "it": (message.services or message.incidents) and SERVICE not in plain and INCIDENT not in plain,
@@ -118,22 +80,26 @@ def _of_the_whole(message: Message, plain: str, meanings: frozenset[str]) -> set
 
 
 def _question(text: str, known: Installation, context: Context) -> Request:
-    message = _described(subjects.mend(subjects.read(text, known.services), known.services), known)
-    plain, forbids = _without_asides(message)
+    message, named = records.placed(subjects.read(text, known.services), known)
+    message = subjects.mend(message, known.services)
+    plain, forbids = without_asides(
+        _SAME_AGAIN.sub("", message.plain, 1).strip() if _follows(message) else message.plain
+    )
     if forbids and words_of(plain).meanings <= {"hedge", "well"}:
         return Request("refrain")
-    if not plain:
+    if not plain and not _follows(message):
         return Request("help" if re.match(r"h[ie]", message.plain) else "thanks")
     if 0 < plain.count(SERVICE) < len(message.services):  # the others stood in asides, which come first
         message = replace(message, services=message.services[-plain.count(SERVICE) :])
-    at_hand = next(iter(message.incidents), context.incident or context.page or _only_open(known))
     arguments, plain = details.of_a_write(plain, text)
-    ahead = "oncall" in plain and "past" not in words_of(plain).meanings
-    period, rest = period_in(plain, known.now, lambda: known.opened_at(at_hand), ahead=ahead)
+    period, rest = _period(plain, message, known, context)
     values, rest = details.of_a_read(message, rest, known.measures)
+    values |= {name: value for name, value in named.items() if name in rest}
     words = words_of(rest)
     meanings = words.meanings | _of_the_whole(message, plain, words.meanings)
     meanings |= {"FUTURE" if period.since and period.since > known.now else "PERIOD"} if period else set()
+    if re.search(r"\b(can|could|should)\b.* be \w+ed\b", plain):  # "can it be restarted?" is not of the past
+        meanings -= {"past"}
     verbs = [verb for verb in ACTIONS if verb in meanings]
     told = orders.is_statement(plain) and {"restart", "past"} <= meanings
     request = Request(
@@ -145,16 +111,52 @@ def _question(text: str, known: Installation, context: Context) -> Request:
         period=period,
         verb=verbs[0] if verbs else "",
         arguments=arguments,
+        is_question=not orders.is_statement(plain),
         restarted=(*context.restarted, *((message.services or [context.service]) if told else [])),
     )
     if again := _same_again(request, message, context):
         return again
     intent = "help" if re.fullmatch(r"help( me)?\W*", plain) else _intent(request, len(verbs))
+    if not intent and period and request.has("past") and not message.incidents:
+        undated = _intent(replace(request, meanings=meanings - {"PERIOD"}), len(verbs))
+        if undated in _DATED:
+            return _named(replace(request, intent=undated), message)
+    if "TEAM" in values and not message.services and intent:
+        return _of_a_team(replace(request, intent=intent), message, known)
     if intent == "investigate" and (forbids or context.no_proposals or _only_asks(message.plain)):
         intent = "explain"
     if not intent and words.unknown and not (message.services or message.incidents):
         return replace(request, incident=context.page)  # the word may be a name, and must never become "it"
     return _aimed(replace(request, intent=intent), message, known, context)
+
+
+def _follows(message: Message) -> bool:
+    return bool(_SAME_AGAIN.match(message.plain))
+
+
+def _period(plain: str, message: Message, known: Installation, context: Context) -> tuple[Period | None, str]:
+    theirs = [
+        id_
+        for id_, (_, name) in known.titles.items()
+        if id_ in known.unresolved and [name] == message.services
+    ]
+    at_hand = next(iter(message.incidents), context.incident or context.page or _only_open(known))
+    if not at_hand or re.search(rf"\b(before|after|since|when) {SERVICE}\b", plain):
+        at_hand = theirs[0] if len(theirs) == 1 else ""
+    meanings = words_of(plain).meanings
+    ahead = "oncall" in meanings and "past" not in meanings
+    period, rest = period_in(plain, known.now, lambda: known.opened_at(at_hand), ahead=ahead)
+    # A day may only say which incident is meant: "how did we fix INC-2 yesterday?"
+    dates_it = period and message.incidents and meanings & {"fix", "fixed", "why", "handle"}
+    if dates_it and period and period.holds(known.opened_at(at_hand)):
+        return None, rest
+    return period, rest
+
+
+def _of_a_team(request: Request, message: Message, known: Installation) -> Request:
+    """The same question of each of its services."""
+    named = _named(request, replace(message, services=known.teams[request.values["TEAM"]]))
+    return replace(named, intent="status") if request.intent == "owner" else named
 
 
 def _only_asks(plain: str) -> bool:
@@ -176,21 +178,32 @@ def _only_open(known: Installation) -> str:
 def _same_again(request: Request, message: Message, context: Context) -> Request | None:
     """ "And payments?" asks the last question again. So does a bare name, where that one lacked it."""
     last, said = context.last, request.meanings
-    if not (last and said and said <= {SERVICE, INCIDENT, "PERIOD", "FUTURE"}):
+    if not (last and said - {"it"} and said <= SUBJECTS | _REFINES):
         return None
     question = BY_NAME.get("impact" if last.intent == "order" else last.intent)
+    is_named = message.services or message.incidents
+    if not last.intent and _follows(message) and not said & {"when", "who"}:
+        return _named(request, message)  # the same again was not understood either
+    is_bare = not is_named and question and question.takes(said) and len(message.plain.split()) < 5
     lacked = question and question.about not in ("all", "nothing") and not (last.service or last.incident)
-    if not (lacked or _SAME_AGAIN.match(message.plain)):
+    lacked = lacked and said <= {SERVICE, INCIDENT, "PERIOD", "FUTURE"}
+    if not (lacked or _follows(message) or is_bare):
         return None
     if question is None or question.name in ("overview", "catchup", "help", "thanks", "services", "status"):
         return None
     if question.name in ("doubt", "explain", "investigate") and said == {SERVICE} and not lacked:
         return replace(last, intent="doubt", text=message.services[0])
     if not question.takes(said):
-        return replace(last, intent="")
+        return None if said & {"when", "who"} else replace(last, intent="")
     intent = "explain" if question.name == "investigate" else question.name
-    again = replace(last, intent=intent, period=request.period or last.period)
-    return _named(again, message) if message.services or message.incidents else again
+    again = replace(
+        last,
+        intent=intent,
+        period=request.period or (None if "earlier" in said else last.period),
+        meanings=last.meanings | said,
+        values=last.values | request.values,
+    )
+    return _named(again, message) if is_named else again
 
 
 def _aimed(request: Request, message: Message, known: Installation, context: Context) -> Request:
@@ -203,6 +216,8 @@ def _aimed(request: Request, message: Message, known: Installation, context: Con
     if intent == "overview" and context.page and request.meanings <= {"status", "summary", "situation"}:
         return replace(request, intent="catchup", incident=context.page)
     is_named = message.services or message.incidents
+    if intent in ("logs", "patterns") and not is_named and request.has("services", "everywhere"):
+        return replace(request, intent="" if request.text or request.level != "error" else "everywhere")
     is_general = (
         about == "all"
         and not request.has("it")
@@ -222,6 +237,10 @@ def _aimed(request: Request, message: Message, known: Installation, context: Con
 
 def _doubt(request: Request, message: Message, context: Context) -> Request:
     """The service that it names is a suspect in the case at hand, and not a new case."""
+    if len(message.services) > 1:
+        is_last = re.search(r"\b(because of|due to|caused by|is it)\b", message.plain)
+        suspect, case, *more = reversed(message.services) if is_last else message.services
+        return replace(request, intent="" if more else "doubt", service=case, text=suspect)
     suspect = next(iter(message.services), request.text)
     if incident := next(iter(message.incidents), context.incident or context.page):
         return replace(request, incident=incident, text=suspect)

@@ -16,14 +16,22 @@ _VALUES = {
     "MEASURE": r"\b(p\d\d)\b",
 }
 _REPLICAS = r"(?: up| down| out)? to (\d{1,5})(?: replicas?| pods?| instances?)?\b"
-_SYMPTOM = r"\b(oom|panic|deadlock|timeout|segfault|crash(?!ing)|[45]\d\d)(?:e?s)?\b"
+_SYMPTOM = (
+    r"\b(oom|out of memory|panic|deadlock|timeout|segfault|crash(?!ing)|[45]\d\d|[a-z]{2,}(?:error|exception))"
+    r"(?:e?s|ing|ed|kill\w*)?\b"
+)
+# What is commonly measured. The answer says if the service has no such metric.
+_GAUGE = (
+    r"\b((?:hit|miss|success) (?:rate|ratio)|(?:queue|pool) (?:depth|length|size|usage)|disk(?: space)?|iops|swap"
+    r"|(?:replication |consumer )?lag|connections|threads|gc|uptime|saturation|bandwidth)\b"
+)
 _SEARCH = re.compile(
     r"(?:\b(?:containing|matching|mentioning|mentions?(?: of)?)"
     r"|^(?:search|check)\b.*\blogs?\b.*\bfor|^grep(?:.*\bfor)?)"
     r" (?!the |SERVICE|INCIDENT)(?:an? |any )?(.+?)(?= (?:in|from|on) (?:the )?(?:SERVICE|logs?)|[ .?!]*$)"
 )
 _TOPIC = re.compile(
-    r"\b(?:(?:run|play)books? (?:for|about|on|covering)|(?:could|might) it be(?=(?: \w+){1,3}\W*$))"
+    r"\b(?:(?:runbook|playbook|doc|step|procedure|guide)s? (?:for|about|on|covering|when)|(?:could|might) it be(?=(?: \w+){1,3}\W*$))"
     r" (?:the |an? )?(.+?)[ .?!]*$"
 )
 
@@ -61,6 +69,24 @@ def _free_text(pattern: re.Pattern[str], placeholder: str, plain: str) -> tuple[
     return found[1], f"{plain[: found.start(1)]}{placeholder}{plain[found.end(1) :]}"
 
 
+def _beside_the_logs(plain: str) -> tuple[str, str]:
+    """Unknown words in "pool errors of SERVICE" or "SERVICE logs say pool exhausted" are what to search for."""
+    run = " ".join(words_of(plain).unknown)
+    if not re.fullmatch(r"[a-z][\w ]*", run):
+        return "", plain
+    has_subject = "SERVICE" in plain or "INCIDENT" in plain
+    places = [rf"\bthe {run} (?:error|warning|exception)"]
+    if has_subject:
+        places += [
+            rf"\b{run} (?:error|warning|exception|message)",
+            rf"\b(?:log|logs|logging|logged|errors?|warnings?|lines)(?: say\w*| show\w*| about| with| for)? {run}\b",
+            rf"\b(?:any|many|see|seeing|find) {run} in (?:the )?SERVICE logs?",
+        ]
+    if not re.search("|".join(places), plain):
+        return "", plain
+    return run, re.sub(rf"\b{run}\b", "TEXT", plain, count=1)
+
+
 def of_a_read(message: Message, plain: str, measures: list[str]) -> tuple[dict[str, str], str]:
     """By placeholder. `measures` are the names of the services' metrics."""
     values = {}
@@ -79,4 +105,10 @@ def of_a_read(message: Message, plain: str, measures: list[str]) -> tuple[dict[s
         if name not in values:
             found, plain = take(wanted, name, plain)
             values |= {name: found[1]} if found else {}
+    if "TEXT" not in values:
+        text, plain = _beside_the_logs(plain)
+        values |= {"TEXT": text} if text else {}
+    if "MEASURE" not in values:
+        found, plain = take(_GAUGE, "MEASURE", plain)
+        values |= {"MEASURE": found[1]} if found else {}
     return values, plain

@@ -9,16 +9,16 @@ import re
 from agent.investigator.reading.vocabulary import HEDGES, WORDS, words_of
 
 COURTESY = (
-    r"(?:(?:ok|okay|yes|yeah|yep|sure|alright|right|thanks|hi|hey|hello|seconder|please|kindly|now|then|so|and|just"
-    r"|go ahead(?: and)?|let|i (?:want|need|would like) you to|(?:can|could|would|will) you)\b[ ,:]*)*"
+    r"(?:(?:ok|okay|yes|yeah|yep|sure|alright|right|thanks|thank you|thx|cheers|hi|hey|hello|seconder|please|kindly|now|then|so|and|just"
+    r"|go ahead(?: and)?|lets?|i (?:want|need|would like) you to|(?:can|could|would|will) you)\b[ ,:]*)*"
 )
 YES = re.compile(
     r"((yes|yeah|yep|y|sure|ok|okay|please),? )*(yes|yeah|yep|y|sure|do it|go ahead)( please)?[.!]*"
 )
 _KIND = r"(?: service| incident| alerts?)"
-_TARGET = rf"(?:the |service )*(?:SERVICE|INCIDENT){_KIND}?|(?:this|that|the){_KIND}|it|this"
+_TARGET = rf"(?:the |service )*(?:SERVICE|INCIDENT){_KIND}?|(?:this|that|the){_KIND}|it|this|that"
 _ORDER = re.compile(
-    rf"{COURTESY}(?:propose (?:a |to )?)?(?:(?P<verb>[a-z]+)(?: of| the alerts (?:of|for|on))? (?:{_TARGET})"
+    rf"{COURTESY}(?:propose (?:a |to )?)?(?:(?P<verb>[a-z]+)(?: of|(?<=scale) (?:up|down|out)(?=.* REPLICAS)| the alerts (?:of|for|on))? (?:{_TARGET})"
     rf"(?: REPLICAS| MINUTES| VERSION)?|mark (?:{_TARGET})(?: as)? resolved)"
     r"(?:,? (?:please|now|right now|immediately|asap|again|anyway|for me|thanks))*(?: because (?P<why>[^,:]+))?"
 )
@@ -52,8 +52,11 @@ def _ordered(clause: str) -> str:
 def order_in(plain: str) -> str:
     """The meaning of its verb, or ""."""
     # "Could you please…?" asks only out of politeness. Without the "please", it may really be asking.
-    if re.fullmatch(r"(can|could|would|will) you\b[^?]*\?", plain) and "please" in plain:
-        plain = plain[:-1]
+    if (
+        re.fullmatch(rf"(?:(?:hi|hey|ok),? )?(can|could|would|will) you\b[^?]*\? ?{COURTESY}[.!]*", plain)
+        and "please" in plain
+    ):
+        plain = plain.replace("?", ".")
     said = [each.rstrip(".,!;") for each in clauses(plain)]
     *before, last = [each for each in said if not re.fullmatch(COURTESY, each)] or [""]
     for clause in before:

@@ -3,7 +3,7 @@
 import calendar
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(days=7)
@@ -40,8 +40,8 @@ _DAYS = re.compile(
 _EVENT = re.compile(
     r"\b(since|after|before|around|at|when) (?:th(?:e|at) time(?! (?:it|the|this))"
     r"|(?:the time )?(?:the |this |that )?(?:(?:last |latest )?"
-    r"(?P<deploy>deploy|release|restart|rollback)|(?:incident|outage|alert|INCIDENT|it|this|that)"
-    r"(?P<began> (?:started|began|broke|opened|fired))?))\b"
+    r"(?P<deploy>deploy|release|restart|rollback)|(?:incident|outage|alert|INCIDENT|it|this|that|SERVICE(?= (?:started|broke|went)))"
+    r"(?P<began> (?:started|began|broke|opened|fired|went down))?))\b"
 )
 
 
@@ -50,6 +50,10 @@ class Period:
     since: datetime | None = None
     until: datetime | None = None
     after_change: str = ""  # the kind of change that it starts at, which takes a call to find
+    before_change: str = ""  # or that it ends at
+
+    def holds(self, moment: datetime | None) -> bool:
+        return bool(moment and self.since and self.until and self.since <= moment < self.until)
 
     @property
     def arguments(self) -> dict[str, str]:
@@ -60,6 +64,8 @@ class Period:
         since, until = self.since, self.until
         if self.after_change:
             return f"since the last {self.after_change}"
+        if self.before_change:
+            return f"{f'{since:%-d %b %H:%M %Z} to' if since else 'before'} the last {self.before_change}"
         if since and until and since.time() == until.time() == time():
             return " to ".join(dict.fromkeys(f"{day:%-d %b}" for day in (since, until - DAY)))
         if since and until:
@@ -162,6 +168,9 @@ def period_in(
         latest = min(incident + DAY / 2, max(now, incident)) if incident else now + DAY * ahead
         return _clocks(clocks, latest.astimezone(now.tzinfo)), _blank(plain, clocks)
     if days:
+        event, rest = _at_an_event(_blank(plain, days), now, lambda: None)
+        if event and event.before_change and not days[1] and start <= now < end:
+            return replace(event, since=start), rest
         return _bounded(days[1], start, end), _blank(plain, days)
     utc = now.astimezone(UTC)  # an hour stays an hour when the clocks change
     if found := _RECENT.search(plain):
@@ -179,8 +188,11 @@ def _at_an_event(
     for found in _EVENT.finditer(plain):
         bound, is_start = found[1], found["began"] or "time" in found[0]
         if found["deploy"]:
+            kind = found["deploy"].replace("release", "deploy")
             if bound in ("since", "after"):
-                return Period(after_change=found["deploy"].replace("release", "deploy")), _blank(plain, found)
+                return Period(after_change=kind), _blank(plain, found)
+            if bound == "before":
+                return Period(before_change=kind), _blank(plain, found)
         elif (is_start or bound not in ("at", "when")) and found.start() and (incident := opened()):
             at = incident.astimezone(now.tzinfo)
             near = bound in ("around", "at", "when")

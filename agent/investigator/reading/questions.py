@@ -14,6 +14,8 @@ ACTIONS = {
 ON_INCIDENTS = ("resolve", "silence")
 MEASURES = ("latency", "errors", "traffic", "cpu", "memory")
 SUBJECTS = frozenset(["SERVICE", "INCIDENT", "it"])
+# These mostly say how a question is put. They are passed over only if no question takes them into account.
+_MANNER = frozenset(["past", "how", "look", "status", "else", "thanks"])
 _WRITE, _ANY_WRITE = " | ".join(ACTIONS), " ".join(ACTIONS)
 _SYMPTOM = f"bad well not work working error alert logs metric TEXT MEASURE {' '.join(MEASURES)}"
 
@@ -36,8 +38,8 @@ class Question:
         """Apart from those that it needs."""
         return meanings <= {*self.allows.split(), *(() if self.about == "nothing" else SUBJECTS)}
 
-    def fits(self, meanings: frozenset[str]) -> bool:
-        needed = frozenset(self.needs.split())
+    def fits(self, meanings: frozenset[str], spare: frozenset[str] = frozenset()) -> bool:
+        needed = frozenset(self.needs.split()) | spare
         return any(each <= meanings for each in self.alternatives) and self.takes(meanings - needed)
 
 
@@ -50,57 +52,67 @@ Q = Question
 QUESTIONS = [
     Q("help", "", "commands", "how else all", "nothing"),
     Q("thanks", "", "thanks", "", "nothing"),
-    Q("services", "All services", "services", "all count well", "nothing", "list_services"),
+    Q("services", "All services", "services", "all count well status", "nothing", "list_services"),
     Q("status", "Status{}", "SERVICE | INCIDENT | it status | it well | it bad | it how | it fixed | it open "
-      "| it working | it situation | severity", "SEVERAL not else", tool="get_service_status"),
+      "| it working | it situation | severity | it ended | TEAM well | TEAM bad | TEAM status", "SEVERAL not else", tool="get_service_status"),
     Q("severity", "Severity{}", "INCIDENT SEVERITY | it SEVERITY", "", "incident"),
     Q("overview", "What is broken now", "bad | well | working | status | situation | how | open | worst | summary",
-      "all services incidents not else should count look", "nothing", "list_incidents"),
-    Q("incidents", "Incidents{}", "incidents | SEVERITY | bad PERIOD | happen earlier | it earlier | unassigned",
-      "open fixed all past latest new worst count when else mine LIMIT status", "all", "list_incidents"),
-    Q("alerts", "Alerts{}", "alert", "open all count status else past when start", "all", "get_incident"),
+      "all services incidents not else should count look everywhere", "nothing"),
+    Q("incidents", "Incidents{}", "incidents | SEVERITY | happen earlier | it earlier | unassigned | bad PERIOD "
+      "| bad earlier",
+      "open fixed all past latest new worst count when else mine LIMIT status PERSON", "all", "list_incidents"),
+    Q("alerts", "Alerts{}", "alert", "open all count status else past when start ended fixed new latest everywhere", "all", "get_incident"),
     Q("since", "Since when{:for}", "when bad | when well | when start | when open | when situation | when happen "
-      "| when INCIDENT | when past it", "past fixed latest worst"),
+      "| when INCIDENT | when past it | when fixed past", "past fixed latest worst all"),
     Q("version", "Version{}", "version", "deploy well latest earlier past SEVERAL", "service", "list_changes"),
-    Q("changes", "Changes{}", "change | deploy | config",
-      "who when past latest new all count else earlier summary version PERIOD LIMIT VERSION SEVERAL",
+    Q("changes", "Changes{}", "change | deploy | config | VERSION",
+      "who when past latest new all count else earlier summary version catchup services everywhere PERIOD LIMIT "
+      "SEVERAL PERSON TEAM",
       "all", "list_changes"),
     Q("assignee", "Who has{:}", "handle | who INCIDENT | who working | who look | who investigate | who fix "
-      "| assign past | take past | owner INCIDENT", "", "incident"),
-    Q("who", "The last change{:to}", "who past", "tried", "all"),
-    Q("oncall", "On call{:for}", "oncall | who reach", "next past mine owner handle should howto when PERIOD FUTURE",
+      "| assign past | take past | owner INCIDENT | who it | PERSON working | PERSON look | PERSON investigate", "",
+      "incident"),
+    Q("who", "The last change{:to}", "who past", "tried latest", "all"),
+    Q("oncall", "On call{:for}", "oncall | who reach",
+      "next past mine owner handle should howto when well bad would PERIOD FUTURE SEVERAL PERSON TEAM",
       "all", "get_oncall_schedule"),
-    Q("owner", "Owner{}", "owner", "who", "service"),
+    Q("owner", "Owner{}", "owner", "who services SEVERAL TEAM", "service"),
+    Q("contact", "On call{:for}", "who SERVICE"),
+    Q("everywhere", "Errors of all services", "everywhere error", about="nothing"),
     Q("affected", "What is affected{:by}", "affect", "who services all past count how else bad", tool="rank_causes"),
-    Q("dependencies", "Dependencies{}", "depend", "who services all else status well bad", "service",
+    Q("dependencies", "Dependencies{}", "depend", "who services all else status well bad count SEVERAL", "service",
       "get_service_status"),
     Q("patterns", "Kinds of log line{}",
       "summary logs | summary error | worst error | new error | count error | when error | start error | new logs "
-      "| bad logs", "past latest all warning PERIOD LIMIT SEVERAL", "service", "summarize_service_logs"),
-    Q("logs", "Logs{}", "logs | error | warning | TEXT", "latest all past look bad else PERIOD LIMIT SEVERAL",
+      "| bad logs | count warning | worst warning",
+      "past latest all warning services everywhere happen PERIOD LIMIT SEVERAL", "service", "summarize_service_logs"),
+    Q("logs", "Logs{}", "logs | error | warning | TEXT", 
+      "latest all past look bad else count when ended happen situation earlier services everywhere catchup PERIOD "
+      "LIMIT SEVERAL",
       "service", "search_service_logs"),
     Q("metrics", "Metrics{}", f"metric | MEASURE | {' | '.join(MEASURES)}",
-      "how count past latest all look well bad status change when start error PERIOD SEVERAL",
+      "how count past latest all look well bad status change when start error new situation worst PERIOD SEVERAL",
       "service", "query_metrics"),
     Q("pods", "Pods{}", "pods", "count status well bad all how", "service", "get_pods"),
     Q("runbook", "Runbook{:for}", "runbook", "open where should advice look fix howto TOPIC", tool="search_runbooks"),
-    Q("notes", "Notes{:on}", "notes", "who past latest all new earlier", "incident", "recall_incident_context"),
+    Q("notes", "Notes{:on}", "notes | PERSON update | who draft past", "who past latest all new earlier catchup PERSON", "incident", "recall_incident_context"),
     Q("sign", "Deciding a proposal", "sign", f"proposal howto latest PROPOSAL {_ANY_WRITE}", "all"),
     Q("proposal", "One proposal", "PROPOSAL", "status who sign past", "all"),
     Q("waiting", "Proposals{:for}",
-      "waiting | proposal | propose past | who sign | sign past | should sign | mine situation",
-      f"open all status count latest PROPOSAL {_ANY_WRITE}", "all", "list_proposals"),
+      "waiting | proposal | propose past | who sign | sign past | should sign | mine situation "
+      "| through",
+      f"all status count latest when open PERSON PROPOSAL {_ANY_WRITE}", "all", "list_proposals"),
     Q("remedy", "What fixed{:}", "how fixed | fix past | who fixed | how resolve past", "latest earlier incidents",
       "incident"),
     Q("tried", "What was done{:to}", f"tried | past work | {_each_write('past')} | {_each_write('working')}",
-      "who when how latest earlier not well bad fix fixed count catchup else all PROPOSAL PERIOD",
+      "who when how latest earlier not well bad fix fixed count catchup else all PROPOSAL PERIOD PERSON",
       tool="list_proposals"),
-    Q("recovered", "Status{}", "past well | past bad | past fixed", "not"),
+    Q("recovered", "Status{}", "past well | past bad | past fixed", "not all"),
     Q("catchup", "Catch-up{:on}", "catchup | situation | happen | summary | update | latest | new",
-      "past status all incidents PERIOD", tool="get_incident"),
-    Q("timeline", "Timeline{}", "timeline", "all summary", "incident"),
+      "past status all incidents open PERIOD", tool="get_incident"),
+    Q("timeline", "Timeline{}", "timeline", "all summary catchup happen", "incident"),
     Q("doubt", "Second look{:at}", "doubt | suspect | else why | why SERVICE INCIDENT",
-      "how past change deploy config TOPIC"),
+      "how past change deploy config bad error latency TOPIC SEVERAL"),
     Q("impact", "A dry run{}", _WRITE, "should would affect work fix fixed happen howto why not who bad well hedge "
       "propose suspect latest earlier deploy change version pods alert services else tried VERSION REPLICAS MINUTES"),
     Q("investigate", "Investigation{}", "investigate | fix | look",
@@ -108,12 +120,12 @@ QUESTIONS = [
     Q("explain", "Cause{}", "why | advice | should | where start | howto fix | howto well | howto working | TOLD",
       f"{_SYMPTOM} past happen situation look investigate worst next incidents change deploy config would",
       tool="rank_causes"),
-    Q("downstream", "Dependencies{}", "would bad", "happen affect who services", "service"),
+    Q("downstream", "Dependencies{}", "would bad", "happen affect who services else all depend", "service"),
     Q("take", "Taking{:}", "take", "would mine owner handle howto alert", "incident"),
-    Q("assign", "Assigning{:}", "assign", "mine howto oncall UNKNOWN", "incident"),
+    Q("assign", "Assigning{:}", "assign", "mine howto oncall PERSON UNKNOWN", "incident"),
     Q("merge", "Merging{:}", "merge", "SEVERAL incidents should howto", "incident"),
     Q("postmortem", "Postmortem{}", "postmortem", "draft start declare open summary where", "incident"),
-    Q("update", "A status update{:on}", "draft update | draft summary | draft status", "declare logs UNKNOWN",
+    Q("update", "A status update{:on}", "draft update | draft summary | draft status", "declare logs PERSON UNKNOWN",
       "incident"),
     Q("followups", "Follow-ups", "followup", "open mine all waiting declare UNKNOWN", "all"),
     Q("edit", "Editing{:}", "edit severity | edit SEVERITY | change severity | change SEVERITY | reach SEVERITY "
@@ -125,4 +137,7 @@ BY_NAME = {question.name: question for question in QUESTIONS}
 
 
 def question_for(meanings: frozenset[str]) -> Question | None:
-    return next((question for question in QUESTIONS if question.fits(meanings)), None)
+    fitting = (
+        each for spare in (frozenset[str](), _MANNER) for each in QUESTIONS if each.fits(meanings, spare)
+    )
+    return next(fitting, None)

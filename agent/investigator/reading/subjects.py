@@ -30,15 +30,61 @@ _SPELLINGS = {
     r"\bi'?m\b": "i am",
     r"'ll\b|(?<=^i)ll\b": " will",
     r"'d\b": " would",
-    r"\b(pls|plz)\b": "please",
-    r"\brn\b": "now",
-    r"\bu\b": "you",
     r"\b(re|on|run|play|time)[ -](start|boot|call|book|out)": r"\1\2",
     r"\b(?!does)(\w{3,}s|\w+thing) that (?=\w)": r"\1 ",
     r"^no (?=.*\?$)": "any ",
     r"\btim(ing|ed) out\b": "timeouts",
     r"\broll(ed|ing)?( SERVICE| it| that| this)?[ -]back\b": r"rollback\1\2",
-    **{rf"\b{word}\b": str(number) for number, word in enumerate(_NUMBERS, 2)},
+    r"\b(close|shut|back)( SERVICE| INCIDENT| it| that| this| (?:the|that|this) alerts?) (out|up)\b": r"\1 \3\2",
+    r"\b(?:vs\.?|versus|compared (?:to|with)) (?=.*\bago\b)": "since ",
+}
+_SHORTHAND = {
+    **{word: str(number) for number, word in enumerate(_NUMBERS, 2)},
+    **dict(
+        pair.split("=")
+        for pair in """pls=please plz=please rn=now u=you ur=your r=are wat=what wut=what wht=what ppl=people
+        abt=about svc=service svcs=services smth=something sth=something any1=anyone b4=before bc=because
+        cuz=because yday=yesterday tmrw=tomorrow thru=through teh=the whens=when whys=why ive=i weve=we""".split()
+    ),
+}
+_BEFORE_A_NAME = {
+    "of",
+    "for",
+    "on",
+    "in",
+    "to",
+    "from",
+    "is",
+    "was",
+    "did",
+    "does",
+    "has",
+    "back",
+    "with",
+    "about",
+}
+_DONE_TO_A_SERVICE = {
+    "restart",
+    "rollback",
+    "scale",
+    "investigate",
+    "fix",
+    "owner",
+    "change",
+    "deploy",
+    "how",
+}
+_OF_A_SERVICE = {
+    "logs",
+    "status",
+    "runbook",
+    "error",
+    "warning",
+    "latency",
+    "version",
+    "well",
+    "bad",
+    "incidents",
 }
 # A slip of the finger is mended only towards a long word, which has few neighbours.
 _MENDABLE = [word for word in WORDS if len(word) > 5 and "_" not in word]
@@ -67,6 +113,7 @@ def read(text: str, services: list[str]) -> Message:
     plain = re.sub(r"[^\S\n]+", " ", plain).strip()
     incidents = [incident_id(int(number)) for number in _INCIDENT.findall(plain)]
     plain, named = _mark_services(_INCIDENT.sub(INCIDENT, plain), services)
+    plain = _WORD.sub(lambda word: _SHORTHAND.get(word[0], word[0]), plain)
     for pattern, spelling in _SPELLINGS.items():
         plain = re.sub(pattern, spelling, plain)
     return Message(plain, list(dict.fromkeys(named)), list(dict.fromkeys(incidents)), quotes)
@@ -90,7 +137,7 @@ def _mark_services(plain: str, services: list[str]) -> tuple[str, list[str]]:
                 break
         place += step
     if sure := [each for each in found if meanings_of(each[2]) is None]:
-        found = [each for each in found if each in sure or _ends_a_list(plain, *each[:2])]
+        found = [each for each in found if each in sure or _is_one_more(plain, *each[:2])]
     else:
         found = [each for each in found if _stands_as_name(plain, *each[:2])][-1:]
     for start, end, _ in reversed(found):
@@ -98,14 +145,21 @@ def _mark_services(plain: str, services: list[str]) -> tuple[str, list[str]]:
     return plain, [name for _, _, name in found]
 
 
-def _ends_a_list(plain: str, start: int, end: int) -> bool:
-    return plain[:start].endswith((" and ", " of ", " in ")) and bool(re.match(r"\W*$| and ", plain[end:]))
+def _is_one_more(plain: str, start: int, end: int) -> bool:
+    is_joined = plain[:start].endswith((" and ", " or ", " of ", " in ", " on ", " to "))
+    is_last = is_joined and re.match(r"\W*$| and ", plain[end:])
+    return bool(is_last or re.match(r" (service|thing|incident|outage|issue|related)\b", plain[end:]))
 
 
 def _stands_as_name(plain: str, start: int, end: int) -> bool:
-    before = r"\b(of|for|on|in|to|from|is|restart\w*|back|scale|investigate|fix|with|about)( the)? $"
+    """By the words on either side of it."""
+    before = ["", *(word for word in _WORD.findall(plain[:start]) if word != "the")][-1]
+    after = [*_WORD.findall(plain[end:]), ""][0]
     return bool(
-        re.search(before, plain[:start]) or re.match(r" (service|logs?|status|runbook)\b", plain[end:])
+        before in _BEFORE_A_NAME
+        or (meanings_of(before) or set()) & _DONE_TO_A_SERVICE
+        or after in ("service", "thing", "restart")
+        or (meanings_of(after) or set()) & _OF_A_SERVICE
     )
 
 

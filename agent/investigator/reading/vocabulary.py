@@ -9,111 +9,192 @@ from dataclasses import dataclass
 
 _MEANINGS = {
     # These narrow nothing.
-    "": """a an the of for on in into to at with from about by as and so then also too me us i we you our your please
-        hey hi thanks sorry now right current currently still yet already again ever just only really actually exactly
-        even quick quickly here there any some anything something what which is are am be been do does has have got
-        can could show give tell get see list find read view display pull fetch print check look seem know want need
-        like let go say mention come make around far moment service app prod production thing stuff system idea hell
-        earth atm link bit lot this_time pull_up bring_up look_up would_you would_like show_up going goes
-        anyway one contain match mind run apply applies likely possible able""",
+    "": """a an the of for on in into to at with from about by as and so then also too me us i we you our your
+        please hey hi thanks sorry now right current currently still yet already again ever just only really
+        actually exactly even quick quickly here there any some anything something what which is are am be
+        been do does has have got can could show give tell get see list find read view display pull fetch
+        print check look seem know want need like let go say mention come make around far moment service app
+        prod production thing stuff system idea hell earth atm link bit lot this_time pull_up bring_up look_up
+        would_you would_like show_up going goes anyway one contain match mind run apply applies likely
+        possible able or at_all as_well in_the_end of_course by_the_way for_sure right_now at_the_moment
+        at_present at_this_point these_days kind_of sort_of a_bit a_little real_quick quick_question quick_q q
+        question btw fyi asap tho though um uh hmm ugh oh ah yo argh omg wtf lol dude man mate folks guys
+        hey_team hi_team hey_all hi_all damn bloody freaking fucking heck basically literally honestly
+        seriously roughly approximately approx precisely specifically briefly simply totally completely fully
+        properly officially supposedly apparently obviously probably definitely presently anymore any_more
+        nowadays very pretty quite rather super such somehow kindly gimme lemme wanna remind_me want_to
+        like_to love wondering curious understand confirm verify double_check sanity_check clarify share dump
+        paste grab_me get_me send_me point_me walk_me_through take_me_through talk_me_through run_me_through
+        can_someone can_somebody can_anyone could_someone could_somebody anyone_know anybody_know someone_know
+        do_we_know help_me_understand having being getting gone coming come_in coming_in came sitting sit
+        lying left keep keeps stay remain seeing hearing appear exist return report record listed across among
+        within inside regarding re concerning around_here out_there from_here over_there his her their he she
+        him ours ourselves itself myself both either whichever whats short simple rough little small plain
+        exact actual real overall general total in_total altogether relevant interesting notable noteworthy
+        obvious particular specific piece side end_up side_of_things front supposed_to meant_to got_to have_to
+        is_there look_like looks_like looking_like sound feel value figure level reading picture snapshot peek
+        glance eyes_on name named holding holds carrying covering ended_up""",
     "it": """it its this that these those they them that_one this_one the_incident this_incident that_incident
         the_service this_service that_service SERVICE_incident SERVICE_outage the_outage this_outage the_issue
-        this_issue""",
-    "who": "who whom whose anyone anybody someone somebody people which_team what_team",
-    "when": "when since_when what_time how_long how_old duration",
+        this_issue SERVICE_thing SERVICE_issue SERVICE_problem SERVICE_one this_thing that_thing this_mess
+        this_problem that_issue that_outage the_page""",
+    "who": """who whom whose anyone anybody someone somebody people which_team what_team which_person
+        which_engineer everyone_who""",
+    "when": """when since_when what_time how_long how_old duration how_recently since_what_time timestamp age
+        downtime how_far_back""",
     "where": "where",
-    "start": "start begin began first",
-    "why": """why how_come cause root_cause rca culprit blame reason explain diagnosis theory finding wrong_with
-        up_with going_on_with matter_with what_broke because behind trigger""",
+    "start": "start begin began first kick_off kicked_off kick_in kicked_in onset go_off set_in first_seen",
+    "why": """why how_come cause root_cause rca culprit blame reason explain diagnosis theory finding
+        wrong_with up_with going_on_with matter_with what_broke because behind trigger what_gives deal_with
+        the_deal story_with best_guess hypothesis suspects what_went_wrong went_wrong source_of origin
+        what_killed what_took_down at_fault to_blame led_to smoking_gun clue thoughts your_take
+        what_the_problem what_is_the_problem what_the_issue what_is_the_issue""",
     "how": "how what_fixed",
-    "howto": "how_do_i how_do_we how_can_i how_can_we how_to",
-    "count": "how_many how_much how_often count number times",
-    "past": "did was were had what_fixed went",
+    "howto": """how_do_i how_do_we how_can_i how_can_we how_to how_would_i how_would_we how_should_i
+        how_should_we how_do_you way_to""",
+    "count": "how_many how_much how_often count number times how_frequently tally amount",
+    "past": "did was were had what_fixed went saw came took ended_up",
     "not": "not no never nobody without",
-    "would": "would will if",
-    "hedge": """if unless once after before until later wait hold maybe perhaps might whether or but instead think
-        guess wonder kidding cancel stop should would will never""",
-    "should": "should shall safe wise worth recommend suggest ok_to need_to",
-    "advice": "i_do we_do what_now now_what what_next next_step to_do advice recommendation option how_to_resolve "
-    "how_do_we_resolve how_do_i_resolve",
-    "all": "all every everything each whole full",
-    "latest": "last latest recent recently newest lately most_recent",
-    "earlier": "earlier previous previously past old history before similar prior seen last_time",
-    "new": "new unusual",
-    "next": "next upcoming",
-    "worst": "worst top biggest main most urgent important major common frequent",
-    "else": "else other another more deeper further",
-    "mine": "my mine am_i",
-    "well": """up ok okay fine good well healthy alive green better back recover recovery stable normal running live
-        respond operational reachable available over happy""",
-    "bad": """down broken break broke wrong fail failure unhealthy degraded fire burning red dead stuck trouble
-        issue problem worry worse bad struggling flaky throw hang unavailable sick crashing dying""",
-    "work": "work help helpful effect succeed successful difference go_through",
+    "would": "would will if suppose supposing in_case assuming gonna going_to",
+    "hedge": """if unless once after before until later wait hold maybe perhaps might whether or but instead
+        think guess wonder kidding cancel stop should would will never""",
+    "should": """should shall safe wise worth recommend suggest ok_to need_to ought good_idea make_sense
+        makes_sense risky risk dangerous advisable""",
+    "advice": """i_do we_do what_now now_what what_next next_step to_do advice recommendation option
+        how_to_resolve how_do_we_resolve how_do_i_resolve next_steps first_step next_move best_move the_move
+        the_play the_plan game_plan plan_of_action suggestion advise course_of_action be_doing""",
+    "all": "all every everything each whole full entire complete",
+    "latest": "last latest recent recently newest lately most_recent just_now fresh",
+    "earlier": """earlier previous previously past old history before similar prior seen last_time ever_before
+        historical in_the_past before_that prev preceding older recur recurring repeat first_time""",
+    "new": "new unusual weird odd strange suspicious funny fishy abnormal anomaly anomalies unexpected",
+    "next": "next upcoming after_that",
+    "worst": """worst top biggest main most urgent important major common frequent noisiest loudest commonest
+        serious severe critical dominant pressing highest""",
+    "else": "else other another more deeper further others besides rest additional",
+    "mine": "my mine am_i on_me assigned_to_me needs_me need_me need_my needs_my",
+    "well": """up ok okay fine good well healthy alive green better back recover recovery stable normal
+        running live respond operational reachable available over happy okey alright all_right all_good
+        all_clear behave holding_up hold_up usual as_usual back_to_normal baseline steady calm quiet online
+        serving improve improvement getting_better settle stabilize stabilise heal restored functioning
+        healthier clean out_of_the_woods come_back came_back sane""",
+    "bad": """down broken break broke wrong fail failure unhealthy degraded fire burning red dead stuck
+        trouble issue problem worry worse bad struggling flaky throw hang unavailable sick crashing dying
+        fall_over falls_over fell_over fallen_over falling_over act_up acting_up acts_up playing_up crap_out
+        crapping_out crapped_out blow_up blowing_up blew_up blown_up go_down went_down gone_down going_down
+        goes_down on_fire melting meltdown borked busted hosed toast fucked screwed die dies died offline
+        unreachable unresponsive unstable flap flake misbehave choke tank suffer hurt unhappy unwell sad wonky
+        janky glitch hiccup blip bug wedged frozen hung degradation breakage complain concern yellow amber
+        went_sideways went_south messed_up""",
+    "work": """work help helpful effect succeed successful difference do_the_trick did_the_trick do_anything
+        pay_off any_good any_luck any_use outcome""",
     "working": "working",
-    "status": "status state health condition detail info information describe doing",
-    "situation": "going_on happening what_up situation overview sitrep damage attention",
-    "catchup": """catch_me_up catch_up caught_up fill_me_in up_to_speed recap brief briefing tldr tl_dr miss handover
-        so_far we_know where_are_we rundown news progress""",
-    "summary": "summary summarize summarise sum_up pattern group breakdown kind type",
-    "happen": "happen",
+    "status": """status state health condition detail info information describe doing healthcheck health_check
+        healthz probe readiness liveness how_are_things state_of_things state_of_play faring shape deets""",
+    "situation": """going_on happening what_up situation overview sitrep damage attention big_picture
+        lay_of_the_land landscape whats_up sup cooking where_things_stand things_stand""",
+    "catchup": """catch_me_up catch_up caught_up fill_me_in up_to_speed recap brief briefing tldr tl_dr miss
+        handover so_far we_know where_are_we rundown news progress where_do_we_stand where_we_stand
+        where_we_are where_we_at gist lowdown low_down scoop skinny the_story short_version quick_version
+        bring_me_up clue_me_in loop_me_in get_me_up context background debrief synopsis eli5 nutshell
+        highlights run_down need_to_know should_i_know handoff""",
+    "summary": """summary summarize summarise sum_up pattern group breakdown kind type aggregate cluster_by
+        categories distinct unique""",
+    "happen": "happen occur go_on went_on",
     "services": "services which_service what_service",
-    "incidents": "incident outage fires sevs",
-    "open": "open active ongoing unresolved outstanding",
-    "fixed": "resolved closed fixed mitigated solved what_fixed resolution",
-    "fix": "fix mitigate remediate repair solve remedy cure solution sort_out",
-    "alert": "alert alarm firing fired paged paging",
-    "severity": "severity sev priority how_bad how_serious downgrade upgrade",
-    "affect": "affect impact blast_radius hit",
-    "depend": "depend dependency dependencies dependent rely relies upstream downstream use calls talk",
-    "owner": "own owner responsible team maintain",
-    "oncall": "oncall on_duty on_shift rota rotation schedule pager primary secondary",
-    "reach": "page call contact wake escalate ping reach",
-    "handle": "handle assignee lead commander charge dealing on_it who_has who_got",
-    "change": "change changelog touch",
-    "deploy": "deploy deployment release rollout roll_out rolled_out ship push went_out what_deployed",
-    "config": "config configuration flag",
-    "version": "version build revision sha what_deployed what_is_deployed",
-    "logs": "log line output tail grep search entries message",
-    "error": "error exception traceback stacktrace stack_trace 5xx",
-    "warning": "warning warn",
-    "metric": "metric graph chart numbers spike spiking high trend usage rate climb rise increase grow drop",
-    "latency": "latency slow slowness response_time",
-    "errors": "error_rate 5xx_rate",
-    "traffic": "traffic throughput rps qps load requests request_rate",
-    "cpu": "cpu",
-    "memory": "memory mem ram heap",
-    "pods": "pod replica container instance",
-    "runbook": "runbook playbook procedure sop step instruction doc guide",
-    "notes": "note comment wrote written",
-    "investigate": "investigate investigation diagnose troubleshoot triage debug analyse analyze dig look_into "
-    "looking_into figure_out find_out work_out help_with",
+    "incidents": "incident outage fires sevs incs",
+    "open": "open active ongoing unresolved outstanding unfixed in_progress in_flight unclosed",
+    "fixed": """resolved closed fixed mitigated solved what_fixed resolution sorted sorted_out dealt_with
+        wrapped_up""",
+    "fix": """fix mitigate remediate repair solve remedy cure solution sort_out workaround mitigation
+        remediation stop_the_bleeding unbreak""",
+    "alert": """alert alarm firing fired paged paging pages alerting going_off went_off tripped ringing
+        monitor""",
+    "severity": """severity sev priority how_bad how_serious downgrade upgrade prio how_severe how_urgent
+        how_critical how_big""",
+    "affect": """affect impact blast_radius hit fallout knock_on collateral scope spread how_widespread
+        take_down takes_down take_out customer_impact user_impact customers_affected users_affected
+        customers_impacted users_impacted customer_facing user_facing affecting_customers affecting_users
+        impacting_customers impacting_users""",
+    "depend": """depend dependency dependencies dependent rely relies upstream downstream use calls talk deps
+        dep dependant reliant consume consumer caller connect_to connects_to sit_behind sits_behind hooked_up
+        topology""",
+    "owner": """own owner responsible team maintain ownership maintainer belong look_after looks_after
+        looking_after squad whose_service""",
+    "oncall": """oncall on_duty on_shift rota rotation schedule pager primary secondary on_point on_the_hook
+        shift duty roster pagerduty backup""",
+    "reach": """page call contact wake escalate ping reach wake_up reach_out get_hold get_hold_of talk_to
+        speak_to bother notify ring loop_in pull_in poc go_to_person do_i_ask""",
+    "handle": """handle assignee lead commander charge dealing who_has who_got drive driver ic coordinate
+        in_charge responder has_the_ball picked_up picked_it_up picked_this_up running_point""",
+    "change": "change changelog touch modify modification tweak alter different mess_with messed_with fiddle",
+    "deploy": """deploy deployment release rollout roll_out rolled_out ship push went_out what_deployed go_out
+        gone_out going_out goes_out went_live go_live gone_live land redeploy hotfix promote""",
+    "config": "config configuration flag conf cfg setting toggle feature_flag",
+    "version": """version build revision sha what_deployed what_is_deployed ver tag image commit which_release
+        what_release""",
+    "logs": """log line output tail grep search entries message stdout stderr logline log_lines spew spit
+        spit_out spitting_out""",
+    "error": "error exception traceback stacktrace stack_trace 5xx err errs stack_traces fatal",
+    "warning": "warning warn warns",
+    "metric": """metric graph chart numbers spike spiking high trend usage rate climb rise increase grow drop
+        stats statistics dashboard telemetry peg maxed maxed_out max_out saturate elevated jump surge creep
+        creeping_up going_up gone_up went_up go_up shot_up dip flat low peak average avg percent percentage
+        pct pressure through_the_roof leak hot utilization utilisation consumption perf performance compare
+        comparison""",
+    "latency": """latency slow slowness response_time latencies lat sluggish laggy fast speed response_times
+        resp_time how_fast slowdown slow_down""",
+    "errors": "error_rate 5xx_rate err_rate error_rates failure_rate error_ratio error_percentage",
+    "traffic": "traffic throughput rps qps load requests request_rate reqs req rpm tps volume busy req_rate",
+    "cpu": "cpu processor cores",
+    "memory": "memory mem ram heap rss",
+    "pods": "pod replica container instance crashloop crashlooping crashloopbackoff",
+    "runbook": """runbook playbook procedure sop step instruction doc guide documentation documented checklist
+        wiki how_to_guide""",
+    "notes": """note comment wrote written jot jotted PERSON_write PERSON_say PERSON_said PERSON_find
+        PERSON_found PERSON_post remark""",
+    "investigate": """investigate investigation diagnose troubleshoot triage debug analyse analyze dig
+        look_into looking_into figure_out find_out work_out help_with dig_in dig_into check_into
+        get_to_the_bottom track_down poke_around poke_at root_cause_it""",
     "look": "look_at looking_at take_a_look",
-    "doubt": "sure certain confident confidence evidence proof",
-    "suspect": "could_it_be might_it_be is_it_SERVICE was_it_SERVICE is_it_the was_it_the "
-    "why_not_SERVICE related involved",
-    "proposal": "proposal approval signature",
+    "doubt": "sure certain confident confidence evidence proof convinced how_do_you_know based_on prove",
+    "suspect": """could_it_be might_it_be is_it_SERVICE was_it_SERVICE is_it_the was_it_the why_not_SERVICE
+        related involved is_this_SERVICE could_this_be might_this_be because_of due_to caused_by
+        down_to_SERVICE SERVICE_causing SERVICE_cause SERVICE_fault SERVICE_to_blame connected linked
+        correlate to_do_with anything_to_do_with rule_out""",
+    "proposal": "proposal approval signature signoff signoffs sign_offs",
     "propose": "propose",
-    "waiting": "pending waiting waits await queue plate todo",
-    "sign": "approve sign sign_off reject withdraw",
-    "tried": "tried did_we_do try done action attempt taken ran",
-    "restart": "restart reboot bounce recycle",
-    "rollback": "rollback revert undo",
-    "scale": "scale scale_up scale_down scale_out",
-    "silence": "silence mute snooze",
+    "waiting": """pending waiting waits await queue plate todo to_sign to_approve to_review to_sign_off inbox
+        backlog blocked_on my_signature my_approval my_sign_off unsigned unapproved""",
+    "sign": """approve sign sign_off reject withdraw signed_off signs_off signing_off okayed greenlight
+        greenlit authorize authorise approver signer deny decline""",
+    "tried": "tried did_we_do try done action attempt taken ran been_done we_done already_done",
+    "restart": "restart reboot bounce recycle kick cycle power_cycle",
+    "rollback": "rollback revert undo back_out backed_out",
+    "scale": "scale scale_up scale_down scale_out resize scale_in upscale downscale",
+    "silence": "silence mute snooze shush hush suppress shut_up",
     "resolve": "resolve close close_out mark",
-    "take": "take take_over ack acknowledge claim i_am_on_it i_got_this i_have_got",
+    "take": """take take_over ack acknowledge claim i_am_on_it i_got_this i_have_got grab_this grab_it
+        grab_INCIDENT pick_up pick_this_up pick_it_up""",
     "assign": "assign reassign hand hand_over hand_off",
-    "unassigned": "unassigned unacknowledged unacked unowned",
+    "unassigned": "unassigned unacknowledged unacked unowned unclaimed",
     "merge": "merge unmerge duplicate",
-    "draft": "draft write post send compose prepare stakeholder comms",
-    "update": "update",
+    "draft": """draft write post send compose prepare comms write_up put_together whip_up word announce
+        announcement""",
+    "update": "update statuspage status_page stakeholder comms blurb",
     "followup": "followup follow_up follow_ups action_item action_items",
-    "postmortem": "postmortem post_mortem retro",
-    "timeline": "timeline",
+    "postmortem": "postmortem post_mortem retro retrospective pir incident_review",
+    "timeline": "timeline chronology sequence_of_events order_of_events play_by_play",
     "declare": "declare create open_a open_an raise_an",
-    "edit": "set edit bump raise lower downgrade upgrade rename make_it make_this make_INCIDENT mark_INCIDENT_as",
+    "edit": """set edit bump raise lower downgrade upgrade rename make_it make_this make_INCIDENT
+        mark_INCIDENT_as""",
     "commands": "command can_you_do do_you_do who_are_you hello good_morning",
-    "thanks": "thank thx cheers great cool nice perfect got_it never_mind nope",
+    "thanks": """thank thx cheers great cool nice perfect got_it never_mind nope ty ta awesome brilliant
+        lovely noted nvm""",
+    "ended": """stopped stop_yet cease clear clear_up cleared_up subside go_away gone_away went_away die_down
+        died_down dying_down calm_down calmed_down taper continue persist""",
+    "through": "go_through gone_through went_through going_through",
+    "everywhere": "everywhere anywhere across_the_board any_service every_service",
 }
 WORDS: dict[str, frozenset[str]] = {}
 for _meaning, _words in _MEANINGS.items():
@@ -122,7 +203,7 @@ for _meaning, _words in _MEANINGS.items():
 LONGEST = 4
 UNKNOWN = "UNKNOWN"
 # These only ever stop an order.
-HEDGES = frozenset(_MEANINGS["hedge"].split())
+HEDGES = frozenset([*_MEANINGS["hedge"].split(), "or"])
 _TOKEN = re.compile(r"\w+|[^\w\s.,;:!?()'/–—…-]")
 
 
