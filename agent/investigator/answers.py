@@ -13,6 +13,7 @@ MAX_AT_ONCE = 4
 
 SCRIPTS: dict[str, Callable[[Request], Script[str]]] = {
     "overview": status.overview,
+    "others": status.overview,
     "services": status.services,
     "incidents": status.incidents,
     "status": status.status,
@@ -21,6 +22,7 @@ SCRIPTS: dict[str, Callable[[Request], Script[str]]] = {
     "alerts": status.alerts,
     "since": status.since,
     "assignee": status.assignee,
+    "holder": status.assignee,
     "owner": status.owner,
     "affected": status.affected,
     "dependencies": status.dependencies,

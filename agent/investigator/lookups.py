@@ -5,6 +5,7 @@ import re
 from django.utils import timezone
 
 from agent.investigator.phrases import (
+    MAX_LISTED,
     bullets,
     cite,
     count,
@@ -52,6 +53,8 @@ def oncall(request: Request) -> Script[str]:
     if not found["loaded_until"]:
         return f"No on-call schedule is loaded{scope}. {cite(found)}"
     scope += f" at {when(found['at'])}" if moment else " now"
+    if request.person:
+        return f"{_of_a_person(request.person, found, scope)} {cite(found)}"
     now = [f"{_shift(each)}, until {when(each['ends_at'])}" for each in found["now"]]
     upcoming = [f"{_shift(each)}, from {when(each['starts_at'])}" for each in found["next"]]
     present = (
@@ -65,6 +68,17 @@ def oncall(request: Request) -> Script[str]:
         if request.has("next")
         else paragraphs(present, "" if now and not request.has("when") else following)
     )
+
+
+def _of_a_person(person: str, found: Json, scope: str) -> str:
+    now, later = (
+        [each for each in found[key] if is_called(each["person"], person)] for key in ("now", "next")
+    )
+    said = [f"{_shift(each)} is on call{scope}, until {when(each['ends_at'])}." for each in now[:MAX_LISTED]]
+    if not now:
+        others = f" On call: {listing(map(_shift, found['now']))}." if found["now"] else ""
+        said = [f"**{escape(person)}** is not on call{scope}.{others}"]
+    return " ".join(said + [f"Next: {_shift(each)}, from {when(each['starts_at'])}." for each in later[:1]])
 
 
 def _shift(shift: Json) -> str:
@@ -122,7 +136,9 @@ def patterns(request: Request) -> Script[str]:
     levels = {"error": ("error", "critical"), "warning": ("warning", "error", "critical")}.get(request.level)
     rows = [each for each in found["patterns"] if not levels or each["level"] in levels]
     rows = [each for each in rows if each["new"] is not False] if request.has("new") else rows
+    rows = [each for each in rows if request.text.lower() in each["example"].lower()]
     what = f"{'new ' if request.has('new') else ''}{request.level or 'line'}"
+    what = f"“{escape(request.text)}” {what}" if request.text else what
     if not rows:
         return f"The log of **{name}** has no {what}s to summarise. {_searched(found)} {cite(found)}"
     total, starts = sum(each["count"] for each in rows), [each["first"] for each in rows if each["first"]]

@@ -75,8 +75,8 @@ def incidents(request: Request) -> Script[str]:
     more = found["truncated"] and len(rows) == len(found["incidents"])
     if request.has("mine", "unassigned"):
         rows = [each for each in rows if each["assignee"] == (request.asker if request.has("mine") else None)]
-    if request.has("latest", "new", "LIMIT"):
-        rows = sorted(rows, key=lambda each: each["opened_at"], reverse=True)
+    if request.has("latest", "oldest", "new", "LIMIT"):
+        rows = sorted(rows, key=lambda each: each["opened_at"], reverse=not request.has("oldest"))
     rows = [
         each
         for each in rows

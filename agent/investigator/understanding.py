@@ -22,7 +22,7 @@ _SAME_AGAIN = re.compile(
     r"(?:(?:and |now )?(?:(?:what|how) about|(?:do the )?same(?: thing| again| question)?)|and|now for|only|i meant?)\b"
 )
 # What a follow-up may add to the last question.
-_REFINES = {"PERIOD", "FUTURE", "LIMIT", "PERSON", "latest", "earlier", "next", "when", "who", "past"}
+_REFINES = {"PERIOD", "FUTURE", "LIMIT", "PERSON", "latest", "earlier", "next", "when", "who", "past", "else"}
 # Of an incident that a time in the past may pick out: "why was checkout down yesterday?"
 _DATED = ("explain", "since", "remedy", "timeline")
 # These are reads as nouns, and as orders ask for what the investigator cannot do.
@@ -66,7 +66,7 @@ def _order(verb: str, message: Message, context: Context) -> Request | None:
 
 
 def _of_the_whole(message: Message, plain: str, meanings: frozenset[str]) -> set[str]:
-    """What no single word means. TOLD is a complaint, such as "checkout is down", which asks why."""
+    """What no single word means. TOLD is a complaint, which asks why. SECOND is a further question."""
     is_told = re.match(rf"(the )?{SERVICE} (service )?(is|seems|looks|keeps)\b", plain) and is_remark(plain)
     found = {
         "SEVERAL": len(message.services) > 1 or len(message.incidents) > 1,
@@ -74,6 +74,7 @@ def _of_the_whole(message: Message, plain: str, meanings: frozenset[str]) -> set
         SERVICE: message.services and meanings == {"it"},
         INCIDENT: message.incidents and meanings == {"it"},
         "TOLD": is_told and (meanings & {"bad", "latency", "TEXT", "error"} or "not" in meanings),
+        "SECOND": re.search(r"\w(,? and|\?) (wh\w+|how|is|are)\b", plain),
         "ORDERED": _BEYOND_US.match(plain),
     }
     return {name for name, holds in found.items() if holds}
@@ -98,8 +99,7 @@ def _question(text: str, known: Installation, context: Context) -> Request:
     words = words_of(rest)
     meanings = words.meanings | _of_the_whole(message, plain, words.meanings)
     meanings |= {"FUTURE" if period.since and period.since > known.now else "PERIOD"} if period else set()
-    if re.search(r"\b(can|could|should)\b.* be \w+ed\b", plain):  # "can it be restarted?" is not of the past
-        meanings -= {"past"}
+    meanings = _as_active(plain, meanings)
     verbs = [verb for verb in ACTIONS if verb in meanings]
     told = orders.is_statement(plain) and {"restart", "past"} <= meanings
     request = Request(
@@ -128,6 +128,14 @@ def _question(text: str, known: Installation, context: Context) -> Request:
     if not intent and words.unknown and not (message.services or message.incidents):
         return replace(request, incident=context.page)  # the word may be a name, and must never become "it"
     return _aimed(replace(request, intent=intent), message, known, context)
+
+
+def _as_active(plain: str, meanings: frozenset[str]) -> frozenset[str]:
+    """A passive such as "can it be restarted?" is about a write, and not about the past."""
+    found = re.search(r"\b(?:can|could|should)\b.* be (\w+ed)\b", plain)
+    if found and found[1] in ("closed", "resolved") and "how" not in meanings:
+        return meanings - {"past", "fixed"} | {"resolve"}
+    return meanings - {"past"} if found else meanings
 
 
 def _follows(message: Message) -> bool:
@@ -187,19 +195,26 @@ def _same_again(request: Request, message: Message, context: Context) -> Request
     is_bare = not is_named and question and question.takes(said) and len(message.plain.split()) < 5
     lacked = question and question.about not in ("all", "nothing") and not (last.service or last.incident)
     lacked = lacked and said <= {SERVICE, INCIDENT, "PERIOD", "FUTURE"}
-    if not (lacked or _follows(message) or is_bare):
+    if not (lacked or _follows(message) or is_bare or said == {"when"}):
         return None
+    if question and question.name == "status" and "when" in said and said <= {"when", "it"}:
+        return replace(last, intent="since")
     if question is None or question.name in ("overview", "catchup", "help", "thanks", "services", "status"):
         return None
     if question.name in ("doubt", "explain", "investigate") and said == {SERVICE} and not lacked:
         return replace(last, intent="doubt", text=message.services[0])
     if not question.takes(said):
         return None if said & {"when", "who"} else replace(last, intent="")
+    period = request.period or last.period
+    if "earlier" in said and not request.period:
+        period = last.period.preceding if last.period else None
+        if not period and (last.period or question.name == "logs"):  # there is no time to go back from
+            return replace(last, intent="")
     intent = "explain" if question.name == "investigate" else question.name
     again = replace(
         last,
         intent=intent,
-        period=request.period or (None if "earlier" in said else last.period),
+        period=period,
         meanings=last.meanings | said,
         values=last.values | request.values,
     )
@@ -211,13 +226,13 @@ def _aimed(request: Request, message: Message, known: Installation, context: Con
     about = BY_NAME[intent].about if intent else "either"
     if intent == "doubt":
         return _doubt(request, message, context)
+    if intent == "tried" and not request.verb and "last time" in message.plain:
+        return _about(replace(request, intent="remedy"), message, context, "incident")
     if intent == "changes" and not request.has(INCIDENT):  # an incident that only dates the period
         message = replace(message, incidents=[])
-    if intent == "overview" and context.page and request.meanings <= {"status", "summary", "situation"}:
-        return replace(request, intent="catchup", incident=context.page)
     is_named = message.services or message.incidents
-    if intent in ("logs", "patterns") and not is_named and request.has("services", "everywhere"):
-        return replace(request, intent="" if request.text or request.level != "error" else "everywhere")
+    if not is_named and (unnamed := _without_a_name(request, context)):
+        return unnamed
     is_general = (
         about == "all"
         and not request.has("it")
@@ -235,8 +250,31 @@ def _aimed(request: Request, message: Message, known: Installation, context: Con
     return replace(aimed, incident=_only_open(known))
 
 
+def _without_a_name(request: Request, context: Context) -> Request | None:
+    """The questions that mean something else when they name no service and no incident."""
+    intent = request.intent
+    if intent == "overview" and context.page and request.meanings <= {"status", "summary", "situation"}:
+        return replace(request, intent="catchup", incident=context.page)
+    if intent in ("logs", "patterns") and request.has("services", "everywhere"):
+        return replace(request, intent="everywhere" if _is_a_sweep(request) else "")
+    if intent == "assignee" and request.person and not request.has("it"):
+        return replace(request, intent="incidents")
+    if intent == "waiting" and context.page and request.has("past"):
+        return replace(request, incident=context.page)
+    return None
+
+
+def _is_a_sweep(request: Request) -> bool:
+    """It gives the commonest error of a few services, and neither counts nor compares them."""
+    compares = request.has("worst") and not request.has("all", "everywhere")
+    is_narrower = request.text or request.has("new", "when", "start", "count", "LIMIT")
+    return request.level == "error" and not (compares or is_narrower)
+
+
 def _doubt(request: Request, message: Message, context: Context) -> Request:
     """The service that it names is a suspect in the case at hand, and not a new case."""
+    if len(message.incidents) > 1:
+        return replace(_named(request, message), intent="")
     if len(message.services) > 1:
         is_last = re.search(r"\b(because of|due to|caused by|is it)\b", message.plain)
         suspect, case, *more = reversed(message.services) if is_last else message.services

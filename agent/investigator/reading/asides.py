@@ -3,6 +3,7 @@
 import re
 
 from agent.investigator.reading import orders
+from agent.investigator.reading.periods import names_a_time
 from agent.investigator.reading.questions import ACTIONS, SUBJECTS
 from agent.investigator.reading.vocabulary import meanings_of, words_of
 
@@ -22,10 +23,14 @@ _REMARK = SUBJECTS | {
 # How people start to speak of themselves, or of what they have heard.
 _CHATTER = re.compile(
     rf"{orders.COURTESY}(i|we|my|sorry|just|back|brb|morning|evening|woke|got|getting|been|was|saw|seeing|heard"
-    r"|new here|joining|jumping|taking over|catching up|customers?|users|people|support|boss|management|PERSON)\b"
+    r"|new here|joining|jumping|taking over|catching up|customers?|users|people|support|boss|management"
+    r"|pager|phone|PERSON)\b"
 )
-# With one of these, it may be part of the question.
-_NARROWS = re.compile(r"\b(mean|meant|only|except|care|interested|want|need|wonder\w*|ask|know|QUOTED)\b")
+# With one of these, it may be part of the question. "In" with no article is a place: "in staging".
+_NARROWS = re.compile(
+    r"\b(mean|meant|only|except|care|interested|want|need|wonder\w*|ask|know|QUOTED|in (?!an? |the |my )[a-z]+)\b"
+)
+_SINCE = re.compile(r"\bsince [^,.!;]+")
 
 
 def is_remark(clause: str) -> bool:
@@ -35,6 +40,8 @@ def is_remark(clause: str) -> bool:
 
 def _is_chatter(clause: str, rest: str) -> bool:
     if not (orders.is_statement(clause) and _CHATTER.match(clause)) or _NARROWS.search(clause):
+        return False
+    if names_a_time(_SINCE.sub("", clause)):
         return False
     words = words_of(clause)
     # In "I am looking at billing, is it down?" the word that is not known is the subject.
@@ -56,11 +63,12 @@ def without_asides(plain: str) -> tuple[str, bool]:
         or is_remark(asking[0])
         or _is_chatter(asking[0], " ".join(asking[1:]))
     ):
-        asking.pop(0)
+        if since := _SINCE.search(asking.pop(0)):  # "I have been away since Monday, what changed?"
+            asking[-1] = f"{asking[-1]} {since[0]}"
     while len(asking) > 1 and not orders.is_statement(asking[0]):
         meanings = words_of(asking[-1]).meanings
         is_aside = meanings.isdisjoint({"SERVICE", "INCIDENT"}) and _is_chatter(asking[-1], asking[0])
-        if not (is_aside or meanings == {"thanks"}):
+        if _SINCE.search(asking[-1]) or not (is_aside or meanings == {"thanks"}):
             break
         asking.pop()
-    return re.sub(rf"^{orders.COURTESY}(?=\w)", "", " ".join(asking)), forbids
+    return re.sub(rf"^(?:but )?{orders.COURTESY}(?=\w)", "", " ".join(asking)), forbids

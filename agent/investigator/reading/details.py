@@ -28,10 +28,11 @@ _GAUGE = (
 _SEARCH = re.compile(
     r"(?:\b(?:containing|matching|mentioning|mentions?(?: of)?)"
     r"|^(?:search|check)\b.*\blogs?\b.*\bfor|^grep(?:.*\bfor)?)"
-    r" (?!the |SERVICE|INCIDENT)(?:an? |any )?(.+?)(?= (?:in|from|on) (?:the )?(?:SERVICE|logs?)|[ .?!]*$)"
+    r" (?!the |SERVICE|INCIDENT)(?:an? |any )?(.+?)(?= (?:in|from|on) (?:the )?(?:SERVICE|logs?)| SERVICE|[ .?!]*$)"
 )
 _TOPIC = re.compile(
-    r"\b(?:(?:runbook|playbook|doc|step|procedure|guide)s? (?:for|about|on|covering|when)|(?:could|might) it be(?=(?: \w+){1,3}\W*$))"
+    r"\b(?:(?:runbook|playbook|doc|step|procedure|guide)s? (?:for|about|on|covering|when)"
+    r"|(?:could|might) it be(?=(?: \w+){1,3}\W*$)|how (?:do i|do we|to) fix(?= an? ))"
     r" (?:the |an? )?(.+?)[ .?!]*$"
 )
 

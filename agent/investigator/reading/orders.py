@@ -9,8 +9,9 @@ import re
 from agent.investigator.reading.vocabulary import HEDGES, WORDS, words_of
 
 COURTESY = (
-    r"(?:(?:ok|okay|yes|yeah|yep|sure|alright|right|thanks|thank you|thx|cheers|hi|hey|hello|seconder|please|kindly|now|then|so|and|just"
-    r"|go ahead(?: and)?|lets?|i (?:want|need|would like) you to|(?:can|could|would|will) you)\b[ ,:]*)*"
+    r"(?:(?:ok|okay|yes|yeah|yep|sure|alright|right|thanks|thank you|thx|cheers|hi|hey|hello|seconder|please"
+    r"|kindly|now|then|so|and|just|go ahead(?: and)?|lets?"
+    r"|i (?:want|need|would like) you to|(?:can|could|would|will) you)\b[ ,:]*)*"
 )
 YES = re.compile(
     r"((yes|yeah|yep|y|sure|ok|okay|please),? )*(yes|yeah|yep|y|sure|do it|go ahead)( please)?[.!]*"
@@ -18,9 +19,10 @@ YES = re.compile(
 _KIND = r"(?: service| incident| alerts?)"
 _TARGET = rf"(?:the |service )*(?:SERVICE|INCIDENT){_KIND}?|(?:this|that|the){_KIND}|it|this|that"
 _ORDER = re.compile(
-    rf"{COURTESY}(?:propose (?:a |to )?)?(?:(?P<verb>[a-z]+)(?: of|(?<=scale) (?:up|down|out)(?=.* REPLICAS)| the alerts (?:of|for|on))? (?:{_TARGET})"
+    rf"{COURTESY}(?:propose (?:a |to )?)?(?:(?P<verb>[a-z]+)(?: of|(?<=scale) (?:up|down|out)(?=.* REPLICAS)"
+    rf"| the alerts (?:of|for|on))? (?:{_TARGET})"
     rf"(?: REPLICAS| MINUTES| VERSION)?|mark (?:{_TARGET})(?: as)? resolved)"
-    r"(?:,? (?:please|now|right now|immediately|asap|again|anyway|for me|thanks))*(?: because (?P<why>[^,:]+))?"
+    r"(?:,? (?:please|now|right now|immediately|asap|again|anyway|for me|thanks|thx))*(?: because (?P<why>[^,:]+))?"
 )
 _VERBS = ("restart", "rollback", "scale", "silence", "resolve")
 _STANDING = {"SERVICE", "INCIDENT", "it", "well", "bad", "all", "not", "fixed", "latency", "working"}

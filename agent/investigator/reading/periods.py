@@ -40,7 +40,8 @@ _DAYS = re.compile(
 _EVENT = re.compile(
     r"\b(since|after|before|around|at|when) (?:th(?:e|at) time(?! (?:it|the|this))"
     r"|(?:the time )?(?:the |this |that )?(?:(?:last |latest )?"
-    r"(?P<deploy>deploy|release|restart|rollback)|(?:incident|outage|alert|INCIDENT|it|this|that|SERVICE(?= (?:started|broke|went)))"
+    r"(?P<deploy>deploy|release|restart|rollback)"
+    r"|(?:incident|outage|alert|INCIDENT|it|this|that|SERVICE(?= (?:started|broke|went)))"
     r"(?P<began> (?:started|began|broke|opened|fired|went down))?))\b"
 )
 
@@ -54,6 +55,13 @@ class Period:
 
     def holds(self, moment: datetime | None) -> bool:
         return bool(moment and self.since and self.until and self.since <= moment < self.until)
+
+    @property
+    def preceding(self) -> "Period | None":
+        """What "before that" means after this one."""
+        if self.after_change:
+            return Period(before_change=self.after_change)
+        return Period(until=self.since) if self.since else None
 
     @property
     def arguments(self) -> dict[str, str]:
@@ -77,6 +85,10 @@ class Period:
 def length(count: str | None, unit: str) -> timedelta:
     """From the groups of SPAN."""
     return _UNITS[unit] * (_COUNTS.get(count or "a ") or int(count or 1))
+
+
+def names_a_time(plain: str) -> bool:
+    return any(pattern.search(plain) for pattern in (_DAYS, _CLOCKS, _RECENT, _AGO))
 
 
 def _bounded(bound: str | None, start: datetime, end: datetime) -> Period:

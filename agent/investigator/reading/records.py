@@ -39,7 +39,7 @@ def _person(plain: str, known: Installation) -> tuple[str, str]:
 
 def _team(plain: str, known: Installation) -> tuple[str, str]:
     """Teams have everyday names, so it takes the word "team" or a question about people."""
-    maybe = "?" if words_of(plain).meanings & {"oncall", "reach", "owner"} else ""
+    maybe = "?" if words_of(plain).meanings & {"oncall", "reach", "owner", "services"} else ""
     for team in known.teams:
         name = re.escape(team.lower())
         marked = re.sub(rf"\b(?:team {name}|{name}(?: team){maybe})\b", TEAM, plain)

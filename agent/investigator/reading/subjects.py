@@ -26,6 +26,8 @@ _SPELLINGS = {
     r"\b(do|does|did|is|are|was|were|should|would|could|has|have)n'?t\b": r"\1 not",
     r"\bcan'?t\b|\bcannot\b": "can not",
     r"\bwon't\b": "will not",
+    r"\b(look|go|do|happen|work|runn|fail|break|throw|say|logg)in\b": r"\1ing",
+    r"(?<= )(?:-n|--tail)[ =]?(\d+)\b": r"last \1",
     r"\b(what|who|how|where|that|there)s\b|'(s|re|ve)\b": r"\1",
     r"\bi'?m\b": "i am",
     r"'ll\b|(?<=^i)ll\b": " will",
@@ -38,15 +40,11 @@ _SPELLINGS = {
     r"\b(close|shut|back)( SERVICE| INCIDENT| it| that| this| (?:the|that|this) alerts?) (out|up)\b": r"\1 \3\2",
     r"\b(?:vs\.?|versus|compared (?:to|with)) (?=.*\bago\b)": "since ",
 }
-_SHORTHAND = {
-    **{word: str(number) for number, word in enumerate(_NUMBERS, 2)},
-    **dict(
-        pair.split("=")
-        for pair in """pls=please plz=please rn=now u=you ur=your r=are wat=what wut=what wht=what ppl=people
-        abt=about svc=service svcs=services smth=something sth=something any1=anyone b4=before bc=because
-        cuz=because yday=yesterday tmrw=tomorrow thru=through teh=the whens=when whys=why ive=i weve=we""".split()
-    ),
-}
+_ABBREVIATIONS = """pls=please plz=please rn=now u=you ur=your r=are wat=what wats=what wut=what wht=what ppl=people
+    abt=about svc=service svcs=services smth=something sth=something any1=anyone b4=before bc=because cuz=because
+    yday=yesterday tmrw=tomorrow thru=through teh=the whens=when whys=why ive=i weve=we"""
+_SHORTHAND = dict(pair.split("=") for pair in _ABBREVIATIONS.split())
+_SHORTHAND |= {word: str(number) for number, word in enumerate(_NUMBERS, 2)}
 _BEFORE_A_NAME = {
     "of",
     "for",

@@ -28,22 +28,25 @@ _MEANINGS = {
         can_someone can_somebody can_anyone could_someone could_somebody anyone_know anybody_know someone_know
         do_we_know help_me_understand having being getting gone coming come_in coming_in came sitting sit
         lying left keep keeps stay remain seeing hearing appear exist return report record listed across among
-        within inside regarding re concerning around_here out_there from_here over_there his her their he she
-        him ours ourselves itself myself both either whichever whats short simple rough little small plain
-        exact actual real overall general total in_total altogether relevant interesting notable noteworthy
-        obvious particular specific piece side end_up side_of_things front supposed_to meant_to got_to have_to
-        is_there look_like looks_like looking_like sound feel value figure level reading picture snapshot peek
-        glance eyes_on name named holding holds carrying covering ended_up""",
+        within inside regarding re concerning around_here out_there from_here over_there ours ourselves itself
+        myself both either whichever whats short simple rough little small plain exact actual real overall
+        general total in_total altogether relevant interesting notable noteworthy obvious particular specific
+        piece side end_up side_of_things front got_to have_to is_there look_like looks_like looking_like sound
+        feel value figure level reading picture snapshot peek glance eyes_on name named holding holds carrying
+        covering ended_up do_you_think you_reckon sorry_to_bother the_site the_website the_platform in_slack
+        for_slack made anyhow appreciate became become experiencing facing noticed suddenly kinda sorta
+        whatever reckon via happen_to do_you_know any_chance when_you_can by_any_chance""",
     "it": """it its this that these those they them that_one this_one the_incident this_incident that_incident
         the_service this_service that_service SERVICE_incident SERVICE_outage the_outage this_outage the_issue
         this_issue SERVICE_thing SERVICE_issue SERVICE_problem SERVICE_one this_thing that_thing this_mess
-        this_problem that_issue that_outage the_page""",
+        this_problem that_issue that_outage the_page their""",
     "who": """who whom whose anyone anybody someone somebody people which_team what_team which_person
         which_engineer everyone_who""",
     "when": """when since_when what_time how_long how_old duration how_recently since_what_time timestamp age
-        downtime how_far_back""",
+        downtime how_far_back how_old_is""",
     "where": "where",
-    "start": "start begin began first kick_off kicked_off kick_in kicked_in onset go_off set_in first_seen",
+    "start": """start begin began first kick_off kicked_off kick_in kicked_in onset go_off set_in first_seen
+        how_old_is""",
     "why": """why how_come cause root_cause rca culprit blame reason explain diagnosis theory finding
         wrong_with up_with going_on_with matter_with what_broke because behind trigger what_gives deal_with
         the_deal story_with best_guess hypothesis suspects what_went_wrong went_wrong source_of origin
@@ -53,13 +56,13 @@ _MEANINGS = {
     "howto": """how_do_i how_do_we how_can_i how_can_we how_to how_would_i how_would_we how_should_i
         how_should_we how_do_you way_to""",
     "count": "how_many how_much how_often count number times how_frequently tally amount",
-    "past": "did was were had what_fixed went saw came took ended_up",
+    "past": "did was were had what_fixed went saw came took ended_up made became noticed",
     "not": "not no never nobody without",
     "would": "would will if suppose supposing in_case assuming gonna going_to",
     "hedge": """if unless once after before until later wait hold maybe perhaps might whether or but instead
         think guess wonder kidding cancel stop should would will never""",
     "should": """should shall safe wise worth recommend suggest ok_to need_to ought good_idea make_sense
-        makes_sense risky risk dangerous advisable""",
+        makes_sense risky risk dangerous advisable an_option""",
     "advice": """i_do we_do what_now now_what what_next next_step to_do advice recommendation option
         how_to_resolve how_do_we_resolve how_do_i_resolve next_steps first_step next_move best_move the_move
         the_play the_plan game_plan plan_of_action suggestion advise course_of_action be_doing""",
@@ -85,12 +88,13 @@ _MEANINGS = {
         goes_down on_fire melting meltdown borked busted hosed toast fucked screwed die dies died offline
         unreachable unresponsive unstable flap flake misbehave choke tank suffer hurt unhappy unwell sad wonky
         janky glitch hiccup blip bug wedged frozen hung degradation breakage complain concern yellow amber
-        went_sideways went_south messed_up""",
+        went_sideways went_south messed_up worried""",
     "work": """work help helpful effect succeed successful difference do_the_trick did_the_trick do_anything
         pay_off any_good any_luck any_use outcome""",
     "working": "working",
     "status": """status state health condition detail info information describe doing healthcheck health_check
-        healthz probe readiness liveness how_are_things state_of_things state_of_play faring shape deets""",
+        healthz probe readiness liveness how_are_things state_of_things state_of_play faring shape deets
+        TEAM_services SERVICE_affected SERVICE_impacted""",
     "situation": """going_on happening what_up situation overview sitrep damage attention big_picture
         lay_of_the_land landscape whats_up sup cooking where_things_stand things_stand""",
     "catchup": """catch_me_up catch_up caught_up fill_me_in up_to_speed recap brief briefing tldr tl_dr miss
@@ -103,7 +107,7 @@ _MEANINGS = {
     "happen": "happen occur go_on went_on",
     "services": "services which_service what_service",
     "incidents": "incident outage fires sevs incs",
-    "open": "open active ongoing unresolved outstanding unfixed in_progress in_flight unclosed",
+    "open": "open active ongoing unresolved outstanding unfixed in_progress in_flight unclosed underway",
     "fixed": """resolved closed fixed mitigated solved what_fixed resolution sorted sorted_out dealt_with
         wrapped_up""",
     "fix": """fix mitigate remediate repair solve remedy cure solution sort_out workaround mitigation
@@ -120,14 +124,15 @@ _MEANINGS = {
         dep dependant reliant consume consumer caller connect_to connects_to sit_behind sits_behind hooked_up
         topology""",
     "owner": """own owner responsible team maintain ownership maintainer belong look_after looks_after
-        looking_after squad whose_service""",
+        looking_after squad whose_service who_looking_after""",
     "oncall": """oncall on_duty on_shift rota rotation schedule pager primary secondary on_point on_the_hook
-        shift duty roster pagerduty backup""",
+        shift duty roster pagerduty backup shift_end shift_ends""",
     "reach": """page call contact wake escalate ping reach wake_up reach_out get_hold get_hold_of talk_to
         speak_to bother notify ring loop_in pull_in poc go_to_person do_i_ask""",
     "handle": """handle assignee lead commander charge dealing who_has who_got drive driver ic coordinate
         in_charge responder has_the_ball picked_up picked_it_up picked_this_up running_point""",
-    "change": "change changelog touch modify modification tweak alter different mess_with messed_with fiddle",
+    "change": """change changelog touch modify modification tweak alter different mess_with messed_with fiddle
+        been_up_to PERSON_do PERSON_done""",
     "deploy": """deploy deployment release rollout roll_out rolled_out ship push went_out what_deployed go_out
         gone_out going_out goes_out went_live go_live gone_live land redeploy hotfix promote""",
     "config": "config configuration flag conf cfg setting toggle feature_flag",
@@ -143,7 +148,7 @@ _MEANINGS = {
         pct pressure through_the_roof leak hot utilization utilisation consumption perf performance compare
         comparison""",
     "latency": """latency slow slowness response_time latencies lat sluggish laggy fast speed response_times
-        resp_time how_fast slowdown slow_down""",
+        resp_time how_fast slowdown slow_down lagging""",
     "errors": "error_rate 5xx_rate err_rate error_rates failure_rate error_ratio error_percentage",
     "traffic": "traffic throughput rps qps load requests request_rate reqs req rpm tps volume busy req_rate",
     "cpu": "cpu processor cores",
@@ -161,15 +166,17 @@ _MEANINGS = {
     "suspect": """could_it_be might_it_be is_it_SERVICE was_it_SERVICE is_it_the was_it_the why_not_SERVICE
         related involved is_this_SERVICE could_this_be might_this_be because_of due_to caused_by
         down_to_SERVICE SERVICE_causing SERVICE_cause SERVICE_fault SERVICE_to_blame connected linked
-        correlate to_do_with anything_to_do_with rule_out""",
+        correlate to_do_with anything_to_do_with rule_out is_this_the was_this_the it_the SERVICE_the_problem
+        SERVICE_the_issue SERVICE_the_cause SERVICE_the_culprit""",
     "proposal": "proposal approval signature signoff signoffs sign_offs",
-    "propose": "propose",
+    "propose": "propose asked_for requested",
     "waiting": """pending waiting waits await queue plate todo to_sign to_approve to_review to_sign_off inbox
         backlog blocked_on my_signature my_approval my_sign_off unsigned unapproved""",
     "sign": """approve sign sign_off reject withdraw signed_off signs_off signing_off okayed greenlight
         greenlit authorize authorise approver signer deny decline""",
-    "tried": "tried did_we_do try done action attempt taken ran been_done we_done already_done",
-    "restart": "restart reboot bounce recycle kick cycle power_cycle",
+    "tried": """tried did_we_do try done action attempt taken ran been_done we_done already_done
+        fix_in_progress fix_in_flight""",
+    "restart": "restart reboot bounce recycle kick cycle power_cycle restartable",
     "rollback": "rollback revert undo back_out backed_out",
     "scale": "scale scale_up scale_down scale_out resize scale_in upscale downscale",
     "silence": "silence mute snooze shush hush suppress shut_up",
@@ -177,7 +184,8 @@ _MEANINGS = {
     "take": """take take_over ack acknowledge claim i_am_on_it i_got_this i_have_got grab_this grab_it
         grab_INCIDENT pick_up pick_this_up pick_it_up""",
     "assign": "assign reassign hand hand_over hand_off",
-    "unassigned": "unassigned unacknowledged unacked unowned unclaimed",
+    "unassigned": """unassigned unacknowledged unacked unowned unclaimed nobody_has_picked_up nobody_has_taken
+        not_assigned not_acknowledged not_acked no_assignee""",
     "merge": "merge unmerge duplicate",
     "draft": """draft write post send compose prepare comms write_up put_together whip_up word announce
         announcement""",
@@ -195,6 +203,7 @@ _MEANINGS = {
         died_down dying_down calm_down calmed_down taper continue persist""",
     "through": "go_through gone_through went_through going_through",
     "everywhere": "everywhere anywhere across_the_board any_service every_service",
+    "oldest": "oldest longest_running longest_open",
 }
 WORDS: dict[str, frozenset[str]] = {}
 for _meaning, _words in _MEANINGS.items():

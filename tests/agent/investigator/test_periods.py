@@ -65,7 +65,7 @@ def test_a_day_that_is_asked_of_the_rota_lies_ahead():
         "after lunch",
         "31 feb",
         "before it started",
-        "before the deploy",
+        "around the deploy",
     ],
 )
 def test_what_is_no_time_stays_in_the_message(text):

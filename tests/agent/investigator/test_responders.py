@@ -238,3 +238,46 @@ def test_a_measure_is_answered_by_its_own_metric_or_not_at_all(chat, server, mon
     assert "queue" not in chat.answers[-1]
     assert "- queue\\_depth" in ask(chat, "what's the queue depth?")["text"]
     assert lead(chat, "cpu of inventory").startswith("**inventory** has no metric for cpu.")
+
+
+def test_a_person_narrows_the_answer(store, chat):
+    now = timezone.now()
+    Shift.objects.create(person="Kim Park", starts_at=now - HOUR, ends_at=now + HOUR)
+    Shift.objects.create(person="Ravi Rao", starts_at=now + HOUR, ends_at=now + DAY)
+    assert lead(chat, "is kim on call?").startswith("**Kim Park** is on call now, until")
+    assert lead(chat, "is ravi on call?").startswith(
+        "**ravi** is not on call now. On call: **Kim Park**. Next: **Ravi Rao**, from"
+    )
+    assert lead(chat, "what did mia deploy?").startswith("2 deploys were reported by mia")
+    assert lead(chat, "what did kim deploy?").startswith("No deploy was reported by kim")
+
+
+def test_the_oldest_incident_comes_first_when_asked_for(store, chat):
+    Incident.objects.filter(number=6).update(opened_at=timezone.now() - 9 * DAY)
+    text = ask(chat, "what's the oldest open incident?")["text"]
+    assert text.index("INC-006") < text.index("INC-009")
+
+
+def test_a_symptom_starts_with_its_own_first_line(store, chat):
+    store.log.write_text(
+        "2025-01-31T10:00:00Z ERROR disk is full\n2025-01-31T11:00:00Z ERROR upstream timeout\n"
+    )
+    assert "1 “timeout” line, the first at 2025-01-31 11:00" in lead(
+        chat, "when did the timeouts start on shop?"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "offered"),
+    [
+        ("order me a pizza", ["/help"]),
+        ("flush shop", ["/get_service_status name=shop"]),
+        (
+            "shop errors in staging",
+            ["/search_service_logs service=shop level=error", "/get_service_status name=shop"],
+        ),
+        ("why did bob restart shop?", ["/rank_causes service=shop", "/get_service_status name=shop"]),
+    ],
+)
+def test_only_commands_that_come_near_are_offered(store, chat, text, offered):
+    assert [button["label"] for button in ask(chat, text)["buttons"]] == offered

@@ -234,9 +234,9 @@ Make a note on inc-3 that the vendor was told | note | INC-003
 Note - waiting on the DBA | note | INC-007
 add note "do not restart payments" | note | INC-007
 save a note for INC-2 saying we rolled back | note | INC-002
-what did people write on INC-2? |
+what did people write on INC-2? | notes | INC-002
 read me the notes | notes | INC-007
-who would be affected if we bounced order-db |
+who would be affected if we bounced order-db | impact | order-db
 would restarting checkout help? | impact | checkout
 impact of restarting payments | impact | payments
 what breaks if inventory goes down | downstream | inventory
@@ -270,7 +270,7 @@ Please resolve incident 4 | resolve | INC-004
 all good now, close INC-7 | resolve | INC-007
 mark it resolved | resolve | INC-007
 close out inc-11 | impact | INC-011
-resolve INC-2, the fix is deployed |
+resolve INC-2, the fix is deployed | impact | INC-002
 scale checkout to 10 replicas | scale | checkout
 what's the weather in Paris |
 asdf |

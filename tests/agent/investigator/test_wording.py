@@ -1,0 +1,157 @@
+"""The kinds of wording that people use. Each row: what is typed | how it is read, or nothing if it is not understood."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from agent.investigator.request import Context, Installation
+from agent.investigator.understanding import understand
+
+NOW = datetime(2024, 5, 22, 9, tzinfo=UTC)
+KNOWN = Installation(
+    services=["shop", "checkout", "payments", "search", "cache", "orders-db"],
+    unresolved={"INC-003": "SEV3 Search results are stale", "INC-004": "SEV1 Orders fail with HTTP 500"},
+    opened_at=lambda _: NOW,
+    now=NOW,
+    titles={
+        "INC-002": ("Card payments time out", "payments"),
+        "INC-003": ("Search results are stale", "search"),
+        "INC-004": ("Orders fail with HTTP 500", "checkout"),
+    },
+    alerts={"HighErrorRate": ["INC-004"]},
+    teams={"web": ["checkout", "shop"], "money": ["payments"]},
+    people=["Kim Park", "mia", "noor", "will"],
+)
+ON_A_PAGE = Context(incident="INC-004", incident_is_newer=True, page="INC-004")
+
+PEOPLE_AND_TEAMS = """
+what did mia deploy | Deploys, mia
+mia's last deploy | Deploys, mia
+what's noor been up to | Changes, noor
+is Kim on call? | On call, kim
+what is mia working on | Open incidents, mia
+what did mia say on INC-4 | Notes on INC-004, mia
+who's on call for the money team | On call for payments
+how are web's services doing | Status of checkout and shop
+what did bob deploy |
+what did she deploy |
+what did mia not deploy |
+what did mia and noor deploy |
+how much money are we losing |
+"""
+TITLES_AND_ALERTS = """
+tell me about the stale results one | Status of INC-003
+who has the card payments incident | Who has INC-002
+why are orders failing | Cause of INC-004
+status of the sev3 | Status of INC-003
+is HighErrorRate still firing | Alerts of INC-004
+status of the refunds incident |
+resolve the stale results one | Dry run: resolve INC-003
+"""
+PHRASAL_VERBS = """
+when did checkout fall over | Since when for checkout
+did anything get rolled out to shop | Deploys of shop
+who kicked off the last deploy | Deploys
+pull up the checkout runbook | Runbook for checkout
+has anyone picked up INC-4 | Who has INC-004
+who do i wake up for payments | On call for payments
+"""
+SHORTHAND = """
+wats broken | What is broken now
+hows checkout lookin | Status of checkout
+errs in payments yday | Errors of payments, 21 May
+cpu/mem on checkout | Metrics (cpu, memory) of checkout
+checkout logs -n 20 | Logs of checkout, the last 20
+grep currency checkout | Logs of checkout, “currency”
+tldr inc4 | Catch-up on INC-004
+whats teh status of paymnets | Status of payments
+"""
+CHATTER = """
+sorry was in a meeting, where are we with INC-4 | Catch-up on INC-004
+my boss is asking, how long has checkout been down | Since when for checkout
+hey team, sorry to bother, but is payments ok? | Status of payments
+phone's blowing up, what's wrong | What is broken now
+I was away since monday, what changed? | Changes, since 20 May 00:00 UTC
+I was away yesterday, what changed? |
+we are in staging, is checkout down? |
+I'm looking at billing, is it down? |
+"""
+FOLLOW_UPS = """
+checkout errors >> what about cache | Errors of cache
+is checkout up >> same for shop | Status of shop
+is checkout up >> since when? | Since when for checkout
+what did mia deploy >> and noor? | Deploys, noor
+checkout errors today >> and before that? | Errors of checkout, before 22 May 00:00 UTC
+checkout errors since the deploy >> and before that? | Errors of checkout, before the last deploy
+checkout errors >> and before that? |
+billing errors in staging >> same for shop |
+"""
+WRITES = """
+could you please restart checkout? | Propose: restart checkout
+can you roll checkout back to 2.3.1 please | Propose: roll back checkout, version 2.3.1
+please scale shop up to 6 | Propose: scale shop, replicas 6
+mute INC-4 for 30m thx | Propose: silence INC-004, minutes 30
+can checkout be restarted | Dry run: restart checkout
+could payments be rolled back | Dry run: roll back payments
+can INC-3 be closed | Dry run: resolve INC-003
+would you restart checkout? | Dry run: restart checkout
+can you please tell me if I should restart checkout? | Dry run: restart checkout
+status of the checkout rollback | What was done to checkout
+"""
+NEAR_ANOTHER_QUESTION = """
+is anything else down besides checkout | What is broken now
+is payments affected | Status of payments
+is INC-4 unassigned | Who has INC-004
+is there a fix in progress for checkout | What was done to checkout
+how do i fix a full disk | Runbook, “full disk”
+any errors anywhere? | Errors of all services
+any new errors anywhere? |
+is INC-3 related to INC-4 |
+is checkout up? who's on call? |
+what version is checkout supposed to run |
+"""
+
+
+def cases(*tables):
+    return [tuple(map(str.strip, line.split("|"))) for table in tables for line in table.strip().split("\n")]
+
+
+def reading(text, context):
+    for each in text.split(" >> "):
+        context = replace(context, last=understand(each, KNOWN, context))
+    return context.last.reading if context.last.intent else ""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    cases(
+        PEOPLE_AND_TEAMS,
+        TITLES_AND_ALERTS,
+        PHRASAL_VERBS,
+        SHORTHAND,
+        CHATTER,
+        FOLLOW_UPS,
+        WRITES,
+        NEAR_ANOTHER_QUESTION,
+    ),
+)
+def test_wording(text, expected):
+    assert reading(text, Context()) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    cases("""
+    who's on this | Who has INC-004
+    who did that? | The last change to INC-004
+    do you think it's the deploy | Second look at INC-004
+    is the db the problem | Second look at INC-004, “orders-db”
+    what did we do last time | What fixed INC-004
+    who approved the restart | Proposals for INC-004
+    how old is this | Since when for INC-004
+    is rolling back an option | Dry run: roll back INC-004
+    """),
+)
+def test_wording_on_an_incidents_page(text, expected):
+    assert reading(text, ON_A_PAGE) == expected
