@@ -114,7 +114,7 @@ def everywhere(request: Request) -> Script[str]:
     read = yield from ask(
         *(call("summarize_service_logs", service=name, **period) for name in names[:MAX_SWEPT])
     )
-    lines, clean, unread = [], [], []
+    lines, clean, unread = [], list[str](), list[str]()
     for name, found in zip(names, read, strict=False):
         rows = [each for each in found.get("patterns", []) if each["level"] in ("error", "critical")]
         if rows:

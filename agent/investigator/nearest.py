@@ -38,9 +38,12 @@ def _button(tool: Tool, request: Request) -> Button | None:
     keys, required = tool.schema["properties"], tool.schema.get("required", [])
     given = {"service": request.service, "incident_id": request.incident}
     if tool.source == BUILT_IN:
-        topic = " ".join(request.unknown[:8]) if tool.name == "search_runbooks" else ""
         given |= {"name": request.service, "level": request.level}
-        given |= {"query": request.text or topic} if tool.name.startswith("search_") else {}
+        given |= (
+            {"query": request.text or " ".join(request.unknown[:8])}
+            if tool.name.startswith("search_")
+            else {}
+        )
     arguments = {key: value for key, value in (given | request.arguments).items() if key in keys and value}
     missing = [f"{key}=" for key in required if key not in arguments]
     if tool.source == BUILT_IN and (missing or (tool.name == "rank_causes" and not arguments)):

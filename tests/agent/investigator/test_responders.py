@@ -274,9 +274,12 @@ def test_a_symptom_starts_with_its_own_first_line(store, chat):
         ("flush shop", ["/get_service_status name=shop"]),
         (
             "shop errors in staging",
-            ["/search_service_logs service=shop level=error", "/get_service_status name=shop"],
+            ["/search_service_logs service=shop level=error query=staging", "/get_service_status name=shop"],
         ),
-        ("why did bob restart shop?", ["/rank_causes service=shop", "/get_service_status name=shop"]),
+        (
+            "why did bob restart shop?",
+            ["/list_proposals service=shop", "/rank_causes service=shop", "/get_service_status name=shop"],
+        ),
     ],
 )
 def test_only_commands_that_come_near_are_offered(store, chat, text, offered):

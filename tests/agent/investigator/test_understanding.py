@@ -251,7 +251,7 @@ before you restart checkout tell me what depends on it |
 someone wrote "restart payments" in the channel |
 is it ok to resolve inc-7 | impact | INC-007
 resolve INC-7 when checkout is back |
-whatever you do, don't bounce payments |
+whatever you do, don't bounce payments | refrain
 let's not restart checkout | refrain
 Don’t close INC-2 | refrain
 you shouldn't restart inventory | refrain

@@ -1,4 +1,4 @@
-"""The kinds of wording that people use. Each row: what is typed | how it is read, or nothing if it is not understood."""
+"""Kinds of wording. Each row: what is typed | how it is read, or nothing if it is not understood."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
