@@ -16,30 +16,28 @@ _MEANINGS = {
         print check look seem know want need like let go say mention come make around far moment service app
         prod production thing stuff system idea hell earth atm link bit lot this_time pull_up bring_up look_up
         would_you would_like show_up going goes anyway one contain match mind run apply applies likely
-        possible able or at_all as_well in_the_end of_course by_the_way for_sure right_now at_the_moment
-        at_present at_this_point these_days kind_of sort_of a_bit a_little real_quick quick_question quick_q q
-        question btw fyi asap tho though um uh hmm ugh oh ah yo argh omg wtf lol dude man mate folks guys
-        hey_team hi_team hey_all hi_all damn bloody freaking fucking heck basically literally honestly
-        seriously roughly approximately approx precisely specifically briefly simply totally completely fully
-        properly officially supposedly apparently obviously probably definitely presently anymore any_more
-        nowadays very pretty quite rather super such somehow kindly gimme lemme wanna remind_me want_to
-        like_to love wondering curious understand confirm verify double_check sanity_check clarify share dump
-        paste grab_me get_me send_me point_me walk_me_through take_me_through talk_me_through run_me_through
-        can_someone can_somebody can_anyone could_someone could_somebody anyone_know anybody_know someone_know
-        do_we_know help_me_understand having being getting gone coming come_in coming_in came sitting sit
-        lying left keep keeps stay remain seeing hearing appear exist return report record listed across among
-        within inside regarding re concerning around_here out_there from_here over_there ours ourselves itself
-        myself both either whichever whats short simple rough little small plain exact actual real overall
-        general total in_total altogether relevant interesting notable noteworthy obvious particular specific
-        piece side end_up side_of_things front got_to have_to is_there look_like looks_like looking_like sound
-        feel value figure level reading picture snapshot peek glance eyes_on name named holding holds carrying
-        covering ended_up do_you_think you_reckon sorry_to_bother the_site the_website the_platform in_slack
+        possible able or at_all as_well in_the_end of_course by_the_way for_sure at_present at_this_point
+        these_days kind_of sort_of q question btw fyi asap tho though um uh hmm ugh oh ah yo argh omg wtf lol
+        dude man mate folks guys hey_team hi_team hey_all hi_all damn bloody freaking fucking heck basically
+        literally honestly seriously roughly approximately approx precisely specifically briefly simply
+        totally completely fully properly officially supposedly apparently obviously probably definitely
+        presently anymore any_more nowadays very pretty quite rather super such somehow kindly gimme lemme
+        wanna remind_me love wondering curious understand confirm verify double_check sanity_check clarify
+        share dump paste grab_me send_me point_me walk_me_through take_me_through talk_me_through
+        run_me_through can_someone can_somebody can_anyone could_someone could_somebody anyone_know
+        anybody_know someone_know do_we_know help_me_understand having being getting gone coming came sitting
+        sit lying left keep keeps stay remain seeing hearing appear exist return report record listed across
+        among within inside regarding re concerning out_there over_there ours ourselves itself myself both
+        either whichever whats short simple rough little small plain exact actual real overall general total
+        altogether relevant interesting notable noteworthy obvious particular specific piece side end_up front
+        sound feel value figure level reading picture snapshot peek glance eyes_on name named holding holds
+        carrying covering ended_up do_you_think sorry_to_bother the_site the_website the_platform in_slack
         for_slack made anyhow appreciate became become experiencing facing noticed suddenly kinda sorta
-        whatever reckon via happen_to do_you_know any_chance when_you_can by_any_chance""",
-    "it": """it its this that these those they them that_one this_one the_incident this_incident that_incident
-        the_service this_service that_service SERVICE_incident SERVICE_outage the_outage this_outage the_issue
-        this_issue SERVICE_thing SERVICE_issue SERVICE_problem SERVICE_one this_thing that_thing this_mess
-        this_problem that_issue that_outage the_page their""",
+        whatever reckon via happen_to any_chance when_you_can""",
+    "it": """it its this that these those they them the_incident this_incident that_incident the_service
+        SERVICE_incident SERVICE_outage the_outage this_outage the_issue this_issue SERVICE_thing
+        SERVICE_issue SERVICE_problem SERVICE_one this_mess this_problem that_issue that_outage the_page
+        their""",
     "who": """who whom whose anyone anybody someone somebody people which_team what_team which_person
         which_engineer everyone_who""",
     "when": """when since_when what_time how_long how_old duration how_recently since_what_time timestamp age
@@ -49,9 +47,9 @@ _MEANINGS = {
         how_old_is""",
     "why": """why how_come cause root_cause rca culprit blame reason explain diagnosis theory finding
         wrong_with up_with going_on_with matter_with what_broke because behind trigger what_gives deal_with
-        the_deal story_with best_guess hypothesis suspects what_went_wrong went_wrong source_of origin
-        what_killed what_took_down at_fault to_blame led_to smoking_gun clue thoughts your_take
-        what_the_problem what_is_the_problem what_the_issue what_is_the_issue""",
+        the_deal story_with best_guess hypothesis suspects went_wrong source_of origin what_killed
+        what_took_down at_fault led_to smoking_gun clue thoughts your_take what_the_problem
+        what_is_the_problem what_the_issue what_is_the_issue""",
     "how": "how what_fixed",
     "howto": """how_do_i how_do_we how_can_i how_can_we how_to how_would_i how_would_we how_should_i
         how_should_we how_do_you way_to""",
@@ -68,33 +66,31 @@ _MEANINGS = {
         the_play the_plan game_plan plan_of_action suggestion advise course_of_action be_doing""",
     "all": "all every everything each whole full entire complete",
     "latest": "last latest recent recently newest lately most_recent just_now fresh",
-    "earlier": """earlier previous previously past old history before similar prior seen last_time ever_before
-        historical in_the_past before_that prev preceding older recur recurring repeat first_time""",
+    "earlier": """earlier previous previously past old history before similar prior seen last_time historical
+        before_that prev preceding older recur recurring repeat first_time""",
     "new": "new unusual weird odd strange suspicious funny fishy abnormal anomaly anomalies unexpected",
     "next": "next upcoming after_that",
     "worst": """worst top biggest main most urgent important major common frequent noisiest loudest commonest
         serious severe critical dominant pressing highest""",
     "else": "else other another more deeper further others besides rest additional",
-    "mine": "my mine am_i on_me assigned_to_me needs_me need_me need_my needs_my",
+    "mine": "my mine am_i on_me assigned_to_me needs_me need_me",
     "well": """up ok okay fine good well healthy alive green better back recover recovery stable normal
         running live respond operational reachable available over happy okey alright all_right all_good
-        all_clear behave holding_up hold_up usual as_usual back_to_normal baseline steady calm quiet online
-        serving improve improvement getting_better settle stabilize stabilise heal restored functioning
-        healthier clean out_of_the_woods come_back came_back sane""",
+        all_clear behave hold_up usual baseline steady calm quiet online serving improve improvement settle
+        stabilize stabilise heal restored functioning healthier clean out_of_the_woods came_back sane""",
     "bad": """down broken break broke wrong fail failure unhealthy degraded fire burning red dead stuck
         trouble issue problem worry worse bad struggling flaky throw hang unavailable sick crashing dying
         fall_over falls_over fell_over fallen_over falling_over act_up acting_up acts_up playing_up crap_out
-        crapping_out crapped_out blow_up blowing_up blew_up blown_up go_down went_down gone_down going_down
-        goes_down on_fire melting meltdown borked busted hosed toast fucked screwed die dies died offline
-        unreachable unresponsive unstable flap flake misbehave choke tank suffer hurt unhappy unwell sad wonky
-        janky glitch hiccup blip bug wedged frozen hung degradation breakage complain concern yellow amber
-        went_sideways went_south messed_up worried""",
+        crapping_out crapped_out blow_up blowing_up blew_up blown_up went_down melting meltdown borked busted
+        hosed toast fucked screwed die dies died offline unreachable unresponsive unstable flap flake
+        misbehave choke tank suffer hurt unhappy unwell sad wonky janky glitch hiccup blip bug wedged frozen
+        hung degradation breakage complain concern yellow amber went_sideways went_south messed_up worried""",
     "work": """work help helpful effect succeed successful difference do_the_trick did_the_trick do_anything
         pay_off any_good any_luck any_use outcome""",
     "working": "working",
-    "status": """status state health condition detail info information describe doing healthcheck health_check
-        healthz probe readiness liveness how_are_things state_of_things state_of_play faring shape deets
-        TEAM_services SERVICE_affected SERVICE_impacted""",
+    "status": """status state health condition detail info information describe doing healthcheck healthz
+        probe readiness liveness how_are_things state_of_play faring shape deets TEAM_services
+        SERVICE_affected SERVICE_impacted""",
     "situation": """going_on happening what_up situation overview sitrep damage attention big_picture
         lay_of_the_land landscape whats_up sup cooking where_things_stand things_stand""",
     "catchup": """catch_me_up catch_up caught_up fill_me_in up_to_speed recap brief briefing tldr tl_dr miss
@@ -124,13 +120,13 @@ _MEANINGS = {
         dep dependant reliant consume consumer caller connect_to connects_to sit_behind sits_behind hooked_up
         topology""",
     "owner": """own owner responsible team maintain ownership maintainer belong look_after looks_after
-        looking_after squad whose_service who_looking_after""",
-    "oncall": """oncall on_duty on_shift rota rotation schedule pager primary secondary on_point on_the_hook
-        shift duty roster pagerduty backup shift_end shift_ends""",
-    "reach": """page call contact wake escalate ping reach wake_up reach_out get_hold get_hold_of talk_to
-        speak_to bother notify ring loop_in pull_in poc go_to_person do_i_ask""",
+        looking_after squad whose_service""",
+    "oncall": """oncall rota rotation schedule pager primary secondary on_point on_the_hook shift duty roster
+        pagerduty backup shift_end shift_ends""",
+    "reach": """page call contact wake escalate ping reach wake_up reach_out get_hold talk_to speak_to bother
+        notify ring loop_in pull_in poc go_to_person do_i_ask""",
     "handle": """handle assignee lead commander charge dealing who_has who_got drive driver ic coordinate
-        in_charge responder has_the_ball picked_up picked_it_up picked_this_up running_point""",
+        responder has_the_ball picked_up picked_it_up picked_this_up running_point""",
     "change": """change changelog touch modify modification tweak alter different mess_with messed_with fiddle
         been_up_to PERSON_do PERSON_done""",
     "deploy": """deploy deployment release rollout roll_out rolled_out ship push went_out what_deployed go_out
@@ -138,8 +134,8 @@ _MEANINGS = {
     "config": "config configuration flag conf cfg setting toggle feature_flag",
     "version": """version build revision sha what_deployed what_is_deployed ver tag image commit which_release
         what_release""",
-    "logs": """log line output tail grep search entries message stdout stderr logline log_lines spew spit
-        spit_out spitting_out""",
+    "logs": """log line output tail grep search entries message stdout stderr logline spew spit spit_out
+        spitting_out""",
     "error": "error exception traceback stacktrace stack_trace 5xx err errs stack_traces fatal",
     "warning": "warning warn warns",
     "metric": """metric graph chart numbers spike spiking high trend usage rate climb rise increase grow drop
@@ -159,26 +155,25 @@ _MEANINGS = {
     "notes": """note comment wrote written jot jotted PERSON_write PERSON_say PERSON_said PERSON_find
         PERSON_found PERSON_post remark""",
     "investigate": """investigate investigation diagnose troubleshoot triage debug analyse analyze dig
-        look_into looking_into figure_out find_out work_out help_with dig_in dig_into check_into
-        get_to_the_bottom track_down poke_around poke_at root_cause_it""",
+        look_into looking_into figure_out find_out work_out help_with check_into get_to_the_bottom track_down
+        poke_around poke_at root_cause_it""",
     "look": "look_at looking_at take_a_look",
     "doubt": "sure certain confident confidence evidence proof convinced how_do_you_know based_on prove",
-    "suspect": """could_it_be might_it_be is_it_SERVICE was_it_SERVICE is_it_the was_it_the why_not_SERVICE
-        related involved is_this_SERVICE could_this_be might_this_be because_of due_to caused_by
-        down_to_SERVICE SERVICE_causing SERVICE_cause SERVICE_fault SERVICE_to_blame connected linked
-        correlate to_do_with anything_to_do_with rule_out is_this_the was_this_the it_the SERVICE_the_problem
-        SERVICE_the_issue SERVICE_the_cause SERVICE_the_culprit""",
+    "suspect": """could_it_be might_it_be is_it_SERVICE was_it_SERVICE was_it_the why_not_SERVICE related
+        involved is_this_SERVICE could_this_be might_this_be because_of due_to caused_by down_to_SERVICE
+        SERVICE_causing SERVICE_cause SERVICE_fault SERVICE_to_blame connected linked correlate to_do_with
+        rule_out is_this_the was_this_the it_the SERVICE_the_problem SERVICE_the_issue SERVICE_the_cause
+        SERVICE_the_culprit""",
     "proposal": "proposal approval signature signoff signoffs sign_offs",
     "propose": "propose asked_for requested",
     "waiting": """pending waiting waits await queue plate todo to_sign to_approve to_review to_sign_off inbox
         backlog blocked_on my_signature my_approval my_sign_off unsigned unapproved""",
     "sign": """approve sign sign_off reject withdraw signed_off signs_off signing_off okayed greenlight
         greenlit authorize authorise approver signer deny decline""",
-    "tried": """tried did_we_do try done action attempt taken ran been_done we_done already_done
-        fix_in_progress fix_in_flight""",
+    "tried": "tried did_we_do try done action attempt taken ran fix_in_progress fix_in_flight",
     "restart": "restart reboot bounce recycle kick cycle power_cycle restartable",
     "rollback": "rollback revert undo back_out backed_out",
-    "scale": "scale scale_up scale_down scale_out resize scale_in upscale downscale",
+    "scale": "scale scale_up scale_down scale_out resize upscale downscale",
     "silence": "silence mute snooze shush hush suppress shut_up",
     "resolve": "resolve close close_out mark",
     "take": """take take_over ack acknowledge claim i_am_on_it i_got_this i_have_got grab_this grab_it
