@@ -27,6 +27,7 @@ from core.web.markdown import render as render_markdown
 from core.web.pages import posted, refusal_on
 from incidents import queries
 from incidents.api import INCIDENT
+from incidents.changes.queries import chart_events
 from incidents.response import afterwards
 from incidents.response.forms import HandOverForm
 from incidents.response.models import MAX_POSTMORTEM
@@ -159,7 +160,8 @@ def metrics(request: HttpRequest, id_: str) -> HttpResponse:
     since, until = health_chart.period(incident)
     arguments = {"service": incident.service_name, "since": since.isoformat(), "until": until.isoformat()}
     call = sequence.run(Caller(user, "page"), "query_metrics", arguments)
-    return render(request, "reports/metrics.html", {"call": call})
+    events = chart_events(user, incident.service_name, since, until)
+    return render(request, "reports/metrics.html", {"call": call, "chart_events": events})
 
 
 @Route(

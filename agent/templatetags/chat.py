@@ -1,5 +1,6 @@
 """Shows a conversation inside a page: its panel, its findings and its answers."""
 
+from datetime import datetime
 from typing import Any
 
 from django import template
@@ -13,6 +14,8 @@ from agent.tools import registry
 from agent.tools.tool import BUILT_IN
 from approvals import queries as approvals
 from approvals.models import Status
+from core.web import charts
+from incidents.changes.queries import chart_events
 from incidents.models import Incident
 
 register = template.Library()
@@ -60,6 +63,13 @@ def _investigation(user: User, incident: Incident) -> dict[str, Any]:
     }
 
 
+def _chart_events(user: User, ranking: dict[str, Any]) -> list[charts.Event]:
+    if not (chart := ranking.get("chart")):
+        return []
+    since, until = (datetime.fromisoformat(chart[edge]) for edge in ("since", "until"))
+    return chart_events(user, ranking["causes"][0]["service"], since, until)
+
+
 @register.inclusion_tag("agent/parts/findings.html")
 def findings(user: User, incident: Incident) -> dict[str, Any]:
     """Each action is offered once: at the page's top while it waits, or on the card, or in the list below that."""
@@ -72,6 +82,7 @@ def findings(user: User, incident: Incident) -> dict[str, Any]:
         "user": user,
         "incident": incident,
         "card": shown,
+        "chart_events": _chart_events(user, shown.finding.ranking) if shown.finding else [],
         "is_proposed": any(each in waiting for each in offered),
         "shown_elsewhere": waiting + offered,
     } | _investigation(user, incident)

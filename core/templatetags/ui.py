@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from itertools import dropwhile, islice, zip_longest
 from typing import Any
@@ -164,8 +165,18 @@ def evidence_templates(tool: str) -> list[str]:
     return [f"evidence/tools/{tool}.html", "evidence/any.html"]
 
 
-@register.simple_tag
-def metric_chart(metric: dict[str, Any], since: str, until: str) -> SafeString:
-    span = (datetime.fromisoformat(until) - datetime.fromisoformat(since)).total_seconds()
+@register.inclusion_tag("parts/chart.html")
+def metric_chart(
+    metric: dict[str, Any], since: str, until: str, events: Iterable[charts.Event] = ()
+) -> dict[str, Any]:
+    """It begins with its first point, so that a young series is not squeezed against the right edge."""
     lines = [series.get("_points", []) for series in metric["series"]]
-    return charts.line_chart(lines, span=span, label=f"Chart of {metric['name'] or metric['query']}")
+    skipped = min((points[0][0] for points in lines if points), default=0)
+    start, end = datetime.fromisoformat(since) + timedelta(seconds=skipped), datetime.fromisoformat(until)
+    chart = charts.line_chart(
+        [[(x - skipped, y) for x, y in points] for points in lines],
+        span=(end - start).total_seconds(),
+        label=f"Chart of {metric['name'] or metric['query']}",
+        marks=charts.marks(events, start, end),
+    )
+    return {"chart": chart, "since": start, "until": end, "layout": "%b %d, %H:%M %Z"}

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Self
 
 from django.db.models import QuerySet
@@ -5,6 +6,8 @@ from django_filters import CharFilter, FilterSet
 from pydantic import BaseModel
 
 from accounts.models import User
+from core.text import shorten
+from core.web import charts
 from core.web.filters import Since, Until
 from incidents.changes.models import Change
 from incidents.queries import ServiceName, visible_to
@@ -29,6 +32,12 @@ class ChangeRecord(BaseModel):
 def changes(user: User) -> QuerySet[Change]:
     """Newest first."""
     return Change.objects.filter(visible_to(user)).select_related("service")
+
+
+def chart_events(user: User, service: str, since: datetime, until: datetime) -> list[charts.Event]:
+    """The service's latest changes in the period, to be marked on a chart. Seconder's own runs are among them."""
+    made = changes(user).filter(service__name=service, time__range=(since, until))[: charts.MAX_MARKS]
+    return [(each.time, shorten(f"{each.kind} {each.version}".strip(), 24)) for each in made]
 
 
 class ChangeFilter(FilterSet):

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -60,3 +62,20 @@ def test_a_chart_breaks_its_line_at_a_gap():
 def test_a_chart_of_extremes_has_finite_coordinates():
     svg = charts.line_chart([[(0, -1.7e308), (1, 1.7e308)]], span=1, label="x")
     assert 'd="M0.0,97.0 600.0,3.0h0"' in svg
+
+
+def test_a_chart_marks_only_the_latest_events_of_its_period():
+    start = datetime(2026, 1, 1, tzinfo=UTC)
+    events = [(start + timedelta(minutes=minute), f"<{minute}>") for minute in (-1, 1, 2, 4, 6, 8, 11)]
+    marks = charts.marks(events, start, start + timedelta(minutes=10))
+    assert marks == [(0.2, "<2>"), (0.4, "<4>"), (0.6, "<6>"), (0.8, "<8>")]
+    assert charts.marks([(start, "now")], start, start) == []
+    svg = charts.line_chart([], span=10, label="x", marks=marks)
+    assert ('"start">&lt;2&gt;<' in svg, '"end">&lt;8&gt;<' in svg) == (True, True)
+
+
+def test_a_young_series_fills_its_chart():
+    metric = {"name": "errors", "series": [{"_points": [[840, 0], [900, 1]]}]}
+    drawn = ui.metric_chart(metric, "2026-01-01T00:00:00Z", "2026-01-01T00:15:00Z")
+    assert 'd="M0.0,97.0 600.0,3.0h0"' in drawn["chart"]
+    assert drawn["since"] == datetime(2026, 1, 1, 0, 14, tzinfo=UTC)

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from core.web.charts import line_chart
+from incidents.models import Service
 from tests.support import factories, monitoring
 from tests.support.http import Reply, Server
 from tests.support.models import call
@@ -116,3 +117,10 @@ def test_a_server_that_is_away_fails_the_read_without_trying_each_query(query, m
 )
 def test_a_chart_breaks_at_gaps_and_fits_any_values(points, path):
     assert f'd="{path}"' in line_chart([points], span=10, label="Chart")
+
+
+def test_an_incidents_charts_mark_its_services_changes(query, engineer):
+    cart = Service.objects.get(name="cart")
+    factories.incident(cart, opened_at=MINUTES[30], status="resolved", resolved_at=MINUTES[45])
+    cart.changes.create(kind="deploy", version="v2", time=MINUTES[39])
+    assert ">deploy v2</text>" in factories.browser(engineer).get("/incidents/INC-001/metrics/").text

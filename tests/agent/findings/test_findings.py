@@ -124,7 +124,7 @@ def test_a_new_alert_makes_it_again_and_it_says_what_changed(shop, engineer):
     shop.alert(incident)
     shop.later()
     shown = page(engineer)
-    assert "Changed after a new alert.</strong> Before, it named web." in shown
+    assert "Revised after a new alert.</strong> Before, it named web." in shown
     assert "web is logging errors of its own." in shown
 
 
@@ -156,7 +156,7 @@ def test_a_change_to_the_cause_makes_it_again_and_shows_a_recovery(shop, enginee
     shop.log("web", "ERROR call to db timed out", until=100)
     factories.api(engineer).post("/api/v1/changes/", {"service": "db", "kind": "config"})
     shop.later()
-    assert "Changed after a change.</strong> The trouble has ended." in page(engineer)
+    assert "Revised after a change.</strong> The trouble has ended." in page(engineer)
 
 
 def test_the_cause_stays_when_its_cure_takes_the_evidence_away(shop):
@@ -279,3 +279,49 @@ class TestWhatApprovalsAsks:
         assert len(weighing.anomalies(engineer, shop.web, None, now - timedelta(minutes=5))) == 1
         assert weighing.anomalies(engineer, shop.web, None, now - timedelta(seconds=15)) == []
         assert weighing.anomalies(engineer, factories.service("bare"), None, now) is None
+
+
+def test_the_runbook_s_advice_is_folded_once_the_trouble_has_ended(shop, engineer):
+    Runbook.objects.create(slug="db", title="The database", body="## Disk space\n\nPrune it.")
+    Service.objects.filter(name="db").update(runbook="db")
+    shop.fill_the_disk()
+    incident = shop.open()
+    assert '<details class="runbook-quote" open>' in page(engineer)
+    Incident.objects.update(opened_at=timezone.now() - timedelta(seconds=150))
+    shop.log("db", DISK, until=100)
+    shop.log("web", "ERROR call to db timed out", until=100)
+    shop.alert(incident)
+    shop.later()
+    assert '<details class="runbook-quote">' in page(engineer)
+
+
+def requote(line):
+    finding = Finding.objects.get()
+    for item in finding.ranking["causes"][0]["evidence"]:
+        item["line"] = line
+    Finding.objects.update(ranking=finding.ranking)
+
+
+def test_the_card_quotes_the_message_of_a_json_line_and_keeps_the_line_a_click_away(shop, engineer):
+    shop.fill_the_disk()
+    shop.open()
+    assert "The whole line" not in page(engineer)
+    requote(
+        '{"level": "error", "msg": "no <room> on \\"sda\\"", "stack": "Traceback [… 360 characters cut …]'
+    )
+    quoted, _, whole = page(engineer).partition("The whole line")
+    assert "<span>no &lt;room&gt; on \\&quot;sda\\&quot;</span>" in quoted
+    assert ("Traceback" in quoted, "Traceback" in whole) == (False, True)
+
+
+def test_the_card_s_chart_marks_the_changes_to_its_cause(shop, engineer):
+    shop.fill_the_disk()
+    shop.open()
+    now, ranking = timezone.now(), Finding.objects.get().ranking
+    edges = {"since": (now - timedelta(minutes=8)).isoformat(), "until": now.isoformat()}
+    ranking["chart"] = {"metric": "errors", "_points": [[0, 0], [480, 5]], **edges}
+    Finding.objects.update(ranking=ranking)
+    for service, version, minutes in [(shop.db, "v2", 2), (shop.db, "v1", 9), (shop.web, "w1", 2)]:
+        service.changes.create(kind="deploy", version=version, time=now - timedelta(minutes=minutes))
+    marks = page(engineer).partition('<svg class="marks">')[2].partition("</svg>")[0]
+    assert (marks.count("<line"), 'x1="75.0%"' in marks, ">deploy v2<" in marks) == (1, True, True)
