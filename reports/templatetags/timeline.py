@@ -1,9 +1,10 @@
 from typing import Any
 
 from django import template
+from django.db.models import F
 
 from accounts.models import User
-from approvals.models import Status
+from approvals.models import Proposal, Status
 from diagnosis.findings.queries import with_the_same_cause
 from incidents.models import Incident
 from incidents.response import merging
@@ -33,6 +34,14 @@ def waiting_proposals(user: User, incident: Incident) -> list[Any]:
     return list(
         proposals_about(user, incident).filter(status__in=[Status.PENDING, Status.UNKNOWN])[:WAITING_SHOWN]
     )
+
+
+@register.simple_tag
+def latest_run(user: User, incident: Incident) -> Proposal | None:
+    """The last remedy that was signed for the incident, unless it waits to be settled."""
+    signed = [Status.APPROVED, Status.RUNNING, Status.SUCCEEDED, Status.FAILED]
+    remedies = proposals_about(user, incident).exclude(action="resolve_incident")
+    return remedies.filter(status__in=signed).order_by(F("ended_at").desc(nulls_first=True), "-pk").first()
 
 
 @register.inclusion_tag("incidents/parts/same_cause.html")

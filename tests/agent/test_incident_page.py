@@ -13,7 +13,7 @@ from incidents.models import Incident, Service
 from integrations.health import Health
 from reports import health_chart
 from tests.support import factories
-from tests.support.target import propose_resolving, propose_restart, sign
+from tests.support.target import propose_resolving, propose_restart, sign, watch
 
 URL = "/incidents/INC-001/"
 
@@ -77,6 +77,36 @@ class TestChat:
     def test_only_engineers_have_one_and_a_refresh_leaves_it_out(self, incident, engineer, approver):
         assert parts(approver)[1] == ""
         assert 'id="chat"' not in factories.browser(engineer).get(URL, headers={"HX-Request": "true"}).text
+
+
+class TestFirstScreen:
+    def text(self, person):
+        return parts(person)[0].partition('aria-label="Where it stands"')[2].partition("</section>")[0]
+
+    def test_it_follows_a_signed_remedy_to_its_effect(self, incident, engineer, approver, workers, clock):
+        proposal = propose_restart(engineer)
+        assert "Last action" not in self.text(engineer)
+        sign(approver, proposal)
+        assert 'Restart inventory</a> <span class="badge" data-state="approved"' in self.text(engineer)
+        workers.drain()
+        assert "watching whether it helps" in self.text(engineer)
+        watch(workers, clock, 600)
+        sign(approver, propose_resolving(engineer))
+        assert 'Restart inventory</a> <span class="badge" data-state="helped"' in self.text(engineer)
+        assert "watching" not in self.text(engineer)
+
+    def test_a_green_service_does_not_hide_a_firing_alert(self, incident, engineer):
+        Incident.objects.update(alert_state="firing")
+        assert "An alert is firing" not in self.text(engineer)
+        Service.objects.update(status="operational")
+        assert "An alert is firing, though inventory counts as operational" in self.text(engineer)
+
+    def test_once_it_is_over_the_next_step_is_to_resolve_it(self, incident, engineer):
+        assert 'class="primary">Acknowledge' in self.text(engineer)
+        Incident.objects.update(alert_state="cleared")
+        Service.objects.update(status="operational")
+        shown = self.text(engineer)
+        assert (shown.count("primary"), f'primary" href="{URL}resolve/"' in shown) == (1, True)
 
 
 class TestHealth:
