@@ -27,6 +27,7 @@ PEOPLE = {
     "approver": (Role.APPROVER, "signs or rejects proposals"),
     "admin": (Role.ADMIN, "manages people, and reads the audit log"),
 }
+COLLEAGUE = "robin"  # a second engineer, for the rota and to hand an incident over to
 BANNER = """
 The demo is ready at {url} (Ctrl-C stops it)
 
@@ -51,6 +52,7 @@ def _fill(folder: Path, url: str) -> str:
         password = generate_password()
         add_user(name, password=password, roles=[role], teams=teams, actor=COMMAND_LINE)
         people.append(f"  {name:<10}{password}   {job}")
+    add_user(COLLEAGUE, password=generate_password(), roles=[Role.ENGINEER], teams=teams, actor=COMMAND_LINE)
     sender = add_user("shop", password=generate_password(), roles=[Role.SENDER], actor=COMMAND_LINE)
     layout.write_access(
         folder,

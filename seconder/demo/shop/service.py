@@ -56,9 +56,9 @@ class Service:
         except Unavailable as error:
             code = 503
             self.log.error("%s failed: %s", request, error)
-        except Exception:
+        except Exception as error:
             code = 500
-            self.log.exception("%s failed: unhandled exception", request)
+            self.log.exception("%s failed: unhandled exception %r", request, error)
         with self._lock:
             self._answers[code] += 1
             self._seconds += time.monotonic() - started
