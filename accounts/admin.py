@@ -26,6 +26,8 @@ from core.text import storable
 from core.web.forms import EditForm
 
 ROLE_FIELDS = [f"is_{role}" for role in Role.values]
+# So that the last admin cannot lock everyone out with a slip of the hand.
+LOCKED_FOR_SELF = ["is_active", "is_admin"]
 
 admin.site.site_header = admin.site.site_title = "Seconder"
 admin.site.index_title = "People and teams"
@@ -156,14 +158,18 @@ class UserAdmin(AuditedAdmin, auth_admin.UserAdmin[Any]):
         return format_html('{1}. <a href="{0}">{2}</a>', address, *words)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        own = {"form": OwnForm} if obj == request.user else {}
+        own: dict[str, Any] = {}
+        if obj == request.user:
+            own = {
+                "form": OwnForm,
+                "help_texts": dict.fromkeys(LOCKED_FOR_SELF, "Only another admin can change this."),
+            }
         form: Any = super().get_form(request, obj, change=change, **kwargs | own)
         form.base_fields["teams"].widget.can_add_related = False  # its pop-up cannot add a checkbox
         return form
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        # So that the last admin cannot lock everyone out with a slip of the hand.
-        own = ["is_active", "is_admin"] if obj == request.user else []
+        own = LOCKED_FOR_SELF if obj == request.user else []
         return super().get_readonly_fields(request, obj) + own + ["password_link"]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Case, Exists, F, Min, OuterRef, Prefetch, Q, QuerySet, When, Window
 from django.db.models.functions import RowNumber
+from django.forms import TextInput
 from django_filters import CharFilter, FilterSet
 
 from accounts.models import Role, User
@@ -171,6 +172,9 @@ class ServiceName(CharFilter):
     """
 
     parent: FilterSet
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(widget=TextInput({"list": "service-names", "autocomplete": "off"}), **options)
 
     def filter(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
         if not value:

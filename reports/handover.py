@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from accounts.models import User
 from approvals import queries as approvals
 from approvals.models import RAN
+from approvals.review import inbox
 from incidents import queries
 from incidents.changes.queries import changes
 from incidents.response import afterwards
@@ -28,10 +29,11 @@ def _first(rows: QuerySet[Any]) -> Section:
 
 
 def build(user: User, since: datetime) -> dict[str, Section]:
-    incidents = queries.incidents(user)
+    incidents, waiting = queries.incidents(user), _first(approvals.waiting(user))
+    inbox.judged(user, waiting.rows)  # for their signatures so far
     return {
         "open": _first(queries.ongoing(user)),
-        "waiting": _first(approvals.waiting(user)),
+        "waiting": waiting,
         "follow_ups": _first(afterwards.follow_ups(user).filter(done_at=None).order_by("-id")),
         "opened": _first(incidents.filter(opened_at__gte=since, undated=False)),
         "resolved": _first(

@@ -27,7 +27,10 @@ class HandOverForm(forms.Form):
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         others = [pair for pair in _engineers(None) if pair[0] != user.username]
-        self.fields["to"] = forms.ChoiceField(label="Hand all of mine to", choices=[("", "Choose…"), *others])
+        self.fields["to"] = forms.ChoiceField(
+            label="Hand all of mine to",
+            choices=[("", "Choose…" if others else "There is no other engineer"), *others],
+        )
 
 
 class MergeForm(forms.Form):

@@ -41,14 +41,15 @@ def acknowledge(request: HttpRequest, id_: str) -> HttpResponse:
 
 def assign(request: HttpRequest, id_: str) -> HttpResponse:
     user, incident = engineer_on(request, id_)
+    verb = "Hand over" if incident.assignee else "Assign"
     return form_page(
         request,
         forms.AssignForm(incident.service, posted(request), initial={"to": str(incident.assignee or user)}),
         lambda to: assigning.assign(id_, user=user, to=to),
         incident=incident,
-        title=f"Assign {incident}",
+        title=f"{verb} {incident}",
         intro="They are told on their own channel, if they have one.",
-        button="Assign",
+        button=verb,
     )
 
 

@@ -6,7 +6,9 @@ from typing import Any
 
 from django import template
 
+from accounts.models import User
 from core.web import graphs
+from incidents import queries
 from incidents.models import Service
 from incidents.oncall.queries import covering
 from incidents.overview import Overview
@@ -98,3 +100,9 @@ def recent_changes(service: Service) -> dict[str, Any]:
 @register.inclusion_tag("oncall/facts.html")
 def on_call(service: Service | None) -> dict[str, Any]:
     return {"schedule": covering(service)}
+
+
+@register.inclusion_tag("incidents/parts/service_names.html")
+def service_names(user: User) -> dict[str, Any]:
+    """What a `ServiceName` filter suggests."""
+    return {"names": queries.services(user).order_by("name").values_list("name", flat=True)}

@@ -89,6 +89,12 @@ def test_an_admin_cannot_lock_themselves_out(site, admin):
     assert User.objects.get().roles == ["engineer", "admin"]
 
 
+def test_an_admins_own_page_says_why_it_cannot_disable_them(site, admin, engineer):
+    own, other = (site.get(f"/admin/accounts/user/{one.pk}/change/").text for one in (admin, engineer))
+    assert (own.count("Only another admin can change this."), "Untick" in own) == (2, False)
+    assert ("Only another admin" in other, "Untick" in other) == (False, True)
+
+
 def test_someone_who_is_no_admin_is_told_why(engineer):
     assert "takes the admin role" in factories.browser(engineer).get("/admin/", follow=True).text
 

@@ -85,6 +85,12 @@ def test_a_bad_filter_keeps_what_was_typed_and_lists_nothing(read):
     assert "access.signed_in</a>" not in page
 
 
+def test_a_chain_that_was_verified_while_empty_says_so(db, request):
+    checkpointing.verify_own()
+    read = request.getfixturevalue("read")  # only now, because signing in writes an entry
+    assert "when it was still empty." in read()
+
+
 def test_the_chains_state(read, settings):
     assert "has not been verified yet" in read()
     assert "No recent checkpoint" in read()

@@ -150,3 +150,23 @@ class TestCorrecting:
         assert api.patch(URL, {"service": None}).json()["code"] == "needs_approval"
         both = factories.api(factories.user("root", "engineer", "admin"))
         assert both.patch(URL, {"service": None}).json()["service"] is None
+
+
+def test_the_handover_page_shows_signatures_so_far_and_says_if_nobody_can_take_over(target, engineer):
+    factories.incident(target.service, assignee=engineer)
+    propose_restart(engineer)
+    page = factories.browser(engineer).get("/handover/").text
+    assert "0 of 1 signature · expires" in page
+    assert "There is no other engineer" in page
+
+
+def test_hand_over_leads_to_a_form_of_that_name(inventory, engineer):
+    factories.incident(inventory, assignee=engineer)
+    assert "<h1>Hand over INC-001" in factories.browser(engineer).get("/incidents/INC-001/assign/").text
+
+
+@pytest.mark.parametrize("path", ["/incidents/", "/approvals/"])
+def test_the_service_filter_suggests_the_services_that_one_may_see(inventory, vault, engineer, path):
+    page = factories.browser(engineer).get(path).text
+    assert 'list="service-names"' in page
+    assert '<datalist id="service-names"><option value="inventory"></datalist>' in page
