@@ -53,9 +53,7 @@ def store(incident: Incident, ranking: dict[str, Any], prompted_by: str = "") ->
 def _remembering(last: Finding, ranking: dict[str, Any], *, firing: bool) -> dict[str, Any]:
     """A cure takes the evidence away: a health check passes again, or a lock is gone. The cause stays what it was."""
     now: dict[str, Any] = next(iter(ranking["causes"]), {})
-    faded = now.get("service") == last.cause.get("service") and (
-        now.get("kind") == "unknown" or ranking["thin"]
-    )
+    faded = ranking["thin"] or (now.get("service"), now.get("kind")) == (last.cause.get("service"), "unknown")
     if last.thin or not last.cause or (now.get("ongoing") and not faded):
         return ranking
     ongoing = now["ongoing"] if now else firing and last.cause["ongoing"]

@@ -79,7 +79,7 @@ def test_the_drafts_hold_the_cause_even_after_its_cure(shop, engineer, api, wait
         shop.log(name)
     shop.alert(incident)
     wait(20)
-    assert str(incident.findings.first()) != found
+    assert incident.findings.first().cause["no_remedy"] == "the fault no longer shows"
 
     def drafts():
         update = factories.browser(engineer).get("/incidents/INC-001/updates/").text
