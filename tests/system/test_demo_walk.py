@@ -33,6 +33,8 @@ def test_ask_propose_sign_restart_resolve_audit():
         incident = re.search(r"INC-\d+", chat.locator(".reply").inner_text())[0]
         expect(inbox.get_by_role("link", name="Restart inventory").first).to_be_visible()  # nobody asked
         oncall.say(f"Investigate {incident}")
+        expect(chat.locator(".reply").last.get_by_role("link", name="Proposal #1")).to_be_visible()
+        oncall.say("Restart inventory")  # joins it
         restart = chat.locator(".proposal", has_text="Restart inventory")
         expect(restart).to_have_attribute("data-state", "pending")
         expect(chat.locator(".reply").last).to_contain_text("built-in investigator")

@@ -43,7 +43,7 @@ def test_from_the_first_question_to_the_resolution(shop, chat, approver, workers
     assert "> If the log says `pool exhausted`, restart inventory." in answer
     assert "**Not checked:** No metrics set up" in answer
     assert (chat.status, proposed(), inventory.restarts) == ("waiting_approval", ["Restart inventory"], 0)
-    assert "Proposal #1 already asks for it" in reply(chat, "investigate it").replace(
+    assert "[Proposal #1](/approvals/1/) already asks for it" in reply(chat, "investigate it").replace(
         f"#{Proposal.objects.get().pk}", "#1"
     )
 
