@@ -19,7 +19,7 @@ _OF_A_SERVICE = ("status", "well", "bad", "logs", "error", "investigate", "versi
 def _closeness(tool: Tool, request: Request) -> float:
     """A built-in tool comes near if the message holds all that one of its questions needs, or names it."""
     meant = request.meanings - SUBJECTS
-    if tool.is_write and (request.has("not") or request.is_question):
+    if tool.is_write and (request.has("not", "past") or request.is_question):
         return 0
     asked = [each for question in QUESTIONS if question.tool == tool.name for each in question.alternatives]
     score: float = max((len(each) for each in asked if each <= meant), default=0)

@@ -132,7 +132,9 @@ def _question(text: str, known: Installation, context: Context) -> Request:
 
 def _as_active(plain: str, meanings: frozenset[str]) -> frozenset[str]:
     """A passive such as "can it be restarted?" is about a write, and not about the past."""
-    found = re.search(r"\b(?:can|could|should)\b.* be (\w+ed)\b", plain)
+    found = re.search(
+        r"\b(?:(?:can|could|should|needs?)\b.* be|(?:need|want) (?:SERVICE|it)) (\w+ed)\b", plain
+    )
     if found and found[1] in ("closed", "resolved") and "how" not in meanings:
         return meanings - {"past", "fixed"} | {"resolve"}
     return meanings - {"past"} if found else meanings
@@ -176,7 +178,8 @@ def _intent(request: Request, verbs: int) -> str:
     question = question_for(request.meanings)
     if question is None or (verbs > 1 and question.name == "impact"):
         return ""
-    return question.name
+    of_a_run = request.meanings - SUBJECTS - {request.verb, "happen", "deploy", "latest"} == {"past"}
+    return "tried" if question.name == "impact" and of_a_run and request.is_question else question.name
 
 
 def _only_open(known: Installation) -> str:

@@ -1,7 +1,7 @@
 """Every word that the investigator knows, by what it means. Any other word stops it from answering.
 
-A word has each meaning under which it stands. Its forms in -s, -ed and -ing need no entry. `_` joins the few
-expressions that mean more than their words.
+A word has each meaning under which it stands. Its forms in -s, -ed and -ing need no entry, nor do those of a
+phrasal verb. `_` joins the expressions that mean more than their words.
 """
 
 import re
@@ -16,7 +16,7 @@ _MEANINGS = {
         print check look seem know want need like let go say mention come make around far moment service app
         prod production thing stuff system idea hell earth atm link bit lot this_time pull_up bring_up look_up
         would_you would_like show_up going goes anyway one contain match mind run apply applies likely
-        possible able or at_all as_well in_the_end of_course by_the_way for_sure at_present at_this_point
+        possible able at_all as_well in_the_end of_course by_the_way for_sure at_present at_this_point
         these_days kind_of sort_of q question btw fyi asap tho though um uh hmm ugh oh ah yo argh omg wtf lol
         dude man mate folks guys hey_team hi_team hey_all hi_all damn bloody freaking fucking heck basically
         literally honestly seriously roughly approximately approx precisely specifically briefly simply
@@ -31,9 +31,9 @@ _MEANINGS = {
         either whichever whats short simple rough little small plain exact actual real overall general total
         altogether relevant interesting notable noteworthy obvious particular specific piece side end_up front
         sound feel value figure level reading picture snapshot peek glance eyes_on name named holding holds
-        carrying covering ended_up do_you_think sorry_to_bother the_site the_website the_platform in_slack
-        for_slack made anyhow appreciate became become experiencing facing noticed suddenly kinda sorta
-        whatever reckon via happen_to any_chance when_you_can""",
+        carrying covering do_you_think sorry_to_bother the_site the_website the_platform in_slack for_slack
+        made anyhow appreciate became become experiencing facing noticed suddenly kinda sorta whatever reckon
+        via happen_to any_chance when_you_can""",
     "it": """it its this that these those they them the_incident this_incident that_incident the_service
         SERVICE_incident SERVICE_outage the_outage this_outage the_issue this_issue SERVICE_thing
         SERVICE_issue SERVICE_problem SERVICE_one this_mess this_problem that_issue that_outage the_page
@@ -43,8 +43,7 @@ _MEANINGS = {
     "when": """when since_when what_time how_long how_old duration how_recently since_what_time timestamp age
         downtime how_far_back how_old_is""",
     "where": "where",
-    "start": """start begin began first kick_off kicked_off kick_in kicked_in onset go_off set_in first_seen
-        how_old_is""",
+    "start": "start begin began first kick_off kick_in kicked_in onset go_off set_in first_seen how_old_is",
     "why": """why how_come cause root_cause rca culprit blame reason explain diagnosis theory finding
         wrong_with up_with going_on_with matter_with what_broke because behind trigger what_gives deal_with
         the_deal story_with best_guess hypothesis suspects went_wrong source_of origin what_killed
@@ -54,7 +53,7 @@ _MEANINGS = {
     "howto": """how_do_i how_do_we how_can_i how_can_we how_to how_would_i how_would_we how_should_i
         how_should_we how_do_you way_to""",
     "count": "how_many how_much how_often count number times how_frequently tally amount",
-    "past": "did was were had what_fixed went saw came took ended_up made became noticed",
+    "past": "did was were had what_fixed went saw came took made became noticed",
     "not": "not no never nobody without",
     "would": "would will if suppose supposing in_case assuming gonna going_to",
     "hedge": """if unless once after before until later wait hold maybe perhaps might whether or but instead
@@ -80,11 +79,10 @@ _MEANINGS = {
         stabilize stabilise heal restored functioning healthier clean out_of_the_woods came_back sane""",
     "bad": """down broken break broke wrong fail failure unhealthy degraded fire burning red dead stuck
         trouble issue problem worry worse bad struggling flaky throw hang unavailable sick crashing dying
-        fall_over falls_over fell_over fallen_over falling_over act_up acting_up acts_up playing_up crap_out
-        crapping_out crapped_out blow_up blowing_up blew_up blown_up went_down melting meltdown borked busted
-        hosed toast fucked screwed die dies died offline unreachable unresponsive unstable flap flake
-        misbehave choke tank suffer hurt unhappy unwell sad wonky janky glitch hiccup blip bug wedged frozen
-        hung degradation breakage complain concern yellow amber went_sideways went_south messed_up worried""",
+        fall_over act_up crap_out blow_up went_down melting meltdown borked busted hosed toast fucked screwed
+        die dies died offline unreachable unresponsive unstable flap flake misbehave choke tank suffer hurt
+        unhappy unwell sad wonky janky glitch hiccup blip bug wedged frozen hung degradation breakage complain
+        concern yellow amber worried go_sideways go_south mess_up play_up""",
     "work": """work help helpful effect succeed successful difference do_the_trick did_the_trick do_anything
         pay_off any_good any_luck any_use outcome""",
     "working": "working",
@@ -92,7 +90,7 @@ _MEANINGS = {
         probe readiness liveness how_are_things state_of_play faring shape deets TEAM_services
         SERVICE_affected SERVICE_impacted""",
     "situation": """going_on happening what_up situation overview sitrep damage attention big_picture
-        lay_of_the_land landscape whats_up sup cooking where_things_stand things_stand""",
+        lay_of_the_land landscape sup cooking where_things_stand things_stand""",
     "catchup": """catch_me_up catch_up caught_up fill_me_in up_to_speed recap brief briefing tldr tl_dr miss
         handover so_far we_know where_are_we rundown news progress where_do_we_stand where_we_stand
         where_we_are where_we_at gist lowdown low_down scoop skinny the_story short_version quick_version
@@ -113,12 +111,12 @@ _MEANINGS = {
     "severity": """severity sev priority how_bad how_serious downgrade upgrade prio how_severe how_urgent
         how_critical how_big""",
     "affect": """affect impact blast_radius hit fallout knock_on collateral scope spread how_widespread
-        take_down takes_down take_out customer_impact user_impact customers_affected users_affected
-        customers_impacted users_impacted customer_facing user_facing affecting_customers affecting_users
-        impacting_customers impacting_users""",
+        take_down take_out customer_impact user_impact customers_affected users_affected customers_impacted
+        users_impacted customer_facing user_facing affecting_customers affecting_users impacting_customers
+        impacting_users""",
     "depend": """depend dependency dependencies dependent rely relies upstream downstream use calls talk deps
         dep dependant reliant consume consumer caller connect_to connects_to sit_behind sits_behind hooked_up
-        topology""",
+        topology SERVICE_call""",
     "owner": """own owner responsible team maintain ownership maintainer belong look_after looks_after
         looking_after squad whose_service""",
     "oncall": """oncall rota rotation schedule pager primary secondary on_point on_the_hook shift duty roster
@@ -129,20 +127,18 @@ _MEANINGS = {
         responder has_the_ball picked_up picked_it_up picked_this_up running_point""",
     "change": """change changelog touch modify modification tweak alter different mess_with messed_with fiddle
         been_up_to PERSON_do PERSON_done""",
-    "deploy": """deploy deployment release rollout roll_out rolled_out ship push went_out what_deployed go_out
-        gone_out going_out goes_out went_live go_live gone_live land redeploy hotfix promote""",
+    "deploy": """deploy deployment release rollout roll_out ship push what_deployed go_out go_live land
+        redeploy hotfix promote""",
     "config": "config configuration flag conf cfg setting toggle feature_flag",
     "version": """version build revision sha what_deployed what_is_deployed ver tag image commit which_release
         what_release""",
-    "logs": """log line output tail grep search entries message stdout stderr logline spew spit spit_out
-        spitting_out""",
+    "logs": "log line output tail grep search entries message stdout stderr logline spew spit spit_out",
     "error": "error exception traceback stacktrace stack_trace 5xx err errs stack_traces fatal",
     "warning": "warning warn warns",
     "metric": """metric graph chart numbers spike spiking high trend usage rate climb rise increase grow drop
-        stats statistics dashboard telemetry peg maxed maxed_out max_out saturate elevated jump surge creep
-        creeping_up going_up gone_up went_up go_up shot_up dip flat low peak average avg percent percentage
-        pct pressure through_the_roof leak hot utilization utilisation consumption perf performance compare
-        comparison""",
+        stats statistics dashboard telemetry peg maxed max_out saturate elevated jump surge creep go_up
+        shot_up dip flat low peak average avg percent percentage pct pressure through_the_roof leak hot
+        utilization utilisation consumption perf performance compare comparison creep_up""",
     "latency": """latency slow slowness response_time latencies lat sluggish laggy fast speed response_times
         resp_time how_fast slowdown slow_down lagging""",
     "errors": "error_rate 5xx_rate err_rate error_rates failure_rate error_ratio error_percentage",
@@ -168,11 +164,11 @@ _MEANINGS = {
     "propose": "propose asked_for requested",
     "waiting": """pending waiting waits await queue plate todo to_sign to_approve to_review to_sign_off inbox
         backlog blocked_on my_signature my_approval my_sign_off unsigned unapproved""",
-    "sign": """approve sign sign_off reject withdraw signed_off signs_off signing_off okayed greenlight
-        greenlit authorize authorise approver signer deny decline""",
+    "sign": """approve sign sign_off reject withdraw okayed greenlight greenlit authorize authorise approver
+        signer deny decline""",
     "tried": "tried did_we_do try done action attempt taken ran fix_in_progress fix_in_flight",
     "restart": "restart reboot bounce recycle kick cycle power_cycle restartable",
-    "rollback": "rollback revert undo back_out backed_out",
+    "rollback": "rollback revert undo back_out",
     "scale": "scale scale_up scale_down scale_out resize upscale downscale",
     "silence": "silence mute snooze shush hush suppress shut_up",
     "resolve": "resolve close close_out mark",
@@ -194,9 +190,9 @@ _MEANINGS = {
     "commands": "command can_you_do do_you_do who_are_you hello good_morning",
     "thanks": """thank thx cheers great cool nice perfect got_it never_mind nope ty ta awesome brilliant
         lovely noted nvm""",
-    "ended": """stopped stop_yet cease clear clear_up cleared_up subside go_away gone_away went_away die_down
-        died_down dying_down calm_down calmed_down taper continue persist""",
-    "through": "go_through gone_through went_through going_through",
+    "ended": """stopped stop_yet cease clear clear_up subside go_away die_down calm_down taper continue
+        persist""",
+    "through": "go_through",
     "everywhere": "everywhere anywhere across_the_board any_service every_service",
     "oldest": "oldest longest_running longest_open",
 }
@@ -208,6 +204,16 @@ LONGEST = 4
 UNKNOWN = "UNKNOWN"
 # These only ever stop an order.
 HEDGES = frozenset([*_MEANINGS["hedge"].split(), "or"])
+_PARTICLES = ("up", "down", "out", "off", "over", "away", "through", "live", "sideways", "south")
+_IRREGULAR = {"goes": "go", "going": "go", "gone": "go", "went": "go", "fell": "fall", "fallen": "fall"}
+_IRREGULAR |= {
+    "blew": "blow",
+    "blown": "blow",
+    "dying": "die",
+    "died": "die",
+    "took": "take",
+    "taken": "take",
+}
 _TOKEN = re.compile(r"\w+|[^\w\s.,;:!?()'/–—…-]")
 
 
@@ -222,18 +228,35 @@ def meanings_of(word: str) -> frozenset[str] | None:
         return WORDS[word] - {"hedge"} or WORDS[word]
     if word.isupper():
         return frozenset([word])
-    if inflected := re.fullmatch(r"(\w{3,}?)(s|es|ed|ing)", word):
-        stem, ending = inflected.groups()
-        for base in (f"{stem}e", stem, *([stem[:-1]] if stem[-1] == stem[-2] else [])):
-            if base in WORDS:
-                return (WORDS[base] - {"hedge"} or WORDS[base]) | ({"past"} if ending == "ed" else set())
+    verb, joint, particle = word.partition("_")
+    if joint and particle not in _PARTICLES:
+        return None
+    for base in _bases(verb, is_phrasal=bool(joint)):
+        if (found := WORDS.get(base + joint + particle)) is not None:
+            is_past = verb.endswith("ed") or verb == "took"
+            return (found - {"hedge"} or found) | ({"past"} if is_past else set())
     return None
+
+
+def _bases(word: str, *, is_phrasal: bool) -> list[str]:
+    if is_phrasal and word in _IRREGULAR:
+        return [_IRREGULAR[word]]
+    inflected = re.fullmatch(r"(\w{3,}?)(s|es|ed|ing)", word)
+    if not inflected:
+        return []
+    stem = inflected[1]
+    return [f"{stem}e", stem, *([stem[:-1]] if stem[-1] == stem[-2] else [])]
+
+
+def _is_an_expression(tokens: list[str]) -> bool:
+    joined = "_".join(tokens)
+    return joined in WORDS or (tokens[-1] in _PARTICLES and meanings_of(joined) is not None)
 
 
 def words_of(plain: str) -> Words:
     tokens, meanings, unknown = _TOKEN.findall(plain), set[str](), []
     while tokens:
-        length = next((n for n in range(LONGEST, 1, -1) if "_".join(tokens[:n]) in WORDS), 1)
+        length = next((n for n in range(LONGEST, 1, -1) if _is_an_expression(tokens[:n])), 1)
         taken, tokens = tokens[:length], tokens[length:]
         found = meanings_of("_".join(taken))
         if found is None:

@@ -55,6 +55,11 @@ did anything get rolled out to shop | Deploys of shop
 who kicked off the last deploy | Deploys
 pull up the checkout runbook | Runbook for checkout
 has anyone picked up INC-4 | Who has INC-004
+is checkout playing up | Status of checkout
+who took over INC-4 | Who has INC-004
+was shop scaled up | What was done to shop
+is checkout memory creeping up | Metrics (memory) of checkout
+when has checkout gone down | Since when for checkout
 who do i wake up for payments | On call for payments
 """
 SHORTHAND = """
@@ -97,10 +102,14 @@ could payments be rolled back | Dry run: roll back payments
 can INC-3 be closed | Dry run: resolve INC-003
 would you restart checkout? | Dry run: restart checkout
 can you please tell me if I should restart checkout? | Dry run: restart checkout
+I need checkout restarted | Dry run: restart checkout
+what happened to the checkout rollback | What was done to checkout
+was the checkout deploy backed out? | What was done to checkout
 status of the checkout rollback | What was done to checkout
 """
 NEAR_ANOTHER_QUESTION = """
 is anything else down besides checkout | What is broken now
+what services does checkout call | Dependencies of checkout
 is payments affected | Status of payments
 is INC-4 unassigned | Who has INC-004
 is there a fix in progress for checkout | What was done to checkout
