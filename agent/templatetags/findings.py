@@ -40,4 +40,5 @@ def main_evidence(cause: dict[str, Any]) -> dict[str, Any]:
     evidence = cause["evidence"]
     own = [each for each in evidence[:3] if each["line"] and each["kind"] == "log"]
     quoting = [each for each in evidence[:2] if each["line"]]
-    return dict(next(iter([*own, *quoting] if quoting else evidence), {}))
+    is_charted = bool(evidence) and evidence[0]["kind"] == "metric"
+    return dict(next(iter([*own, *quoting, *evidence] if quoting or is_charted else evidence), {}))

@@ -8,6 +8,7 @@ from django.utils import timezone
 from agent import investigations
 from agent.findings import refreshing, weighing
 from agent.models import Refresh, ToolState
+from agent.templatetags.findings import main_evidence
 from approvals.models import Proposal
 from audit.models import Entry
 from audit.recording import audited
@@ -325,3 +326,13 @@ def test_the_card_s_chart_marks_the_changes_to_its_cause(shop, engineer):
         service.changes.create(kind="deploy", version=version, time=now - timedelta(minutes=minutes))
     marks = page(engineer).partition('<svg class="marks">')[2].partition("</svg>")[0]
     assert (marks.count("<line"), 'x1="75.0%"' in marks, ">deploy v2<" in marks) == (1, True, True)
+
+
+@pytest.mark.parametrize(("first", "quoted"), [("metric", "log"), ("change", "change")])
+def test_beside_a_metric_s_chart_the_card_still_quotes_a_line(first, quoted):
+    evidence = [
+        {"kind": first, "line": None},
+        {"kind": "status", "line": None},
+        {"kind": "log", "line": DISK},
+    ]
+    assert main_evidence({"evidence": evidence})["kind"] == quoted

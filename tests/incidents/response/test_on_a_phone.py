@@ -43,7 +43,7 @@ def test_from_a_notifications_link_to_resolved(visit, channels, shift, settings,
         expect(first).to_be_in_viewport(ratio=1)
     look("incident-new")
     press("Acknowledge")
-    expect(standing).to_contain_text("You acknowledged")
+    expect(standing).to_contain_text("You · acknowledged")
 
     press("Home", "link")
     look("home-mine")
