@@ -113,7 +113,7 @@ def test_an_incident_can_be_handed_to_whoever_else_is_on_the_rota(demo):
     api = demo.api("oncall")
     rota = api.post("tools/get_oncall_schedule/", json={"service": "checkout"}).json()["result"]
     (other,) = {shift["person"] for shift in rota["now"] + rota["next"]} - {"oncall"}
-    api.post("incidents/INC-005/assign/", json={"to": other}).raise_for_status()
+    api.post("incidents/INC-005/assign/", json={"user": other}).raise_for_status()
 
 
 def test_an_upstream_fault_is_cured_only_at_its_cause(demo):
