@@ -58,10 +58,10 @@ def trouble(anomalies: Iterable[Anomaly]) -> float:
     return combined(each.size for each in anomalies)
 
 
-def onset(anomalies: list[Anomaly]) -> datetime | None:
+def onset(anomalies: list[Anomaly], enough: float = SERIOUS) -> datetime | None:
     """When the trouble began. No small sign dates it, nor a caller's word where it shows enough itself."""
     own = [each for each in anomalies if each.source != "blame"]
-    shows = trouble(each for each in own if each.onset) >= SERIOUS
+    shows = trouble(each for each in own if each.onset) >= enough
     dated = [(each.onset, each.size) for each in (own if shows else anomalies) if each.onset and each.size]
     largest = max((size for _, size in dated), default=0)
     return min((at for at, size in dated if size >= largest / 3), default=None)

@@ -27,7 +27,8 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
         if not seen.changes:
             continue
         troubled = trouble(found[name]) >= TROUBLED
-        began = (not undated and onset(found[name])) or snapshot.window.noticed
+        # Its callers complain in the same words of each fault, so their errors may date from an earlier one.
+        began = (not undated and onset(found[name], enough=TROUBLED)) or snapshot.window.noticed
         change = (
             _suspect(seen, began, snapshot.window.noticed)
             if troubled or (name == snapshot.origin and not seen.log)

@@ -19,6 +19,7 @@ CONFIG = Path(__file__).parent.parent / "schemathesis.toml"
 EXCUSES = {
     r"/(approve|reject|settle|break-glass|review|freezes)/$": "bad_rationale",
     r"/(proposals|tools/\{name\})/$": "schema_invalid",
+    r"/merge/$": "into itself",
     r"/alerts/": r"The body|Alert \d|no alert",
     r"/changes/$": r'"(time|url): ',
 }

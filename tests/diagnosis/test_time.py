@@ -70,6 +70,20 @@ def test_what_ended_with_another_service_s_incident_does_not_date_this_one(catal
     assert catalog.rank("web")["causes"][0]["began"] == "2023-03-14T08:59:00Z"
 
 
+def test_nor_does_it_if_the_cure_was_noticed_at_once(catalog):
+    catalog.add("db")
+    catalog.add("web", (BUG, -4, -2, 5), (BUG, -1, 0, 5), calls=["db"], calm=(-90, 0))
+    catalog.incident("db", opened_at=at(-3), resolved_at=at(-1.95), status="resolved")
+    assert catalog.rank("web")["causes"][0]["began"] == "2023-03-14T08:59:00Z"
+
+
+def test_a_caller_s_earlier_complaints_do_not_clear_a_deploy_that_brought_a_new_error(catalog):
+    catalog.add("api", (BUG, -0.2, 0, 2), calm=(-90, 0))
+    catalog.add("web", (blaming("api", -3)[0], -3, 0, 1), calls=["api"], calm=(-90, 0))
+    catalog.change("api", -0.25)
+    assert catalog.rank("api")["causes"][0]["kind"] == "bad_deploy"
+
+
 def test_a_few_errors_a_minute_earlier_do_not_date_a_stream_of_them(catalog):
     catalog.add("web", (BUG, -3, -2.9, 1), (BUG, -1, 10, 1))
     assert catalog.rank("web")["causes"][0]["began"] == "2023-03-14T08:59:00Z"

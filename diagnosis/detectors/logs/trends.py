@@ -104,7 +104,8 @@ class History:
         if end == len(moments) and self.last_line > settled:
             return end
         pace = (moments[end - 1] - moments[start]) / (end - start)
-        return end if settled - moments[end - 1] > max(SHORT_PAUSE, 5 * pace) else start
+        resumed = moments[end] if end < len(moments) else settled
+        return end if resumed - moments[end - 1] > max(SHORT_PAUSE, 5 * pace) else start
 
     def _preceded(self, moments: list[datetime]) -> bool:
         """Whether the log ran for a good while without it, though too few lines prove a change of rate."""
