@@ -16,7 +16,7 @@ from agent.investigator.phrases import (
 )
 from agent.investigator.reading.periods import HOUR
 from agent.investigator.reading.questions import ACTIONS
-from agent.investigator.reading.records import is_called
+from agent.investigator.reading.records import is_called, mentions
 from agent.investigator.request import Request
 from agent.investigator.scope import (
     EVER,
@@ -51,6 +51,7 @@ def _change(change: Json) -> str:
 
 def _wanted(request: Request, found: Json) -> list[Json]:
     rows = [each for each in found.get("changes", []) if is_called(each["author"], request.person)]
+    rows = [each for each in rows if mentions(each["summary"], request.values.get("SUMMARY", ""))]
     if version := request.values.get("VERSION"):
         return [each for each in rows if each["version"].lower().lstrip("v") == version.lstrip("v")]
     return of_kind(rows, request.change_kind) if request.change_kind else list(rows)
@@ -58,7 +59,8 @@ def _wanted(request: Request, found: Json) -> list[Json]:
 
 def changes(request: Request) -> Script[str]:
     scope, period = (yield from scope_of(request)), (yield from period_of(request))
-    is_open_ended = not period and request.has("latest", "when", "LIMIT", "VERSION", "PERSON", "earlier")
+    picks_one = request.has("latest", "when", "earlier", "LIMIT", "VERSION", "PERSON", "SUMMARY")
+    is_open_ended = picks_one and not period
     found = yield from need("list_changes", **scope, **({"since": EVER} if is_open_ended else period))
     rows, kind = (
         _wanted(request, found),
@@ -66,6 +68,7 @@ def changes(request: Request) -> Script[str]:
     )
     where = "".join(f" to **{name}**" for name in scope.values())
     where += f" by {escape(request.person)}" if request.person else ""
+    where += f" mentioning “{escape(request.text)}”" if request.has("SUMMARY") else ""
     where += (
         ""
         if is_open_ended

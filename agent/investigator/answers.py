@@ -26,7 +26,7 @@ SCRIPTS: dict[str, Callable[[Request], Script[str]]] = {
     "owner": status.owner,
     "affected": status.affected,
     "dependencies": status.dependencies,
-    "downstream": status.dependencies,
+    "downstream": status.downstream,
     "changes": activity.changes,
     "version": activity.version,
     "waiting": activity.waiting,
@@ -71,6 +71,19 @@ def _each(request: Request) -> Script[str]:
 
 
 def reply_to(request: Request) -> Script[Reply]:
+    if not request.further:
+        return (yield from _reply(request))
+    replies = []
+    for each in (request, *request.further):
+        try:
+            replies.append((yield from _reply(each)))
+        except CannotAnswer as stuck:
+            replies.append(Reply(str(stuck), []))
+    said = paragraphs(*dict.fromkeys(each.text for each in replies))
+    return Reply(said, [button for each in replies for button in each.buttons])
+
+
+def _reply(request: Request) -> Script[Reply]:
     if request.intent in REPLIES:
         return Reply(REPLIES[request.intent], [], understood=request.intent != "unprompted")
     if request.intent in pages.QUESTIONS:

@@ -47,6 +47,7 @@ def installation(turn: Turn) -> Installation:
         alerts=_grouped((name, incident_id(number)) for name, number in alerts[:MAX_DESCRIBED]),
         teams=_grouped((team, name) for name, _, team in services),
         people=_people(viewer),
+        summaries=list(changes(viewer).values_list("summary", flat=True)[:MAX_DESCRIBED]),
     )
 
 
@@ -96,7 +97,7 @@ def _after_message(context: Context, text: str, known: Installation) -> Context:
         context = replace(context, service="", incident="")
     return replace(
         _with_subjects(context, message.services, message.incidents),
-        last=request,
+        last=request and (request, *request.further)[-1],
         restarted=(request and request.restarted) or context.restarted,
         no_proposals=context.no_proposals or any(map(orders.is_prohibition, orders.clauses(message.plain))),
     )

@@ -1,6 +1,7 @@
 """Scripts that look one thing up: on-call, logs, metrics, pods, runbooks and notes."""
 
 import re
+from datetime import datetime
 
 from django.utils import timezone
 
@@ -18,7 +19,7 @@ from agent.investigator.phrases import (
 )
 from agent.investigator.reading.records import is_called
 from agent.investigator.request import Request
-from agent.investigator.scope import incident_of, need, period_of, scope_of, service_of
+from agent.investigator.scope import EVER, incident_of, need, of_kind, period_of, scope_of, service_of
 from agent.investigator.script import CannotAnswer, Json, Script, ask, call, one
 from core.errors import listing
 from core.text import shorten
@@ -149,7 +150,23 @@ def patterns(request: Request) -> Script[str]:
     )
     first = f", the first at {when(min(starts))}" if starts and request.has("when", "start") else ""
     lead = f"The log of **{name}** has {cut}{total:,} {what}{'s' if total > 1 else ''}{first}. By kind: {cite(found)}"
+    if request.has("SEQUENCE") and starts:
+        lead = paragraphs((yield from _sequence(name, request.values["SEQUENCE"], rows)), lead)
     return paragraphs(lead, listed([*map(_pattern, rows[: request.limit])]), _searched(found))
+
+
+def _sequence(name: str, kind: str, patterns: list[Json]) -> Script[str]:
+    """Whether the commonest of these lines began before the last change of that kind."""
+    found = yield from need("list_changes", service=name, since=EVER)
+    if not (changes := of_kind(found["changes"], kind)):
+        return f"No {kind} of **{name}** is on record. {cite(found)}"
+    first = max((each for each in patterns if each["first"]), key=lambda each: each["count"])["first"]
+    changed = changes[0]["time"]
+    side = "Before" if datetime.fromisoformat(first) < datetime.fromisoformat(changed) else "After"
+    return (
+        f"**{side}.** The last {kind} was at {when(changed)}, and the first of the commonest kind "
+        f"in the lines that I read at {when(first)}. {cite(found)}"
+    )
 
 
 def _pattern(pattern: Json) -> str:

@@ -71,7 +71,7 @@ class Investigator(BaseLlm):
         request = replace(understand(text, known, so_far), asker=turn.author.username)
         if not request.intent:
             return cls(script=partial(say, nearest.not_understood(request, usable())))
-        return cls(script=partial(answers.reply_to, request), read_as=request.reading)
+        return cls(script=partial(answers.reply_to, request), read_as=request.shown)
 
     def _next_step(self, contents: list[types.Content]) -> Step:
         parts = [(content.role, part) for content in contents for part in content.parts or []]

@@ -9,7 +9,9 @@ from django.utils import timezone
 
 from agent.investigator.reading.periods import Period
 from agent.investigator.reading.questions import BY_NAME, MEASURES
+from core.text import shorten
 
+MAX_ASIDE = 60
 _VERBS = {"rollback": "roll back"}
 
 
@@ -31,19 +33,18 @@ class Request:
     restarted: tuple[str, ...] = ()
     asker: str = ""
     is_question: bool = False  # by its form
+    aside: tuple[str, ...] = ()  # the clauses that were passed over, as typed
+    further: tuple["Request", ...] = ()  # the message's other questions
 
     def has(self, *meanings: str) -> bool:
         return not self.meanings.isdisjoint(meanings)
 
     @property
     def level(self) -> str:
-        return (
-            "warning"
-            if self.has("warning")
-            else "error"
-            if self.has("error", "bad") and not self.text
-            else ""
-        )
+        if self.has("warning"):
+            return "warning"
+        # Other text names the error itself, at whatever level it was logged.
+        return "error" if self.has("error", "bad") and self.text[:1] in ("", "/") else ""
 
     @property
     def person(self) -> str:
@@ -55,13 +56,9 @@ class Request:
 
     @property
     def change_kind(self) -> str:
-        return (
-            "config"
-            if self.has("config")
-            else "deploy"
-            if self.has("deploy") and not self.has("change")
-            else ""
-        )
+        if self.has("config"):
+            return "" if self.has("deploy") else "config"
+        return "deploy" if self.has("deploy") and not self.has("change") else ""
 
     @property
     def measures(self) -> list[str]:
@@ -70,8 +67,17 @@ class Request:
         return named or [each for each in MEASURES if self.has(each) or each in failing]
 
     @property
+    def shown(self) -> str:
+        """The reading, with what it leaves out."""
+        aside = " ".join(f"“{shorten(each, MAX_ASIDE)}”" for each in self.aside)
+        return f"{self.reading} (set aside: {aside})" if self.reading and aside else self.reading
+
+    @property
     def reading(self) -> str:
         """Such as "Errors of checkout, 28 Dec"."""
+        return "; ".join(each._read() for each in (self, *self.further))
+
+    def _read(self) -> str:
         names = " and ".join(filter(None, [self.incident, self.service, *self.others]))
         if self.intent in ("order", "impact"):
             given = "".join(f", {key} {value}" for key, value in self.arguments.items())
@@ -85,6 +91,7 @@ class Request:
             f"“{self.text}”" if self.text and self.intent != "note" else "",
             self.values.get("VERSION"),
             self.person,
+            f"before or after the last {self.values['SEQUENCE']}" if "SEQUENCE" in self.values else "",
             f"the last {self.limit}" if self.limit else "",
             str(self.period or ""),
         ]
@@ -153,3 +160,11 @@ class Installation:
     alerts: dict[str, list[str]] = field(default_factory=dict)  # the open incidents of each alert's name
     teams: dict[str, list[str]] = field(default_factory=dict)  # the services of each
     people: list[str] = field(default_factory=list)
+    summaries: list[str] = field(default_factory=list)  # of the latest changes
+
+    @property
+    def live(self) -> str:
+        """The only open incident, or the only one above SEV3."""
+        serious = [id_ for id_, said in self.unresolved.items() if not said.startswith("SEV3")]
+        candidates = serious or list(self.unresolved)
+        return candidates[0] if len(candidates) == 1 else ""

@@ -26,6 +26,7 @@ from core.web.markdown import escape
 
 MAX_SUMMARY = 400
 MAX_OPENED = 6  # incidents whose alerts are read
+MAX_FOLLOWED = 6  # services whose dependents are read
 
 
 def overview(request: Request) -> Script[str]:
@@ -215,6 +216,22 @@ def _neighbours(request: Request) -> Script[tuple[Json, str, str, Json]]:
 def dependencies(request: Request) -> Script[str]:
     found, needs, serves, everything = yield from _neighbours(request)
     return f"{needs} {serves} {cite(found, everything)}"
+
+
+def downstream(request: Request) -> Script[str]:
+    """What uses the service, and what uses those."""
+    found, _, serves, everything = yield from _neighbours(request)
+    said, reached = [f"{serves} {cite(found, everything)}"], list(found["service"]["dependents"])
+    for place, name in enumerate(reached):
+        if place == MAX_FOLLOWED:
+            said.append(f"I did not look at what uses {listing(reached[place:])}.")
+            break
+        user = yield from need("get_service_status", name=name)
+        seen = (*reached, found["service"]["name"])
+        if more := [each for each in user["service"]["dependents"] if each not in seen]:
+            said.append(f"Through {name}, it would reach {listing(more)}. {cite(user)}")
+            reached += more
+    return " ".join(said)
 
 
 def affected(request: Request) -> Script[str]:

@@ -4,23 +4,45 @@ import re
 from dataclasses import replace
 
 from agent.investigator.reading import details, orders, records, subjects
-from agent.investigator.reading.asides import is_remark, without_asides
+from agent.investigator.reading.asides import is_remark, is_told, parts_of
 from agent.investigator.reading.periods import Period, period_in
-from agent.investigator.reading.questions import ACTIONS, BY_NAME, ON_INCIDENTS, SUBJECTS, question_for
+from agent.investigator.reading.questions import (
+    ACTIONS,
+    BY_NAME,
+    MEASURES,
+    ON_INCIDENTS,
+    SUBJECTS,
+    question_for,
+)
 from agent.investigator.reading.subjects import INCIDENT, SERVICE, Message
 from agent.investigator.reading.vocabulary import words_of
 from agent.investigator.request import Context, Installation, Request
 
 _NOTE = re.compile(
     r"(?is)\s*(?:(?:please|ok|(?:can|could|would) you),? )*"
-    r"(?:(?:add|save|make|take|leave)(?: an?| this)? note|note(?: down)?|remember)\b"
-    r"(?: (?:to|on|for) (?P<about>(?:the |this |that |incident )?[\w#.-]*\w(?: \d+)?))?"
+    r"(?:(?:add|save|make|take|leave)(?: an?| this)? note|(?:note|jot)(?: down)?|remember|record"
+    r"|(?:add|put)(?: this)?(?= (?:to|on|in) ))\b"
+    r"(?: (?:to|on|for|in) (?P<about>(?:the |this |that |incident )?[\w#.-]*\w(?: \d+)?(?:(?:'s)? timeline)?))?"
     r"(?: *[:,]| [-–—]| that\b| saying(?: that)?\b| (?=[\"“'])|\s*$)\s*(?P<text>.*)"
 )
 _SAME_AGAIN = re.compile(
     r"(?:(?:ok|no|sorry|oops|actually|wait),? )*"
     r"(?:(?:and |now )?(?:(?:what|how) about|(?:do the )?same(?: thing| again| question)?)|and|now for|only|i meant?)\b"
 )
+_NEXT_QUESTION = re.compile(
+    r"(?i)(?:,? and(?: also)?|(?<=\?)(?: and| also)?,?) (?=(?:wh\w+|how|is|are|was|did|do|does|has|any\w*)\b)"
+)
+MAX_QUESTIONS = 3
+_ADDED = re.compile(r"(?:,| and) ((?:\w+ ){1,3})(?:too|as well|included)\b|\bincluding ((?:\w+ ?){1,3})")
+# The kinds of each thing. One that is only added, as in "changes, config too", picks none of them.
+_KINDS = {
+    "change": {"config", "deploy"},
+    "logs": {"error", "warning"},
+    "incidents": {"open", "fixed"},
+    "metric": set(MEASURES),
+}
+# With none of these, a write in the past or passive is asked about as a fact.
+_SUPPOSES = ("would", "should", "hedge", "howto", "why", "fix", "affect", "suspect")
 # What a follow-up may add to the last question.
 _REFINES = {"PERIOD", "FUTURE", "LIMIT", "PERSON", "latest", "earlier", "next", "when", "who", "past", "else"}
 # Of an incident that a time in the past may pick out: "why was checkout down yesterday?"
@@ -40,13 +62,34 @@ def understand(text: str, known: Installation, context: Context) -> Request:
     arguments, plain = details.of_a_write(message.plain, text)
     if (verb := orders.order_in(plain)) and (order := _order(verb, replace(message, plain=plain), context)):
         return replace(order, arguments=arguments)
-    return _question(text, known, context)
+    whole = _question(text, known, context)
+    return whole if whole.intent or message.quotes else _several(text, known, context) or whole
+
+
+def _several(text: str, known: Installation, context: Context) -> Request | None:
+    """Each question is read after the one before it. None unless all are understood."""
+    asked: list[Request] = []
+    if not 1 < len(parts := _NEXT_QUESTION.split(text)) <= MAX_QUESTIONS:
+        return None
+    for part in parts:
+        request = _question(part, known, context)
+        if request.intent not in BY_NAME or not BY_NAME[request.intent].title or request.others:
+            return None
+        asked.append(replace(request, intent="explain") if request.intent == "investigate" else request)
+        context = replace(
+            context,
+            service=request.service,
+            incident=request.incident,
+            incident_is_newer=bool(request.incident),
+            last=request,
+        )
+    return replace(asked[0], further=tuple(asked[1:]), aside=tuple(x for each in asked for x in each.aside))
 
 
 def _note(about: str, said: str, known: Installation, context: Context) -> Request:
     message = subjects.read(about, known.services)
     words = words_of(message.plain)
-    if not words.meanings <= SUBJECTS | {"incidents"}:
+    if not words.meanings <= SUBJECTS | {"incidents", "timeline", "notes"}:
         return Request("", meanings=frozenset(["notes"]), unknown=words.unknown)
     note = Request("note", text=re.sub(r"(?s)^[\"“']([^\"“”]*)[\"”']$", r"\1", said))
     return _about(note, message, context, "incident")
@@ -55,6 +98,8 @@ def _note(about: str, said: str, known: Installation, context: Context) -> Reque
 def _order(verb: str, message: Message, context: Context) -> Request | None:
     """None unless there is no doubt about its target."""
     on_incident, plain = verb in ON_INCIDENTS, message.plain
+    if SERVICE in (first := orders.clauses(plain)[0]) and orders.order_in(first):  # the rest is its reason
+        message = replace(message, services=message.services[:1])
     if len(message.services) > 1 or len(message.incidents) > 1:
         return None
     if message.services and message.incidents:
@@ -67,13 +112,13 @@ def _order(verb: str, message: Message, context: Context) -> Request | None:
 
 def _of_the_whole(message: Message, plain: str, meanings: frozenset[str]) -> set[str]:
     """What no single word means. TOLD is a complaint, which asks why. SECOND is a further question."""
-    is_told = re.match(rf"(the )?{SERVICE} (service )?(is|seems|looks|keeps)\b", plain) and is_remark(plain)
+    complains = re.match(rf"(the )?{SERVICE} (service )?(is|seems|looks|keeps)\b", plain) and is_remark(plain)
     found = {
         "SEVERAL": len(message.services) > 1 or len(message.incidents) > 1,
         "it": (message.services or message.incidents) and SERVICE not in plain and INCIDENT not in plain,
         SERVICE: message.services and meanings == {"it"},
         INCIDENT: message.incidents and meanings == {"it"},
-        "TOLD": is_told and (meanings & {"bad", "latency", "TEXT", "error"} or "not" in meanings),
+        "TOLD": complains and (meanings & {"bad", "latency", "TEXT", "error"} or "not" in meanings),
         "SECOND": re.search(r"\w(,? and|\?) (wh\w+|how|is|are)\b", plain),
         "ORDERED": _BEYOND_US.match(plain),
     }
@@ -83,28 +128,44 @@ def _of_the_whole(message: Message, plain: str, meanings: frozenset[str]) -> set
 def _question(text: str, known: Installation, context: Context) -> Request:
     message, named = records.placed(subjects.read(text, known.services), known)
     message = subjects.mend(message, known.services)
-    plain, forbids = without_asides(
-        _SAME_AGAIN.sub("", message.plain, 1).strip() if _follows(message) else message.plain
-    )
+    said = _SAME_AGAIN.sub("", message.plain, 1).strip() if _follows(message) else message.plain
+    parts = parts_of(said)
+    request = _asked(parts.asking, parts.forbids, text, message, named, known, context)
+    if not request.intent and parts.forbids and is_told(parts.asking):
+        return Request("refrain")
+    typed, read = orders.clauses(text), orders.clauses(said)
+    clauses = typed if len(typed) == len(read) else [each.lower() for each in read]
+    return replace(request, aside=tuple(clauses[place].rstrip(",.;") for place in parts.aside))
+
+
+def _asked(
+    plain: str,
+    forbids: bool,
+    text: str,
+    message: Message,
+    named: dict[str, str],
+    known: Installation,
+    context: Context,
+) -> Request:
     if forbids and words_of(plain).meanings <= {"hedge", "well"}:
         return Request("refrain")
     if not plain and not _follows(message):
         return Request("help" if re.match(r"h[ie]", message.plain) else "thanks")
     if 0 < plain.count(SERVICE) < len(message.services):  # the others stood in asides, which come first
         message = replace(message, services=message.services[-plain.count(SERVICE) :])
-    arguments, plain = details.of_a_write(plain, text)
+    arguments, plain = details.of_a_write(re.sub(r" or not\b", "", plain), text)
     period, rest = _period(plain, message, known, context)
     values, rest = details.of_a_read(message, rest, known.measures)
     values |= {name: value for name, value in named.items() if name in rest}
     words = words_of(rest)
     meanings = words.meanings | _of_the_whole(message, plain, words.meanings)
     meanings |= {"FUTURE" if period.since and period.since > known.now else "PERIOD"} if period else set()
-    meanings = _as_active(plain, meanings)
+    meanings = _widened(rest, _with_tense(plain, meanings))
     verbs = [verb for verb in ACTIONS if verb in meanings]
     told = orders.is_statement(plain) and {"restart", "past"} <= meanings
     request = Request(
         "",
-        text=values.get("TEXT") or values.get("TOPIC", ""),
+        text=values.get("TEXT") or values.get("TOPIC") or values.get("SUMMARY", ""),
         meanings=meanings,
         values=values,
         unknown=words.unknown,
@@ -130,8 +191,23 @@ def _question(text: str, known: Installation, context: Context) -> Request:
     return _aimed(replace(request, intent=intent), message, known, context)
 
 
-def _as_active(plain: str, meanings: frozenset[str]) -> frozenset[str]:
-    """A passive such as "can it be restarted?" is about a write, and not about the past."""
+def _widened(plain: str, meanings: frozenset[str]) -> frozenset[str]:
+    if found := _ADDED.search(plain):
+        added, before = words_of(found[1] or found[2]).meanings, words_of(plain[: found.start()]).meanings
+        for thing, kinds in _KINDS.items():
+            if thing in before and added & kinds and not before & kinds:
+                return meanings - kinds | {"all"}
+    return meanings
+
+
+def _with_tense(plain: str, meanings: frozenset[str]) -> frozenset[str]:
+    """ "Can it be restarted?" is about a write to come. "Any restarts?" is about those that there were."""
+    stated = re.match(
+        r"(?:(?:is|are) there (?:an? )?|(?:are )?any |is (?:SERVICE|it) (?=\w+ing))(?:\w+ )?\w+", plain
+    )
+    nouns = " ".join([*re.findall(r"\b\w+s\b", plain), stated[0] if stated else ""])
+    if words_of(nouns).meanings & set(ACTIONS) and meanings.isdisjoint(_SUPPOSES):
+        return meanings | {"past"}
     found = re.search(
         r"\b(?:(?:can|could|should|needs?)\b.* be|(?:need|want) (?:SERVICE|it)) (\w+ed)\b", plain
     )
@@ -150,10 +226,12 @@ def _period(plain: str, message: Message, known: Installation, context: Context)
         for id_, (_, name) in known.titles.items()
         if id_ in known.unresolved and [name] == message.services
     ]
-    at_hand = next(iter(message.incidents), context.incident or context.page or _only_open(known))
+    at_hand = next(iter(message.incidents), context.incident or context.page or known.live)
     if not at_hand or re.search(rf"\b(before|after|since|when) {SERVICE}\b", plain):
         at_hand = theirs[0] if len(theirs) == 1 else ""
     meanings = words_of(plain).meanings
+    if "version" in meanings:  # "the version before this one" names no time
+        plain = re.sub(r"\bbefore th(?:is|at)\b", "before", plain)
     ahead = "oncall" in meanings and "past" not in meanings
     period, rest = period_in(plain, known.now, lambda: known.opened_at(at_hand), ahead=ahead)
     # A day may only say which incident is meant: "how did we fix INC-2 yesterday?"
@@ -178,12 +256,15 @@ def _intent(request: Request, verbs: int) -> str:
     question = question_for(request.meanings)
     if question is None or (verbs > 1 and question.name == "impact"):
         return ""
-    of_a_run = request.meanings - SUBJECTS - {request.verb, "happen", "deploy", "latest"} == {"past"}
-    return "tried" if question.name == "impact" and of_a_run and request.is_question else question.name
-
-
-def _only_open(known: Installation) -> str:
-    return next(iter(known.unresolved)) if len(known.unresolved) == 1 else ""
+    if (
+        question.name == "impact"
+        and request.is_question
+        and request.has("past")
+        and not request.has(*_SUPPOSES)
+    ):
+        rest = request.meanings - SUBJECTS - {request.verb, "happen", "deploy", "latest", "past"}
+        return "" if rest else "tried"
+    return question.name
 
 
 def _same_again(request: Request, message: Message, context: Context) -> Request | None:
@@ -248,9 +329,14 @@ def _aimed(request: Request, message: Message, known: Installation, context: Con
     if intent == "impact":
         about = "incident" if request.verb in ON_INCIDENTS else "service"
     aimed = _about(request, message, context, about)
-    if intent in ("impact", "who", "tried", "waiting") or aimed.service or aimed.incident:
+    if (
+        intent in ("who", "tried", "waiting")
+        or request.verb in ON_INCIDENTS
+        or aimed.service
+        or aimed.incident
+    ):
         return aimed
-    return replace(aimed, incident=_only_open(known))
+    return replace(aimed, incident=known.live)
 
 
 def _without_a_name(request: Request, context: Context) -> Request | None:

@@ -14,6 +14,8 @@ _VALUES = {
     "VERSION": r"(?:\bversion )?\b(v\d[\w.+-]*\b|\d+(?:\.\d+)+[\w+-]*|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}\b)",
     "LIMIT": r"(?:(?<=last )|(?<=latest )|(?<=top )|\b(?=\d+ (?:log )?lines))(\d{1,4})\b",
     "MEASURE": r"\b(p\d\d)\b",
+    "SEQUENCE": r"\bbefore or after the (?:last )?(deploy|restart|rollback)\b",
+    "TEXT": r"(?<!\S)(/[a-z][\w/.-]*\w)",
 }
 _REPLICAS = r"(?: up| down| out)? to (\d{1,5})(?: replicas?| pods?| instances?)?\b"
 _SYMPTOM = (
@@ -54,6 +56,7 @@ def of_a_write(plain: str, typed: str) -> tuple[dict[str, Any], str]:
         found, plain = take(rf" for (?:the next )?{SPAN}", "MINUTES", plain)
         arguments |= {"minutes": int(length(*found.groups()).total_seconds() // 60)} if found else {}
     if "rollback" in meanings:
+        plain = re.sub(r" to (?:the|its) previous \w+|(?<=SERVICE) deploy\b(?= *[,.!]|$)", "", plain)
         found, plain = take(rf" to {_VALUES['VERSION']}", "VERSION", plain)
         as_typed = found and re.search(re.escape(found[1]), typed, re.IGNORECASE)
         arguments |= {"version": as_typed[0]} if as_typed else {}
@@ -76,6 +79,8 @@ def _beside_the_logs(plain: str) -> tuple[str, str]:
     if not re.fullmatch(r"[a-z][\w ]*", run):
         return "", plain
     has_subject = "SERVICE" in plain or "INCIDENT" in plain
+    if found := re.search(rf"\b(\w+) {run}\b", plain):  # in "slow query warnings", "slow" is part of the text
+        run = found[0] if words_of(found[1]).meanings in ({"latency"}, {"memory"}, {"config"}) else run
     places = [rf"\bthe {run} (?:error|warning|exception)"]
     if has_subject:
         places += [

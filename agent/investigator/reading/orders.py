@@ -19,13 +19,16 @@ YES = re.compile(
 _KIND = r"(?: service| incident| alerts?)"
 _TARGET = rf"(?:the |service )*(?:SERVICE|INCIDENT){_KIND}?|(?:this|that|the){_KIND}|it|this|that"
 _ORDER = re.compile(
-    rf"{COURTESY}(?:propose (?:a |to )?)?(?:(?P<verb>[a-z]+)(?: of|(?<=scale) (?:up|down|out)(?=.* REPLICAS)"
-    rf"| the alerts (?:of|for|on))? (?:{_TARGET})"
+    rf"{COURTESY}(?:propose (?:a |to )?)?(?:(?P<verb>[a-z]+)(?: of|(?<=close) out"
+    rf"|(?<=scale) (?:up|down|out)(?=.* REPLICAS)| the alerts (?:of|for|on))? (?:{_TARGET})"
     rf"(?: REPLICAS| MINUTES| VERSION)?|mark (?:{_TARGET})(?: as)? resolved)"
     r"(?:,? (?:please|now|right now|immediately|asap|again|anyway|for me|thanks|thx))*(?: because (?P<why>[^,:]+))?"
 )
 _VERBS = ("restart", "rollback", "scale", "silence", "resolve")
 _STANDING = {"SERVICE", "INCIDENT", "it", "well", "bad", "all", "not", "fixed", "latency", "working"}
+# A reason says how the target is. With a noun, as in "it is a bad idea", it may speak of the order.
+_REASON = re.compile(r"(?P<known>we know )?(?:its?|they|SERVICE)\b(?!(?: \w+)? (?:an?|the)\b)")
+_AILS = {"bad", "latency", "memory", "cpu", "error", "metric", "traffic", "pods", "alert"}
 _FORBIDS = re.compile(
     rf"{COURTESY}(?:but |you |we |i )?(?:do |should |must |would )?(?:not|never|no|without)\b"
 )
@@ -51,6 +54,28 @@ def _ordered(clause: str) -> str:
     return next((verb for verb in _VERBS if verb in WORDS.get(found["verb"] or "resolve", ())), "")
 
 
+def _is_a_reason(clause: str, order: str) -> bool:
+    found, verb = _REASON.match(clause), _ordered(order)
+    meanings = words_of(clause.removeprefix("we know ")).meanings
+    if not (found and verb and is_statement(clause)) or HEDGES.intersection(clause.split()):
+        return False
+    if "SERVICE" in meanings and not re.search("SERVICE|INCIDENT", order):  # it may be the target
+        return False
+    states = {"well", "fixed"} if verb == "resolve" else _AILS
+    is_denied = "not" in meanings
+    says_so = meanings & {"well", "working"} and verb != "resolve" if is_denied else meanings & states
+    allowed = {
+        "SERVICE",
+        "it",
+        "all",
+        "not",
+        "working",
+        *states,
+        *(["well"] if is_denied or "metric" in meanings else []),
+    }
+    return bool((says_so or (found["known"] and not is_denied)) and meanings - {"past"} <= allowed)
+
+
 def order_in(plain: str) -> str:
     """The meaning of its verb, or ""."""
     # "Could you please…?" asks only out of politeness. Without the "please", it may really be asking.
@@ -61,6 +86,8 @@ def order_in(plain: str) -> str:
         plain = plain.replace("?", ".")
     said = [each.rstrip(".,!;") for each in clauses(plain)]
     *before, last = [each for each in said if not re.fullmatch(COURTESY, each)] or [""]
+    if before and _is_a_reason(last, before[-1]):
+        *before, last = before
     for clause in before:
         meanings = words_of(clause).meanings
         if not (is_statement(clause) and meanings <= _STANDING and meanings & {"well", "bad", "fixed"}):

@@ -38,7 +38,7 @@ _DAYS = re.compile(
     rf"(?: (?P<part>{'|'.join(_HOURS)}))?))\b"
 )
 _EVENT = re.compile(
-    r"\b(since|after|before|around|at|when) (?:th(?:e|at) time(?! (?:it|the|this))"
+    r"(?<! or )\b(since|after|before|around|at|when) (?:th(?:e|at) time(?! (?:it|the|this))"
     r"|(?:the time )?(?:the |this |that )?(?:(?:last |latest )?"
     r"(?P<deploy>deploy|release|restart|rollback)"
     r"|(?:incident|outage|alert|INCIDENT|it|this|that|SERVICE(?= (?:started|broke|went)))"

@@ -74,7 +74,7 @@ QUESTIONS = [
     Q("version", "Version{}", "version", "deploy well latest earlier past SEVERAL", "service", "list_changes"),
     Q("changes", "Changes{}", "change | deploy | config | VERSION",
       "who when past latest new all count else earlier summary version catchup services everywhere PERIOD LIMIT "
-      "start SEVERAL PERSON TEAM SECOND",
+      "start SEVERAL PERSON TEAM SUMMARY SECOND",
       "all", "list_changes"),
     Q("who", "The last change{:to}", "who past", "tried latest", "all"),
     Q("holder", "Who has{:}", "who it", "", "incident"),
@@ -84,13 +84,15 @@ QUESTIONS = [
     Q("owner", "Owner{}", "owner", "who services SEVERAL TEAM", "service"),
     Q("contact", "On call{:for}", "who SERVICE"),
     Q("everywhere", "Errors of all services", "everywhere error", about="nothing"),
-    Q("affected", "What is affected{:by}", "affect", "who services all past count how else bad", tool="rank_causes"),
+    Q("affected", "What is affected{:by}", "affect", "who services all past count how else bad audience",
+      tool="rank_causes"),
     Q("dependencies", "Dependencies{}", "depend", "who services all else status well bad count SEVERAL SECOND",
       "service", "get_service_status"),
     Q("patterns", "Kinds of log line{}",
       "summary logs | summary error | worst error | new error | count error | when error | start error "
       "| new logs | bad logs | count warning | worst warning | start TEXT",
-      "past latest all warning services everywhere happen PERIOD LIMIT SEVERAL", "service", "summarize_service_logs"),
+      "past latest all warning services everywhere happen SEQUENCE PERIOD LIMIT SEVERAL",
+      "service", "summarize_service_logs"),
     Q("logs", "Logs{}", "logs | error | warning | TEXT",
       "latest all past look bad else count when ended happen situation earlier services everywhere catchup PERIOD "
       "LIMIT SEVERAL",
@@ -113,7 +115,8 @@ QUESTIONS = [
       "incident"),
     Q("tried", "What was done{:to}", f"tried | past work | {_each_write('past')} | {_each_write('working')} "
       f"| {_each_write('status')}",
-      "who when how latest earlier not well bad fix fixed count catchup else all PROPOSAL PERIOD PERSON SECOND",
+      "who when how latest earlier not well bad fix fixed count catchup else all alert open "
+      "PROPOSAL PERIOD PERSON SECOND",
       tool="list_proposals"),
     Q("recovered", "Status{}", "past well | past bad | past fixed", "not all"),
     Q("catchup", "Catch-up{:on}", "catchup | situation | happen | summary | update | latest | new",
@@ -125,20 +128,22 @@ QUESTIONS = [
       "propose suspect latest earlier deploy change version pods alert services else tried VERSION REPLICAS MINUTES"),
     Q("investigate", "Investigation{}", "investigate | fix | look",
       f"{_SYMPTOM} why situation else worst open past start happen propose would should ORDERED", tool="rank_causes"),
-    Q("explain", "Cause{}", "why | advice | should | where start | howto fix | howto well | howto working | TOLD",
+    Q("explain", "Cause{}", "why | advice | should | where start | howto fix | howto well | howto working | TOLD "
+      "| suspect depend",
       f"{_SYMPTOM} past happen situation look investigate worst next incidents change deploy config would SECOND",
       tool="rank_causes"),
-    Q("downstream", "Dependencies{}", "would bad", "happen affect who services else all depend", "service"),
+    Q("downstream", "Dependencies{}", "would bad", "happen affect who services else all depend take past", "service"),
     Q("take", "Taking{:}", "take", "would mine owner handle howto alert", "incident"),
-    Q("assign", "Assigning{:}", "assign", "mine howto oncall PERSON UNKNOWN", "incident"),
+    Q("assign", "Assigning{:}", "assign", "mine howto oncall audience PERSON UNKNOWN", "incident"),
     Q("merge", "Merging{:}", "merge", "SEVERAL incidents should howto", "incident"),
     Q("postmortem", "Postmortem{}", "postmortem", "draft start declare open summary where", "incident"),
-    Q("update", "A status update{:on}", "draft update | draft summary | draft status", "declare logs PERSON UNKNOWN",
-      "incident"),
-    Q("followups", "Follow-ups", "followup", "open mine all waiting declare UNKNOWN", "all"),
+    Q("update", "A status update{:on}", "draft update | draft summary | draft status | draft audience",
+      "declare logs incidents PERSON UNKNOWN", "incident"),
+    Q("followups", "Follow-ups", "followup", "open mine all waiting declare audience UNKNOWN", "all"),
     Q("edit", "Editing{:}", "edit severity | edit SEVERITY | change severity | change SEVERITY | reach SEVERITY "
       "| update severity", "howto should ORDERED", "incident"),
-    Q("declare", "Opening an incident", "declare incidents | declare SEVERITY", f"new howto {_SYMPTOM} UNKNOWN", "all"),
+    Q("declare", "Opening an incident", "declare incidents | declare SEVERITY", f"new howto {_SYMPTOM} audience UNKNOWN",
+      "all"),
 ]
 # fmt: on
 BY_NAME = {question.name: question for question in QUESTIONS}

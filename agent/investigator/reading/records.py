@@ -1,4 +1,4 @@
-"""What a message names by the words of the records: people, teams, alerts, and incidents by their titles."""
+"""What a message names by the words of the records: people, teams, alerts, changes, and incidents by their titles."""
 
 import re
 from dataclasses import replace
@@ -7,18 +7,19 @@ from agent.investigator.reading.subjects import INCIDENT, SERVICE, Message
 from agent.investigator.reading.vocabulary import meanings_of, words_of
 from agent.investigator.request import Installation
 
-PERSON, TEAM = "PERSON", "TEAM"
+PERSON, TEAM, SUMMARY = "PERSON", "TEAM", "SUMMARY"
 _WORD = re.compile(r"\w+")
 _KINDS = ("incident", "outage", "one", "thing", "issue")
 _DESCRIBED = re.compile(r"\bthe (?:((?:[a-z\d]+ ){1,3})(?:incident|outage|one)|(sev) ?(\d)(?: incident)?)\b")
 
 
 def placed(message: Message, known: Installation) -> tuple[Message, dict[str, str]]:
-    """With placeholders for them, and by placeholder the person and the team. Never for an order."""
+    """With placeholders for them, and by placeholder what each stood for. Never for an order."""
     message = _by_title(_described(_by_alert(message, known), known), known)
     team, plain = _team(message.plain, known)
     person, plain = _person(plain, known)
-    values = {name: value for name, value in ((TEAM, team), (PERSON, person)) if value}
+    summary, plain = _of_a_change(plain, known)
+    values = {name: value for name, value in ((TEAM, team), (PERSON, person), (SUMMARY, summary)) if value}
     return replace(message, plain=plain), values
 
 
@@ -46,6 +47,21 @@ def _team(plain: str, known: Installation) -> tuple[str, str]:
         if marked != plain and (meanings_of(team.lower()) is None or "team" in plain):
             return team, marked
     return "", plain
+
+
+def mentions(summary: str, words: str) -> bool:
+    return {*map(_stem, _WORD.findall(words))} <= {*map(_stem, _WORD.findall(summary.lower()))}
+
+
+def _of_a_change(plain: str, known: Installation) -> tuple[str, str]:
+    """In a question about changes, the words that only a change's summary explains."""
+    words = words_of(plain)
+    run = " ".join(words.unknown)
+    if not (words.meanings & {"change", "deploy", "config"} and re.fullmatch(r"[a-z][a-z ]{3,}", run)):
+        return "", plain
+    if not any(mentions(summary, run) for summary in known.summaries):
+        return "", plain
+    return run, re.sub(rf"\b{run}\b", SUMMARY, plain)
 
 
 def _with_incident(message: Message, plain: str, id_: str) -> Message:

@@ -33,7 +33,7 @@ _MEANINGS = {
         sound feel value figure level reading picture snapshot peek glance eyes_on name named holding holds
         carrying covering do_you_think sorry_to_bother the_site the_website the_platform in_slack for_slack
         made anyhow appreciate became become experiencing facing noticed suddenly kinda sorta whatever reckon
-        via happen_to any_chance when_you_can""",
+        via happen_to any_chance when_you_can or including included""",
     "it": """it its this that these those they them the_incident this_incident that_incident the_service
         SERVICE_incident SERVICE_outage the_outage this_outage the_issue this_issue SERVICE_thing
         SERVICE_issue SERVICE_problem SERVICE_one this_mess this_problem that_issue that_outage the_page
@@ -56,7 +56,7 @@ _MEANINGS = {
     "past": "did was were had what_fixed went saw came took made became noticed",
     "not": "not no never nobody without",
     "would": "would will if suppose supposing in_case assuming gonna going_to",
-    "hedge": """if unless once after before until later wait hold maybe perhaps might whether or but instead
+    "hedge": """if unless once after before until later wait hold maybe perhaps might whether but instead
         think guess wonder kidding cancel stop should would will never""",
     "should": """should shall safe wise worth recommend suggest ok_to need_to ought good_idea make_sense
         makes_sense risky risk dangerous advisable an_option""",
@@ -82,7 +82,7 @@ _MEANINGS = {
         fall_over act_up crap_out blow_up went_down melting meltdown borked busted hosed toast fucked screwed
         die dies died offline unreachable unresponsive unstable flap flake misbehave choke tank suffer hurt
         unhappy unwell sad wonky janky glitch hiccup blip bug wedged frozen hung degradation breakage complain
-        concern yellow amber worried go_sideways go_south mess_up play_up""",
+        concern yellow amber worried go_sideways go_south mess_up play_up noise noisy spam""",
     "work": """work help helpful effect succeed successful difference do_the_trick did_the_trick do_anything
         pay_off any_good any_luck any_use outcome""",
     "working": "working",
@@ -111,9 +111,7 @@ _MEANINGS = {
     "severity": """severity sev priority how_bad how_serious downgrade upgrade prio how_severe how_urgent
         how_critical how_big""",
     "affect": """affect impact blast_radius hit fallout knock_on collateral scope spread how_widespread
-        take_down take_out customer_impact user_impact customers_affected users_affected customers_impacted
-        users_impacted customer_facing user_facing affecting_customers affecting_users impacting_customers
-        impacting_users""",
+        take_down take_out customer_facing user_facing""",
     "depend": """depend dependency dependencies dependent rely relies upstream downstream use calls talk deps
         dep dependant reliant consume consumer caller connect_to connects_to sit_behind sits_behind hooked_up
         topology SERVICE_call""",
@@ -195,6 +193,7 @@ _MEANINGS = {
     "through": "go_through",
     "everywhere": "everywhere anywhere across_the_board any_service every_service",
     "oldest": "oldest longest_running longest_open",
+    "audience": "customer user support boss management leadership exec executives vp cto ceo client",
 }
 WORDS: dict[str, frozenset[str]] = {}
 for _meaning, _words in _MEANINGS.items():

@@ -269,7 +269,7 @@ restart inventory to clear the stuck connections |
 Please resolve incident 4 | resolve | INC-004
 all good now, close INC-7 | resolve | INC-007
 mark it resolved | resolve | INC-007
-close out inc-11 | impact | INC-011
+close out inc-11 | resolve | INC-011
 resolve INC-2, the fix is deployed | impact | INC-002
 scale checkout to 10 replicas | scale | checkout
 what's the weather in Paris |
@@ -317,7 +317,7 @@ def rows(table):
 
 # Each has a word that narrows it, which no answer would take into account.
 BEYOND_IT = """
-is checkout up and who's on call |
+is checkout up and who's on call in berlin |
 errors in checkout but not timeouts |
 checkout logs without errors |
 checkout errors in eu-west |

@@ -22,6 +22,7 @@ KNOWN = Installation(
     alerts={"HighErrorRate": ["INC-004"]},
     teams={"web": ["checkout", "shop"], "money": ["payments"]},
     people=["Kim Park", "mia", "noor", "will"],
+    summaries=["Index every 30 minutes", "Raise the pool from 10 to 40"],
 )
 ON_A_PAGE = Context(incident="INC-004", incident_is_newer=True, page="INC-004")
 
@@ -117,8 +118,91 @@ how do i fix a full disk | Runbook, “full disk”
 any errors anywhere? | Errors of all services
 any new errors anywhere? |
 is INC-3 related to INC-4 |
-is checkout up? who's on call? |
+is checkout up? who's on call? | Status of checkout; On call
 what version is checkout supposed to run |
+"""
+ADDED_KINDS = """
+list everything that changed, config too | Changes
+changes to shop including config | Changes of shop
+any deploys or config changes on shop | Changes of shop
+config changes on shop | Configuration changes of shop
+shop logs, errors as well | Logs of shop
+shop metrics including cpu | Metrics of shop
+list incidents, resolved ones too | Incidents
+"""
+A_STATEMENT_THAT_NARROWS = """
+seeing some slow query warnings in checkout, are those still happening | Warnings of checkout, “slow query”
+I saw errors in shop, when did they start | Kinds of log line of shop
+I noticed gremlins in the checkout basket, are those still there |
+this is staging, is checkout down? |
+billing is acting strange, is it down? |
+is checkout up? I mean in staging |
+"""
+STATES_OF_A_WRITE = """
+are any alerts silenced at the moment | What was done
+any active silences? | What was done
+is there a silence on INC-3 | What was done to INC-003
+is checkout restarting | What was done to checkout
+what if we restarted checkout | Dry run: restart checkout
+"""
+REASONS = """
+mute the search alerts for 2h, they're just noise right now | Propose: silence search, minutes 120
+kick checkout, its wedged | Propose: restart checkout
+restart shop, it's not responding | Propose: restart shop
+silence shop for 30 min, we know its checkout | Propose: silence shop, minutes 30
+resolve INC-3, it's fine now | Propose: resolve INC-003
+restart checkout, it's a bad idea | Dry run: restart checkout
+restart checkout, it's fine | Dry run: restart checkout
+restart checkout, it's not broken | Dry run: restart checkout
+restart it, shop is stuck | Dry run: restart shop
+assign INC-3 to me, kim has her hands full | Assigning INC-003
+is mem climbing on checkout? worried it's OOM again | Metrics (memory) of checkout
+I have the VP asking me in another channel, what is the cause | Cause of INC-004
+handing over in five minutes. what's still open | What is broken now
+show me checkout errors, my laptop is being weird | Errors of checkout
+"""
+SEVERAL_QUESTIONS = """
+how long has INC-3 been open and what sev is it | Since when for INC-003; Status of INC-003
+who owns shop and what version is it on | Owner of shop; Version of shop
+who owns shop? is it on kubernetes? |
+who owns shop? restart it |
+"""
+EITHER_OR = """
+did anybody ship to checkout in the last hour or so | Deploys of checkout, since 22 May 08:00 UTC
+has traffic to shop dropped or spiked | Metrics (traffic) of shop
+did shop get deployed or not | Deploys of shop
+did shop errors start before or after the deploy | Kinds of log line of shop, before or after the last deploy
+shop is throwing 502s on /cart/pay, is that shop's fault or something downstream | Cause of shop
+"""
+NOTES_AND_DRAFTS = """
+note for the timeline: it began after 2.4.0 | A note
+add to INC-4 that support has been told | A note on INC-004
+put this on the INC-4 timeline: refunds are paused | A note on INC-004
+add to the cart, is it broken? |
+draft a customer update, keep it short and no internal names | A status update on INC-004
+write up something I can send to leadership about the checkout outage | A status update on checkout
+"""
+OTHER_VERBS = """
+get checkout back on 2.3.1 now | Propose: roll back checkout, version 2.3.1
+roll checkout back to the previous version | Propose: roll back checkout
+revert the checkout deploy | Propose: roll back checkout
+should we put checkout back on 2.3.1 | Dry run: roll back checkout, version 2.3.1
+bump checkout to 4 instances | Propose: scale checkout, replicas 4
+what does checkout call out to | Dependencies of checkout
+if orders-db went down what else would it take with it | Dependencies of orders-db
+what version was checkout on before this one | Version of checkout
+how long did yesterdays payments outage last | Since when for payments, 21 May
+"""
+WORDS_OF_THE_RECORDS = """
+who touched the search indexing config | Configuration changes of search, “indexing”
+who changed the pool on payments | Changes of payments, “pool”
+who changed the firewall on payments |
+any errors on /cart/pay in shop | Errors of shop, “/cart/pay”
+"""
+THE_LIVE_INCIDENT = """
+when did the first KeyError show up | Kinds of log line of INC-004, “keyerror”
+would a restart even help here? | Dry run: restart INC-004
+restart it | Propose: restart
 """
 
 
@@ -143,6 +227,16 @@ def reading(text, context):
         FOLLOW_UPS,
         WRITES,
         NEAR_ANOTHER_QUESTION,
+        ADDED_KINDS,
+        A_STATEMENT_THAT_NARROWS,
+        STATES_OF_A_WRITE,
+        REASONS,
+        SEVERAL_QUESTIONS,
+        EITHER_OR,
+        NOTES_AND_DRAFTS,
+        OTHER_VERBS,
+        WORDS_OF_THE_RECORDS,
+        THE_LIVE_INCIDENT,
     ),
 )
 def test_wording(text, expected):
@@ -164,3 +258,21 @@ def test_wording(text, expected):
 )
 def test_wording_on_an_incidents_page(text, expected):
     assert reading(text, ON_A_PAGE) == expected
+
+
+def test_the_reading_shows_what_was_set_aside():
+    request = understand("Who is on call for shop? My laptop is flat.", KNOWN, Context())
+    assert request.shown == "On call for shop (set aside: “My laptop is flat”)"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["don't bounce checkout yet, I want to grab a heap dump", "no point scaling checkout, cpu is idle"],
+)
+def test_a_prohibition_may_give_its_reason(text):
+    assert understand(text, KNOWN, Context()).intent == "refrain"
+
+
+def test_no_incident_is_the_live_one_while_two_are_serious():
+    known = replace(KNOWN, unresolved={"INC-003": "SEV2 Stale", "INC-004": "SEV1 Orders fail"})
+    assert understand("any errors?", known, Context()).reading == "Errors"
