@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 
 from agent.chat.commands import spell
-from agent.investigator.reading.questions import ACTIONS, QUESTIONS, SUBJECTS
+from agent.investigator.reading.questions import ACTIONS, QUESTIONS, SUBJECTS, generalised
 from agent.investigator.reading.vocabulary import meanings_of
 from agent.investigator.request import Request
 from agent.investigator.script import Button, Reply, message
@@ -22,7 +22,7 @@ def _closeness(tool: Tool, request: Request) -> float:
     if tool.is_write and (request.has("not", "past") or request.is_question):
         return 0
     asked = [each for question in QUESTIONS if question.tool == tool.name for each in question.alternatives]
-    score: float = max((len(each) for each in asked if each <= meant), default=0)
+    score: float = max((len(each) for each in asked if each <= generalised(meant)), default=0)
     score += 2 * (ACTIONS.get(request.verb) == tool.name)
     name = tool.name.lower().replace("-", "_").split("_")
     score += 2 * sum(bool(get_close_matches(word, name, cutoff=0.85)) for word in request.unknown[:20])

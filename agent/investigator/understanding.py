@@ -15,12 +15,12 @@ from agent.investigator.reading.questions import (
     question_for,
 )
 from agent.investigator.reading.subjects import INCIDENT, SERVICE, Message
-from agent.investigator.reading.vocabulary import words_of
+from agent.investigator.reading.vocabulary import is_an_audience, words_of
 from agent.investigator.request import Context, Installation, Request
 
 _NOTE = re.compile(
     r"(?is)\s*(?:(?:please|ok|(?:can|could|would) you),? )*"
-    r"(?:(?:add|save|make|take|leave)(?: an?| this)? note|(?:note|jot)(?: down)?|remember|record"
+    r"(?:(?:add|save|make|take|leave|log)(?: an?| this)? note|(?:note|jot)(?: down)?|remember|record"
     r"|(?:add|put)(?: this)?(?= (?:to|on|in) ))\b"
     r"(?: (?:to|on|for|in) (?P<about>(?:the |this |that |incident )?[\w#.-]*\w(?: \d+)?(?:(?:'s)? timeline)?))?"
     r"(?: *[:,]| [-–—]| that\b| saying(?: that)?\b| (?=[\"“'])|\s*$)\s*(?P<text>.*)"
@@ -72,6 +72,8 @@ def _several(text: str, known: Installation, context: Context) -> Request | None
     if not 1 < len(parts := _NEXT_QUESTION.split(text)) <= MAX_QUESTIONS:
         return None
     for part in parts:
+        if asked and re.search(r"(?i)\bthe[my]\b|\bthose\b", part):  # the answer to the first, not yet known
+            return None
         request = _question(part, known, context)
         if request.intent not in BY_NAME or not BY_NAME[request.intent].title or request.others:
             return None
@@ -118,7 +120,8 @@ def _of_the_whole(message: Message, plain: str, meanings: frozenset[str]) -> set
         "it": (message.services or message.incidents) and SERVICE not in plain and INCIDENT not in plain,
         SERVICE: message.services and meanings == {"it"},
         INCIDENT: message.incidents and meanings == {"it"},
-        "TOLD": complains and (meanings & {"bad", "latency", "TEXT", "error"} or "not" in meanings),
+        "TOLD": (complains and meanings & {"bad", "latency", "TEXT", "error", "not"})
+        or (" or " in plain and meanings - SUBJECTS == {"bad", "latency"}),
         "SECOND": re.search(r"\w(,? and|\?) (wh\w+|how|is|are)\b", plain),
         "ORDERED": _BEYOND_US.match(plain),
     }
@@ -168,7 +171,7 @@ def _asked(
         text=values.get("TEXT") or values.get("TOPIC") or values.get("SUMMARY", ""),
         meanings=meanings,
         values=values,
-        unknown=words.unknown,
+        unknown=[*words.unknown, *filter(is_an_audience, re.findall(r"\w+", rest))],
         period=period,
         verb=verbs[0] if verbs else "",
         arguments=arguments,
@@ -186,7 +189,7 @@ def _asked(
         return _of_a_team(replace(request, intent=intent), message, known)
     if intent == "investigate" and (forbids or context.no_proposals or _only_asks(message.plain)):
         intent = "explain"
-    if not intent and words.unknown and not (message.services or message.incidents):
+    if not intent and request.unknown and not (message.services or message.incidents):
         return replace(request, incident=context.page)  # the word may be a name, and must never become "it"
     return _aimed(replace(request, intent=intent), message, known, context)
 
@@ -202,11 +205,13 @@ def _widened(plain: str, meanings: frozenset[str]) -> frozenset[str]:
 
 def _with_tense(plain: str, meanings: frozenset[str]) -> frozenset[str]:
     """ "Can it be restarted?" is about a write to come. "Any restarts?" is about those that there were."""
+    if "needed" in plain and meanings & set(ACTIONS):
+        return meanings - {"past"}
     stated = re.match(
         r"(?:(?:is|are) there (?:an? )?|(?:are )?any |is (?:SERVICE|it) (?=\w+ing))(?:\w+ )?\w+", plain
     )
     nouns = " ".join([*re.findall(r"\b\w+s\b", plain), stated[0] if stated else ""])
-    if words_of(nouns).meanings & set(ACTIONS) and meanings.isdisjoint(_SUPPOSES):
+    if words_of(nouns).meanings & set(ACTIONS) and meanings.isdisjoint({*_SUPPOSES, "well"}):
         return meanings | {"past"}
     found = re.search(
         r"\b(?:(?:can|could|should|needs?)\b.* be|(?:need|want) (?:SERVICE|it)) (\w+ed)\b", plain
@@ -255,6 +260,8 @@ def _only_asks(plain: str) -> bool:
 def _intent(request: Request, verbs: int) -> str:
     question = question_for(request.meanings)
     if question is None or (verbs > 1 and question.name == "impact"):
+        return ""
+    if {"count", "audience"} <= request.meanings:  # the records count no users
         return ""
     if (
         question.name == "impact"
@@ -336,7 +343,7 @@ def _aimed(request: Request, message: Message, known: Installation, context: Con
         or aimed.incident
     ):
         return aimed
-    return replace(aimed, incident=known.live)
+    return aimed if intent == "changes" and len(known.unresolved) > 1 else replace(aimed, incident=known.live)
 
 
 def _without_a_name(request: Request, context: Context) -> Request | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agent.investigator.reading import orders
 from agent.investigator.reading.periods import names_a_time
 from agent.investigator.reading.questions import ACTIONS, MEASURES, SUBJECTS
-from agent.investigator.reading.vocabulary import meanings_of, words_of
+from agent.investigator.reading.vocabulary import is_an_audience, meanings_of, words_of
 
 # What a remark before the question may hold: "checkout is down, who is on call?"
 _REMARK = SUBJECTS | {
@@ -28,7 +28,8 @@ _CHATTER = re.compile(
 )
 # With one of these, it may be part of the question. "In" with no article is a place: "in staging".
 _NARROWS = re.compile(
-    r"\b(meant?|only|except|care|interested|want|need|wonder\w*|ask|know|QUOTED|in (?!an? |another |the |my )[a-z]+)\b"
+    r"\b(meant?|only|except|care|focus|interested|want|need|wonder\w*|ask|know|QUOTED"
+    r"|in (?!an? |another |the |my )[a-z]+)\b"
 )
 _SINCE = re.compile(r"\bsince [^,.!;]+")
 _POINTS_BACK = re.compile(r"\b(those|these|they|them|that|it)\b")
@@ -57,9 +58,7 @@ def is_told(clause: str) -> bool:
 
 def _is_of_people(clause: str) -> bool:
     first, *rest = clause.split() or [""]
-    return bool(
-        _CHATTER.match(clause) or (rest[1:] and (first == "people" or meanings_of(first) == {"audience"}))
-    )
+    return bool(_CHATTER.match(clause) or (rest[1:] and (first == "people" or is_an_audience(first))))
 
 
 def _is_chatter(clause: str, rest: str) -> bool:
@@ -71,6 +70,8 @@ def _is_chatter(clause: str, rest: str) -> bool:
     # In "I am looking at billing, is it down?" the word that is not known is the subject.
     objects = re.findall(r"\b(?:at|on|in|about|for|with) (?:the )?([a-z]\w+)", clause)
     lends_subject = any(meanings_of(word) is None for word in objects) and not is_named
+    places = re.findall(r"\b[io]n the ([a-z]\w+)", clause)  # "I am on the EU cluster"
+    lends_subject = lends_subject or any(meanings_of(word) is None for word in places)
     return not lends_subject and words.meanings.isdisjoint(ACTIONS)
 
 

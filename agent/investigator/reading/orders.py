@@ -27,8 +27,9 @@ _ORDER = re.compile(
 _VERBS = ("restart", "rollback", "scale", "silence", "resolve")
 _STANDING = {"SERVICE", "INCIDENT", "it", "well", "bad", "all", "not", "fixed", "latency", "working"}
 # A reason says how the target is. With a noun, as in "it is a bad idea", it may speak of the order.
-_REASON = re.compile(r"(?P<known>we know )?(?:its?|they|SERVICE)\b(?!(?: \w+)? (?:an?|the)\b)")
-_AILS = {"bad", "latency", "memory", "cpu", "error", "metric", "traffic", "pods", "alert"}
+_REASON = re.compile(r"(?:its?|they|SERVICE)\b(?!(?: \w+)? (?:an?|the)\b)")
+_SIGNS = {"latency", "memory", "cpu", "error", "traffic", "deploy"}
+_AILS = {*_SIGNS, "bad", "errors", "metric", "pods", "alert"}
 _FORBIDS = re.compile(
     rf"{COURTESY}(?:but |you |we |i )?(?:do |should |must |would )?(?:not|never|no|without)\b"
 )
@@ -55,25 +56,21 @@ def _ordered(clause: str) -> str:
 
 
 def _is_a_reason(clause: str, order: str) -> bool:
-    found, verb = _REASON.match(clause), _ordered(order)
-    meanings = words_of(clause.removeprefix("we know ")).meanings
-    if not (found and verb and is_statement(clause)) or HEDGES.intersection(clause.split()):
+    """It holds nothing but what ails the target, or for resolving, that nothing does."""
+    verb, is_known = _ordered(order), clause.startswith("we know ")
+    clause = re.sub(r"\b5\d\ds?\b", "errors", clause.removeprefix("we know "))
+    meanings = words_of(clause).meanings - {"past"}
+    if not (verb and is_statement(clause)) or HEDGES.intersection(clause.split()):
         return False
     if "SERVICE" in meanings and not re.search("SERVICE|INCIDENT", order):  # it may be the target
         return False
-    states = {"well", "fixed"} if verb == "resolve" else _AILS
-    is_denied = "not" in meanings
-    says_so = meanings & {"well", "working"} and verb != "resolve" if is_denied else meanings & states
-    allowed = {
-        "SERVICE",
-        "it",
-        "all",
-        "not",
-        "working",
-        *states,
-        *(["well"] if is_denied or "metric" in meanings else []),
-    }
-    return bool((says_so or (found["known"] and not is_denied)) and meanings - {"past"} <= allowed)
+    subject = words_of(clause.removeprefix("the ").partition(" ")[0]).meanings
+    if not (is_known or _REASON.match(clause) or (subject & _SIGNS and meanings & {"bad", "metric"})):
+        return False
+    states, said = {"well", "fixed"} if verb == "resolve" else _AILS, meanings - {"SERVICE", "it", "all"}
+    if "not" in said:
+        return verb != "resolve" and said in ({"not", "well"}, {"not", "working"})
+    return said <= states and bool(said or is_known)
 
 
 def order_in(plain: str) -> str:

@@ -16,7 +16,6 @@ MEASURES = ("latency", "errors", "traffic", "cpu", "memory")
 SUBJECTS = frozenset(["SERVICE", "INCIDENT", "it"])
 # These mostly say how a question is put. They are passed over only if no question takes them into account.
 _MANNER = frozenset(["past", "how", "look", "status", "else", "thanks"])
-_WRITE, _ANY_WRITE = " | ".join(ACTIONS), " ".join(ACTIONS)
 _SYMPTOM = f"bad well not work working error alert logs metric TEXT MEASURE {' '.join(MEASURES)}"
 
 
@@ -36,15 +35,16 @@ class Question:
 
     def takes(self, meanings: frozenset[str]) -> bool:
         """Apart from those that it needs."""
-        return meanings <= {*self.allows.split(), *(() if self.about == "nothing" else SUBJECTS)}
+        return generalised(meanings) <= {*self.allows.split(), *(() if self.about == "nothing" else SUBJECTS)}
 
     def fits(self, meanings: frozenset[str], spare: frozenset[str] = frozenset()) -> bool:
-        needed = frozenset(self.needs.split()) | spare
+        meanings, needed = generalised(meanings), frozenset(self.needs.split()) | spare
         return any(each <= meanings for each in self.alternatives) and self.takes(meanings - needed)
 
 
-def _each_write(meaning: str) -> str:
-    return " | ".join(f"{meaning} {verb}" for verb in ACTIONS)
+def generalised(meanings: frozenset[str]) -> frozenset[str]:
+    """No question depends on which write it is about."""
+    return frozenset("WRITE" if each in ACTIONS else each for each in meanings)
 
 
 Q = Question
@@ -105,16 +105,15 @@ QUESTIONS = [
       tool="search_runbooks"),
     Q("notes", "Notes{:on}", "notes | PERSON update | who draft past",
       "who past latest all new earlier catchup PERSON", "incident", "recall_incident_context"),
-    Q("sign", "Deciding a proposal", "sign", f"proposal howto latest PROPOSAL {_ANY_WRITE}", "all"),
+    Q("sign", "Deciding a proposal", "sign", "proposal howto latest PROPOSAL WRITE", "all"),
     Q("proposal", "One proposal", "PROPOSAL", "status who sign past", "all"),
     Q("waiting", "Proposals{:for}",
       "waiting | proposal | propose past | who sign | sign past | should sign | mine situation "
       "| through",
-      f"all status count latest when open PERSON SECOND PROPOSAL {_ANY_WRITE}", "all", "list_proposals"),
+      "all status count latest when open PERSON SECOND PROPOSAL WRITE", "all", "list_proposals"),
     Q("remedy", "What fixed{:}", "how fixed | fix past | who fixed | how resolve past", "latest earlier incidents",
       "incident"),
-    Q("tried", "What was done{:to}", f"tried | past work | {_each_write('past')} | {_each_write('working')} "
-      f"| {_each_write('status')}",
+    Q("tried", "What was done{:to}", "tried | past work | WRITE past | WRITE working | WRITE status",
       "who when how latest earlier not well bad fix fixed count catchup else all alert open "
       "PROPOSAL PERIOD PERSON SECOND",
       tool="list_proposals"),
@@ -124,7 +123,7 @@ QUESTIONS = [
     Q("timeline", "Timeline{}", "timeline", "all summary catchup happen", "incident"),
     Q("doubt", "Second look{:at}", "doubt | suspect | else why | why SERVICE INCIDENT",
       "how past change deploy config bad error latency TOPIC SEVERAL"),
-    Q("impact", "A dry run{}", _WRITE, "should would affect work fix fixed happen howto why not who bad well hedge "
+    Q("impact", "A dry run{}", "WRITE", "should would affect work fix fixed happen howto why not who bad well hedge "
       "propose suspect latest earlier deploy change version pods alert services else tried VERSION REPLICAS MINUTES"),
     Q("investigate", "Investigation{}", "investigate | fix | look",
       f"{_SYMPTOM} why situation else worst open past start happen propose would should ORDERED", tool="rank_causes"),
@@ -142,8 +141,8 @@ QUESTIONS = [
     Q("followups", "Follow-ups", "followup", "open mine all waiting declare audience UNKNOWN", "all"),
     Q("edit", "Editing{:}", "edit severity | edit SEVERITY | change severity | change SEVERITY | reach SEVERITY "
       "| update severity", "howto should ORDERED", "incident"),
-    Q("declare", "Opening an incident", "declare incidents | declare SEVERITY", f"new howto {_SYMPTOM} audience UNKNOWN",
-      "all"),
+    Q("declare", "Opening an incident", "declare incidents | declare SEVERITY",
+      f"new howto {_SYMPTOM} audience UNKNOWN", "all"),
 ]
 # fmt: on
 BY_NAME = {question.name: question for question in QUESTIONS}

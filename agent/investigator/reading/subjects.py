@@ -162,7 +162,7 @@ def _stands_as_name(plain: str, start: int, end: int) -> bool:
     return bool(
         before in _BEFORE_A_NAME
         or (meanings_of(before) or set()) & _DONE_TO_A_SERVICE
-        or after in ("service", "thing", "restart")
+        or after in ("service", "thing", "restart", "is")
         or (meanings_of(after) or set()) & _OF_A_SERVICE
     )
 

@@ -98,6 +98,12 @@ def test_a_word_that_it_cannot_place_stops_it(page):
     assert ask(page, "never restart shop on a Friday afternoon")["buttons"] == []
 
 
+def test_two_questions_are_answered_in_order(store, chat):
+    answer = ask(chat, "who owns shop and what version is it running?")
+    assert answer["read_as"] == "Owner of shop; Version of shop"
+    assert 0 < answer["text"].index("**web**") < answer["text"].index("**v2**")
+
+
 def test_a_version_is_no_status(store, chat):
     assert lead(chat, "what version is shop running?").startswith(
         "**shop** runs **v2**, going by a deploy by mia"

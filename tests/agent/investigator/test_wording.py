@@ -57,6 +57,8 @@ who kicked off the last deploy | Deploys
 pull up the checkout runbook | Runbook for checkout
 has anyone picked up INC-4 | Who has INC-004
 is checkout playing up | Status of checkout
+who picked it up | Who has INC-004
+catch us up on INC-4 | Catch-up on INC-004
 who took over INC-4 | Who has INC-004
 was shop scaled up | What was done to shop
 is checkout memory creeping up | Metrics (memory) of checkout
@@ -136,6 +138,8 @@ I saw errors in shop, when did they start | Kinds of log line of shop
 I noticed gremlins in the checkout basket, are those still there |
 this is staging, is checkout down? |
 billing is acting strange, is it down? |
+any errors in shop? I'm on the EU cluster |
+show me checkout errors, last hour | Errors of checkout, since 22 May 08:00 UTC
 is checkout up? I mean in staging |
 """
 STATES_OF_A_WRITE = """
@@ -143,6 +147,7 @@ are any alerts silenced at the moment | What was done
 any active silences? | What was done
 is there a silence on INC-3 | What was done to INC-003
 is checkout restarting | What was done to checkout
+any restart needed for checkout? | Dry run: restart checkout
 what if we restarted checkout | Dry run: restart checkout
 """
 REASONS = """
@@ -151,6 +156,10 @@ kick checkout, its wedged | Propose: restart checkout
 restart shop, it's not responding | Propose: restart shop
 silence shop for 30 min, we know its checkout | Propose: silence shop, minutes 30
 resolve INC-3, it's fine now | Propose: resolve INC-003
+scale shop to 8, traffic is spiking | Propose: scale shop, replicas 8
+roll back checkout, the deploy broke it | Propose: roll back checkout
+please restart checkout, it's throwing 500s | Propose: restart checkout
+restart checkout, the failing pod | Dry run: restart checkout
 restart checkout, it's a bad idea | Dry run: restart checkout
 restart checkout, it's fine | Dry run: restart checkout
 restart checkout, it's not broken | Dry run: restart checkout
@@ -165,11 +174,13 @@ SEVERAL_QUESTIONS = """
 how long has INC-3 been open and what sev is it | Since when for INC-003; Status of INC-003
 who owns shop and what version is it on | Owner of shop; Version of shop
 who owns shop? is it on kubernetes? |
+any incidents yesterday and who handled them |
 who owns shop? restart it |
 """
 EITHER_OR = """
 did anybody ship to checkout in the last hour or so | Deploys of checkout, since 22 May 08:00 UTC
 has traffic to shop dropped or spiked | Metrics (traffic) of shop
+is shop down or just slow | Cause of shop
 did shop get deployed or not | Deploys of shop
 did shop errors start before or after the deploy | Kinds of log line of shop, before or after the last deploy
 shop is throwing 502s on /cart/pay, is that shop's fault or something downstream | Cause of shop
