@@ -103,7 +103,9 @@ def test_scripts_score_differently_and_the_real_installation_is_left_alone(tmp_p
     assert "HTTP 400" in failing["transcript"]["error"]
     handed_over = [one["tool"] for one in failing["transcript"]["exchanges"][0]["calls"]]
     assert (failing["named_cause"], handed_over) == (None, ["get_incident", "rank_causes"])
-    assert ["all", "2/5", "3/5", "0/5", "0/5", "2/5", "3/5", "-", "2"] in map(str.split, table.splitlines())
+    assert ["all", "2/5", "3/5", "0/5", "0/5", "-", "2/5", "3/5", "-", "2"] in map(
+        str.split, table.splitlines()
+    )
 
 
 @pytest.mark.no_cover
