@@ -1,6 +1,7 @@
 """Tells drf-spectacular what each `Route` says. It is slow to import, so this loads only when asked for."""
 
 import re
+import threading
 from datetime import datetime
 from functools import cache
 from http import HTTPStatus
@@ -19,6 +20,8 @@ from core.web.api import Error, Route
 from core.web.bodies import Text
 
 Schema = dict[str, Any]
+
+_generating = threading.Lock()  # drf-spectacular keeps state on its classes, and fails in two threads at once
 
 ERRORS = {
     400: "The body, a filter or a header is not valid.",
@@ -130,4 +133,5 @@ def described(endpoints: list[tuple[str, str, str, Any]]) -> list[tuple[str, str
 
 @cache
 def document() -> Schema:
-    return dict(_Generator(api_version=version("seconder")).get_schema(public=True))  # type: ignore[no-untyped-call]
+    with _generating:
+        return dict(_Generator(api_version=version("seconder")).get_schema(public=True))  # type: ignore[no-untyped-call]
