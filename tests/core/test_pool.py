@@ -24,6 +24,7 @@ def site(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("connections")
     if request.param == "sqlite":
         with Stack(folder) as stack:
+            stack.skip_first_migration()
             yield stack.start()
         return
     pytest.importorskip("psycopg_pool")

@@ -20,6 +20,8 @@ EXCUSES = {
     r"/(approve|reject|settle|break-glass|review|freezes)/$": "bad_rationale",
     r"/(proposals|tools/\{name\})/$": "schema_invalid",
     r"/merge/$": "into itself",
+    r"/(assign|followups|followups/\{\w+\})/$": "is no engineer who may see",
+    r"/finding/$": "Give the service that was at fault",
     r"/alerts/": r"The body|Alert \d|no alert",
     r"/changes/$": r'"(time|url): ',
 }

@@ -9,6 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.programs import need
 
+# The headless shell is the same engine without the windows, which cost more than our pages do.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1200, "height": 860}
@@ -17,7 +19,7 @@ expect.set_options(timeout=60_000)
 
 @contextmanager
 def chromium():
-    path = need("chromium", "chromium-browser", "google-chrome")
+    path = need(*BROWSERS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
         try:

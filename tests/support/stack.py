@@ -4,7 +4,10 @@ import os
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
 
 import httpx
 import yaml
@@ -27,6 +30,14 @@ def processes():
 
 def still_alive(pids):
     return set(pids) & set(processes())
+
+
+@cache
+def _migrated_database():
+    with tempfile.TemporaryDirectory() as scratch:
+        stack = Stack(Path(scratch))
+        stack.run("migrate", check=True)
+        return (stack.folder / "db.sqlite3").read_bytes()
 
 
 class Stack:
@@ -60,10 +71,18 @@ class Stack:
             **options,
         )
 
+    def skip_first_migration(self):
+        """Starts an empty installation on SQLite from a copy, as migrating takes five seconds."""
+        if not self.env["DATABASE_URL"] and not (database := self.folder / "db.sqlite3").exists():
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            database.write_bytes(_migrated_database())
+
     def add_user(self, name, *roles):
+        self.skip_first_migration()
         self.run("adduser", name, "--role", *roles, "--password-stdin", input=PASSWORD, check=True)
 
     def load_services(self, *entries):
+        self.skip_first_migration()
         path = self.scratch / "services.yaml"
         path.write_text(yaml.safe_dump({"services": list(entries)}))
         self.run("load", "services", str(path), check=True)

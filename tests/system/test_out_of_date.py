@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import Visitor, chromium
+from tests.support.browser import BROWSERS, Visitor, chromium
 from tests.support.programs import free_port, need
 from tests.support.stack import PASSWORD, Stack
 from tests.system.test_full_disk import DISK_BYTES, fill
@@ -23,7 +23,7 @@ def sandbox():
 
 
 def test_open_pages_and_new_ones_say_that_they_are_out_of_date(tmp_path):
-    need("chromium", "chromium-browser", "google-chrome")
+    need(*BROWSERS)
     (tmp_path / "data").mkdir()
     disk = ["--unshare-pid", "--proc", "/proc", "--size", str(DISK_BYTES), "--tmpfs", tmp_path / "data"]
     done = subprocess.run(
