@@ -62,7 +62,9 @@ for (const release of ["pointerup", "pointercancel", "blur"]) {
 // A live update whose element a form's answer has replaced would carry off the preserved fields. It is dropped.
 document.addEventListener("htmx:beforeSend", ({ detail: { elt } }) => {
   if (!elt.dataset.topics) return;
-  elt.addEventListener("htmx:beforeOnLoad", (event) => elt.isConnected || event.preventDefault());
+  elt.addEventListener("htmx:beforeOnLoad", (event) => {
+    if (event.target === elt && !elt.isConnected) event.preventDefault(); // a form's own event bubbles here too
+  });
 });
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (pressed && detail.requestConfig.elt.dataset.topics) {

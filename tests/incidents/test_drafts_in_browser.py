@@ -65,6 +65,29 @@ def test_a_live_update_that_arrives_after_a_refusal_takes_nothing_away(visit, en
     expect(page.locator("#rationale")).to_have_value("!!!!!!!!!!")
 
 
+def test_a_forms_answer_is_shown_though_a_live_update_has_replaced_the_form(
+    visit, engineer, approver, target
+):  # noqa: F811
+    proposal = propose_restart(engineer)
+    page, held = visit(approver, proposal.get_absolute_url()).page, {}
+
+    def hold_the_first_of_each(route):
+        if held.setdefault(route.request.method, route) is not route:
+            route.continue_()
+
+    page.route("**/approvals/**", hold_the_first_of_each)
+    live.announce("proposals")
+    eventually(lambda: page.wait_for_timeout(10) or held, "the refresh")
+    page.locator("#rationale").fill("!!!!!!!!!!")
+    page.locator("button[value=approve]").click()
+    eventually(lambda: page.wait_for_timeout(10) or "POST" in held, "the form")
+    form = page.locator("button[value=approve]").element_handle()
+    held["GET"].continue_()
+    page.wait_for_function("form => !form.isConnected", arg=form)
+    held["POST"].continue_()
+    expect(page.get_by_role("alert")).to_contain_text("Say why")
+
+
 def test_a_note_and_a_message_outlast_the_other_buttons(visit, engineer, target):  # noqa: F811
     factories.incident(target.service)
     visitor = visit(engineer, "/incidents/INC-001/")
