@@ -20,6 +20,8 @@ from tests.support.target import Target, propose_restart
 from tests.support.tools import ToolFolder
 from tests.support.workers import InlineWorkers
 
+pytest_plugins = ["tests.support.visits"]
+
 # Django would fill these two tables again after each test. Permissions are unused, and content types made on demand.
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 post_migrate.disconnect(create_contenttypes)

@@ -8,7 +8,6 @@ from approvals import decisions
 from core.web import live
 from incidents.models import Incident, Service
 from incidents.notes.models import Note
-from tests.seconder.test_on_call_in_browser import visit  # noqa: F401
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
 from tests.support.programs import eventually
@@ -19,7 +18,7 @@ pytestmark = pytest.mark.system
 TYPED = "Half a thought <b>about</b> the pool"
 
 
-def test_a_rationale_stays_in_sight_when_its_form_goes(visit, engineer, approver, target):  # noqa: F811
+def test_a_rationale_stays_in_sight_when_its_form_goes(visit, engineer, approver, target):
     proposal = propose_restart(engineer)
     visitor = visit(approver, proposal.get_absolute_url())
     page = visitor.page
@@ -41,7 +40,7 @@ def test_a_rationale_stays_in_sight_when_its_form_goes(visit, engineer, approver
     expect(page.get_by_label("What you typed")).to_have_count(0)
 
 
-def test_a_live_update_that_arrives_after_a_refusal_takes_nothing_away(visit, engineer, approver, target):  # noqa: F811
+def test_a_live_update_that_arrives_after_a_refusal_takes_nothing_away(visit, engineer, approver, target):
     proposal = propose_restart(engineer)
     page, held = visit(approver, proposal.get_absolute_url()).page, []
 
@@ -67,7 +66,7 @@ def test_a_live_update_that_arrives_after_a_refusal_takes_nothing_away(visit, en
 
 def test_a_forms_answer_is_shown_though_a_live_update_has_replaced_the_form(
     visit, engineer, approver, target
-):  # noqa: F811
+):
     proposal = propose_restart(engineer)
     page, held = visit(approver, proposal.get_absolute_url()).page, {}
 
@@ -88,7 +87,7 @@ def test_a_forms_answer_is_shown_though_a_live_update_has_replaced_the_form(
     expect(page.get_by_role("alert")).to_contain_text("Say why")
 
 
-def test_a_note_and_a_message_outlast_the_other_buttons(visit, engineer, target):  # noqa: F811
+def test_a_note_and_a_message_outlast_the_other_buttons(visit, engineer, target):
     factories.incident(target.service)
     visitor = visit(engineer, "/incidents/INC-001/")
     page = visitor.page
@@ -113,7 +112,7 @@ def test_a_note_and_a_message_outlast_the_other_buttons(visit, engineer, target)
     assert "pool" not in page.evaluate("JSON.stringify(sessionStorage)")
 
 
-def test_a_failing_service_and_a_retired_one(visit, engineer, target):  # noqa: F811
+def test_a_failing_service_and_a_retired_one(visit, engineer, target):
     factories.service("web", depends_on=[target.service])
     Service.objects.update(status="operational")
     visitor = visit(engineer, "/services/")

@@ -6,10 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.core.asgi import get_asgi_application
 from django.core.management import call_command
 from django.db import connection
-from django.test import override_settings
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -24,18 +22,16 @@ from incidents.oncall.models import Shift
 from integrations.health import Health
 from tests.support import factories, monitoring
 from tests.support.alerts import Monitor, alert
-from tests.support.browser import DESKTOP, PHONE, Visitor, chromium
+from tests.support.browser import DESKTOP, PHONE
 from tests.support.http import Reply, Server
 from tests.support.models import Say
 from tests.support.programs import need
-from tests.support.served import Served
 from tests.support.target import Target, propose_restart, sign
 
 pytestmark = pytest.mark.system
 
 HTML = '"><img src=x onerror="alert(1)"><script>alert(2)</script>'
 LONG = HTML + "W" * (5000 - len(HTML))
-LOOKS = {"": {"viewport": DESKTOP}, "-phone-dark": {"viewport": PHONE, "color_scheme": "dark"}}
 
 
 def aside(function):
@@ -43,29 +39,6 @@ def aside(function):
     with ThreadPoolExecutor(1) as thread:
         thread.submit(function).result()
         thread.submit(lambda: connection.close())
-
-
-@pytest.fixture
-def visit(transactional_db, settings, monkeypatch):
-    """`visit(person, path, look)` is a signed-in Visitor."""
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-    monkeypatch.setattr(live, "listener", live.Listener())
-    with override_settings(MIDDLEWARE=["servestatic.middleware.ServeStaticMiddleware", *settings.MIDDLEWARE]):
-        application = get_asgi_application()
-    with Served(application) as server, chromium() as browser:
-
-        def visit(person, path="/", look=""):
-            visitor = Visitor(browser, server.url, **LOOKS[look])
-            session = factories.browser(person).session.session_key
-            visitor.context.add_cookies(
-                [{"name": settings.SESSION_COOKIE_NAME, "value": session, "url": server.url}]
-            )
-            visitor.page.goto(path)
-            return visitor
-
-        yield visit
-        connection.close()
-    live.listener._thread.submit(lambda: connection.close()).result()
 
 
 def test_a_new_installation_is_set_up_by_doing_what_its_checklist_says(visit, settings, tmp_path):

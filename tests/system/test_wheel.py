@@ -31,7 +31,7 @@ def test_it_runs_the_demo_from_another_folder(tmp_path):
         archive.extractall(packages)
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     python = str(home / "bin" / Path(sys.executable).name)
-    where = subprocess.check_output([python, "-P", "-c", "import audit; print(audit.__file__)"], text=True)
+    where = subprocess.check_output([python, "-I", "-c", "import audit; print(audit.__file__)"], text=True)
     assert where.startswith(str(home))
 
     with Demo(tmp_path, PYTHONPATH="") as demo:

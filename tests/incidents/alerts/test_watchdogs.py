@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from incidents.alerts import watchdogs
 from seconder import doctor
-from tests.seconder.test_on_call_in_browser import visit  # noqa: F401
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
 from tests.support.http import Reply
@@ -83,7 +82,7 @@ def test_doctor_names_a_quiet_monitor_and_an_alertmanager_that_refuses(monitor, 
 
 
 @pytest.mark.system
-def test_an_open_page_shows_it_without_a_click(visit, monitor, admin):  # noqa: F811
+def test_an_open_page_shows_it_without_a_click(visit, monitor, admin):
     monitor.send(watchdog(cluster="eu", prometheus="monitoring/k8s"))
     visitor = visit(admin)
     monitor.send(watchdog(cluster="eu", prometheus="monitoring/k8s", end=5))
