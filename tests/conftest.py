@@ -1,4 +1,7 @@
+import gc
+from contextlib import ExitStack
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
@@ -21,6 +24,8 @@ from tests.support.tools import ToolFolder
 from tests.support.workers import InlineWorkers
 
 pytest_plugins = ["tests.support.visits"]
+
+gc.set_threshold(100_000, 20, 100)  # by default, collecting takes a tenth of the run
 
 # Django would fill these two tables again after each test. Permissions are unused, and content types made on demand.
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
@@ -149,6 +154,18 @@ def add_tool(monkeypatch):
         monkeypatch.setitem(registry.tools, made.name, replace(made, source="test.py"))
 
     return add
+
+
+@pytest.fixture
+def remove():
+    """`remove(registry, name)` for this test. Unlike `monkeypatch.delitem`, it puts the order back too."""
+    with ExitStack() as undo:
+
+        def remove(mapping, key):
+            undo.enter_context(patch.dict(mapping))
+            del mapping[key]
+
+        yield remove
 
 
 @pytest.fixture

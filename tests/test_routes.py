@@ -335,6 +335,7 @@ def test_the_table_knows_every_route_and_method(scene):
     )
 
 
+@pytest.mark.system
 @pytest.mark.no_cover
 def test_each_route_lets_in_those_who_may_and_no_one_else(scene):
     wrong = []

@@ -157,8 +157,8 @@ def test_an_unsigned_proposal_cannot_be_started_directly(proposal):
     assert (now(proposal).status, Execution.objects.count()) == ("pending", 0)
 
 
-def test_a_removed_action_that_was_signed_does_not_run(proposal, approver, target, workers, monkeypatch):
+def test_a_removed_action_that_was_signed_does_not_run(proposal, approver, target, workers, remove):
     sign(approver, proposal)
-    monkeypatch.delitem(operations.registry, "restart_service")
+    remove(operations.registry, "restart_service")
     workers.drain()
     assert (now(proposal).status, target.restarts) == ("stale", 0)

@@ -367,6 +367,7 @@ class Approvals(RuleBasedStateMachine):
         self.seen.update(statuses.values())
 
 
+@pytest.mark.system
 @pytest.mark.no_cover
 def test_the_promises_hold(db, tmp_path, clock, monkeypatch):
     monkeypatch.setattr("core.jobs.leases.renewing", nullcontext)  # a killed process renews nothing

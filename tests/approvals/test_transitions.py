@@ -43,8 +43,8 @@ def test_an_altered_row_is_stale(entry_point, proposal, approver):
     assert "no longer matches its digest" in entry_point.sign(approver, proposal).text
 
 
-def test_a_removed_action_is_stale(entry_point, proposal, approver, monkeypatch):
-    monkeypatch.delitem(operations.registry, "restart_service")
+def test_a_removed_action_is_stale(entry_point, proposal, approver, remove):
+    remove(operations.registry, "restart_service")
     assert "no longer exists" in entry_point.sign(approver, proposal).text
 
 

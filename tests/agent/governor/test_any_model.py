@@ -98,6 +98,7 @@ def estate():
     )
 
 
+@pytest.mark.system
 @pytest.mark.no_cover
 def test_no_model_changes_anything_or_reads_a_restricted_service(
     tool_folder, target, tmp_path, model, workers

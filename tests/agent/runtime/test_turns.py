@@ -125,9 +125,9 @@ def test_every_conversation_that_asked_hears_the_outcome(proposal, model, chat, 
     assert (chat.answers, second.answers, target.restarts) == (["Done."], ["Done."], 1)
 
 
-def test_an_outcome_returns_after_its_tool_was_removed(proposal, model, chat, approver, workers, monkeypatch):
+def test_an_outcome_returns_after_its_tool_was_removed(proposal, model, chat, approver, workers, remove):
     decisions.reject(proposal.pk, user=approver, rationale=RATIONALE)
-    monkeypatch.delitem(registry.tools, "restart_service")
+    remove(registry.tools, "restart_service")
     workers.drain()
     assert model.tool_results()[-1]["status"] == "rejected"
 

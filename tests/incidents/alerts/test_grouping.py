@@ -48,6 +48,7 @@ def test_a_repeat_adds_nothing(monitor, incidents):
 
 
 @pytest.mark.parametrize("together", [False, True])
+@pytest.mark.system
 @pytest.mark.no_cover
 def test_no_order_of_deliveries_leaves_an_ended_alert_firing_or_hides_a_live_one(monitor, together):
     life = [{"start": 0}, {"start": 0, "end": 5}, {"start": 10}, {"start": 10, "end": 15}]
