@@ -33,6 +33,11 @@ _NEXT_QUESTION = re.compile(
     r"(?i)(?:,? and(?: also)?|(?<=\?)(?: and| also)?,?) (?=(?:wh\w+|how|is|are|was|did|do|does|has|any\w*)\b)"
 )
 MAX_QUESTIONS = 3
+# How long the answer is to be, and the age of an incident that opens the message.
+_NARROWS_NOTHING = re.compile(
+    r" or not\b| in (?:\d|an?|a few|a couple of) (?:lines?|sentences?|words?)\b"
+    rf"|^((?:\w+ )?{INCIDENT}(?: \w+)?) from (?:earlier|before)\b"
+)
 _ADDED = re.compile(r"(?:,| and) ((?:\w+ ){1,3})(?:too|as well|included)\b|\bincluding ((?:\w+ ?){1,3})")
 # The kinds of each thing. One that is only added, as in "changes, config too", picks none of them.
 _KINDS = {
@@ -156,7 +161,7 @@ def _asked(
         return Request("help" if re.match(r"h[ie]", message.plain) else "thanks")
     if 0 < plain.count(SERVICE) < len(message.services):  # the others stood in asides, which come first
         message = replace(message, services=message.services[-plain.count(SERVICE) :])
-    arguments, plain = details.of_a_write(re.sub(r" or not\b", "", plain), text)
+    arguments, plain = details.of_a_write(_NARROWS_NOTHING.sub(r"\1", plain), text)
     period, rest = _period(plain, message, known, context)
     values, rest = details.of_a_read(message, rest, known.measures)
     values |= {name: value for name, value in named.items() if name in rest}

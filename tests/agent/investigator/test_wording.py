@@ -122,6 +122,9 @@ any new errors anywhere? |
 is INC-3 related to INC-4 |
 is checkout up? who's on call? | Status of checkout; On call
 what version is checkout supposed to run |
+catch me up on INC-4 in two lines | Catch-up on INC-004
+that stale results thing from earlier, did it ever get closed | Status of INC-003
+INC-3 from earlier, is it resolved? | Status of INC-003
 """
 ADDED_KINDS = """
 list everything that changed, config too | Changes
