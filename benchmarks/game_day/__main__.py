@@ -1,7 +1,8 @@
 """A game day: python -m benchmarks.game_day [FAULT...]
 
 Injects faults, one after another, into nginx, two applications, PostgreSQL and Redis, which Prometheus and
-Alertmanager watch. A script signs whatever Seconder proposes. Exits 1 if a target is missed.
+Alertmanager watch. A script signs whatever Seconder proposes. Exits 1 after a harmful proposal, or if
+fewer than ten faults in twelve are cured.
 """
 
 import argparse
