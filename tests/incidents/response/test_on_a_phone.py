@@ -3,14 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.seconder import test_on_call_in_browser
 from tests.support import factories
 from tests.support.alerts import Monitor, alert
 from tests.support.browser import PHONE
 from tests.support.target import Target, propose_restart, sign
 
 pytestmark = pytest.mark.system
-visit = test_on_call_in_browser.visit
 
 
 def test_from_a_notifications_link_to_resolved(visit, channels, shift, settings, workers, tmp_path):
