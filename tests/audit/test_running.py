@@ -23,7 +23,6 @@ def stack(tmp_path_factory):
     folder = tmp_path_factory.mktemp("audit")
     with Server() as hook:
         env = {
-            "AGENT_AUTO_INVESTIGATE": "false",  # or the agent might ask for the restart first
             "SECONDER_CHECKPOINT_INTERVAL_S": "1",
             "SECONDER_CHECKPOINT_FILE": str(folder / "copy.jsonl"),
             "SECONDER_CHECKPOINT_URL": hook.on("/hook", Reply()),

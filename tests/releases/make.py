@@ -54,7 +54,7 @@ def finish(stack):
 def store(fill, name, **env):
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Stack(Path(scratch), AGENT_AUTO_INVESTIGATE="false", **env) as stack,
+        Stack(Path(scratch), **env) as stack,
     ):
         fill(stack)
         stack.stop()

@@ -1,16 +1,15 @@
-"""The data folder is a small tmpfs, which only a sandbox sees. The backup goes to the disk outside it."""
+"""The data folder is full. The backup goes to the disk outside it."""
 
 import errno
 import os
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.support.programs import need
+from tests.support.disks import run_with_small_data_folder
 from tests.support.stack import Stack
 
 DISK_BYTES = 10_000_000
@@ -18,18 +17,7 @@ DISK_BYTES = 10_000_000
 
 @pytest.mark.system
 def test_a_backup_needs_no_room_in_the_data_folder(tmp_path):
-    (tmp_path / "data").mkdir()
-    sandbox = [need("bwrap"), "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent"]
-    disk = ["--size", str(DISK_BYTES), "--tmpfs", tmp_path / "data"]
-    command = [sys.executable, "-m", "tests.seconder.test_backup_of_a_full_disk", tmp_path]
-    done = subprocess.run(
-        [*sandbox, *disk, *command],
-        cwd=Path(__file__).parents[2],
-        capture_output=True,
-        text=True,
-        timeout=900,
-    )
-    assert done.returncode == 0, done.stderr
+    run_with_small_data_folder("tests.seconder.test_backup_of_a_full_disk", tmp_path, DISK_BYTES)
 
     for name in ("in-use", "stopped"):
         (tmp_path / name).mkdir()

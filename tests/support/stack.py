@@ -44,6 +44,8 @@ class Stack:
     command = "up"
     ready_when = "is ready at"
     program = SECONDER
+    # A service that stays down opens an incident. Investigating it would race the test, and use up its model's script.
+    investigates = False
 
     def __init__(self, folder, *, measured=False, **env):
         """Coverage doubles the time that a process takes to start, so only `measured` ones count towards it."""
@@ -51,6 +53,8 @@ class Stack:
         self.scratch = folder
         self.data_dir = self.folder = folder / "data"
         self.env = {**os.environ, "SECONDER_DATA_DIR": str(self.data_dir), "DATABASE_URL": "", **env}
+        if not self.investigates:
+            self.env["AGENT_AUTO_INVESTIGATE"] = "false"
         if not measured:
             self.env.pop("COVERAGE_PROCESS_CONFIG", None)
         self.port = free_port()

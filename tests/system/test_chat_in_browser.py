@@ -1,6 +1,7 @@
 """The chat and the approval form in Chromium, against real workers and a scripted model."""
 
 import os
+import re
 import signal
 import threading
 
@@ -21,7 +22,7 @@ HTML = '<img src=x onerror="alert(1)"><script>alert(2)</script>'
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
     folder, model = tmp_path_factory.mktemp("chat"), ScriptedModel()
-    env = {"AGENT_MODEL": "openai:scripted", "AGENT_MODEL_URL": model.url, "AGENT_AUTO_INVESTIGATE": "false"}
+    env = {"AGENT_MODEL": "openai:scripted", "AGENT_MODEL_URL": model.url}
     with Stack(folder, **env) as stack, chromium() as browser:
         stack.model, stack.browser, stack.target = model, browser, Target(folder)
         stack.target.log.write_text(f"2025-01-31T14:05:00Z ERROR {HTML}\n")
@@ -96,12 +97,13 @@ def test_an_answer_is_checked_and_its_note_reaches_the_timeline(stack, erin):
     page.get_by_label("Service").select_option("inventory")
     page.get_by_role("button", name="Open incident").click()
     page.get_by_label("Note").fill("Typed meanwhile")
+    incident = re.search(r"INC-\d+", page.url)[0]  # the failing health check may have opened the first
 
     chat = erin.page = erin.context.new_page()
     calls = [
         ("search_service_logs", {"service": "inventory"}),
         ("get_runbook", {"slug": "missing"}),
-        ("save_incident_note", {"incident_id": "INC-001", "text": f"The log has {HTML}"}),
+        ("save_incident_note", {"incident_id": incident, "text": f"The log has {HTML}"}),
     ]
     stack.model.will(Say(calls=calls), "It logs an error [call 1]. I restarted inventory, as in INC-042.")
     chat.goto("/")
@@ -158,7 +160,7 @@ def test_an_expired_sign_in_keeps_what_was_typed(stack, erin):
 
 def test_the_forms_propose_and_sign_without_javascript(stack):
     engineer = Visitor(stack.browser, stack.url, java_script_enabled=False).sign_in("erin", PASSWORD)
-    engineer.get_by_role("link", name="inventory").click()
+    engineer.get_by_role("link", name=re.compile("^inventory")).click()
     engineer.get_by_role("link", name="Propose a restart").click()
     engineer.get_by_label("Reason").fill(HTML)
     engineer.get_by_role("button", name="Propose").click()

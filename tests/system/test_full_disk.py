@@ -1,8 +1,7 @@
-"""A disk that really fills: the data folder is a small tmpfs, which only a sandbox sees."""
+"""Seconder runs while its data folder fills."""
 
 import errno
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -12,7 +11,8 @@ import pytest
 from benchmarks.crash_drill import checks
 from benchmarks.crash_drill.client import Ledger
 from benchmarks.crash_drill.installation import installed
-from tests.support.programs import eventually, need
+from tests.support.disks import run_with_small_data_folder
+from tests.support.programs import eventually
 
 pytestmark = pytest.mark.system
 
@@ -20,18 +20,7 @@ DISK_BYTES = 40_000_000
 
 
 def test_writes_are_refused_cleanly_and_nothing_is_lost(tmp_path):
-    (tmp_path / "data").mkdir()
-    sandbox = [need("bwrap"), "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent"]
-    disk = ["--size", str(DISK_BYTES), "--tmpfs", tmp_path / "data"]
-    command = [sys.executable, "-m", "tests.system.test_full_disk", tmp_path]
-    done = subprocess.run(
-        [*sandbox, *disk, *command],
-        cwd=Path(__file__).parents[2],
-        capture_output=True,
-        text=True,
-        timeout=900,
-    )
-    assert done.returncode == 0, done.stderr
+    run_with_small_data_folder("tests.system.test_full_disk", tmp_path, DISK_BYTES)
 
 
 def fill(path):

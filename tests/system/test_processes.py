@@ -209,4 +209,7 @@ def test_ctrl_c_lets_an_operation_finish_ends_streams_and_leaves_no_process(stac
     assert stack.process.wait(120) == 0
     assert not still_alive(family)
     assert stack.sql(f"SELECT status FROM approvals_proposal WHERE id = {number}") == [("succeeded",)]
-    assert [line for line in stack.output.splitlines() if " | " in line or "Traceback" in line] == []
+    complaints = [line for line in stack.output.splitlines() if " | " in line or "Traceback" in line]
+    # Only a worker that an earlier test killed may be missed.
+    lost = [re.search(r"lost its worker, .*:(\d+)$", line) for line in complaints]
+    assert all(worker and int(worker[1]) not in family for worker in lost), complaints

@@ -22,7 +22,7 @@ def test_an_escalation_outlives_every_process_and_is_sent_once(server, tmp_path)
     (tmp_path / "notify.yaml").write_text(yaml.safe_dump({"channels": channels}))
     shifts = (f"{who},2020-01-01,2100-01-01\n" for who in ("Ann,primary", "Bo,secondary"))
     (tmp_path / "rota.csv").write_text("".join(["person,role,start,end\n", *shifts]))
-    env = {"SECONDER_NOTIFY_FILE": str(tmp_path / "notify.yaml"), "AGENT_AUTO_INVESTIGATE": "false"}
+    env = {"SECONDER_NOTIFY_FILE": str(tmp_path / "notify.yaml")}
 
     def all_sent(count):
         unfinished = stack.sql("SELECT id FROM notifications_notification WHERE state != 'done'")
