@@ -11,6 +11,7 @@ from agent.investigator.phrases import (
     incident_line,
     listed,
     paragraphs,
+    proposal_link,
     status_line,
     when,
 )
@@ -123,7 +124,7 @@ def _took_part(person: str, proposal: Json) -> bool:
 
 
 def _proposal(proposal: Json) -> str:
-    link = f"[#{proposal['number']} {escape(proposal['title'])}](/approvals/{proposal['number']}/)"
+    link = proposal_link(proposal["number"], f"#{proposal['number']} {escape(proposal['title'])}")
     people = [
         f"{what} by {escape(listing(names))}"
         for what, names in (

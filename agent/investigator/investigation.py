@@ -14,6 +14,7 @@ from agent.investigator.phrases import (
     incident_line,
     offer,
     paragraphs,
+    proposal_link,
     quotation,
     runbook_link,
 )
@@ -109,7 +110,7 @@ def investigate(request: Request) -> Script[str]:
         else f"**It may help {what}.** {cite(check)}"
     )
     if waiting := check["already_proposed"]:
-        return paragraphs(said, may_help, f"{writes.linked(waiting)} already asks for it.")
+        return paragraphs(said, may_help, f"{proposal_link(waiting)} already asks for it.")
     if request.intent != "investigate":
         order = f"restart {name}" if facts.restarts else f"investigate {id_ or name}"
         return paragraphs(said, may_help, offer(order, "and I will propose it"))

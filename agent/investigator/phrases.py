@@ -101,6 +101,10 @@ def runbook_link(runbook: Json) -> str:
     return f"[{escape(runbook['title'])}](/runbooks/{quote(runbook['slug'])}/)"
 
 
+def proposal_link(number: int, label: str = "") -> str:
+    return f"[{label or f'Proposal #{number}'}](/approvals/{number}/)"
+
+
 def offer(request: str, purpose: str) -> str:
     """As an answer's last line, this is what a plain "yes" accepts."""
     return f"Say “{request}” {purpose}."

@@ -3,7 +3,16 @@
 from collections.abc import Iterable
 
 from agent.chat.commands import spell
-from agent.investigator.phrases import cite, failed, incident_line, offer, paragraphs, plainly, status_line
+from agent.investigator.phrases import (
+    cite,
+    failed,
+    incident_line,
+    offer,
+    paragraphs,
+    plainly,
+    proposal_link,
+    status_line,
+)
 from agent.investigator.reading.questions import ACTIONS, ON_INCIDENTS
 from agent.investigator.request import Request
 from agent.investigator.scope import incident_of, need, service_of
@@ -65,16 +74,12 @@ def _consequences(request: Request, check: Json) -> list[str]:
     return [affected(check) if request.verb == "restart" else "", _warnings(check)]
 
 
-def linked(proposal: int) -> str:
-    return f"[Proposal #{proposal}](/approvals/{proposal}/)"
-
-
 def impact(request: Request) -> Script[str]:
     write, state, check = yield from _dry_run(request)
     if refusal := _refusal(check):
         lead, closing = f"A proposal would be refused: {refusal}", ""
     elif waiting := check.get("already_proposed"):
-        lead, closing = f"{linked(waiting)} already asks for this, and waits for a signature.", ""
+        lead, closing = f"{proposal_link(waiting)} already asks for this, and waits for a signature.", ""
     else:
         lead = f"I have proposed nothing. It would be: **{escape(check.get('title') or write.tool)}**."
         closing = offer(spell(write.tool, **write.arguments), "and I will propose it")
