@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import BROWSERS, Visitor, chromium
+from tests.support.disks import run_with_small_data_folder, sandbox
 from tests.support.programs import free_port, need
 from tests.support.stack import PASSWORD, Stack
 from tests.system.test_full_disk import DISK_BYTES, fill
@@ -17,23 +17,9 @@ from tests.system.test_full_disk import DISK_BYTES, fill
 pytestmark = pytest.mark.system
 
 
-def sandbox():
-    """Without its capabilities, even root is bound by a file's mode."""
-    return [need("bwrap"), "--dev-bind", "/", "/", "--cap-drop", "ALL", "--die-with-parent"]
-
-
 def test_open_pages_and_new_ones_say_that_they_are_out_of_date(tmp_path):
     need(*BROWSERS)
-    (tmp_path / "data").mkdir()
-    disk = ["--unshare-pid", "--proc", "/proc", "--size", str(DISK_BYTES), "--tmpfs", tmp_path / "data"]
-    done = subprocess.run(
-        [*sandbox(), *disk, sys.executable, "-m", "tests.system.test_out_of_date", tmp_path],
-        cwd=Path(__file__).parents[2],
-        capture_output=True,
-        text=True,
-        timeout=900,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    run_with_small_data_folder("tests.system.test_out_of_date", tmp_path, DISK_BYTES)
 
 
 def watch(stack, visitor):
