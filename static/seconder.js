@@ -97,7 +97,9 @@ function showError(status, body, form) {
   words.textContent = typed ? `${detail} What you typed is still here.` : detail;
   signIn.hidden = status !== 401;
   signIn.search = new URLSearchParams({ next: location.pathname });
-  Object.assign(trouble.dataset, { status, by: form ? "person" : "page" });
+  // The page's next success hides its own error, but must not hide that a person's form did not arrive.
+  const byPerson = form || (!trouble.hidden && trouble.dataset.by === "person");
+  Object.assign(trouble.dataset, { status, by: byPerson ? "person" : "page" });
   trouble.hidden = false;
   if (signedOut()) offline.hidden = true;
 }

@@ -266,8 +266,9 @@ def through_a_lost_connection_and_sign_in(visitor, name, field, button):
     visitor.context.clear_cookies(name="seconder_session")
     visitor.context.set_offline(False)
     expect(banner).to_contain_text("You are signed out")
-    button.click()
-    expect(banner).to_have_attribute("data-by", "person")
+    expect(banner).to_have_attribute("data-by", "person")  # though the page has since failed too
+    with page.expect_response(lambda response: response.status == 401):
+        button.click()
     expect(banner).to_contain_text("You are signed out. Nothing was changed. What you typed is still here.")
     expect(banner).to_be_in_viewport()
     expect(page.locator("#offline")).to_be_hidden()
