@@ -24,12 +24,27 @@ def _statuses(site: Installation) -> dict[int, str]:
     return dict(site.sql("SELECT id, status FROM approvals_proposal"))
 
 
+def _new_remedies(site: Installation) -> Counter[str]:
+    """How often each incident's findings came to a new remedy, for which the agent investigates it again."""
+    last: dict[int, Any] = {}
+    changes: Counter[str] = Counter()
+    for incident, thin, ranking in site.sql(
+        "SELECT incident_id, thin, CAST(ranking AS text) FROM diagnosis_finding ORDER BY id"
+    ):
+        remedy = None if thin else next(iter(json.loads(ranking)["causes"]), {}).get("remedy")
+        if remedy and remedy != last.get(incident, remedy):
+            changes[f"Investigate INC-{incident:03}"] += 1
+        last[incident] = remedy
+    return changes
+
+
 def twice(site: Installation, ledger: Ledger) -> Iterator[str]:
     for proposal, count in site.world.restarts.items():
         if proposal and count > 1:
             yield f"Proposal {proposal} restarted its service {count} times."
+    again = _new_remedies(site)
     for text, count in site.sql("SELECT text, count(*) FROM agent_turn WHERE text != '' GROUP BY 1"):
-        if count > 1:
+        if count > 1 + again[text]:
             yield f"The message {text!r} was stored {count} times."
 
 
