@@ -19,7 +19,7 @@ def test_it_forecasts_and_changes_nothing(catalog, target, approver):
     assert (result["accepted"], result["signatures_needed"], result["cautions"]) == (True, 1, [])
     assert [one["name"] for one in result["dependents"]] == ["checkout", "web"]
     assert "Never run through Seconder." in result["card"]
-    assert str(target.runs) not in str(result)
+    assert target.stem not in str(result)
     assert (Proposal.objects.count(), target.restarts, factories.events("proposal")) == (0, 0, [])
 
 

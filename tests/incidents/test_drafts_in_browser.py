@@ -40,25 +40,32 @@ def test_a_rationale_stays_in_sight_when_its_form_goes(visit, engineer, approver
     expect(page.get_by_label("What you typed")).to_have_count(0)
 
 
-def test_a_live_update_that_arrives_after_a_refusal_takes_nothing_away(visit, engineer, approver, target):
-    proposal = propose_restart(engineer)
-    page, held = visit(approver, proposal.get_absolute_url()).page, []
+def hold_the_first(page, *methods):
+    """Holds back the proposal's next refresh (GET) or form (POST). The page's other live parts go on."""
+    held = {}
 
-    def hold_the_first_refresh(route):
-        if route.request.method == "GET" and not held:
-            held.append(route)
-        else:
+    def hold(route):
+        method, is_refresh = route.request.method, route.request.headers.get("hx-trigger") == "proposal"
+        wanted = method in methods and (is_refresh or method == "POST")
+        if not wanted or held.setdefault(method, route) is not route:
             route.continue_()
 
-    page.route(f"**{proposal.get_absolute_url()}", hold_the_first_refresh)
+    page.route("**/approvals/**", hold)
+    return held
+
+
+def test_a_live_update_that_arrives_after_a_refusal_takes_nothing_away(visit, engineer, approver, target):
+    proposal = propose_restart(engineer)
+    page = visit(approver, proposal.get_absolute_url()).page
+    held = hold_the_first(page, "GET")
     live.announce("proposals")
     eventually(lambda: page.wait_for_timeout(10) or held, "the refresh")
     page.locator("#rationale").fill("!!!!!!!!!!")
     page.locator("button[value=approve]").click()
     refusal = page.get_by_role("alert").filter(has_text="Say why")
     expect(refusal).to_be_visible()
-    with page.expect_event("requestfinished", lambda request: request == held[0].request):
-        held[0].continue_()
+    with page.expect_event("requestfinished", lambda request: request == held["GET"].request):
+        held["GET"].continue_()
     page.wait_for_function("() => !document.querySelector('.htmx-request')")
     expect(refusal).to_be_visible()
     expect(page.locator("#rationale")).to_have_value("!!!!!!!!!!")
@@ -68,13 +75,8 @@ def test_a_forms_answer_is_shown_though_a_live_update_has_replaced_the_form(
     visit, engineer, approver, target
 ):
     proposal = propose_restart(engineer)
-    page, held = visit(approver, proposal.get_absolute_url()).page, {}
-
-    def hold_the_first_of_each(route):
-        if held.setdefault(route.request.method, route) is not route:
-            route.continue_()
-
-    page.route("**/approvals/**", hold_the_first_of_each)
+    page = visit(approver, proposal.get_absolute_url()).page
+    held = hold_the_first(page, "GET", "POST")
     live.announce("proposals")
     eventually(lambda: page.wait_for_timeout(10) or held, "the refresh")
     page.locator("#rationale").fill("!!!!!!!!!!")

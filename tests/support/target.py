@@ -17,13 +17,15 @@ class Target:
         self.healthy, self.runs, self.log = (folder / f"{name}.{what}" for what in ("healthy", "runs", "log"))
         self.runs.touch()
         self.log.write_text("2025-01-31T14:00:00Z INFO started\n2025-01-31T14:05:00Z ERROR pool exhausted\n")
-        script = 'echo run >> "$1"; echo restarted' + '; touch "$2"' * cured
+        # The command is given only the stem: a file that it names is part of what is signed, and must not change.
+        self.stem = str(folder / name)
+        script = 'echo run >> "$1.runs"; echo restarted' + '; touch "$1.healthy"' * cured
         self.entry = {
             "status": "down",
             "logs": {"files": [str(self.log)]},
             "health": {"command": ["test", "-e", str(self.healthy)]},
             "restart": {
-                "command": ["sh", "-c", script, "sh", str(self.runs), str(self.healthy)],
+                "command": ["sh", "-c", script, "sh", self.stem],
                 "healthy_within_s": 0,
             },
             **fields,
@@ -77,9 +79,9 @@ class Shop(Target):
         super().__init__(folder, name, **fields)
 
         def action(word, unless):
-            script = f'echo "$3" >> "$1"; if test "$3" = {unless}; then rm -f "$2"; else touch "$2"; fi'
-            command = ["sh", "-c", script, "sh", str(self.runs), str(self.healthy), word]
-            return {"command": command, "healthy_within_s": 0}
+            cure = f'if test "$2" = {unless}; then rm -f "$1.healthy"; else touch "$1.healthy"; fi'
+            script = f'echo "$2" >> "$1.runs"; {cure}'
+            return {"command": ["sh", "-c", script, "sh", self.stem, word], "healthy_within_s": 0}
 
         self.entry = {
             "rollback": action("{version}", bad),
