@@ -14,7 +14,9 @@ for (const box of document.querySelectorAll(".composer textarea")) {
     else box.setAttribute("aria-activedescendant", list.children[index].id);
   };
 
+  // An answer may arrive after the person has moved to an option. Enter must still choose it, and not send.
   const show = (completions) => {
+    const chosen = list.children[active]?.completed;
     list.replaceChildren(
       ...completions.map(({ text, label, hint }, place) => {
         const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -24,7 +26,7 @@ for (const box of document.querySelectorAll(".composer textarea")) {
       }),
     );
     list.hidden = !completions.length;
-    highlight(-1);
+    highlight(completions.findIndex(({ text }) => text === chosen));
   };
 
   const close = () => (request?.abort(), show([]));
@@ -60,7 +62,7 @@ for (const box of document.querySelectorAll(".composer textarea")) {
     update();
   });
 
-  box.addEventListener("input", update);
+  box.addEventListener("input", () => (highlight(-1), update()));
   box.addEventListener("blur", close);
   box.form.addEventListener("submit", close);
   list.addEventListener("mousedown", (event) => event.preventDefault()); // the box keeps the focus

@@ -186,9 +186,22 @@ def test_a_command_is_completed_and_sent(stack, erin):
     expect(box).to_have_value("/get_service_status name=inventory ")
     box.press("Enter")
     expect(page.locator("details.call[open]")).to_contain_text("inventory")
-    box.press_sequentially("/list_")
-    expect(page.get_by_role("option").first).to_contain_text("/list_changes")
-    box.press("ArrowDown")
+    expect(box).to_be_empty()
+
+    box.fill("/list")
+    first, held = page.get_by_role("option").first, []
+    expect(first).to_contain_text("/list_changes")
+    page.route(
+        f"**{page.get_by_role('listbox').get_attribute('data-url')}",
+        lambda route: held.append(route),
+        times=1,
+    )
+    box.press("_")
+    box.press("ArrowDown")  # before the list for what was typed has arrived
+    eventually(lambda: page.wait_for_timeout(10) or held, "the request")
+    earlier = first.element_handle()
+    held[0].continue_()
+    page.wait_for_function("option => !option.isConnected", arg=earlier)
     erin.survey("chat-commands")
     box.press("Enter")
     expect(box).to_have_value("/list_changes ")
