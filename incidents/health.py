@@ -34,10 +34,14 @@ def ask(service: Service) -> Health | None:
     return probe(check)
 
 
+def _shown(detail: str) -> str:
+    return mask_secrets(storable(detail))
+
+
 def set_status(service: Service, status: str, detail: str, *, turns: int = 0) -> None:
     """The caller must record the change in the same transaction."""
     service.status, service.turns = status, turns
-    service.status_detail = mask_secrets(storable(detail))
+    service.status_detail = _shown(detail)
     service.status_since = timezone.now()
     service.save(update_fields=["status", "status_detail", "status_since", "turns"])
     live.announce("services")
@@ -57,10 +61,13 @@ def note(service: Service, health: Health | None) -> None:
         return
     is_steady = timezone.now() - service.status_since > SETTLED_AFTER
     has_settled = is_steady and service.is_flapping
+    unchanged = Service.objects.filter(pk=service.pk, status_since=service.status_since)
     if service.status == health.status and not has_settled:
+        # A service that stays down may come to fail in another way.
+        if health.status != "operational" and _shown(health.detail) != service.status_detail:
+            unchanged.update(status_detail=_shown(health.detail))
         return
     with audited():
-        unchanged = Service.objects.filter(pk=service.pk, status_since=service.status_since)
         if not unchanged.exists():
             return
         before = {"status": service.status}

@@ -3,6 +3,7 @@ from django.utils import timezone
 from audit.models import Entry
 from incidents import health
 from incidents.models import Service
+from integrations.health import Health
 from tests.support import factories
 from tests.support.programs import eventually
 
@@ -23,6 +24,13 @@ def test_a_change_of_health_is_stored_and_audited_once(target, transactional_db)
         "unchecked": "down",
     }
     assert Entry.objects.get().data == {"before": {"status": "down"}, "after": {"status": "operational"}}
+
+
+def test_a_service_that_stays_down_shows_its_latest_failure(target):
+    health.set_status(target.service, "down", "HTTP 503")
+    since = target.service.status_since
+    health.note(target.service, Health("down", "Connection refused"))
+    assert Service.objects.values_list("status_detail", "status_since").get() == ("Connection refused", since)
 
 
 def test_a_probe_leaves_a_restart_to_report_for_itself(target, transactional_db):
