@@ -56,8 +56,9 @@ def perform(job: AutoResolve) -> None:
                     origin=origin,
                     prepared=prepared,
                 )
-    except Refusal as refusal:  # it was resolved meanwhile, or the operator's policy says no
-        logger.warning("Resolving %s was not proposed: %s", job.incident.id, refusal)
+    except Refusal as refusal:
+        if _quiet(job.incident_id).exists():  # or a person has resolved it meanwhile, which is no trouble
+            logger.warning("Resolving %s was not proposed: %s", job.incident.id, refusal)
         work.finish(job)
     waiting = AutoResolve.objects.filter(state=AutoResolve.State.QUEUED, due_at__lte=timezone.now())
     if following := waiting.order_by("due_at").first():

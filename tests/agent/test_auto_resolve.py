@@ -45,13 +45,14 @@ def test_a_flapping_alert_leaves_one_pending_proposal(monitor, workers):
 
 
 @pytest.mark.parametrize("meanwhile", ["fired", "resolved"])
-def test_nothing_is_proposed_if_things_moved_on(monitor, workers, meanwhile):
+def test_nothing_is_proposed_if_things_moved_on(monitor, workers, meanwhile, caplog):
     if meanwhile == "fired":
         monitor.send(alert(start=10))
     else:
         actions.mark_resolved(Incident.objects.get())
     workers.drain()
     assert (Proposal.objects.count(), AutoResolve.objects.exclude(state="done").count()) == (0, 0)
+    assert "was not proposed" not in caplog.text
 
 
 def test_they_are_proposed_one_at_a_time_and_each_wakes_the_next(monitor, workers):
