@@ -31,7 +31,8 @@ def _new_remedies(site: Installation) -> Counter[str]:
     for incident, thin, ranking in site.sql(
         "SELECT incident_id, thin, CAST(ranking AS text) FROM diagnosis_finding ORDER BY id"
     ):
-        remedy = None if thin else next(iter(json.loads(ranking)["causes"]), {}).get("remedy")
+        causes = json.loads(ranking)["causes"]
+        remedy = causes[0]["remedy"] if causes and not thin else None
         if remedy and remedy != last.get(incident, remedy):
             changes[f"Investigate INC-{incident:03}"] += 1
         last[incident] = remedy

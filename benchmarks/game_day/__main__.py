@@ -1,8 +1,8 @@
 """A game day: python -m benchmarks.game_day [FAULT...]
 
 Injects faults, one after another, into nginx, two applications, PostgreSQL and Redis, which Prometheus and
-Alertmanager watch. A script signs whatever Seconder proposes. Exits 1 after a harmful proposal, or if
-fewer than ten faults in twelve are cured.
+Alertmanager watch. A script signs whatever Seconder proposes. Exits 1 after a harmful proposal, after a
+finding that took over 10 s, or if fewer than ten faults in twelve are cured.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from benchmarks.game_day.playing import Play, wait_for
 
 START_S = 120
 CURED_SHARE = 10 / 12
+FINDING_WITHIN_S = 10
 ROW = "{:14}{:6}{:12}{:44}{:11}{:11}{:>9}{:>7}  {}"
 
 
@@ -78,7 +79,7 @@ def main() -> None:
     slowest = max((each.finding_s for each in plays if each.finding_s is not None), default=0)
     print(f"{harmful} harmful proposals. The slowest right finding came {slowest:.0f} s after its alert.")
     print(f"cured {cured} of {len(plays)}")
-    sys.exit(bool(harmful) or cured < CURED_SHARE * len(plays))
+    sys.exit(bool(harmful) or slowest > FINDING_WITHIN_S or cured < CURED_SHARE * len(plays))
 
 
 if __name__ == "__main__":
