@@ -259,6 +259,7 @@ def through_a_lost_connection_and_sign_in(visitor, name, field, button):
     """Presses the button offline, then signed out, then after signing in again."""
     page, typed = visitor.page, field.input_value()
     banner = page.locator("#trouble")
+    eventually(lambda: page.evaluate("() => stream?.readyState === EventSource.OPEN"), "the stream")
     visitor.context.set_offline(True)
     expect(page.locator("#offline")).to_be_visible()
     button.click()

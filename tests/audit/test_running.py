@@ -91,7 +91,7 @@ def test_who_restarted_checkout_why_and_on_what_evidence_in_three_clicks(stack):
 
         eventually(lambda: stack.api("ada").get("proposals/1/").json()["effect"], "the effect to be judged")
         page.get_by_role("link", name="Report").click()
-        expect(page.get_by_role("row", name="checkout")).to_contain_text("1 of 1")
+        expect(page.get_by_role("row", name="Restart service checkout")).to_contain_text("1 of 1")
         expect(page.locator("#to-approve")).to_contain_text("too few for a median")
         visitor.survey("report")
 

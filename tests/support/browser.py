@@ -14,6 +14,13 @@ BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-c
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1200, "height": 860}
+# Playwright acts on whatever is visible, which on a busy machine may be before the page's scripts have run.
+HIDE_UNTIL_LOADED = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("html { visibility: hidden }");
+    document.adoptedStyleSheets = [sheet];
+    addEventListener("load", () => (document.adoptedStyleSheets = []));
+}"""
 expect.set_options(timeout=60_000)
 
 
@@ -33,6 +40,8 @@ class Visitor:
 
     def __init__(self, browser, url, *, viewport=DESKTOP, **options):
         self.context = browser.new_context(base_url=url, viewport=viewport, **options)
+        if options.get("java_script_enabled", True):
+            self.context.add_init_script(HIDE_UNTIL_LOADED)
         self.page = self.context.new_page()
         self.page.set_default_timeout(60_000)
         self.errors = []
@@ -56,6 +65,7 @@ class Visitor:
 
         With SCREENSHOTS set to a folder, also saves a picture there.
         """
+        self.page.wait_for_load_state()
         if folder := os.environ.get("SCREENSHOTS"):
             self.page.screenshot(path=Path(folder, f"{name}.png"), full_page=True, caret="initial")
         assert self.errors == []

@@ -14,7 +14,7 @@ from tests.support.stack import Stack
 class Demo(Stack):
     command = "demo"
     ready_when = "demo break"
-    investigates = True
+    defaults = {}
 
     def __init__(self, scratch, **env):
         super().__init__(scratch, **env)

@@ -44,17 +44,16 @@ class Stack:
     command = "up"
     ready_when = "is ready at"
     program = SECONDER
-    # A service that stays down opens an incident. Investigating it would race the test, and use up its model's script.
-    investigates = False
+    # A service that stays down opens an incident, which is investigated. Both would race the test.
+    defaults = {"SECONDER_HEALTH_INTERVAL_S": "3600", "AGENT_AUTO_INVESTIGATE": "false"}
 
     def __init__(self, folder, *, measured=False, **env):
         """Coverage doubles the time that a process takes to start, so only `measured` ones count towards it."""
         system_tier_only()
         self.scratch = folder
         self.data_dir = self.folder = folder / "data"
-        self.env = {**os.environ, "SECONDER_DATA_DIR": str(self.data_dir), "DATABASE_URL": "", **env}
-        if not self.investigates:
-            self.env["AGENT_AUTO_INVESTIGATE"] = "false"
+        own = {"SECONDER_DATA_DIR": str(self.data_dir), "DATABASE_URL": ""}
+        self.env = {**os.environ, **self.defaults, **own, **env}
         if not measured:
             self.env.pop("COVERAGE_PROCESS_CONFIG", None)
         self.port = free_port()

@@ -97,7 +97,7 @@ def test_an_answer_is_checked_and_its_note_reaches_the_timeline(stack, erin):
     page.get_by_label("Service").select_option("inventory")
     page.get_by_role("button", name="Open incident").click()
     page.get_by_label("Note").fill("Typed meanwhile")
-    incident = re.search(r"INC-\d+", page.url)[0]  # the failing health check may have opened the first
+    incident = re.search(r"INC-\d+", page.url)[0]
 
     chat = erin.page = erin.context.new_page()
     calls = [
