@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from diagnosis.detectors.metrics.excursions import rise
 from diagnosis.detectors.metrics.signals import signal
 from diagnosis.report import report
 from diagnosis.snapshot import Seen, Series, Snapshot
@@ -108,6 +109,22 @@ def test_an_earlier_fault_does_not_date_this_one():
 def test_what_was_cured_just_before_is_not_this_incident():
     earlier = [series("errors", 1, {-6: 50, -1: 1})]
     assert (named(rank(web=earlier)), named(rank(web=earlier, settled=at(-1)))) == (["web"], [])
+
+
+def test_a_spike_that_ended_with_the_last_incident_is_not_this_one():
+    times = [at(second / 60).timestamp() for second in range(-600, 15, 15)]
+    queue = [12.0 * (time == at(-1.75).timestamp()) for time in times]
+    assert rise(times, queue, Window(OPENED, OPENED)).level == 12
+    assert rise(times, queue, Window(OPENED, OPENED, settled=at(-1.7))) is None
+
+
+@pytest.mark.parametrize(
+    ("traffic", "theirs", "cause"), [({}, STEP, "billing"), ({}, {}, "web"), (STEP, {}, "web")]
+)
+def test_a_queue_is_the_fault_of_a_slow_service_that_it_waits_for(traffic, theirs, cause):
+    web = [series("latency", 0.05, {-3: 30}), series("queue", 1, STEP), series("requests", 20, traffic)]
+    ranking = rank({"web": ["billing"]}, web=web, billing=[series("latency", 0.04, theirs)])
+    assert (named(ranking), ranking.thin) == ([cause], False)
 
 
 def test_what_came_back_before_the_incident_is_no_cause():

@@ -12,7 +12,7 @@ from diagnosis.detectors.metrics import durations
 from diagnosis.detectors.metrics.excursions import AFTER_S
 from diagnosis.detectors.metrics.impact import Comparison
 from diagnosis.detectors.metrics.moves import Move
-from diagnosis.detectors.metrics.signals import Signal, of_calls
+from diagnosis.detectors.metrics.signals import Signal, counts_waiting, of_calls
 from diagnosis.snapshot import Seen, Snapshot
 from diagnosis.window import clock
 
@@ -45,7 +45,8 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
     yield from stopped
     known |= {each.service for each in stopped}
     for name, measured in compared.measured.items():
-        exempt = known | set(pointed_at(found.get(name, [])))
+        behind = compared.queued_behind(name)
+        exempt = known | behind | set(pointed_at(found.get(name, [])))
         for each in Signal:
             sized = [(_size(name, move, compared), move) for move in measured.moves if move.signal == each]
             for share, (size, move) in zip(SHARES, sorted(sized, key=lambda one: -one[0]), strict=False):
@@ -55,7 +56,7 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
                         for other, most in compared.explainable(name, move).items()
                         if other not in exempt
                     }
-                    yield replace(_anomaly(name, move, share * size), at_most=limits)
+                    yield replace(_anomaly(name, move, share * size, bool(behind)), at_most=limits)
 
 
 def _size(name: str, move: Move, compared: Comparison) -> float:
@@ -67,13 +68,14 @@ def _size(name: str, move: Move, compared: Comparison) -> float:
     )
 
 
-def _anomaly(name: str, move: Move, size: float) -> Anomaly:
+def _anomaly(name: str, move: Move, size: float, is_held_up: bool) -> Anomaly:
     series, began = move.series, datetime.fromtimestamp(move.excursion.onset, UTC)
     logged = series.name == durations.NAME
     what = f"The {series.name}" if logged else f"Its metric {series.name}"
     labels, unit = f" ({series.labels})" if series.labels else "", " s" if logged else ""
     over = "" if move.excursion.ongoing else ", and has come back"
     kind, says = _meaning(move)
+    is_own = move.signal == Signal.SATURATION and not (is_held_up and counts_waiting(series))
     return Anomaly(
         name,
         "metric",
@@ -81,7 +83,7 @@ def _anomaly(name: str, move: Move, size: float) -> Anomaly:
         f"{what}{labels} went from {move.before:.4g}{unit} to {move.after:.4g}{unit} at {clock(began)}{over}.",
         says=says,
         kind=kind,
-        direction=Direction.OWN if move.signal == Signal.SATURATION else Direction.SYMPTOM,
+        direction=Direction.OWN if is_own else Direction.SYMPTOM,
         onset=began,
         ongoing=move.excursion.ongoing,
         series=series,

@@ -64,6 +64,8 @@ def rise(
     spikes = sum(high for high, _ in groupby(each > middle for each in before))
     samples = max((times[end] - times[start]) / step + 0.5, 1)
     ongoing = end == len(heights) - 1 or heights[-1] > middle
+    if times[start] < settled and times[end] < noticed and not ongoing:
+        return None  # it was the last incident's
     plain = math.exp if by_ratio else float
     return Excursion(
         usual=plain(usual),

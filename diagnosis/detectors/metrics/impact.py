@@ -8,7 +8,7 @@ import re
 from functools import cache
 
 from diagnosis.detectors.metrics.moves import Measured, Move, half, measure
-from diagnosis.detectors.metrics.signals import Signal, signal
+from diagnosis.detectors.metrics.signals import Signal, counts_waiting, signal
 from diagnosis.snapshot import Snapshot
 
 NOTICEABLE = 0.3  # of the usual latency at the incident's service
@@ -64,12 +64,28 @@ class Comparison:
         usual = sorted(each.usual(metric) for each in self.measured.values() if each.has(metric))
         return usual[len(usual) * 3 // 4] if len(usual) >= PEERS else 0
 
+    def queued_behind(self, name: str) -> set[str]:
+        """The slow services that it calls, if its work piles up though no more is coming in.
+
+        A queue then says nothing against the service itself, and makes its delay many times theirs.
+        """
+        clear = self.measured[name].clear_moves
+        if not any(counts_waiting(each.series) for each in clear) or any(
+            each.signal == Signal.TRAFFIC for each in clear
+        ):
+            return set()
+        return {
+            other
+            for other in self.snapshot.below(name)
+            if any(each.signal == Signal.LATENCY for each in self.measured[other].clear_moves)
+        }
+
     def explainable(self, name: str, move: Move) -> dict[str, float]:
         """How much of the move each service that it calls could account for, where their metrics tell."""
         if move.signal not in _COMPLAINTS:
             return {}
         its, metric = self.measured[name], move.series.name
-        slow = [each for each in its.moves if each.signal == Signal.LATENCY and each.strength >= 0.5]
+        slow = [each for each in its.clear_moves if each.signal == Signal.LATENCY]
         shares = {}
         for other in self.snapshot.below(name):
             if (theirs := self.measured[other]).has(metric):

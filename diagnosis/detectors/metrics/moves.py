@@ -39,6 +39,10 @@ class Measured:
     moves: list[Move]
     traffic: float | None  # around the incident
 
+    @property
+    def clear_moves(self) -> list[Move]:
+        return [each for each in self.moves if each.strength >= 0.5]
+
     def has(self, name: str) -> bool:
         return any(each.name == name for each in self.series)
 

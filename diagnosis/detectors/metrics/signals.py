@@ -26,6 +26,7 @@ _NAMES = {
     r"request|\b[rqt]ps\b|traffic|throughput|\brate\b|calls|\bops\b": Signal.TRAFFIC,
 }
 _OF_CALLS = re.compile(r"client|upstream|out(bound|going)|egress|dependency")
+_WAITING = re.compile(r"queue|backlog|threads|in ?flight|pending")
 
 
 def _words(name: str) -> str:
@@ -41,3 +42,8 @@ def signal(series: Series) -> Signal:
 def of_calls(series: Series) -> bool:
     """Whether it measures the service's calls to others, and not the requests that it serves."""
     return bool(_OF_CALLS.search(_words(series.name)))
+
+
+def counts_waiting(series: Series) -> bool:
+    """Whether it counts work that has come in and is not finished."""
+    return bool(_WAITING.search(_words(series.name)))
