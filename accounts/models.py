@@ -117,6 +117,11 @@ class User(AbstractBaseUser):
         }
 
     @property
+    def display_name(self) -> str:
+        """For pages and messages. The API and the audit log have the username, which says which team's agent."""
+        return "the agent" if self.is_system else self.username
+
+    @property
     def roles(self) -> list[str]:
         return [role for role in Role.values if self.is_active and getattr(self, f"is_{role}")]
 

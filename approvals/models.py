@@ -150,7 +150,7 @@ class Proposal(models.Model):
     @property
     def asked_by(self) -> str:
         asking = (one for one in self.requesters.all() if not one.prompted)
-        return ", ".join(f"{one} (withdrew)" if one.withdrawn else str(one) for one in asking)
+        return ", ".join(one.user.display_name + (" (withdrew)" if one.withdrawn else "") for one in asking)
 
     def signed_content(self) -> dict[str, Any]:
         return {

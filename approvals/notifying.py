@@ -145,7 +145,8 @@ class ProposalSubject(Subject):
 def _request(proposal: Proposal) -> list[str]:
     tally = rules.tally(proposal)
     needed = tally.rules.quorum - len(tally.signers)
-    asked_by = ", ".join(map(str, proposal.requesters.filter(withdrawn=False, prompted=False)))
+    asking = proposal.requesters.filter(withdrawn=False, prompted=False)
+    asked_by = ", ".join(one.user.display_name for one in asking)
     lines = [f"Expires at {proposal.expires_at:%H:%M} UTC. Signatures needed: {needed}. Asked by {asked_by}."]
     lines += tally.held_back.values()
     lines += [f"Caution: {caution}" for caution in cautions_in(proposal)[:MAX_REASONS]]
@@ -160,7 +161,9 @@ def _request(proposal: Proposal) -> list[str]:
     if incident := proposal.incident:
         lines.append(f"{incident.id} ({incident.severity}): {rationales.for_the_record(incident.title)}")
     if proposal.reason:
-        lines.append(f"In the words of {proposal.author or proposal.requested_by}: {proposal.reason}")
+        lines.append(
+            f"In the words of {proposal.author or proposal.requested_by.display_name}: {proposal.reason}"
+        )
     for joined in proposal.requesters.filter(withdrawn=False).exclude(reason="")[:MAX_REASONS]:
         lines.append(f"In the words of {joined.author or joined.user}: {joined.reason}")
     return lines

@@ -193,7 +193,7 @@ def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
             text = f"{proposal.outcome} {proposal.effect_detail}".strip()
             yield Entry(ended, "outcome", f"{proposal}: {proposal.status}{effect}", text=text, url=url)
         yield from (_decision(proposal, decision) for decision in list(proposal.decisions.all())[::-1])
-        requester = str(proposal.requested_by)
+        requester = proposal.requested_by.display_name
         yield Entry(proposal.created_at, "proposal", f"Proposed {proposal}", requester, proposal.reason, url)
 
 

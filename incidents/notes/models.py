@@ -24,6 +24,5 @@ class Note(models.Model):
 
     @property
     def byline(self) -> str:
-        if self.author.is_system:
-            return "the agent"
-        return f"the agent, for {self.author}" if self.by_agent else str(self.author)
+        for_a_person = self.by_agent and not self.author.is_system
+        return f"the agent, for {self.author}" if for_a_person else self.author.display_name

@@ -144,6 +144,12 @@ class TestProposing:
         workers.drain()
         assert target.restarts == 1
 
+    @pytest.mark.parametrize("path", ["/", "/approvals/", "/approvals/1/"])
+    def test_pages_call_it_the_agent(self, proposal, approver, path):
+        page = factories.browser(approver).get(path.replace("1", str(proposal.pk))).text
+        assert "sked by the agent" in page
+        assert "system:agent" not in page
+
     @pytest.mark.usefixtures("transactional_db")
     def test_it_can_never_sign(self, proposal):
         agent = proposal.requested_by
