@@ -31,13 +31,13 @@ _PHRASES = re.compile(
     r"|(?<=[ =]\()(?=\))|(?<=[ =]\[)(?=\])"  # an empty value
 )
 _RULE = re.compile(r"([^\w\s])\1{3,}")  # a progress bar has any length
-_PART = re.compile(r"(?:[^\s=:,;|()\[\]{}<>\"'#.]|(?<!\.)\.(?!\.))++")
+_PART = re.compile(r"(?>(?:[^\s=:,;|()\[\]{}<>\"'#.]|(?<!\.)\.(?!\.))+)")
 _PUBLIC_HOST = r"^(?:[a-z-]++\.)+(?:com|net|org|edu|gov)\.?$|^(?:[a-z-]++\.){2,}[a-z]{2}\.?$"
 _VALUE = re.compile(rf"\d|^[.~]?/.|/[^/]*+/|@|^[a-f]{{8,}}$|^(?:true|false|null)$|{_PUBLIC_HOST}")
 _RUN = re.compile(r"""<?<\*>(?:(?:[ ,:;|#]*+|['"], ?['"])<\*>| ?\(<\*>\))*""")
 _QUOTED = "|".join(rf"(?<!\w){mark}[^\s<={mark}]++(?: [^\s<={mark}]++){{1,2}}{mark}" for mark in "'\"")
 # A word may end at = or a comma, and then holds the space that follows, if there is one.
-_WORD = re.compile(rf"(?:[^\s=,'\"]++|{_QUOTED}|['\"])++(?:(?:=+|,) ?)?|(?:=+|,) ?")
+_WORD = re.compile(rf"(?>(?:[^\s=,'\"]++|{_QUOTED}|['\"])+)(?:(?:=+|,) ?)?|(?:=+|,) ?")
 _PUNCTUATION = re.compile(r"""([(\[{'"]*+)(.*?)([)\]}'",;:. ]*+)$""")
 _NAME = re.compile(r"""['"].+['"]\W*$|(?!.*:$).*(?:\w\w[._]\w\w|\w-\w++-\w)""")
 _STATE_KEY = re.compile(

@@ -45,7 +45,7 @@ _STATUS_KEYS = ("status", "status_code", "statuscode", "response_code", "downstr
 _TRANSPORT_KEYS = {"priority", "short_message", "textpayload", "log"}
 _WRAPPER_KEYS = {"record", "jsonpayload", "log", "message", "_source"}
 _KNOWN_KEYS = {*_TIME_KEYS, *_LEVEL_KEYS, *_MESSAGE_KEYS} - {"body", "start_time", "l", "m"}
-_PAIR = re.compile(r'(?<![^ ])([\w.@-]+)=("(?:[^"\\]|\\.)*+"?|[^ ]*)')
+_PAIR = re.compile(r'(?<![^ ])([\w.@-]+)=("(?>(?:[^"\\]|\\.)*)"?|[^ ]*)')
 _NOTHING = (None, "", False, "null", "nil", "<nil>", "None", "false", "-")
 
 

@@ -8,9 +8,9 @@ from integrations.logs.parsing.stamps import HEAD_CHARS
 POSTGRES_ADDITIONS = "DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION|BACKTRACE"
 
 _POSTGRES = re.compile(rf"(?<![^ :\]])(LOG|DEBUG\d|{POSTGRES_ADDITIONS}):  ")
-_POSTGRES_CSV = re.compile(r',(LOG|DEBUG\d|INFO|NOTICE|WARNING|ERROR|FATAL|PANIC),\w{5},"((?:[^"]|"")*+)')
+_POSTGRES_CSV = re.compile(r',(LOG|DEBUG\d|INFO|NOTICE|WARNING|ERROR|FATAL|PANIC),\w{5},"((?>(?:[^"]|"")*))')
 _PGBOUNCER = re.compile(r" \[\d+\] (LOG) ")
-_MYSQL = re.compile(r" \d+ \[System\] (?:\[[\w-]++\] )*+")
+_MYSQL = re.compile(r" \d+ \[System\] (?>(?:\[[\w-]++\] )*)")
 _REDIS = re.compile(r"\d+:[MSCX] $")
 _LOGCAT = re.compile(r" +\d+ +\d+ ([VDIWEF]) ")
 _PHP = re.compile(r"\]? ?PHP (?:Recoverable )?(?i:(fatal|parse) error|(warning|deprecated)|notice): ++")

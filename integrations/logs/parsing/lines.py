@@ -25,18 +25,18 @@ _OPENING_LEVEL = re.compile(rf"[\s,|:\]-]*+({_ANY_CASE})(?::|\t|  | (?=[\[A-Z-])
 _OPENING_WORD = re.compile(rf"[\s,|:\]-]*+({_ANY_CASE}) ")
 _PRIORITY = re.compile(r"<(\d{1,3})>(1 )?")
 _SYSLOG = re.compile(r" [\w./@-]++ (?:[^:\[]{1,40}(\[\d+\])[^:]{0,80}|(kernel)|[^\s:]++): ")
-_SYSLOG_5424 = re.compile(r"(?: \S++){4} (?:-|(?:\[[^\]]*+\])++) ?")
+_SYSLOG_5424 = re.compile(r"(?: \S++){4} (?:-|(?>(?:\[[^\]]*+\])+)) ?")
 # After a stamp, the start of a whole line of another program's.
 _INNER = re.compile(
     r"[\s:|]++(?=\{|\[?\d{4}[-/]\d\d[-/]|[IWEF]\d{4} |(?:level|lvl|time|ts)=|\d++:[MSCX] |\S++ - \S++ \[\d)"
 )
-_BRACKETS = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
+_BRACKETS = r"\[(?>(?:[^\[\]]|\[[^\[\]]*+\])*)\]"
 _BRACKETED = re.compile(_BRACKETS)
-_LOGGER = r"(?=[a-z])[\w$]++(?:\.[\w$]++){2,}+(?<!Error)(?<!Exception)"
+_LOGGER = r"(?=[a-z])[\w$]++(?>(?:\.[\w$]++){2,})(?<!Error)(?<!Exception)"
 # What stands between level and message: threads, request ids, loggers' paths, process numbers, separators.
 # The message begins at the latest after a logger and its colon or dash.
 _FILLER = re.compile(
-    rf"(?:[\s,|:\]-]++|{_BRACKETS}(?=[\s\[:].)|{_LOGGER}(?= +\[)|\d++(?= ---|#)|#\d++:(?: \*\d++)?|<[\d.]++> )*+"
+    rf"(?>(?:[\s,|:\]-]++|{_BRACKETS}(?=[\s\[:].)|{_LOGGER}(?= +\[)|\d++(?= ---|#)|#\d++:(?: \*\d++)?|<[\d.]++> )*)"
     rf"(?:(?:{_LOGGER}(?::| ++-)|(?<=\] )\S++ ++:|(?=\S*\.)\S++ ++:)(?: ++|$))?"
 )
 _SENTENCE = re.compile(r"(?<![^ ])[A-Za-z][a-z]+ [a-z]+ ")

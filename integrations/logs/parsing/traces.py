@@ -5,7 +5,7 @@ import re
 from integrations.logs.parsing.layouts import POSTGRES_ADDITIONS, postgres_label
 from integrations.logs.parsing.lines import PARSED_CHARS
 
-_TAGS = r"(?:\[[\w-]{8,40}\] )*+"  # Rails puts the request's id before each line
+_TAGS = r"(?>(?:\[[\w-]{8,40}\] )*)"  # Rails puts the request's id before each line
 _RUBY_FRAME = r"\S{1,300}(?: \([\w.]++\) \S{1,300})?:\d++:in [`']"
 _EXCEPTION = (
     r"(?:Uncaught )?(?:[\w.$\\]|::){0,200}(?:Error|Exception|Throwable|Interrupt|Exit|\w \[\w*Error\])"
