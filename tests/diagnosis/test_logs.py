@@ -27,6 +27,19 @@ def test_durations_in_ordinary_lines_are_latency(catalog, line, quick, slow):
     assert "from 0.03 s to 1.5 s" in result["card"]
 
 
+@pytest.mark.parametrize(("quick", "slow"), [(10, 16), (2, 30), (20, 45)])
+def test_a_few_milliseconds_more_are_no_cause(catalog, quick, slow):
+    line = "INFO GET / took {} ms"
+    catalog.add("web", (line.format(quick), -20, -3.1, 5), (line.format(slow), -3, 10, 5), calm=None)
+    assert [each for each in catalog.rank("web")["causes"] if each["kind"] == "latency"] == []
+
+
+def test_a_short_duration_is_quoted_as_it_was(catalog):
+    line = "INFO GET / took {} ms"
+    catalog.add("web", (line.format(2), -20, -3.1, 5), (line.format(400), -3, 10, 5), calm=None)
+    assert "from 0.002 s to 0.4 s" in catalog.rank("web")["card"]
+
+
 def test_a_slow_dependency_is_found_from_durations(catalog):
     def timed(quick, slow):
         return (f"INFO GET / took {quick} ms", -20, -3.1, 5), (f"INFO GET / took {slow} ms", -3, 10, 5)

@@ -13,7 +13,8 @@ NEAR = 250  # lines
 BUCKET = 5  # lines, at least
 MAX_BUCKETS = 200
 READ_CHARS = 600
-LEAST_S = 0.01  # below this, a request that takes ten times as long is still instant
+LEAST_S = 0.001  # a log may round to 0, which in a series of latency means no requests
+INSTANT_S = 0.05  # below this, a request that takes ten times as long is still instant
 
 _SECONDS = {
     "ns": 1e-9,

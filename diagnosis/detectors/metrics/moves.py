@@ -97,6 +97,8 @@ def _move(series: Series, window: Window, scraped: list[float]) -> Move | None:
     else:
         before, after = found.usual, found.level
     low, high = sorted([abs(found.usual), abs(found.level)])
+    if series.name == durations.NAME:
+        low, high = max(low, durations.INSTANT_S), max(high, durations.INSTANT_S)
     floor = FAILED if measures == Signal.SUCCESS else high / 100
     ratio = math.log((high + floor) / (low + floor))
     strength = half(found.score, SCORE) * half(ratio, math.log(RATIO)) * found.novelty
