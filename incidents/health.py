@@ -64,8 +64,8 @@ def note(service: Service, health: Health | None) -> None:
     unchanged = Service.objects.filter(pk=service.pk, status_since=service.status_since)
     if service.status == health.status and not has_settled:
         # A service that stays down may come to fail in another way.
-        if health.status != "operational" and _shown(health.detail) != service.status_detail:
-            unchanged.update(status_detail=_shown(health.detail))
+        if health.status != "operational" and (detail := _shown(health.detail)) != service.status_detail:
+            unchanged.update(status_detail=detail)
         return
     with audited():
         if not unchanged.exists():
