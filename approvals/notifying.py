@@ -165,5 +165,5 @@ def _request(proposal: Proposal) -> list[str]:
             f"In the words of {proposal.author or proposal.requested_by.display_name}: {proposal.reason}"
         )
     for joined in proposal.requesters.filter(withdrawn=False).exclude(reason="")[:MAX_REASONS]:
-        lines.append(f"In the words of {joined.author or joined.user}: {joined.reason}")
+        lines.append(f"In the words of {joined.author or joined.user.display_name}: {joined.reason}")
     return lines

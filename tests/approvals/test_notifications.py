@@ -16,6 +16,7 @@ from django.db import IntegrityError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from accounts.actions import system_user
 from approvals import decisions, proposing, queries, transitions
 from approvals.models import Execution
 from audit.models import Entry
@@ -171,10 +172,12 @@ def test_it_tells_of_an_earlier_refusal_and_of_every_reason(
     propose_restart(engineer)
     request = {"action": "restart_service", "arguments": {"name": "inventory"}}
     proposing.propose(user=factories.user("max", "engineer"), reason="The stock take is over.", **request)
+    proposing.propose(user=system_user(None), reason="It is down.", **request)
     wait(0)
     [message] = [one.json["message"] for one in server.requests]
     assert f"ada refused the same request in #{refused.pk}: Not during the stock take." in message
     assert "In the words of max: The stock take is over." in message
+    assert "In the words of the agent: It is down." in message
 
 
 def test_a_service_with_a_critical_alert_is_failing(set_channels, server, engineer, target, workers):
