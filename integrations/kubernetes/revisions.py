@@ -138,7 +138,7 @@ def rollouts(items: list[Resource]) -> list[Rollout]:
     made = sorted(items, key=lambda item: (item["metadata"]["creationTimestamp"], _numbers(item)[0]))
     templates = [dict(_facts(_template(item))) for item in made]
     born = [templates.index(template) for template in templates]
-    found = []
+    found: list[Rollout] = []
     for place in sorted(range(len(made)), key=lambda place: -number(made[place]))[:MAX_ROLLOUTS]:
         item, own = made[place], number(made[place])
         earlier = [(n, other) for other, each in enumerate(made) for n in _numbers(each) if n < own]
@@ -153,7 +153,9 @@ def rollouts(items: list[Resource]) -> list[Rollout]:
             emptied = made[before].get("spec", {}).get("replicas") == 0 and number(made[before]) < own
             time = _last_edit(made[before] if emptied else item)
         shown = Revision("", [own], time, False, _template(item), {})
-        found.append(Rollout(kind, own, shown.image, shown.tag, datetime.fromisoformat(time)))
+        # However late it was last edited, it went out before those that followed it.
+        went_out = min([datetime.fromisoformat(time), *(newer.time for newer in found)])
+        found.append(Rollout(kind, own, shown.image, shown.tag, went_out))
     return found
 
 

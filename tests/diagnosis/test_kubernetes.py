@@ -1,5 +1,6 @@
 """Faults on a real control plane. It has no kubelet, so what one would report is patched in."""
 
+import time
 import uuid
 from datetime import timedelta
 
@@ -210,6 +211,11 @@ def test_a_restart_and_a_rollback_are_told_from_a_deploy(cluster, rank):
         roll(app, f"shop:{image}", restarted)
         kinds.append(standing(app).rollouts[0].kind)
     assert kinds == ["deploy", "restart", "rollback", "deploy", "rollback"]
+    # Emptying the last deploy's ReplicaSet edits it after the rollback, and times are to the second.
+    time.sleep(1.1)
+    sets = f"/apis/apps/v1/namespaces/{app.workload.namespace}/replicasets"
+    (undone,) = (each for each in cluster.api.get(sets).json()["items"] if revisions.number(each) == 5)
+    cluster.patch(f"{sets}/{undone['metadata']['name']}", {"metadata": {"annotations": {"edited": "late"}}})
     for pod in app.pods():
         app.report(pod, status(LOOPING, died("Error", 1)))
     found = rank(app, 0.5)
