@@ -86,7 +86,7 @@ def before(turn: Turn, known: Installation) -> Context:
 
 
 def _after_message(context: Context, text: str, known: Installation) -> Context:
-    message = subjects.mend(records.placed(subjects.read(text, known.services), known)[0], known.services)
+    message = subjects.mend(records.placed(subjects.read(text, known.services), known), known.services)
     request = None if command_in(text) else understand(text, known, context)
     if request and request.intent == "note":  # its text is no subject
         return replace(_with_subjects(context, [], [request.incident] if request.incident else []), last=None)

@@ -107,11 +107,14 @@ def _order(verb: str, message: Message, context: Context) -> Request | None:
 
 
 def _question(text: str, known: Installation, context: Context) -> Request:
-    message, named = records.placed(subjects.read(text, known.services), known)
-    message = subjects.mend(message, known.services)
+    message = subjects.mend(records.placed(subjects.read(text, known.services), known), known.services)
     said = _SAME_AGAIN.sub("", message.plain, 1).strip() if _follows(message) else message.plain
     parts = parts_of(said)
-    request = _asked(parts.asking, parts.forbids, text, message, named, known, context)
+    context = replace(context, no_proposals=context.no_proposals or parts.forbids)
+    if parts.forbids and words_of(parts.asking).meanings <= {"hedge", "well"}:
+        request = Request("refrain")
+    else:
+        request = _asked(parts.asking, text, message, known, context)
     if not request.intent and parts.forbids and is_told(parts.asking):
         return Request("refrain")
     typed, read = orders.clauses(text), orders.clauses(said)
@@ -119,17 +122,8 @@ def _question(text: str, known: Installation, context: Context) -> Request:
     return replace(request, aside=tuple(clauses[place].rstrip(",.;") for place in parts.aside))
 
 
-def _asked(
-    plain: str,
-    forbids: bool,
-    text: str,
-    message: Message,
-    named: dict[str, str],
-    known: Installation,
-    context: Context,
-) -> Request:
-    if forbids and words_of(plain).meanings <= {"hedge", "well"}:
-        return Request("refrain")
+def _asked(plain: str, text: str, message: Message, known: Installation, context: Context) -> Request:
+    """`plain` is the part of the message that asks, and `text` the whole as it was typed."""
     if not plain and not _follows(message):
         return Request("help" if re.match(r"h[ie]", message.plain) else "thanks")
     if 0 < plain.count(SERVICE) < len(message.services):  # the others stood in asides, which come first
@@ -137,7 +131,7 @@ def _asked(
     arguments, plain = details.of_a_write(_NARROWS_NOTHING.sub(r"\1", plain), text)
     period, rest = _period(plain, message, known, context)
     values, rest = details.of_a_read(message, rest, known.measures)
-    values |= {name: value for name, value in named.items() if name in rest}
+    values |= {name: value for name, value in message.values.items() if name in rest}
     words = words_of(rest)
     meanings = words.meanings | grammar.of_the_whole(message, plain, words.meanings)
     meanings |= {"FUTURE" if period.since and period.since > known.now else "PERIOD"} if period else set()
@@ -165,7 +159,7 @@ def _asked(
             return targets.with_named(replace(request, intent=undated), message)
     if "TEAM" in values and not message.services and intent:
         return targets.with_team(replace(request, intent=intent), message, known)
-    if intent == "investigate" and (forbids or context.no_proposals or _only_asks(message.plain)):
+    if intent == "investigate" and (context.no_proposals or _only_asks(message.plain)):
         intent = "explain"
     if not intent and request.unknown and not (message.services or message.incidents):
         return replace(request, incident=context.page)  # the word may be a name, and must never become "it"

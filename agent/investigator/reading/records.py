@@ -13,14 +13,14 @@ _KINDS = ("incident", "outage", "one", "thing", "issue")
 _DESCRIBED = re.compile(r"\bthe (?:((?:[a-z\d]+ ){1,3})(?:incident|outage|one)|(sev) ?(\d)(?: incident)?)\b")
 
 
-def placed(message: Message, known: Installation) -> tuple[Message, dict[str, str]]:
-    """With placeholders for them, and by placeholder what each stood for. Never for an order."""
+def placed(message: Message, known: Installation) -> Message:
+    """With placeholders for them. Never for an order."""
     message = _by_title(_described(_by_alert(message, known), known), known)
     team, plain = _team(message.plain, known)
     person, plain = _person(plain, known)
     summary, plain = _of_a_change(plain, known)
     values = {name: value for name, value in ((TEAM, team), (PERSON, person), (SUMMARY, summary)) if value}
-    return replace(message, plain=plain), values
+    return replace(message, plain=plain, values=values)
 
 
 def is_called(name: str | None, person: str) -> bool:

@@ -1,7 +1,7 @@
 """What a message names: services, incidents, and the text that it only quotes."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 from agent.investigator.reading.vocabulary import WORDS, meanings_of
@@ -100,6 +100,7 @@ class Message:
     services: list[str]
     incidents: list[str]
     quotes: list[str]
+    values: dict[str, str] = field(default_factory=dict)  # what each other placeholder stood for
 
 
 def read(text: str, services: list[str]) -> Message:
