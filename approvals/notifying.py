@@ -8,7 +8,7 @@ from django.conf import settings
 from approvals import history, queries, rules
 from approvals.models import Effect, Proposal, Status, Watch
 from approvals.review.evidence import cautions_in
-from audit import rationales
+from audit import people, rationales
 from incidents.alerts import flapping
 from integrations.excerpts import one_line
 from notifications.subjects import Audience, Message, Subject, Tone, queue
@@ -161,9 +161,11 @@ def _request(proposal: Proposal) -> list[str]:
     if incident := proposal.incident:
         lines.append(f"{incident.id} ({incident.severity}): {rationales.for_the_record(incident.title)}")
     if proposal.reason:
-        lines.append(
-            f"In the words of {proposal.author or proposal.requested_by.display_name}: {proposal.reason}"
-        )
+        lines.append(_quoted(proposal.reason, proposal.author or proposal.requested_by.username))
     for joined in proposal.requesters.filter(withdrawn=False).exclude(reason="")[:MAX_REASONS]:
-        lines.append(f"In the words of {joined.author or joined.user.display_name}: {joined.reason}")
+        lines.append(_quoted(joined.reason, joined.author or joined.user.username))
     return lines
+
+
+def _quoted(reason: str, author: str) -> str:
+    return f"In the words of {people.display_name(author)}: {reason}"

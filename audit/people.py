@@ -1,8 +1,14 @@
-"""A change to a person's access, in words."""
+"""People, and changes to their access, in words."""
 
 from typing import Any
 
 CHANGED = "user.changed"
+AGENT = "system:agent"  # the agent's username. A team's agent adds a colon and the team
+
+
+def display_name(name: str) -> str:
+    """As `User.display_name`, for a name that was stored as text."""
+    return "the agent" if f"{name}:".startswith(f"{AGENT}:") else name
 
 
 def describe_change(before: dict[str, Any], after: dict[str, Any]) -> str:

@@ -3,7 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from approvals import execution, operations, proposing, transitions
+from accounts.actions import system_user
+from accounts.models import Team
+from approvals import execution, notifying, operations, proposing, transitions
 from approvals.models import Proposal
 from approvals.review import evidence
 from audit.models import Entry
@@ -180,6 +182,22 @@ def test_afresh_after_a_recovery_links_the_stale_one_and_drops_its_reason(
         factories.api(approver).get(f"/api/v1/proposals/{new.pk}/").json()["briefing"]["predecessor"]
         == proposal.pk
     )
+
+
+@pytest.mark.parametrize("team", [None, "billing"])
+def test_a_reason_repeated_from_the_agent_is_shown_as_the_agents(team, engineer, approver, target):
+    agent = system_user(team and Team.objects.create(name=team))
+    request = {"action": "restart_service", "arguments": {"name": "inventory"}}
+    old = proposing.propose(user=agent, reason="It is down.", **request)
+    reconfigure(target.service, restart={"command": ["true"]})
+    transitions.end_stale()
+    new = proposing.propose_afresh(old.pk, user=engineer)
+    assert new.author == Entry.objects.get(proposal=new.pk).data["author"] == agent.username
+    assert "in the words of the agent<" in page_of(approver, new)
+    auditor = factories.browser(factories.user("aud", "auditor"))
+    assert "In the words of the agent." in auditor.get(f"/audit/actions/{new.pk}/").text
+    assert "Asked by the agent<" in auditor.get(f"/audit/actions/{old.pk}/").text
+    assert "In the words of the agent: It is down." in notifying._request(new)
 
 
 def test_whoever_proposes_afresh_is_its_requester(proposal, target):

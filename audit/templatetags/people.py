@@ -1,0 +1,6 @@
+from django import template
+
+from audit import people
+
+register = template.Library()
+register.filter(people.display_name)
