@@ -27,9 +27,7 @@ def state_of(incident: Incident) -> dict[str, Any]:
 
 def log(event: str, incident: Incident, *, actor: str, **data: Any) -> None:
     """Records a change to an incident, and tells open pages."""
-    record(
-        event, actor=actor, target=incident.id, service=incident.service_name, incident=incident.id, **data
-    )
+    record(event, actor=actor, **incident.audit_columns, **data)
     live.announce("incidents")
 
 

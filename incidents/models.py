@@ -1,4 +1,5 @@
 import re
+from typing import Any
 
 from django.core.validators import MaxLengthValidator
 from django.db import models
@@ -215,6 +216,11 @@ class Incident(models.Model):
     @property
     def unsent_count(self) -> int:
         return sum(self.unsent_alerts.values())
+
+    @property
+    def audit_columns(self) -> dict[str, Any]:
+        """What files an audit entry under this incident."""
+        return {"target": self.id, "service": self.service_name, "incident": self.id}
 
     @property
     def topic(self) -> str:

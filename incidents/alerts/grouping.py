@@ -102,13 +102,7 @@ def review(incident: Incident, *, actor: str, has_new: bool = False) -> None:
     before, incident.alert_state = incident.alert_state, _state(incident)
     incident.save(update_fields=["alert_state", "unsent_alerts"])
     if incident.alert_state not in (before, "") and not incident.flapping_until:
-        record(
-            f"incident.alerts_{incident.alert_state}",
-            actor=actor,
-            target=incident.id,
-            service=incident.service_name,
-            incident=incident.id,
-        )
+        record(f"incident.alerts_{incident.alert_state}", actor=actor, **incident.audit_columns)
     if has_new or incident.alert_state != before:
         signals.alerts_changed.send(Incident, incident=incident)
     live.announce(incident.topic)

@@ -28,9 +28,7 @@ def add_note(incident: Incident, *, user: User, text: str, by_agent: bool = Fals
         record(
             "incident.noted",
             actor=user.username,
-            target=incident.id,
-            service=incident.service_name,
-            incident=incident.id,
+            **incident.audit_columns,
             note=note.pk,
             text=mask_personal(note.text),
             by_agent=by_agent,

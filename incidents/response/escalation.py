@@ -45,14 +45,8 @@ def _step(incident: Incident, known: list[channels.Channel]) -> None:
     incident.escalations += 1
     incident.escalate_at = _next_step() if to_next else None
     incident.save(update_fields=["escalations", "escalate_at"])
-    record(
-        "incident.escalated",
-        actor=SCHEDULER,
-        target=incident.id,
-        service=incident.service_name,
-        incident=incident.id,
-        to="the next on the rota" if to_next else "the team",
-    )
+    whom = "the next on the rota" if to_next else "the team"
+    record("incident.escalated", actor=SCHEDULER, **incident.audit_columns, to=whom)
     notifying.tell(notifying.TO_NEXT if to_next else notifying.TO_TEAM, incident)
     live.announce(incident.topic)
 

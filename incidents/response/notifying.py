@@ -68,8 +68,7 @@ class AboutIncident(Subject):
         return [*on_call, *([incident.assignee.username] if incident.assignee else [])]
 
     def audit_columns(self) -> dict[str, Any]:
-        incident = self.incident
-        return {"target": incident.id, "service": incident.service_name, "incident": incident.id}
+        return self.incident.audit_columns
 
     def compose(self, headline: str, lines: list[str], tone: Tone, *, in_full: bool) -> Message:
         incident, path = self.incident, self.incident.get_absolute_url()
