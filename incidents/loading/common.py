@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from django.db import transaction
 
-from audit.recording import COMMAND_LINE, audited
+from audit.recording import audited
 from core.errors import Refusal, listing
 from integrations.excerpts import one_line
 from integrations.files.dates import Dates, DateStyle
@@ -29,7 +29,6 @@ class Options:
     dates: DateStyle = field(default_factory=DateStyle)
     team: str = ""
     service: str = ""
-    actor: str = COMMAND_LINE
 
 
 @dataclass

@@ -161,7 +161,8 @@ class Reader:
     def _severity(self, row: Row, reference: str) -> str:
         """ServiceNow ranks by priority, and leaves its severity at `3 - Low`."""
         given = [column for column in ("severity", "priority") if row.words(column)]
-        given = given or ["urgency"] * bool(row.words("urgency"))
+        if not given and row.words("urgency"):
+            given = ["urgency"]
         if not given:
             if not reference:
                 raise row.error("severity is missing.")

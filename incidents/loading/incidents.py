@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from audit.recording import record
+from audit.recording import COMMAND_LINE, record
 from core.errors import listing
 from core.text import digest, quote
 from core.web import live
@@ -64,7 +64,7 @@ def load(path: Path, options: Options) -> Report:
     with applying(options):
         _add(_new(entries, report), report)
         if report.added:
-            record("incidents.loaded", actor=options.actor, target=path.name, **report.for_audit())
+            record("incidents.loaded", actor=COMMAND_LINE, target=path.name, **report.for_audit())
             live.announce("incidents")
     return report
 
@@ -83,7 +83,8 @@ def _new(entries: list[Entry], report: Report) -> list[Entry]:
         known = referred.get(one.reference.lower())
         stored = known or present.get(one.number or loaded.get(entry.fingerprint, 0))
         if stored and one.reference and not known and not _was_loaded_as(stored, one):
-            renumbered.extend([one.reference] * bool(one.number))
+            if one.number:
+                renumbered.append(one.reference)
             stored, one.number = None, 0
         if not stored:
             one.number = one.number or (last := last + 1)

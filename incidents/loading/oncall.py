@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from audit.recording import record
+from audit.recording import COMMAND_LINE, record
 from core.web import live
 from incidents.loading.common import Options, Report, applying
 from incidents.loading.shifts import Entry, Rota, read_shifts
@@ -29,7 +29,7 @@ def load(path: Path, options: Options) -> Report:
         if report.changes:
             # Counts only: the audit log is for ever, and a schedule names people by phone or address.
             counts: dict[str, Any] = {kind: {"count": len(names)} for kind, names in report.changes.items()}
-            record("shifts.loaded", actor=options.actor, target=path.name, **counts)
+            record("shifts.loaded", actor=COMMAND_LINE, target=path.name, **counts)
             live.announce("services")
     return report
 

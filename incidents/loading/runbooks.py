@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from audit.recording import record
+from audit.recording import COMMAND_LINE, record
 from core.errors import listing
 from core.text import shorten, storable
 from incidents.loading.common import Options, Report, applying, check_each
@@ -58,7 +58,7 @@ def load(path: Path, options: Options) -> Report:
     with applying(options):
         _apply(entries, report, prune=options.prune)
         if report.changes:
-            record("runbooks.loaded", actor=options.actor, target=path.resolve().name, **report.for_audit())
+            record("runbooks.loaded", actor=COMMAND_LINE, target=path.resolve().name, **report.for_audit())
     return report
 
 
@@ -106,8 +106,9 @@ def _entry(file: Path, path: str) -> Entry:
 def _title(body: str, path: PurePosixPath) -> str:
     """The first heading, if it stands over all the others; otherwise the file's name."""
     sections = outline.sections(body)
-    for first in sections[:1]:
-        if first.level == 1 or (first.start == 0 and all(each.level > first.level for each in sections[1:])):
+    if sections:
+        first, *others = sections
+        if first.level == 1 or (first.start == 0 and all(each.level > first.level for each in others)):
             return first.name
     name = path.parent.name if path.stem.lower() in names.FOLDER_PAGES and path.parent.name else path.stem
     return names.without_id(name)

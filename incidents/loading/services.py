@@ -9,7 +9,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter, ValidationError
 
 from accounts.actions import ensure_team
-from audit.recording import record
+from audit.recording import COMMAND_LINE, record
 from core.errors import listing
 from core.text import explain, quote, storable
 from core.web import live
@@ -79,12 +79,12 @@ def load(path: Path, options: Options) -> Report:
         known = {*entries, *kept}
         check_each(entries.values(), lambda entry: _check_dependencies(entry, known))
         for service in retiring:
-            _retire(service, kept, report, options.actor)
-        _apply(entries, found | kept, report, options.actor)
+            _retire(service, kept, report)
+        _apply(entries, found | kept, report)
         Service.objects.filter(name__in=entries).update(source=storable(str(path.absolute())))
         if report.changes:
             live.announce("services")
-        if separated := merging.separate_restricted(actor=options.actor):
+        if separated := merging.separate_restricted(actor=COMMAND_LINE):
             names = listing(map(str, separated))
             report.notes.append(f"Unmerged, since a service is now restricted to other people: {names}.")
     if kept:
@@ -173,19 +173,23 @@ def _state(service: Service, depends_on: list[str]) -> dict[str, Any]:
     }
 
 
-def _retire(service: Service, kept: dict[str, Service], report: Report, actor: str) -> None:
+def _log(event: str, service: Service, **data: Any) -> None:
+    record(event, actor=COMMAND_LINE, target=service.name, service=service.name, **data)
+
+
+def _retire(service: Service, kept: dict[str, Service], report: Report) -> None:
     service.retired_at = timezone.now()
     service.save(update_fields=["retired_at"])
-    record("service.retired", actor=actor, target=service.name, service=service.name)
+    _log("service.retired", service)
     report.retired.append(service.name)
     if needing := [name for name, other in kept.items() if service in other.depends_on.all()]:
         report.notes.append(f"Take {service} out of `depends_on` for {listing(needing)}.")
 
 
-def _apply(entries: dict[str, Entry], services: dict[str, Service], report: Report, actor: str) -> None:
+def _apply(entries: dict[str, Entry], services: dict[str, Service], report: Report) -> None:
     """`services` are the stored ones that stay, by the name that each is to have."""
     owners = dict.fromkeys(entry.owner for entry in entries.values() if entry.owner)
-    teams = {name: ensure_team(name, actor=actor) for name in owners}
+    teams = {name: ensure_team(name, actor=COMMAND_LINE) for name in owners}
     taken = {*entries, *Service.objects.values_list("name", flat=True)}
     touched = []
     for entry in entries.values():
@@ -204,27 +208,18 @@ def _apply(entries: dict[str, Entry], services: dict[str, Service], report: Repo
             continue
         service.save()
         touched.append(entry)
-        _record(service, before, after, report, actor)
+        _record(service, before, after, report)
     for entry in touched:
         services[entry.name].depends_on.set(services[name] for name in entry.depends_on)
 
 
-def _record(service: Service, before: Any, after: dict[str, Any], report: Report, actor: str) -> None:
-    name = service.name
+def _record(service: Service, before: Any, after: dict[str, Any], report: Report) -> None:
     if not before:
-        report.added.append(name)
-        record(
-            "service.created",
-            actor=actor,
-            target=name,
-            service=name,
-            after=after | {"status": service.status},
-        )
+        report.added.append(service.name)
+        _log("service.created", service, after=after | {"status": service.status})
         return
     # Named as well as shown, since masking a secret can make the two sides look alike.
     changed = [key for key in before | after if before.get(key) != after.get(key)]
-    report.changed.append(f"{name} ({', '.join(changed)})")
+    report.changed.append(f"{service} ({', '.join(changed)})")
     before, after = ({key: side.get(key) for key in changed} for side in (before, after))
-    record(
-        "service.changed", actor=actor, target=name, service=name, changed=changed, before=before, after=after
-    )
+    _log("service.changed", service, changed=changed, before=before, after=after)
