@@ -18,7 +18,6 @@ from incidents.models import FLAPPING_TURNS, Service
 from integrations.health import Health, probe
 from masking import mask_secrets
 
-ACTOR = health_checks.ACTOR
 FAILURES = 3  # in a row, for an alert
 SETTLED_AFTER = timedelta(minutes=5)  # a change of status sooner than this after the last is a turn
 # The longest wait for one check before the next is started, so that hundreds do not start at once.
@@ -48,7 +47,7 @@ def set_status(service: Service, status: str, detail: str, *, turns: int = 0) ->
 
 
 def _record(event: str, service: Service, **data: Any) -> None:
-    record(event, actor=ACTOR, target=service.name, service=service.name, **data)
+    record(event, actor=health_checks.ACTOR, target=service.name, service=service.name, **data)
 
 
 def note(service: Service, health: Health | None) -> None:

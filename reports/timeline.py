@@ -15,6 +15,7 @@ from agent.models import Answer, ToolCall
 from approvals import queries as approvals
 from approvals.models import Decision, Proposal, Status
 from audit.models import Entry as AuditEntry
+from core.templatetags.ui import words
 from core.text import shorten
 from incidents import queries as incidents
 from incidents.alerts.models import Alert
@@ -189,7 +190,7 @@ def _proposals(user: User, incident: Incident) -> Iterator[Entry]:
         url = proposal.get_absolute_url()
         if not proposal.is_under_way:
             ended = proposal.ended_at or proposal.created_at
-            effect = f" (effect: {proposal.effect.replace('_', ' ')})" if proposal.effect else ""
+            effect = f" (effect: {words(proposal.effect)})" if proposal.effect else ""
             text = f"{proposal.outcome} {proposal.effect_detail}".strip()
             yield Entry(ended, "outcome", f"{proposal}: {proposal.status}{effect}", text=text, url=url)
         yield from (_decision(proposal, decision) for decision in list(proposal.decisions.all())[::-1])

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from typing_extensions import TypedDict
 
-from accounts.models import Role, User
+from accounts.models import User
 from accounts.queries import signed_in
 from agent.governor import sequence
 from agent.governor.request import Caller
@@ -143,8 +143,9 @@ def handover_page(request: HttpRequest) -> HttpResponse:
     since = periods[HANDOVER_HOURS[0]]
     filters = HandoverForm(request.GET if request.GET.get("since") else None, initial={"since": since})
     context: dict[str, Any] = {"filters": filters, "periods": periods, "most": handover.MAX_ROWS}
+    if filters.is_valid():
+        since = filters.cleaned_data["since"] or since
     if not filters.errors:
-        since = filters.cleaned_data["since"] or since if filters.is_bound else since
         context |= {"since": since, "sections": handover.build(user, since)}
     if user.is_engineer and queries.ongoing(user).filter(assignee=user).exists():
         context["form"] = HandOverForm(user)
@@ -154,9 +155,7 @@ def handover_page(request: HttpRequest) -> HttpResponse:
 @require_safe
 def metrics(request: HttpRequest, id_: str) -> HttpResponse:
     """Reads through the governor, so that its policy, deadline and off switch apply to a page too."""
-    user = signed_in(request)
-    user.require(Role.ENGINEER)
-    incident = queries.incident(user, id_)
+    user, incident = engineer_on(request, id_)
     since, until = health_chart.period(incident)
     arguments = {"service": incident.service_name, "since": since.isoformat(), "until": until.isoformat()}
     call = sequence.run(Caller(user, "page"), "query_metrics", arguments)

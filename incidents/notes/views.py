@@ -6,7 +6,6 @@ from django.shortcuts import redirect, render
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.models import Role
 from accounts.queries import signed_in
 from core.web.api import Route, list_response
 from core.web.bodies import Body, Words, body, stated
@@ -15,6 +14,7 @@ from incidents import queries as incidents
 from incidents.api import INCIDENT
 from incidents.notes import actions, queries
 from incidents.notes.models import MAX_NOTE, Note
+from incidents.response.views import engineer_on
 
 
 class NoteForm(forms.Form):
@@ -26,9 +26,7 @@ class NewNote(Body, json_schema_extra={"examples": [{"text": "The pool filled up
 
 
 def add(request: HttpRequest, id_: str) -> HttpResponse:
-    user = signed_in(request)
-    user.require(Role.ENGINEER)
-    incident = incidents.incident(user, id_)
+    user, incident = engineer_on(request, id_)
     form = NoteForm(posted(request))
     if form.is_valid():
         with refusal_on(form):
