@@ -45,9 +45,8 @@ class ServiceSettings(Config):
     kubernetes: Workload | None = None
     postgres: Postgres | None = None
     redis: Redis | None = None
-    addresses: Annotated[
-        list[Address], Field(max_length=100)
-    ] = []  # `host:port` or `host`, as callers name it
+    # Each is `host:port` or `host`, as callers name it.
+    addresses: Annotated[list[Address], Field(max_length=100)] = []
 
     @model_validator(mode="after")
     def _one_datastore(self) -> Self:

@@ -91,6 +91,7 @@ def check() -> str:
     """For `seconder doctor`. Only a sign-in can test the client's secret and the groups."""
     try:
         with _provider() as client:
+            # Each of these raises if the provider does not publish what a sign-in needs.
             named, _ = client.server_metadata["issuer"], client.server_metadata["token_endpoint"]
             client.create_authorization_url()
             client.fetch_jwk_set()

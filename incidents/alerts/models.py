@@ -35,9 +35,8 @@ class Alert(models.Model):
     as_of = models.DateTimeField(null=True)  # the time of the last event, by the sender's clock
     # When its monitor should have repeated it. None if that monitor never repeats, or has told of its end.
     due_at = models.DateTimeField(null=True)
-    streak = models.PositiveIntegerField(
-        default=1
-    )  # firings in a row in one incident, each soon after the last
+    # Firings in a row in one incident, each soon after the last.
+    streak = models.PositiveIntegerField(default=1)
 
     class Meta:
         indexes = [
