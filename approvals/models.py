@@ -33,6 +33,7 @@ RAN = [Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN]
 REPEATABLE = [Status.STALE, Status.EXPIRED]
 # While a proposal is in one of these, no other may run on the same thing.
 HOLDING = [Status.APPROVED, Status.RUNNING, Status.UNKNOWN]
+MAX_TITLE = 300
 PLAN = "run_plan"
 EXECUTOR = "system:executor"
 
@@ -67,8 +68,8 @@ class Proposal(models.Model):
 
     action = models.CharField(max_length=64)
     arguments = models.JSONField()
-    title = models.CharField(max_length=300)
-    target = models.CharField(max_length=300)
+    title = models.CharField(max_length=MAX_TITLE)
+    target = models.CharField(max_length=MAX_TITLE)
     how = models.TextField()  # what will run, in full
     facts = models.JSONField()  # what the operation rests on: see `Operation.differences`
     evidence = models.JSONField()
@@ -151,6 +152,11 @@ class Proposal(models.Model):
     def asked_by(self) -> str:
         asking = (one for one in self.requesters.all() if not one.prompted)
         return ", ".join(one.user.display_name + (" (withdrew)" if one.withdrawn else "") for one in asking)
+
+    def attached(self, tool: str) -> dict[str, Any]:
+        """The result of a read that Seconder itself put in the evidence. Empty if there is none."""
+        items = (item for item in self.evidence if (item["source"], item["tool"]) == ("seconder", tool))
+        return next((item["result"] for item in items), None) or {}
 
     def signed_content(self) -> dict[str, Any]:
         return {
@@ -252,9 +258,8 @@ class Execution(Job):
     action = models.CharField(max_length=64, default="")
     service = models.ForeignKey(Service, models.PROTECT, null=True, related_name="+", db_index=False)
     before = models.JSONField()  # the target's state when it was queued
-    carried = models.JSONField(
-        default=dict
-    )  # by step: its `movable` facts, as the step before this left them
+    # By step: its `movable` facts, as the step before this left them.
+    carried = models.JSONField(default=dict)
     limit_s = models.FloatField()
     status = models.CharField(max_length=10, choices=Status, blank=True)  # blank unless it began
     acted = models.BooleanField(default=False)  # it changed its target, or may have

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -12,6 +12,7 @@ from approvals.models import Status, Step
 from core.errors import Refusal
 from core.text import explain, storable
 from incidents.models import Incident, Service
+from integrations.executors.outcome import Outcome
 
 Json = dict[str, Any]
 Choices = list[tuple[str, str]]  # each value, and its label
@@ -75,6 +76,11 @@ class Result:
     output: str = ""
     observed: Any = None  # for the operation's own `finish`
     acted: bool = True  # False if the executor could not act, or said that it failed
+
+    @classmethod
+    def of(cls, ran: Outcome) -> Self:
+        status = Status.SUCCEEDED if ran.status == "done" else Status(ran.status)
+        return cls(status, ran.summary, ran.output, acted=ran.status != "failed" or ran.left_changes)
 
 
 class Operation(ABC):

@@ -106,14 +106,11 @@ class ConfiguredOperation(OutsideOperation):
     def execute(self, step: Step, *move: Any, to_be_healthy: bool = True) -> Result:
         """Runs it, and gives the service its time to come up. `observed` is its health then."""
         service, action = service_of(step), self.action(step)
-        ran = service_actions.execute(action, *move)
-        if ran.status != "done":
-            acted = ran.status != "failed" or ran.left_changes
-            return Result(Status(ran.status), ran.summary, ran.output, health.ask(service), acted)
-        result = Result(Status.SUCCEEDED, ran.summary, ran.output)
+        result = Result.of(service_actions.execute(action, *move))
+        if result.status != Status.SUCCEEDED:
+            return replace(result, observed=health.ask(service))
         if (check := service.settings.health) and to_be_healthy:
-            found = await_healthy(check, action.healthy_within_s)
-            return replace(result, observed=found)
+            return replace(result, observed=await_healthy(check, action.healthy_within_s))
         return result
 
     def change(self, step: Step) -> dict[str, str]:

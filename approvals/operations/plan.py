@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from accounts.models import User
-from approvals.models import PLAN
+from approvals.models import MAX_TITLE, PLAN
 from approvals.operations.base import Arguments, Json, Known, Operation, Plan
 from approvals.operations.targets import most_guarded
 from core.errors import Refusal
@@ -15,7 +15,6 @@ from core.text import shorten
 from masking import mask_secrets
 
 MAX_STEPS = 10
-MAX_TITLE = 300
 
 
 class StepArguments(Arguments):

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from accounts.models import User
-from approvals.models import Status, Step
+from approvals.models import MAX_TITLE, Status, Step
 from approvals.operations import releases
 from approvals.operations.base import Choices, Json, Known, Plan, Result
 from approvals.operations.configured import (
@@ -106,15 +106,14 @@ class RollbackService(ConfiguredOperation):
                 "and . _ + : @ / -, begins with a letter or digit, and has no `..`.",
             )
         filled = rollback.filled(wanted.version)
+        title = f"Roll back {service}{present.version and f' from {present.version}'} to {wanted.version}"
         differences = "".join(f"\n  {line}" for line in wanted.differences)
         moves = {"From": str(present), "To": str(wanted), "What differs": differences}
         return self.planned(
             user,
             service,
             arguments={"name": service.name, "version": wanted.version},
-            title=f"Roll back {service}{present.version and f' from {present.version}'} to {wanted.version}"[
-                :300
-            ],
+            title=title[:MAX_TITLE],
             how=with_details(filled.describe(), moves),
             facts={
                 "from": present.version,

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from pydantic import BeforeValidator, Field
 
 from accounts.models import User
-from approvals.models import Status, Step
+from approvals.models import Step
 from approvals.operations.base import (
     Arguments,
     Choices,
@@ -122,5 +122,4 @@ class SilenceAlerts(OutsideOperation):
             author=f"{step.proposal.requested_by}, through Seconder",
             comment=f"{step.target}, proposal #{step.proposal.pk}",
         )
-        status = Status.SUCCEEDED if ran.status == "done" else Status(ran.status)
-        return Result(status, ran.summary, ran.output, acted=ran.status != "failed" or ran.left_changes)
+        return Result.of(ran)

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from accounts.models import User
 from approvals import hooks
-from approvals.models import Status, Step
+from approvals.models import Step
 from approvals.operations.base import Choices, Json, Known, Plan, Result, no_truth_value
 from approvals.operations.configured import (
     SLACK_S,
@@ -156,8 +156,7 @@ class TerminateDatabaseSession(ConfiguredOperation):
 
     def run(self, step: Step) -> Result:
         ran = end(self.action(step), step.arguments["pid"], step.facts["started"], step.facts["transaction"])
-        status = Status.SUCCEEDED if ran.status == "done" else Status(ran.status)
-        return Result(status, ran.summary, acted=ran.status != "failed")
+        return Result.of(ran)
 
     def change(self, step: Step) -> dict[str, str]:
         return super().change(step) | {"kind": self.name}

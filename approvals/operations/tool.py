@@ -8,7 +8,7 @@ from django.db.models import Prefetch, QuerySet
 from pydantic import BaseModel, ValidationError
 
 from accounts.models import Team, User
-from approvals.models import Proposal, Step
+from approvals.models import MAX_TITLE, Proposal, Step
 from approvals.operations.base import Choices, Json, Known, OutsideOperation, Plan
 from approvals.operations.targets import most_guarded, open_incidents
 from core.errors import Refusal
@@ -18,7 +18,6 @@ from incidents.models import Incident, Service, incident_number
 from integrations.excerpts import one_line
 from integrations.executors.tool_calls import as_text
 
-MAX_TITLE = 300
 MAX_IN_TITLE = 40
 MAX_ARGUMENT_BYTES = 64_000
 # Under any other key, a service's name may be there by chance, or have been put there for its lenient rules.
