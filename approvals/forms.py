@@ -15,11 +15,8 @@ FIELDS: dict[str, type[forms.Field]] = {
     "number": forms.FloatField,
     "boolean": forms.NullBooleanField,
 }
-LABELS = {
-    "name": "Service",
-    "incident_id": "Incident",
-    "pid": "Session",
-}  # of arguments that are chosen from a list
+# Of arguments that are chosen from a list.
+LABELS = {"name": "Service", "incident_id": "Incident", "pid": "Session"}
 
 
 class LinesField(forms.CharField):

@@ -63,8 +63,8 @@ def staleness(proposal: Proposal, seen: Json | None = None, at: Execution | None
     return found
 
 
-def go_stale(proposal: Proposal, differences: list[str], *, actor: str, **data: Any) -> None:
-    end(proposal, Status.STALE, " ".join([*differences, "Nothing was run."]), actor=actor, **data)
+def go_stale(proposal: Proposal, differences: list[str], *, actor: str) -> None:
+    end(proposal, Status.STALE, " ".join([*differences, "Nothing was run."]), actor=actor)
 
 
 def end_if_out_of_date(proposal: Proposal) -> None:

@@ -33,11 +33,9 @@ def from_records(watch: Watch) -> Sample:
     hidden = readers.hidden_from_some(proposal.service)
     checked = Service.objects.filter(config__has_key="health", retired_at=None).exclude(name__in=hidden)
     dependents = checked.filter(depends_on__in=ids).exclude(pk__in=ids).distinct()
-    old = Q(incident=proposal.incident) if proposal.incident else Q(incident__status__in=UNRESOLVED)
     theirs = Q(incident__service__in=ids)
-    alerts = Alert.objects.filter(
-        (old if proposal.incident else old & theirs) | theirs & Q(pk__gt=watch.last_alert)
-    )
+    old = Q(incident=proposal.incident) if proposal.incident else Q(incident__status__in=UNRESOLVED) & theirs
+    alerts = Alert.objects.filter(old | theirs & Q(pk__gt=watch.last_alert))
     counts = dict(alerts.values_list("status").annotate(Count("pk")))
     return Sample(
         health=dict(checked.filter(pk__in=ids).values_list("name", "status")),

@@ -59,10 +59,6 @@ class TrackRecord:
     def helped(self) -> int:
         return self._count("helped")
 
-    @property
-    def did_not_help(self) -> int:
-        return self._count("did_not_help")
-
     def __str__(self) -> str:
         worse = ", ".join(f"#{run.pk}" for run in self.runs if run.effect == Effect.WORSE)
         return self._in_words() + (f" Things got worse after {worse}." if worse else "")
@@ -92,9 +88,8 @@ class News:
 class Briefing:
     dependents: list[Service]
     news: list[News]
-    record: (
-        TrackRecord | None
-    )  # None for a plan, whose steps have their own, and for a change within Seconder
+    # None for a plan, whose steps have their own, and for a change within Seconder.
+    record: TrackRecord | None
     runbook: Runbook | None
     steps: list[str]  # Markdown
     warnings: list[str]  # phrases in the evidence that look like instructions to a model
@@ -110,7 +105,7 @@ def track_record(user: User, step: Step) -> TrackRecord:
 
 
 def brief(user: User, proposal: Proposal) -> Briefing:
-    runbook = runbooks.find(_in_evidence(proposal, "get_runbook").get("runbook", {}).get("slug", ""))
+    runbook = runbooks.find(proposal.attached("get_runbook").get("runbook", {}).get("slug", ""))
     same = queries.proposals(user).filter(request_key=proposal.request_key).defer("evidence")
     previous = same.filter(pk__lt=proposal.pk, ended_at__gt=proposal.created_at - REPEATS_WITHIN).first()
     is_local = isinstance(operations.registry.get(proposal.action), LocalOperation)
@@ -133,7 +128,7 @@ def brief(user: User, proposal: Proposal) -> Briefing:
 
 def health_has_changed(proposal: Proposal) -> bool:
     """Whether its service's status is another than the one in its evidence."""
-    then = _in_evidence(proposal, "get_service_status").get("service", {}).get("status")
+    then = proposal.attached("get_service_status").get("service", {}).get("status")
     return Service.objects.filter(pk=proposal.service_id or 0).exclude(status=then).exists()
 
 
@@ -145,11 +140,6 @@ def _how_now(user: User, proposal: Proposal) -> str:
     except Refusal:  # it can no longer be proposed at all
         return ""
     return "" if how == proposal.how else how
-
-
-def _in_evidence(proposal: Proposal, tool: str) -> dict[str, dict[str, str]]:
-    attached = (item for item in proposal.evidence if (item["source"], item["tool"]) == ("seconder", tool))
-    return next((item["result"] for item in attached), None) or {}
 
 
 def dependents(user: User, service: Service) -> list[Service]:

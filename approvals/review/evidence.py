@@ -101,8 +101,7 @@ def gather(user: User, plan: Plan, reads: list[Item], cautions: list[str]) -> li
 
 def cautions_in(proposal: Proposal) -> list[str]:
     """What was known against it when it was proposed."""
-    attached = (one for one in proposal.evidence if (one["source"], one["tool"]) == ("seconder", CAUTIONS))
-    return [caution for item in attached for caution in item["result"][CAUTIONS]]
+    return list(proposal.attached(CAUTIONS).get(CAUTIONS, []))
 
 
 def incident_behind(user: User, service: Service, reads: list[Item]) -> Incident | None:

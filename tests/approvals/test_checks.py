@@ -46,5 +46,6 @@ def test_it_follows_a_restart_that_does_not_help(engineer, approver, workers, tm
     assert (restart(engineer).refusal.code, restart(engineer).title) == ("busy", "Restart inventory")
     workers.drain()
     found = restart(engineer)
-    assert (found.record.runs, found.record.helped, found.record.did_not_help) == ([proposal], 0, 1)
+    assert (found.record.runs, found.record.helped) == ([proposal], 0)
+    assert str(found.record) == "Did not help the one time it ran."
     assert "cool-down" in found.obstacles[0]
