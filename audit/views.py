@@ -8,8 +8,6 @@ from audit.receipts import issuing
 from audit.state import chain_state
 from core.web.paging import PAGE_SIZE, filtered, paginate
 
-RAN = queries.TOPICS["Actions that ran"]
-
 
 @require_safe
 def entry_list(request: HttpRequest) -> HttpResponse:
@@ -23,7 +21,7 @@ def entry_list(request: HttpRequest) -> HttpResponse:
         "narrowed": any(field.value() and field.value() not in queries.TOPICS.values() for field in more),
         "page": paginate(request, filtered(filters), "-seq") if filters.is_valid() else None,
         "topics": queries.TOPICS,
-        "ran": RAN,
+        "ran": queries.TOPICS["Actions that ran"],
         "acted_on": story.lately_acted_on(),
         "suggestions": queries.suggestions(),
         "chain": chain_state(),

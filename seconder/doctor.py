@@ -79,10 +79,8 @@ def findings() -> Iterator[Finding]:
 def _checked(subject: str, check: Callable[[], str]) -> Finding:
     try:
         return Finding("ok", subject, mask_secrets(check()))
-    except IntegrationError as error:
+    except (IntegrationError, Refusal) as error:
         return Finding("FAIL", subject, mask_secrets(str(error)))
-    except Refusal as refusal:
-        return Finding("FAIL", subject, mask_secrets(refusal.detail))
 
 
 def _database() -> str:

@@ -1,7 +1,6 @@
 """Keeps the leases of this process's running jobs from lapsing, from one thread."""
 
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -35,6 +34,6 @@ def renew() -> None:
 
 
 @cache
-def _renewer(pid: int) -> threading.Thread:
+def _renewer(pid: int) -> None:
     """Keyed by process, because a thread does not survive a fork."""
-    return repeat(renew, every_s=RENEW_EVERY_S, wait_first=True)
+    repeat(renew, every_s=RENEW_EVERY_S, wait_first=True)

@@ -54,7 +54,7 @@ class PeriodicTask:
             connection.close()
 
 
-def repeat(task: Callable[[], object], *, every_s: float, wait_first: bool = False) -> threading.Thread:
+def repeat(task: Callable[[], object], *, every_s: float, wait_first: bool = False) -> None:
     """Runs `task` again and again on a thread of its own, whatever it raises, until the process ends."""
     periodic = PeriodicTask(task)
     _running.append(lock := threading.Lock())
@@ -66,6 +66,4 @@ def repeat(task: Callable[[], object], *, every_s: float, wait_first: bool = Fal
                 periodic.run_once(keep_connection=keep_connections)
             time.sleep(every_s)
 
-    thread = threading.Thread(target=loop, daemon=True)
-    thread.start()
-    return thread
+    threading.Thread(target=loop, daemon=True).start()

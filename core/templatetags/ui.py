@@ -68,7 +68,6 @@ def pretty_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
 
 
-@register.filter
 def plain(value: Any) -> str:
     """A JSON value in running text."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

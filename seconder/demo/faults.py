@@ -56,10 +56,8 @@ class Shop:
         return dict(json.loads((self.folder / ACCESS_FILE).read_text()))
 
     def api(self, token: str, method: str, path: str, **options: Any) -> Any:
-        url, headers = (
-            f"{self.access['url']}/api/v1/{path}",
-            {"Authorization": f"Bearer {self.access[token]}"},
-        )
+        url = f"{self.access['url']}/api/v1/{path}"
+        headers = {"Authorization": f"Bearer {self.access[token]}"}
         return self.http.request(method, url, headers=headers, **options).raise_for_status().json()
 
     def report_deploy(self, version: str, summary: str, **fields: str) -> None:

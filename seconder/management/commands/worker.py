@@ -42,7 +42,9 @@ class Command(commands.Command):
         role = options["role"]
         if role != "actions":
             os.nice(NICENESS)  # first, since on Linux it holds for this thread and those that it starts
-        background.start(forks=POOLS[role][0] is Processes)
+        pool, usual_size = POOLS[role]
+        concurrency = options["concurrency"] or usual_size
+        background.start(forks=pool is Processes)
         triggers.guard()
         for kind in work.kinds():
             if kind.queue == role:
@@ -63,7 +65,6 @@ class Command(commands.Command):
             lambda **_: repeat(lambda: heartbeats.beat(role), every_s=heartbeats.BEAT_EVERY_S), weak=False
         )
         signals.worker_process_init.connect(lambda **_: background.report_counts(), weak=False)
-        pool, concurrency = POOLS[role][0], options["concurrency"] or POOLS[role][1]
         if pool is Processes:
             _keep_connections_between_jobs()
         if role == "tools":
