@@ -3,6 +3,7 @@
 import ipaddress
 import json as jsonlib
 import logging
+import os
 import socket
 import ssl
 import threading
@@ -84,6 +85,14 @@ Method = Annotated[
     Literal["GET", "POST", "PUT", "PATCH", "DELETE"], BeforeValidator(lambda word: str(word).upper())
 ]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")]
+
+
+def server_in(variable: str, example: str) -> str:
+    """The address in an environment variable, without a final slash."""
+    try:
+        return valid_url(os.environ.get(variable, "").strip()).rstrip("/")
+    except ValueError:
+        raise IntegrationError(f"Set {variable} to the server's address, such as {example}.") from None
 
 
 def origin(url: str) -> str:

@@ -82,12 +82,7 @@ def check() -> str:
 
 
 def _server() -> str:
-    try:
-        return http.valid_url(os.environ.get("PROMETHEUS_URL", "").strip()).rstrip("/")
-    except ValueError:
-        raise IntegrationError(
-            "Set PROMETHEUS_URL to the server's address, such as http://localhost:9090."
-        ) from None
+    return http.server_in("PROMETHEUS_URL", "http://localhost:9090")
 
 
 def _headers() -> dict[str, str]:

@@ -31,12 +31,7 @@ def check() -> str:
 
 
 def server() -> str:
-    try:
-        return http.valid_url(os.environ.get("ALERTMANAGER_URL", "").strip()).rstrip("/")
-    except ValueError:
-        raise IntegrationError(
-            "Set ALERTMANAGER_URL to the server's address, such as http://localhost:9093."
-        ) from None
+    return http.server_in("ALERTMANAGER_URL", "http://localhost:9093")
 
 
 def ask(method: str, endpoint: str, sent: Any = None) -> Any:

@@ -78,14 +78,14 @@ ORDER BY seconds DESC NULLS LAST
 """
 
 
-def talk(store: Postgres, work: Callable[[Ask], T], timeout_s: float | None = None) -> T:
+def talk(store: Postgres, work: Callable[[Ask], T]) -> T:
     """Runs `work` in one read-only transaction. The settings are local to it, as a pooler needs."""
     try:
         import psycopg
         from psycopg.rows import dict_row
     except ImportError:
         raise IntegrationError("Install Seconder's `postgres` extra, and restart it.") from None
-    url, limit = store.filled(), timeout_s or config.TIMEOUT_S
+    url, seconds = store.filled(), config.TIMEOUT_S
     own: dict[str, Any] = {
         "application_name": "seconder",
         "client_encoding": "utf8",
@@ -93,12 +93,10 @@ def talk(store: Postgres, work: Callable[[Ask], T], timeout_s: float | None = No
     }
 
     def run() -> T:
-        with psycopg.connect(
-            url, connect_timeout=config.TIMEOUT_S, row_factory=dict_row, **own
-        ) as connection:
+        with psycopg.connect(url, connect_timeout=seconds, row_factory=dict_row, **own) as connection:
             connection.read_only = True
             connection.execute(
-                f"SET LOCAL search_path = pg_catalog; SET LOCAL statement_timeout = {limit * 1000:.0f}"
+                f"SET LOCAL search_path = pg_catalog; SET LOCAL statement_timeout = {seconds * 1000:.0f}"
             )
             return work(lambda statement, *values: connection.execute(statement, values or None).fetchall())
 
@@ -109,7 +107,7 @@ def talk(store: Postgres, work: Callable[[Ask], T], timeout_s: float | None = No
             "PostgreSQL's client cannot read its `url`. Check the options and any %."
         ) from None
     try:
-        return config.within(config.TIMEOUT_S + limit, run)
+        return config.within(2 * seconds, run)
     except psycopg.Error as error:
         if full := FULL.search(str(error)):
             raise Full(one_line(full[0])) from None

@@ -30,4 +30,5 @@ def _text(node: Any) -> str:
     if not isinstance(node, dict):
         return ""
     own = str(node.get("text") or node.get("url") or "")
-    return own + _text([node.get("attrs"), node.get("content")]) + "\n" * (node.get("type") in _LINES)
+    ending = "\n" if node.get("type") in _LINES else ""
+    return own + _text([node.get("attrs"), node.get("content")]) + ending

@@ -1,1 +1,1 @@
-"""Reads Kubernetes workloads. The restart itself is in `integrations.executors`."""
+"""Reads Kubernetes workloads. What changes one is in `integrations.executors`."""

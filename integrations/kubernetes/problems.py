@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from integrations.excerpts import one_line
 from integrations.kubernetes.client import Resource
-from integrations.kubernetes.reads import MAX_MESSAGE_LENGTH, Event
+from integrations.kubernetes.reads import MAX_MESSAGE_LENGTH, Event, condition, created, is_ready
 from integrations.kubernetes.standing import Problem, Trouble
 
 STARTING = timedelta(minutes=3)  # a pod may be unready for this long without a fault
@@ -17,18 +17,6 @@ WAITING: dict[str, Trouble] = {
         ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"], "configuration"
     ),
 }
-
-
-def condition(item: Resource, name: str) -> Resource:
-    return next((each for each in item.get("status", {}).get("conditions") or [] if each["type"] == name), {})
-
-
-def is_ready(pod: Resource) -> bool:
-    return condition(pod, "Ready").get("status") == "True"
-
-
-def created(item: Resource) -> datetime:
-    return datetime.fromisoformat(item["metadata"]["creationTimestamp"])
 
 
 def of_pod(pod: Resource, warnings: list[Event], now: datetime) -> Problem | None:
@@ -82,7 +70,8 @@ def _deaths(container: Resource, probe: str, now: datetime) -> Iterator[tuple[Tr
     looping = state.get("waiting", {}).get("reason") == "CrashLoopBackOff"
     fresh = looping or bool(died and died > now - LATELY)
     ending = f", last with {last.get('reason', 'Error')} and exit code {last.get('exitCode')}" if last else ""
-    text = f"Its container {container['name']} has restarted {restarts} time{'s' * (restarts != 1)}{ending}."
+    times = "1 time" if restarts == 1 else f"{restarts} times"
+    text = f"Its container {container['name']} has restarted {times}{ending}."
     if last.get("reason") == "OOMKilled" and (fresh or container.get("ready")):
         yield "memory", text, died
     elif fresh and probe:

@@ -183,6 +183,18 @@ def makes_pods_for(workload: Workload, kind: str, name: str) -> bool:
     return (kind, name) == (workload.kind, workload.name)
 
 
+def condition(item: Resource, name: str) -> Resource:
+    return next((each for each in item.get("status", {}).get("conditions") or [] if each["type"] == name), {})
+
+
+def is_ready(pod: Resource) -> bool:
+    return condition(pod, "Ready").get("status") == "True"
+
+
+def created(item: Resource) -> datetime:
+    return datetime.fromisoformat(item["metadata"]["creationTimestamp"])
+
+
 def _pod(item: Resource) -> Pod:
     metadata, spec, status = item["metadata"], item["spec"], item["status"]
     reports = {
@@ -193,16 +205,15 @@ def _pod(item: Resource) -> Pod:
         for key in ("initContainers", "containers")
         for container in spec.get(key, [])
     )
-    conditions = {condition["type"]: condition for condition in status.get("conditions", [])}
-    problem = status.get("message") or conditions.get("PodScheduled", {}).get("message")
+    problem = status.get("message") or condition(item, "PodScheduled").get("message")
     return Pod(
         name=metadata["name"],
         phase="Terminating" if "deletionTimestamp" in metadata else status["phase"],
-        ready=conditions.get("Ready", {}).get("status") == "True",
+        ready=is_ready(item),
         restarts=sum(container.restarts for container in containers),
         problem=one_line(problem, MAX_MESSAGE_LENGTH) if problem else None,
         node=spec.get("nodeName"),
-        created_at=datetime.fromisoformat(metadata["creationTimestamp"]),
+        created_at=created(item),
         containers=containers,
     )
 

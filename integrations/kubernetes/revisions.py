@@ -75,7 +75,7 @@ def history(client: Client, found: Resource) -> list[Revision]:
     }
     revisions = []
     for key, items in alike.items():
-        latest = max(items, key=lambda item: _numbers(item)[-1])
+        latest = max(items, key=number)
         undone = any(born[other] < born[key] and numbers[other][-1] > numbers[key][-1] for other in alike)
         annotations = latest["metadata"].get("annotations", {})
         revisions.append(Revision(key, numbers[key], born[key][0], undone, _template(latest), annotations))

@@ -118,7 +118,7 @@ class _Namespace:
         else:
             owners = [key]
         pods = [pod for owner in owners for pod in self.pods[owner]]
-        ready = list(filter(problems.is_ready, pods))
+        ready = list(filter(reads.is_ready, pods))
         wanted = self._wanted(workload, history)
         found = [*self._of_pods(pods, ready, history), *self._unreached(workload, ready)]
         found += self._refusals(workload, history, short=len(pods) < wanted)
@@ -148,7 +148,7 @@ class _Namespace:
         old_ones_serve = not all(map(is_new, ready))
         for pod in pods:
             restarted = any(each.get("restartCount") for each in pod["status"].get("containerStatuses", []))
-            if restarted or not problems.is_ready(pod):
+            if restarted or not reads.is_ready(pod):
                 warnings = self.warnings[f"Pod/{pod['metadata']['name']}"]
                 if problem := problems.of_pod(pod, warnings, self.now):
                     yield replace(problem, stalls_rollout=old_ones_serve and is_new(pod))
@@ -156,7 +156,7 @@ class _Namespace:
     def _refusals(self, workload: Workload, history: list[Resource], *, short: bool) -> Iterator[Problem]:
         """A quota or an admission rule kept pods from being made. Only a ReplicaSet says so in its status."""
         for each in history:
-            failure = problems.condition(each, "ReplicaFailure")
+            failure = reads.condition(each, "ReplicaFailure")
             if failure.get("status") == "True" and each["spec"].get("replicas"):
                 message = one_line(failure.get("message", ""), reads.MAX_MESSAGE_LENGTH)
                 yield Problem("refused", f"ReplicaSet/{each['metadata']['name']}", message)

@@ -1,19 +1,7 @@
 """Reading a service's logs, from files or from Loki."""
 
-from integrations.logs.levels import LEVELS
-from integrations.logs.reading import Entry, SearchResult, check, search
+from integrations.logs.reading import check, search
 from integrations.logs.source import LogSource
-from integrations.logs.summary import Summary, summarize
-from integrations.logs.tally import Pattern
+from integrations.logs.summary import summarize
 
-__all__ = [
-    "LEVELS",
-    "Entry",
-    "LogSource",
-    "Pattern",
-    "SearchResult",
-    "Summary",
-    "check",
-    "search",
-    "summarize",
-]
+__all__ = ["LogSource", "check", "search", "summarize"]

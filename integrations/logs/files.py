@@ -1,6 +1,7 @@
 """The files that a source's globs match, read as one log."""
 
 import heapq
+import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -106,13 +107,6 @@ def _age_by_name(path: Path) -> list[int]:
 
 def _expand(pattern: Path) -> Iterator[Path]:
     # The folders that exist are taken literally, as the one that holds the services file may be `ops [eu]`.
-    root = next((parent for parent in pattern.parents if _is_folder(parent)), Path())
+    root = next(filter(os.path.isdir, pattern.parents), Path())  # Path.is_dir raises where access is denied
     names = iglob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
     return (root / name for name in names)
-
-
-def _is_folder(path: Path) -> bool:
-    try:
-        return path.is_dir()
-    except OSError:
-        return False

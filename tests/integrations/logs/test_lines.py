@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from integrations.logs import LEVELS, search
+from integrations.logs import search
+from integrations.logs.levels import LEVELS
 from integrations.logs.parsing.lines import parse
 from integrations.logs.parsing.stamps import Calendar
 from tests.integrations.logs.samples import FORMATS, PYTHON, START, at

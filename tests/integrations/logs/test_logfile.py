@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from integrations.logs import LEVELS, blocks, logfile, search
-from integrations.logs.levels import severity
+from integrations.logs import blocks, logfile, search
+from integrations.logs.levels import LEVELS, severity
 from tests.integrations.logs.samples import JAVA, PYTHON, at, line, numbered, texts
 
 pytestmark = pytest.mark.usefixtures("tiny_blocks")

@@ -3,8 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from integrations.errors import IntegrationError
-from integrations.logs import Entry, LogSource, check, scan, search, summarize
+from integrations.logs import LogSource, check, scan, search, summarize
 from integrations.logs import loki as reader
+from integrations.logs.reading import Entry
 from tests.integrations.logs.samples import JAVA, TRACES, at, texts
 
 SOURCE = LogSource(loki='{app="shop"}')

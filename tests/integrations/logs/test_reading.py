@@ -6,7 +6,8 @@ from itertools import product
 import pytest
 
 from integrations.errors import IntegrationError
-from integrations.logs import Entry, reading, scan, search
+from integrations.logs import reading, scan, search
+from integrations.logs.reading import Entry
 from tests.integrations.logs.samples import FORMATS, at, line, numbered, texts
 
 

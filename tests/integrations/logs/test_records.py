@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 import psycopg
 import pytest
 
-from integrations.logs import Entry, LogSource, search, summarize
+from integrations.logs import LogSource, search, summarize
+from integrations.logs.reading import Entry
 from tests.integrations.logs.samples import DOTNET, JAVA, PYTHON, TRACES, at, line, numbered, texts
 from tests.support.postgres import Postgres
 from tests.support.programs import need

@@ -1,7 +1,8 @@
 import pytest
 
 from integrations.errors import IntegrationError
-from integrations.logs import LogSource, Pattern, summarize, summary
+from integrations.logs import LogSource, summarize, summary
+from integrations.logs.tally import Pattern
 from tests.integrations.logs.samples import JAVA, PYTHON, at, line, numbered
 
 
