@@ -16,11 +16,6 @@ from incidents.records import Time
 
 MAX_DEPENDENTS = 50
 
-_UNCLEARED = {
-    "firing": "Its alerts are still firing.",
-    "silenced": "Its alerts are silenced, which is no recovery.",
-}
-
 
 class Dependent(BaseModel):
     name: str

@@ -100,11 +100,8 @@ def signs_of(cause: dict[str, Any]) -> str:
 
 def _section(body: str, cause: dict[str, Any]) -> tuple[Section, str] | None:
     """The one whose heading names the cause, and its text. The title is about every cause."""
-    own = terms(cause["service"])
-    of_kind, of_reason = (
-        terms(_KIND_WORDS.get(cause["kind"], "")),
-        terms(cause["reason"]) - _OF_ANY_REASON - own,
-    )
+    of_kind = terms(_KIND_WORDS.get(cause["kind"], ""))
+    of_reason = terms(cause["reason"]) - _OF_ANY_REASON - terms(cause["service"])
     fits = {
         each: 2 * len(terms(each.name) & of_kind) + len(terms(each.name) & of_reason)
         for each in sections(body)

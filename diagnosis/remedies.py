@@ -57,11 +57,8 @@ def _against_scaling(fault: Fault) -> str | None:
 
 
 def _against_ending_a_session(fault: Fault) -> str | None:
-    return (
-        None
-        if any("pid" in each.arguments for each in fault.signs)
-        else "no one session is seen to be to blame"
-    )
+    has_culprit = any("pid" in each.arguments for each in fault.signs)
+    return None if has_culprit else "no one session is seen to be to blame"
 
 
 # Other operations are judged by their `remedy_for` alone.

@@ -39,12 +39,17 @@ def report(snapshot: Snapshot, offers: Offers = lambda name: ()) -> Ranking:
         )
         for place, each in enumerate(ranked)
     ]
-    summary, all_clear = _summary(causes) if causes else _no_cause(snapshot, near, origin)
+    if causes:
+        thin = causes[0].confidence == "low"
+        summary = f"The evidence is thin. The best guess: {causes[0].reason}" if thin else causes[0].reason
+    else:
+        summary, all_clear = _no_cause(snapshot, near, origin)
+        thin = not all_clear
     ranking = Ranking(
         incident=snapshot.incident,
         service=snapshot.origin or None,
         summary=summary,
-        thin=causes[0].confidence == "low" if causes else not all_clear,
+        thin=thin,
         causes=causes or _incident_as_only_lead(snapshot, origin),
         victims=victims,
         set_aside=caveats.set_aside(snapshot, verdicts, {*victims, *(each.name for each in ranked)}),
@@ -197,11 +202,6 @@ def _cause(
         remedy=remedy,
         no_remedy=why_not,
     )
-
-
-def _summary(causes: list[Cause]) -> tuple[str, bool]:
-    guess = "The evidence is thin. The best guess: " if causes[0].confidence == "low" else ""
-    return guess + causes[0].reason, False
 
 
 def _no_cause(snapshot: Snapshot, near: list[Verdict], origin: Verdict | None) -> tuple[str, bool]:

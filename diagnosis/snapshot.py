@@ -42,14 +42,6 @@ class Series:
 
 
 @dataclass(frozen=True)
-class SeenAlert:
-    name: str
-    severity: str
-    began: datetime
-    ended: datetime | None
-
-
-@dataclass(frozen=True)
 class SeenChange:
     kind: str
     version: str
@@ -95,7 +87,7 @@ class Seen:
     workload: Standing | None = None
     datastore: State | None = None
     inspected: datetime | None = None  # when the datastore answered
-    alerts: list[SeenAlert] = field(default_factory=list)
+    alerts: list[str] = field(default_factory=list)  # their names, oldest first
     changes: list[SeenChange] = field(default_factory=list)  # newest first
     incidents: list[SeenIncident] = field(default_factory=list)  # others than this one, newest first
     gaps: list[str] = field(default_factory=list)

@@ -61,11 +61,8 @@ def _suspect(seen: Seen, began: datetime, noticed: datetime) -> SeenChange | Non
     latest = next((each for each in before if each.kind.lower() not in FLEETING), None)
     if not latest or _cured(seen, latest, began):
         return None
-    return (
-        None
-        if any(is_rollback(each) and latest.time <= each.time <= noticed for each in seen.changes)
-        else latest
-    )
+    undone = any(is_rollback(each) and latest.time <= each.time <= noticed for each in seen.changes)
+    return None if undone else latest
 
 
 def is_rollback(change: SeenChange) -> bool:

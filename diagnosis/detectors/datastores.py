@@ -77,10 +77,8 @@ class _Store:
             if locks and locks[0].size >= LIKELY and slots and slots[0].size >= LIKELY:
                 # Either the waiters have filled the slots, or ending the blocker would leave them full.
                 if 3 * state.waiting >= max(state.limits, key=lambda each: each.used / each.allowed).used:
-                    slots, locks[0] = (
-                        [replace(each, size=POSSIBLE) for each in slots],
-                        replace(locks[0], size=GRAVE),
-                    )
+                    slots = [replace(each, size=POSSIBLE) for each in slots]
+                    locks[0] = replace(locks[0], size=GRAVE)
                 else:
                     locks = [replace(each, size=POSSIBLE, arguments={}) for each in locks]
             yield from locks
@@ -102,16 +100,13 @@ class _Store:
             **rest,
         )
 
-    def _ago(self, seconds: int | None) -> datetime:
-        return self.now - timedelta(seconds=seconds or 0)
-
     def _held_s(self, blocker: Blocker) -> int:
         """Clients with a time-out never wait long, however long the lock is held."""
         return max(blocker.longest_wait_s, blocker.session.transaction_s or 0)
 
     def _matters(self, blocker: Blocker) -> bool:
         """A program's spare copies wait for its advisory lock for as long as it runs."""
-        standing_by = blocker.advisory and self._ago(blocker.shortest_wait_s) < self.since
+        standing_by = blocker.advisory and self.now - timedelta(seconds=blocker.shortest_wait_s) < self.since
         return self._held_s(blocker) >= HELD_S and not standing_by
 
     def _locks(self, state: PostgresState) -> Iterator[Anomaly]:

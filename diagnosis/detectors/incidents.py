@@ -24,7 +24,7 @@ def alongside(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
             earlier = other.opened <= noticed
             text = f"It has an incident of its own, {other.id}, opened {'earlier' if earlier else 'later'}"
             text += f": {shorten(other.title, MAX_QUOTE)}"
-            if alerts := [each.name for each in seen.alerts if each.name and each.name not in other.title]:
+            if alerts := [alert for alert in seen.alerts if alert and alert not in other.title]:
                 text += f" (alerts: {listing(list(dict.fromkeys(alerts)))})"
             yield Anomaly(name, "incident", 0.3 if earlier else 0.15, text, ongoing=not other.ended)
 

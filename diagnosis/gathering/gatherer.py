@@ -63,12 +63,12 @@ class Gatherer:
             text=f"{incident.title}\n{incident.summary}" if incident else "",
             over=bool(incident and (cured or not incident.is_open)),
             firing=bool(incident and incident.alert_state == Incident.AlertState.FIRING),
+            recorded=records.recorded_cause(incident) if incident else None,
             services={
                 name: _described(each, self.settings[name], self.services)
                 for name, each in self.services.items()
             },
         )
-        snapshot.recorded = records.recorded_cause(incident) if incident else None
         self._read_records(snapshot, incident)
         self._read_metrics(snapshot)
         self._follow_evidence(snapshot)

@@ -10,7 +10,7 @@ from django.db.models.functions import RowNumber
 
 from accounts.models import User
 from diagnosis.findings import queries as findings
-from diagnosis.snapshot import Seen, SeenAlert, SeenCause, SeenChange, SeenIncident
+from diagnosis.snapshot import Seen, SeenCause, SeenChange, SeenIncident
 from diagnosis.window import BASELINE, Window
 from incidents import queries
 from incidents.alerts.models import Alert
@@ -80,6 +80,6 @@ def add_incidents(viewer: User, services: Mapping[str, Seen], window: Window, ow
         started_at__lte=window.until,
     )
     alerts = _first_of_each(firing, "incident__service", "started_at", MAX_ALERTS)
-    for row in alerts.values_list("incident__service__name", "name", "severity", "started_at", "ended_at"):
-        if row[0] in services:
-            services[row[0]].alerts.append(SeenAlert(*row[1:]))
+    for service, name in alerts.values_list("incident__service__name", "name"):
+        if service in services:
+            services[service].alerts.append(name)

@@ -35,7 +35,7 @@ def take(source: LogSource, window: Window, seconds: float) -> Sample:
     if len(newest) == NEWEST_RECORDS and times and min(times) <= window.until:
         _Slicer(source, report, sample).read(window, min(times), max(times))
     report.untimed = 0
-    sample.notes, sample.cut_short = report.left_out(), bool(report.stopped)
+    sample.notes, sample.cut_short = report.left_out(), report.stopped
     return sample
 
 

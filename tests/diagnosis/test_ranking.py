@@ -398,3 +398,12 @@ def test_a_critical_alert_counts_against_a_passing_check_and_still_leads_to_the_
     result = catalog.call("rank_causes", incident_id="INC-001")
     assert (order(result)[0], result["victims"]) == ("ledger", ["web"])
     assert "operational" not in json.dumps(result)
+
+
+def test_another_incident_lists_its_alerts_oldest_first(catalog):
+    catalog.add("ledger", DISK)
+    catalog.add("web", blaming("ledger"), calls=["ledger"])
+    alerts = catalog.incident("ledger").alerts
+    for name, minutes in (("Slow", -1), ("DiskFull", -2)):
+        alerts.create(key=name, name=name, severity="SEV2", status="firing", started_at=at(minutes))
+    assert "(alerts: DiskFull, Slow)" in json.dumps(catalog.rank("web")["causes"][0])

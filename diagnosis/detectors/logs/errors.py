@@ -128,18 +128,15 @@ def interpret(sample: Sample, speaker: Speaker, window: Window) -> Reading:
         if not (brief and any(abs(burst[-1] - onset) <= TRIGGER for onset in lasting)):
             symptom.weight *= lasts
         if times and burst[-1] < times[-1]:  # a stray error is nothing much, unless the log ends with it
-            grave, each = (
-                symptom.mechanism or symptom.level == "critical",
-                0.06 if symptom.level == "warning" else 0.14,
-            )
+            grave = symptom.mechanism or symptom.level == "critical"
+            per_second = 0.06 if symptom.level == "warning" else 0.14
             seconds = len({moment.replace(microsecond=0) for moment in burst})
-            symptom.weight *= min(1, (0.65 if grave else 0.3) + each * seconds)
+            symptom.weight *= min(1, (0.65 if grave else 0.3) + per_second * seconds)
         if not _fatal(symptom) and _of_start_up(burst, ready, window):
             symptom.weight *= 0.2
+        # A failed call is an error, even if the caller got by without it and only warned.
         level = "error" if symptom.level == "warning" and 1 in symptom.blames.values() else symptom.level
-        symptom.weight *= (
-            trust * LEVEL_WEIGHTS[level]
-        )  # a failed call is one, though the caller got by without it
+        symptom.weight *= trust * LEVEL_WEIGHTS[level]
         reading.symptoms.append(symptom)
     return reading
 

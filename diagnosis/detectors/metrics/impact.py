@@ -39,15 +39,12 @@ class Comparison:
         if move.signal not in _COMPLAINTS:
             return 1
         topical = OFF_TOPIC if self.complaints and move.signal not in self.complaints else 1
-        by_traffic = its.traffic is not None and self._weighs_traffic(move)
+        # Time lost and requests failed are what users feel. A count of errors allows for traffic already.
+        by_traffic = its.traffic is not None and signal(move.series) != Signal.ERRORS
         largest = self._largest_loss(metric, by_traffic)
         if its is self.origin or not largest:
             return topical
         return topical * math.sqrt(min(1, move.by * ((its.traffic or 0) if by_traffic else 1) / largest))
-
-    def _weighs_traffic(self, move: Move) -> bool:
-        """Time lost and requests failed are what users feel. A count of errors allows for traffic already."""
-        return signal(move.series) != Signal.ERRORS
 
     def _find_largest_loss(self, metric: str, by_traffic: bool) -> float:
         def loss(its: Measured, by: float) -> float:
