@@ -41,13 +41,13 @@ def check_entry_point(tool: Tool, entry_point: str) -> None:
         raise Blocked("tool_not_offered", f"{tool.name} is not a read, and only reads are offered here.")
 
 
-def offered_tool(caller: Caller, name: str) -> Tool:
+def offered_tool(name: str, entry_point: str) -> Tool:
     if name not in registry.tools:
         detail = f"{quote(name)} is not among: {listing(sorted(registry.tools))}."
         raise Blocked("tool_unknown", "There is no such tool.", detail)
     tool = registry.tools[name]
     check_state(tool, ToolState.objects.filter(name=name).first())
-    check_entry_point(tool, caller.entry_point)
+    check_entry_point(tool, entry_point)
     return tool
 
 

@@ -87,7 +87,7 @@ def attempt(tool: Tool, arguments: dict[str, Any], caller: Caller) -> dict[str, 
 def perform(call: ToolCall) -> None:
     try:
         # Again, because this worker's files may differ from its caller's, and time has passed.
-        tool = admission.offered_tool(Caller(call.user, call.entry_point), call.tool)
+        tool = admission.offered_tool(call.tool, call.entry_point)
         admission.check_unchanged(tool, call.side_effect)
     except Blocked as blocked:
         tracing.fail()

@@ -28,7 +28,7 @@ def submit(caller: Caller, name: str, arguments: Any) -> ToolCall:
         return earlier
     try:
         with _step(call, "registry"):
-            tool = admission.offered_tool(caller, name)
+            tool = admission.offered_tool(name, caller.entry_point)
         with _step(call, "schema"):
             admission.check_arguments(caller, tool, call.arguments)
         with _step(call, "policy"):

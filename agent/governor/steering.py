@@ -71,7 +71,6 @@ def _in_conversation(conversation: UUID, until: datetime, followed: set[int]) ->
             yield from ((one.actor, "a rationale") for one in decided if one.event in DECISIONS)
     for incident in Incident.objects.filter(pk__in=incidents):
         yield from _of_incident(incident, incidents[incident.pk])
-        yield from _of_recorded_cause(incident, incidents[incident.pk])
 
 
 def _has_own_title(proposal: Json) -> bool:
@@ -88,9 +87,6 @@ def _of_incident(incident: Incident, read_at: datetime) -> Found:
         before, after = entry.data["before"], entry.data["after"]
         if any(before.get(name) != after.get(name) for name in INCIDENT_TEXT):
             yield entry.actor, "an incident's text"
-
-
-def _of_recorded_cause(incident: Incident, read_at: datetime) -> Found:
     recorded = Entry.objects.filter(incident=incident.id, event="incident.cause_recorded", time__lte=read_at)
     yield from ((entry.actor, "a recorded cause") for entry in recorded)
 

@@ -95,10 +95,8 @@ def _draft(name: str, definition: Json, taken: set[str], *, read: bool) -> Draft
         if path.exists():
             raise ValueError(f"{path} is in the way")
         taken.add(stated["name"].lower())
-    description, schema = (
-        str(definition.get("description") or "").strip() or name,
-        definition.get("inputSchema"),
-    )
+    description = str(definition.get("description") or "").strip() or name
+    schema = definition.get("inputSchema")
     stated |= {
         "description": shorten(_screened(description), MAX_DESCRIPTION),
         "mcp": {

@@ -8,6 +8,7 @@ from typing import Any, Self
 import re2
 from pydantic import BaseModel, Field, create_model, model_validator
 
+from agent.checking.records import objects_in
 from agent.protocols.jsonrpc import Json
 from agent.tools.functions import model_field
 from core.text import shorten
@@ -18,13 +19,6 @@ def given(args: BaseModel) -> Json:
     named = args.model_dump(mode="json", by_alias=True, exclude_unset=True)
     whole = args.model_dump(mode="json", by_alias=True)
     return {name: value for name, value in whole.items() if value is not None or name in named}
-
-
-def _mappings(value: Any) -> Iterator[Json]:
-    if isinstance(value, dict):
-        yield value
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _mappings(item)
 
 
 def _expanded(about: Any) -> Json:
@@ -58,14 +52,14 @@ def _validator(schema: Json) -> Any:
         kind.check_schema(schema, format_checker=None)
     except SchemaError as error:
         raise ValueError(f"its schema is not valid: {shorten(error.message, 200)}") from None
-    for part in _mappings(schema):
+    for part in objects_in(schema):
         if "patternProperties" in part:
             raise ValueError("its schema uses patternProperties, which cannot be checked in linear time")
         if isinstance(target := part.get("$ref"), str) and not target.startswith("#"):
             raise ValueError("its schema refers to another document, and Seconder fetches none")
     # Meeting `$schema` again through a reference, the library would go back to its own `pattern`.
     own = deepcopy(schema)
-    for part in _mappings(own):
+    for part in objects_in(own):
         part.pop("$schema", None)
     return validators.extend(kind, {"pattern": _pattern})(own, registry=Registry())  # type: ignore[no-untyped-call]
 
