@@ -11,13 +11,12 @@ from accounts import login_throttle, tokens
 from accounts.models import Reset, Role, Team, User
 from accounts.queries import people
 from audit.models import Entry
-from audit.people import describe_change
+from audit.people import AGENT, describe_change
 from audit.recording import audited, record
 from core.errors import Refusal
 from core.text import quote, storable
 from core.web import live
 
-SYSTEM_USER = "system:agent"
 PROVIDER = "system:single-sign-on"
 
 
@@ -143,7 +142,7 @@ def add_user(
 
 def system_user(team: Team | None) -> User:
     """The account for the agent's automatic work: an engineer in this one team, who cannot sign in."""
-    name = f"{SYSTEM_USER}:{team.name}" if team else SYSTEM_USER
+    name = f"{AGENT}:{team.name}" if team else AGENT
     named = User.objects.filter(username=name)
     if found := named.first():
         return found
@@ -153,5 +152,5 @@ def system_user(team: Team | None) -> User:
             user.set_unusable_password()
             user.save()
             user.teams.set([team] if team else [])
-            after_change(user, None, actor=SYSTEM_USER)
+            after_change(user, None, actor=AGENT)
     return named.get()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from agent.investigator import writes
 from agent.investigator.lookups import find_runbook
 from agent.investigator.phrases import (
-    UNWELL,
     before_markup,
     bullets,
     cite,
@@ -26,6 +25,7 @@ from core.errors import listing
 from core.text import shorten
 from core.web.markdown import code_block, escape
 from diagnosis import advice
+from diagnosis.snapshot import UNWELL
 
 MAX_EVIDENCE = 5
 MAX_QUOTED = 3

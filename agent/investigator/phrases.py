@@ -9,9 +9,9 @@ from django.utils import timezone
 from agent.investigator.script import Json
 from core.text import shorten
 from core.web.markdown import escape
+from diagnosis.snapshot import UNWELL
 from diagnosis.window import day_and_clock, span
 
-UNWELL = ("down", "failing", "degraded")
 MAX_LISTED = 10
 
 HELP = """\

@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from agent.investigator.phrases import (
-    UNWELL,
     cite,
     count,
     failed,
@@ -23,6 +22,7 @@ from agent.investigator.script import Json, Script, ask, call, one
 from core.errors import listing
 from core.text import shorten
 from core.web.markdown import escape
+from diagnosis.snapshot import UNWELL
 
 MAX_SUMMARY = 400
 MAX_OPENED = 6  # incidents whose alerts are read

@@ -124,9 +124,7 @@ def _record(
     record(
         "incident.cause_recorded",
         actor=user.username,
-        target=incident.id,
-        service=incident.service_name,
-        incident=incident.id,
+        **incident.audit_columns,
         cause=service.name if service else "",
         text=text,
         found_right=found_right,
