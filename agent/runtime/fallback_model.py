@@ -1,5 +1,6 @@
 """The model that ADK sees: the language model while it works, and the built-in investigator otherwise."""
 
+import logging
 import uuid
 from collections.abc import AsyncGenerator
 from functools import partial
@@ -11,6 +12,7 @@ from google.adk.models.llm_response import LlmResponse
 from google.genai import types
 from pydantic import ConfigDict, Field
 
+from agent.checking.citations import cited
 from agent.governor import limits
 from agent.governor.admission import UNREADABLE
 from agent.investigator import evidence
@@ -22,27 +24,32 @@ from agent.runtime.boundary import Boundary
 from agent.runtime.draft import Draft
 from agent.runtime.language_model import ModelFailure, parts_of
 from agent.runtime.loop import in_database
-from agent.runtime.pretence import pretence_in
+from agent.runtime.pretence import MADE_UP, pretence_in
 from agent.runtime.sessions import ConversationSessions
 from agent.runtime.store import TurnStore
 from agent.tools import registry
 from core.errors import Refusal
 from core.text import shorten, storable
 from core.web.bodies import too_deep
+from integrations.excerpts import one_line
 from masking import mask_secrets
+
+logger = logging.getLogger(__name__)
 
 LOOKED_AT = 500
 CUT_SHORT = "\n\n*(The model reached its length limit here.)*"
 
 
-def _refuse_pretence(text: str, *, is_whole: bool) -> None:
-    if did := pretence_in(text, registry.tools, is_whole=is_whole):
+def _stop_if(did: str, text: str) -> None:
+    """What it wrote goes to the operator's log only, since a reader of the chat might believe it."""
+    if did:
+        logger.warning("The model %s: %s", did, one_line(mask_secrets(text), LOOKED_AT))
         raise ModelFailure(f"{did} and was stopped")
 
 
 def _show(draft: Draft, text: str) -> None:
     """Only the end is looked at, since this runs for each piece that arrives."""
-    _refuse_pretence(text[-LOOKED_AT:], is_whole=False)
+    _stop_if(pretence_in(text[-LOOKED_AT:], registry.tools, is_whole=False), text)
     draft.grow(text)
 
 
@@ -128,9 +135,7 @@ class FallbackModel(BaseLlm):
                 response = await language_model.ask(
                     self.choice, outward, partial(_show, draft), self.deadline
                 )
-            _refuse_pretence(
-                "".join(part.text or "" for part in parts_of(response) if not part.thought), is_whole=True
-            )
+            self._check_whole(parts_of(response))
         except ModelFailure as failure:
             notice = f"{self.choice} {failure}, so the built-in investigator took over."
             self.choice = None
@@ -144,6 +149,15 @@ class FallbackModel(BaseLlm):
         return LlmResponse(
             content=types.Content(role="model", parts=parts), usage_metadata=response.usage_metadata
         )
+
+    def _check_whole(self, parts: list[types.Part]) -> None:
+        text = "".join(part.text or "" for part in parts if not part.thought)
+        _stop_if(pretence_in(text, registry.tools, is_whole=True), text)
+        has_called = any(part.function_call for part in parts) or any(
+            event.get_function_calls() for event in self.sessions.events
+        )
+        if cited(text) and not has_called:
+            _stop_if(MADE_UP, text)
 
     def _clean(self, part: types.Part, *, revealing: bool = False) -> types.Part:
         """Fit to store: true values for pseudonyms, no secret, and a call id that no earlier call has had."""

@@ -6,6 +6,8 @@ Small models do this when they lose the thread, and go on until the turn times o
 import re
 from collections.abc import Iterable
 
+MADE_UP = "made up a tool's result"
+
 _START = r"(?m:^)[ \t>*`-]*"
 _MARKED_CALL = (
     r"</?(?:tool_calls?|function_calls?|tool_use)>|<(?:function|invoke)[= ]|\[TOOL_CALLS\]|<\|python_tag"
@@ -23,4 +25,4 @@ def pretence_in(text: str, tools: Iterable[str], *, is_whole: bool) -> str:
     as_code = rf"{_START}{name}\(.*\)[ `]*" + (r"(?m:$)" if is_whole else "\n")
     if re.search(f"{_MARKED_CALL}|{as_json}", text) or re.search(as_code, text):
         return "wrote a tool call as plain text"
-    return "made up a tool's result" if _RESULT.search(text) else ""
+    return MADE_UP if _RESULT.search(text) else ""

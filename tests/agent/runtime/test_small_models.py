@@ -96,3 +96,13 @@ def test_it_is_stopped_and_the_investigator_takes_over(chat, model, target, goes
     )
     assert (len(chat.answers), len(model.requests)) == (1, 1)
     assert answer["text"].startswith("**inventory** is down.")
+
+
+def test_citing_a_call_when_none_was_ever_made_is_an_invented_result(chat, model, caplog):
+    model.will("[call 1]\n\nINC-999 is open, on webapp. password=hunter2")
+    answer = chat.say("Show INC-999").state["messages"][-1]
+    assert "made up a tool's result and was stopped" in answer["notice"]
+    assert "webapp" not in json.dumps(chat.state)
+    assert ("is open, on webapp" in caplog.text, "hunter2" in caplog.text) == (True, False)
+    model.will("As I said, there is no such incident [call 1].")
+    assert chat.say("Are you sure?").state["messages"][-1]["author"] == "openai:scripted"
