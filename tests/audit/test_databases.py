@@ -11,6 +11,7 @@ from tests.audit.support import Installation
 pytestmark = pytest.mark.system
 
 
+@pytest.mark.no_cover
 def test_ten_thousand_entries_from_concurrent_writers_verify_clean(installation, request):
     installation.run("migrate", check=True)
     writers = [installation.python("-m", "tests.audit.writer", name, "4", "1250") for name in "ab"]

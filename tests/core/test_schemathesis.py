@@ -12,7 +12,7 @@ from accounts.models import Role
 from tests.support import factories
 from tests.support.target import propose_restart
 
-pytestmark = [pytest.mark.system, pytest.mark.usefixtures("transactional_db")]
+pytestmark = [pytest.mark.system, pytest.mark.no_cover, pytest.mark.usefixtures("transactional_db")]
 
 CONFIG = Path(__file__).parent.parent / "schemathesis.toml"
 # The configuration lets these answer a valid request with 400. This is the only reason that each may give.

@@ -15,7 +15,7 @@ from tests.support.postgres import Postgres
 from tests.support.programs import eventually
 from tests.support.redis import Redis
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.no_cover]
 
 KILLS = [
     Fault("model", "429", 0),

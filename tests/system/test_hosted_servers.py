@@ -10,7 +10,7 @@ from tests.support.redis import TlsRedis
 from tests.support.stack import Remote, Stack
 from tests.support.target import RATIONALE, Target
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.no_cover]
 
 
 @pytest.fixture(scope="module")

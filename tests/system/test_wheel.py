@@ -13,7 +13,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 from tests.support.demo import Demo
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.no_cover]
 
 ROOT = Path(__file__).resolve().parents[2]
 
