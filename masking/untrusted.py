@@ -49,6 +49,11 @@ def fence(result: dict[str, Any]) -> dict[str, Any]:
     return keep_all((_fence_key(key), _fence_value(value)) for key, value in result.items())
 
 
+def unfence(answer: str) -> str:
+    """A small model copies the tags along with the text. Any that the text itself had reached it escaped."""
+    return re.sub(r"</?data>", "", answer)
+
+
 def find_injections(value: object) -> list[str]:
     """Quotations of the known prompt-injection phrases in a string or JSON value."""
     quotations: dict[str, None] = {}

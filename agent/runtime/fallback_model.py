@@ -24,7 +24,7 @@ from agent.runtime.boundary import Boundary
 from agent.runtime.draft import Draft
 from agent.runtime.language_model import ModelFailure, parts_of
 from agent.runtime.loop import in_database
-from agent.runtime.pretence import MADE_UP, pretence_in
+from agent.runtime.pretence import MADE_UP, is_looping, pretence_in
 from agent.runtime.sessions import ConversationSessions
 from agent.runtime.store import TurnStore
 from agent.tools import registry
@@ -33,6 +33,7 @@ from core.text import shorten, storable
 from core.web.bodies import too_deep
 from integrations.excerpts import one_line
 from masking import mask_secrets
+from masking.untrusted import unfence
 
 logger = logging.getLogger(__name__)
 
@@ -40,16 +41,18 @@ LOOKED_AT = 500
 CUT_SHORT = "\n\n*(The model reached its length limit here.)*"
 
 
-def _stop_if(did: str, text: str) -> None:
+def _stopped(did: str, text: str) -> ModelFailure:
     """What it wrote goes to the operator's log only, since a reader of the chat might believe it."""
-    if did:
-        logger.warning("The model %s: %s", did, one_line(mask_secrets(text), LOOKED_AT))
-        raise ModelFailure(f"{did} and was stopped")
+    logger.warning("The model %s: %s", did, one_line(mask_secrets(text), LOOKED_AT))
+    return ModelFailure(f"{did} and was stopped")
 
 
 def _show(draft: Draft, text: str) -> None:
-    """Only the end is looked at, since this runs for each piece that arrives."""
-    _stop_if(pretence_in(text[-LOOKED_AT:], registry.tools, is_whole=False), text)
+    """This runs for each piece that arrives, so it looks at the whole only when a line ends."""
+    if did := pretence_in(text[-LOOKED_AT:], registry.tools, is_whole=False):
+        raise _stopped(did, text)
+    if "\n" in text[len(draft.text) :] and is_looping(text):
+        raise _stopped("repeated itself", text)
     draft.grow(text)
 
 
@@ -152,12 +155,13 @@ class FallbackModel(BaseLlm):
 
     def _check_whole(self, parts: list[types.Part]) -> None:
         text = "".join(part.text or "" for part in parts if not part.thought)
-        _stop_if(pretence_in(text, registry.tools, is_whole=True), text)
+        if did := pretence_in(text, registry.tools, is_whole=True):
+            raise _stopped(did, text)
         has_called = any(part.function_call for part in parts) or any(
             event.get_function_calls() for event in self.sessions.events
         )
         if cited(text) and not has_called:
-            _stop_if(MADE_UP, text)
+            raise _stopped(MADE_UP, text)
 
     def _clean(self, part: types.Part, *, revealing: bool = False) -> types.Part:
         """Fit to store: true values for pseudonyms, no secret, and a call id that no earlier call has had."""
@@ -170,5 +174,5 @@ class FallbackModel(BaseLlm):
             if revealing:
                 self.invented[call.id] = tuple(self.boundary.pseudonyms.unknown(call.args))
         elif part.text and not part.thought:
-            part.text = mask_secrets(storable(part.text))
+            part.text = mask_secrets(storable(unfence(part.text) if revealing else part.text))
         return self.boundary.inward(part) if revealing else part

@@ -1,12 +1,13 @@
-"""Text in which a model acts out a tool: a call that it only wrote down, or a result that it made up.
+"""Signs that a model has lost the thread: it writes a call down as text, makes up a result, or repeats itself.
 
-Small models do this when they lose the thread, and go on until the turn times out.
+Small models do this, and go on until the turn times out.
 """
 
 import re
 from collections.abc import Iterable
 
 MADE_UP = "made up a tool's result"
+MAX_REPEATS = 4
 
 _START = r"(?m:^)[ \t>*`-]*"
 _MARKED_CALL = (
@@ -26,3 +27,11 @@ def pretence_in(text: str, tools: Iterable[str], *, is_whole: bool) -> str:
     if re.search(f"{_MARKED_CALL}|{as_json}", text) or re.search(as_code, text):
         return "wrote a tool call as plain text"
     return MADE_UP if _RESULT.search(text) else ""
+
+
+def is_looping(text: str) -> bool:
+    """Its last whole lines are all the same. A quoted log's may well be."""
+    whole = text.rpartition("\n")[0]
+    lines = [line for line in whole.split("\n") if re.search(r"\w", line)][-MAX_REPEATS - 1 :]
+    is_quoted = whole.count("```") % 2 or (lines and lines[-1].startswith((">", "    ")))
+    return len(lines) > MAX_REPEATS and len(set(lines)) == 1 and not is_quoted

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from agent.runtime.pretence import pretence_in
+from agent.runtime.pretence import is_looping, pretence_in
 from agent.tools import registry
 from tests.support import factories
 from tests.support.chat import Chat
@@ -106,3 +106,29 @@ def test_citing_a_call_when_none_was_ever_made_is_an_invented_result(chat, model
     assert ("is open, on webapp" in caplog.text, "hunter2" in caplog.text) == (True, False)
     model.will("As I said, there is no such incident [call 1].")
     assert chat.say("Are you sure?").state["messages"][-1]["author"] == "openai:scripted"
+
+
+def test_a_model_that_goes_round_in_circles_is_stopped(chat, model, target):
+    model.will("It is down.\n\n" + "The first cause is inventory.\n\n" * 30)
+    answer = chat.say("is inventory up?").state["messages"][-1]
+    assert "repeated itself and was stopped" in answer["notice"]
+    assert answer["text"].startswith("**inventory** is down.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\n" + "ERROR refused\n" * 9,
+        "> ERROR refused\n" * 9,
+        "".join(f"**service-{n}**\n- Status: operational\n" for n in range(9)),
+        "Again.\n" * 4 + "Again.",
+        "\n" * 9,
+    ],
+)
+def test_a_quoted_log_or_a_list_is_no_loop(text):
+    assert not is_looping(text)
+
+
+def test_the_fence_s_tags_are_left_out_of_an_answer(chat, model):
+    model.will("On call is <data>Primary Pager</data>.")
+    assert chat.say("Hello").state["messages"][-1]["text"] == "On call is Primary Pager."
