@@ -41,7 +41,11 @@ def overview(request: Request) -> Script[str]:
         f"I could not list the services: {failed(services)}" if "error" in services else _health(services)
     )
     closing = offer(f"investigate {ongoing[0]['id']}", "and I will look into it") if ongoing else ""
-    return paragraphs(f"{lead} {health}", listed([*map(incident_line, ongoing)]), closing)
+    lines = [
+        incident_line(each) + (f"; {escape(each['assignee'])} has it" if each["assignee"] else "")
+        for each in ongoing
+    ]
+    return paragraphs(f"{lead} {health}", listed(lines), closing)
 
 
 def _unwell(found: Json) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from agent.investigator.reading import details, grammar, orders, records, subjects, targets
-from agent.investigator.reading.asides import is_told, parts_of
+from agent.investigator.reading.asides import is_remark, is_told, parts_of
 from agent.investigator.reading.periods import Period, period_in
 from agent.investigator.reading.questions import (
     ACTIONS,
@@ -39,6 +39,8 @@ _NARROWS_NOTHING = re.compile(
 )
 # What a follow-up may add to the last question.
 _REFINES = {"PERIOD", "FUTURE", "LIMIT", "PERSON", "latest", "earlier", "next", "when", "who", "past", "else"}
+# The question that says when what another one showed began.
+_SINCE_WHEN = {"status": "since", "logs": "patterns"}
 # Of an incident that a time in the past may pick out: "why was checkout down yesterday?"
 _DATED = ("explain", "since", "remedy", "timeline")
 
@@ -111,7 +113,8 @@ def _question(text: str, known: Installation, context: Context) -> Request:
     said = _SAME_AGAIN.sub("", message.plain, 1).strip() if _follows(message) else message.plain
     parts = parts_of(said)
     context = replace(context, no_proposals=context.no_proposals or parts.forbids)
-    if parts.forbids and words_of(parts.asking).meanings <= {"hedge", "well"}:
+    beside = words_of(parts.asking).meanings - ({"it"} if is_remark(parts.asking) else set())
+    if parts.forbids and beside <= {"hedge", "well"}:
         request = Request("refrain")
     else:
         request = _asked(parts.asking, text, message, known, context)
@@ -227,8 +230,8 @@ def _same_again(request: Request, message: Message, context: Context) -> Request
     lacked = lacked and said <= {SERVICE, INCIDENT, "PERIOD", "FUTURE"}
     if not (lacked or _follows(message) or is_bare or said == {"when"}):
         return None
-    if question and question.name == "status" and "when" in said and said <= {"when", "it"}:
-        return replace(last, intent="since")
+    if question and question.name in _SINCE_WHEN and "when" in said and said <= {"when", "it"}:
+        return replace(last, intent=_SINCE_WHEN[question.name])
     if question is None or question.name in ("overview", "catchup", "help", "thanks", "services", "status"):
         return None
     if question.name in ("doubt", "explain", "investigate") and said == {SERVICE} and not lacked:

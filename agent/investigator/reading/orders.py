@@ -96,5 +96,6 @@ def is_prohibition(clause: str) -> bool:
     """Such as "don't restart it" and "no rollbacks, please"."""
     meanings = words_of(clause).meanings
     is_of_a_write = meanings & {*_VERBS, "propose"} or "anything" in clause
-    forbids = _FORBIDS.match(clause) and is_of_a_write and "?" not in clause
+    says_no = _FORBIDS.match(clause) or re.search(r"\bstop (restart|rollback|scal|silenc|propos)ing", clause)
+    forbids = says_no and is_of_a_write and "?" not in clause
     return bool(forbids or re.search(r"\bread.?only\b|\bleave \w+ alone\b|\bhold off\b", clause))

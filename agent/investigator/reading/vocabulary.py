@@ -94,8 +94,8 @@ _MEANINGS = {
         categories distinct unique""",
     "happen": "happen occur go_on",
     "services": "services which_service",
-    "incidents": "incident outage fires sevs incs",
-    "open": "open active ongoing unresolved outstanding unfixed in_progress in_flight unclosed underway",
+    "incidents": "incident outage fires sevs incs who_has_what",
+    "open": "open active ongoing unresolved outstanding unfixed in_progress in_flight unclosed underway who_has_what",
     "fixed": """resolved closed fixed mitigated solved what_fixed resolution sorted sorted_out dealt_with
         wrapped_up""",
     "fix": """fix mitigate remediate repair solve remedy cure solution sort_out workaround mitigation

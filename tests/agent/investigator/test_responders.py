@@ -68,6 +68,15 @@ def test_errors_from_yesterday_are_those_of_the_askers_yesterday(store, engineer
     assert f"Read as: Errors of shop, {midnight - DAY:%-d %b}<" in browser.get(url).text
 
 
+def test_the_overview_says_who_has_each_incident(store, chat, approver):
+    Incident.objects.filter(number=6).update(assignee=approver)
+    lines = ask(chat, "who has what?")["text"].splitlines()
+    assert [line.rpartition(": ")[2] for line in lines if line.startswith("- ")] == [
+        "Orders fail",
+        "Refunds are late; ada has it",
+    ]
+
+
 def test_a_severity_narrows_the_incidents(store, chat):
     answer = ask(chat, "any SEV3 incidents?")
     assert (answer["read_as"], answer["text"]) == (

@@ -179,6 +179,10 @@ hey, what's the damage? | overview
 Are there any active incidents right now? | overview
 I just got paged, what is happening | overview
 whats down | overview
+what is open and who has what? | overview
+don't restart payments, it's fine | refrain
+don't restart payments, is it fine? | status | payments
+we should stop silencing alerts | refrain
 show me everything that's failing | overview
 Anything I should worry about? | overview
 current incidents pls | incidents
@@ -394,6 +398,7 @@ def test_how_it_was_read(text, reading):
         ("any errors?", "inventory", "Errors of inventory"),
         ("restart checkout", "and inventory", "Dry run: restart inventory"),
         ("investigate INC-3", "what about inventory?", "Second look at INC-003, “inventory”"),
+        ("warnings in checkout", "since when", "Kinds of log line of checkout"),
         ("who owns checkout", "and yesterday?", ""),
     ],
 )
