@@ -48,10 +48,10 @@ def _stopped(did: str, text: str) -> ModelFailure:
 
 
 def _show(draft: Draft, text: str) -> None:
-    """This runs for each piece that arrives, so it looks at the whole only when a line ends."""
+    """Only the end is searched for a pretence, since this runs for each piece that arrives."""
     if did := pretence_in(text[-LOOKED_AT:], registry.tools, is_whole=False):
         raise _stopped(did, text)
-    if "\n" in text[len(draft.text) :] and is_looping(text):
+    if is_looping(text):
         raise _stopped("repeated itself", text)
     draft.grow(text)
 

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable
 
 MADE_UP = "made up a tool's result"
-MAX_REPEATS = 4
+# A loop is at least this long, in characters, and goes round this often.
+LOOP_LENGTH, LOOP_REPEATS = 200, 5
 
 _START = r"(?m:^)[ \t>*`-]*"
 _MARKED_CALL = (
@@ -30,8 +31,14 @@ def pretence_in(text: str, tools: Iterable[str], *, is_whole: bool) -> str:
 
 
 def is_looping(text: str) -> bool:
-    """Its last whole lines are all the same. A quoted log's may well be."""
-    whole = text.rpartition("\n")[0]
-    lines = [line for line in whole.split("\n") if re.search(r"\w", line)][-MAX_REPEATS - 1 :]
-    is_quoted = whole.count("```") % 2 or (lines and lines[-1].startswith((">", "    ")))
-    return len(lines) > MAX_REPEATS and len(set(lines)) == 1 and not is_quoted
+    """It ends with one stretch of words, again and again. A quoted log may well do so."""
+    end = text[-LOOP_LENGTH:]
+    period = len(text) - len(end) - text.rfind(end, 0, len(text) - 1)
+    stretch = text[-period:]
+    is_quoted = text.count("```") % 2 or re.search(r"\n(>|    )", stretch * 2)
+    return (
+        len(end) == LOOP_LENGTH
+        and text.endswith(stretch * LOOP_REPEATS)
+        and bool(re.search(r"[^\W\d]", stretch))
+        and not is_quoted
+    )
