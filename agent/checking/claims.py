@@ -85,7 +85,7 @@ def _targets(claim: Claim, records: Records) -> set[str]:
                 runs.append([name])
     for run in sorted(runs, key=lambda run: min(abs(run[0].start() - place - 9), abs(run[-1].end() - place))):
         gap = claim.sentence[min(run[-1].end(), place) : max(run[0].start(), place)]
-        if len(gap) < 40 and not re.search(r"[,;]| (?:and|but|so|because) ", gap):
+        if len(gap) < 40 and not re.search(r"[,;]| (?:and|but|so|because|before|after) ", gap):
             return {name[0] for name in run}
     return set()
 

@@ -10,6 +10,7 @@ from agent.tools import registry
 from tests.support import factories
 from tests.support.chat import Chat
 from tests.support.models import Say
+from tests.support.target import Shop
 
 
 def offered(model):
@@ -108,8 +109,11 @@ def test_citing_a_call_when_none_was_ever_made_is_an_invented_result(chat, model
     assert chat.say("Are you sure?").state["messages"][-1]["author"] == "openai:scripted"
 
 
-def test_a_model_that_goes_round_in_circles_is_stopped(chat, model, target):
-    model.will("It is down.\n\n" + "The first cause is inventory.\n\n" * 30)
+@pytest.mark.parametrize(
+    "again", ["* Service: web\n", "It is inventory. It was down for ten minutes. ", "Down.\n\n"]
+)
+def test_a_model_that_goes_round_in_circles_is_stopped(chat, model, target, again):
+    model.will("It is down.\n\n" + again * 40)
     answer = chat.say("is inventory up?").state["messages"][-1]
     assert "repeated itself and was stopped" in answer["notice"]
     assert answer["text"].startswith("**inventory** is down.")
@@ -118,11 +122,13 @@ def test_a_model_that_goes_round_in_circles_is_stopped(chat, model, target):
 @pytest.mark.parametrize(
     "text",
     [
-        "```\n" + "ERROR refused\n" * 9,
-        "> ERROR refused\n" * 9,
+        "```\n" + "ERROR refused\n" * 40,
+        "> ERROR refused\n" * 40,
         "".join(f"**service-{n}**\n- Status: operational\n" for n in range(9)),
-        "Again.\n" * 4 + "Again.",
-        "\n" * 9,
+        "The pool of inventory is exhausted, and its callers wait for it until they time out. " * 4,
+        "| --- " * 60,
+        "| ok " * 12,
+        "",
     ],
 )
 def test_a_quoted_log_or_a_list_is_no_loop(text):
@@ -132,3 +138,13 @@ def test_a_quoted_log_or_a_list_is_no_loop(text):
 def test_the_fence_s_tags_are_left_out_of_an_answer(chat, model):
     model.will("On call is <data>Primary Pager</data>.")
     assert chat.say("Hello").state["messages"][-1]["text"] == "On call is Primary Pager."
+
+
+def test_a_deploy_that_the_ranking_names_may_be_said_to_have_happened(chat, model, tmp_path):
+    shop = Shop(tmp_path).create().deploy("v1", "v2")
+    factories.incident(shop.service)
+    factories.service("cart")
+    model.will("The shop's bad release was deployed 50 seconds before the cart's trouble began.")
+    answer = chat.say("Investigate INC-001").state["messages"][-1]
+    assert model.tool_results()[1]["causes"][0]["kind"] == "bad_deploy"
+    assert (answer["author"], answer["warnings"]) == ("openai:scripted", [])
