@@ -9,7 +9,7 @@ from approvals import decisions
 from approvals.models import Proposal
 from tests.support import factories
 from tests.support.chat import Chat
-from tests.support.models import Say, call
+from tests.support.models import LONG_ANSWER, Say, call
 from tests.support.target import RATIONALE, sign
 
 BUDGET = 6000
@@ -68,7 +68,7 @@ def test_results_too_large_by_themselves_are_cut_and_say_so(tight, model, chat):
 
 def chatter(model, chat):
     for number in range(6):
-        model.will("Quite so. " * 200)
+        model.will(LONG_ANSWER)
         chat.say(f"Remark {number}. " + "And more. " * 100)
 
 

@@ -144,7 +144,7 @@ def test_a_deploy_that_the_ranking_names_may_be_said_to_have_happened(chat, mode
     shop = Shop(tmp_path).create().deploy("v1", "v2")
     factories.incident(shop.service)
     factories.service("cart")
-    model.will("The shop's bad release was deployed 50 seconds before the cart's trouble began.")
+    model.will("The shop service's bad deploy was deployed 50 seconds before the cart's trouble began.")
     answer = chat.say("Investigate INC-001").state["messages"][-1]
     assert model.tool_results()[1]["causes"][0]["kind"] == "bad_deploy"
     assert (answer["author"], answer["warnings"]) == ("openai:scripted", [])

@@ -13,7 +13,7 @@ from agent.runtime.schemas import portable
 from agent.tools import registry
 from approvals import decisions
 from approvals.models import Proposal
-from tests.support.models import Fail, Say, rules
+from tests.support.models import LONG_ANSWER, Fail, Say, rules
 from tests.support.target import RATIONALE, Target, sign
 
 SERVERS = {
@@ -158,7 +158,7 @@ def test_claude_is_told_what_to_cache(vendor, model, chat):
 @only("claude")
 def test_claude_goes_on_after_compaction_has_changed_its_history(vendor, model, chat, settings):
     settings.AGENT_CONTEXT_TOKENS = 6000
-    model.otherwise = thinking("Quite so. " * 200)
+    model.otherwise = thinking(LONG_ANSWER)
     for _ in range(5):
         chat.say("And more. " * 100)
     assert rules.stale_thinking(model.requests[-1])

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.support.models import rules, streams
 
 APIS = {"/responses": "responses", "/messages": "anthropic", "GenerateContent": "gemini"}
+LONG_ANSWER = "".join(f"Item {n}. " for n in range(100, 300))  # no loop, which would be stopped
 
 
 @dataclass
