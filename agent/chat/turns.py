@@ -1,9 +1,12 @@
 """Queues a turn for a message or a proposal's outcome, and finishes, stops or retries it."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from accounts.models import Role, User
@@ -13,7 +16,7 @@ from agent.governor.request import step
 from agent.models import MAX_KEY, Conversation, Task, ToolCall, Turn
 from approvals.models import Proposal, Status
 from audit.recording import audited
-from core import metrics, pubsub
+from core import metrics, pool, pubsub
 from core.errors import Conflict, Forbidden, Refusal
 from core.jobs import work
 from core.text import shorten, storable
@@ -27,6 +30,9 @@ MAX_WAITING = 20
 MAX_TURNS = 500
 MAX_ATTEMPTS = 3
 STOPS = "stops"  # a pubsub channel, whose key is a stopped turn's id
+LINE_WAIT_S = 5
+
+_line = threading.Lock()
 
 
 def start_conversation(*, user: User, incident: str = "") -> Conversation:
@@ -44,6 +50,21 @@ def clean_message(text: str) -> str:
     return mask_secrets(text)
 
 
+@contextmanager
+def _in_line() -> Iterator[None]:
+    """A crowd's messages wait here, so that a signature finds only one of them at the database's lock.
+
+    One that may already hold that lock must not wait, and none waits long for another that is stuck.
+    """
+    pool.release()
+    is_first = not connection.in_atomic_block and _line.acquire(timeout=LINE_WAIT_S)
+    try:
+        yield
+    finally:
+        if is_first:
+            _line.release()
+
+
 def send(conversation: Conversation, *, user: User, text: str, key: str = "") -> Turn:
     """With a `key` that this person has used here before, adds nothing, and returns that message's turn."""
     user.require(Role.ENGINEER)
@@ -51,7 +72,8 @@ def send(conversation: Conversation, *, user: User, text: str, key: str = "") ->
         raise Refusal("invalid", f"An idempotency key is at most {MAX_KEY} printable ASCII characters.")
     turn = Turn(conversation=conversation, author=user, text=clean_message(text), key=key)
     turn.zone = timezone.get_current_timezone_name()
-    with audited():  # for its lock: of several repeats at once, one adds the turn and the others find it
+    # Audited for its lock: of several repeats at once, one adds the turn and the others find it.
+    with _in_line(), audited():
         earlier = conversation.turns.filter(author=user, key=key).first() if key else None
         if earlier and earlier.text != turn.text:
             raise Conflict(

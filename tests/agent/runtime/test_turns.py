@@ -4,9 +4,11 @@ import asyncio
 import json
 import threading
 import time
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
+from django.db import connections
 from django.utils import timezone
 
 from agent.chat import turns
@@ -333,3 +335,21 @@ def test_a_model_past_its_budget_gets_one_last_word(model, chat, settings):
     model.otherwise = call("list_services")
     chat.say("Go")
     assert (len(model.requests), chat.state["error"]["code"]) == (2, "budget_exceeded")
+
+
+def test_a_message_waits_behind_another_but_not_for_ever(transactional_db, engineer, monkeypatch):
+    conversation = turns.start_conversation(user=engineer)
+
+    def send():
+        with closing(connections["default"]):
+            turns.send(conversation, user=engineer, text="Hello")
+
+    monkeypatch.setattr(turns, "LINE_WAIT_S", 60)
+    with turns._line:
+        (waiting := threading.Thread(target=send)).start()
+        waiting.join(0.2)
+        assert not conversation.turns.exists()
+        monkeypatch.setattr(turns, "LINE_WAIT_S", 0.01)
+        turns.send(conversation, user=engineer, text="Past one that is stuck")
+    waiting.join()
+    assert (conversation.turns.count(), turns._line.locked()) == (2, False)
