@@ -32,13 +32,9 @@ def pretence_in(text: str, tools: Iterable[str], *, is_whole: bool) -> str:
 
 def is_looping(text: str) -> bool:
     """It ends with one stretch of words, again and again. A quoted log may well do so."""
-    end = text[-LOOP_LENGTH:]
-    period = len(text) - len(end) - text.rfind(end, 0, len(text) - 1)
-    stretch = text[-period:]
+    earlier = text.rfind(text[-LOOP_LENGTH:], 0, -1)
+    if earlier < 0 or not text:
+        return False
+    stretch = text[earlier + LOOP_LENGTH :]
     is_quoted = text.count("```") % 2 or re.search(r"\n(>|    )", stretch * 2)
-    return (
-        len(end) == LOOP_LENGTH
-        and text.endswith(stretch * LOOP_REPEATS)
-        and bool(re.search(r"[^\W\d]", stretch))
-        and not is_quoted
-    )
+    return text.endswith(stretch * LOOP_REPEATS) and bool(re.search(r"[^\W\d]", stretch)) and not is_quoted

@@ -9,7 +9,7 @@ from agent.runtime.pretence import is_looping, pretence_in
 from agent.tools import registry
 from tests.support import factories
 from tests.support.chat import Chat
-from tests.support.models import Say
+from tests.support.models import LONG_ANSWER, Say
 from tests.support.target import Shop
 
 
@@ -128,6 +128,7 @@ def test_a_model_that_goes_round_in_circles_is_stopped(chat, model, target, agai
         "The pool of inventory is exhausted, and its callers wait for it until they time out. " * 4,
         "| --- " * 60,
         "| ok " * 12,
+        LONG_ANSWER[:195] + "zzzzz",
         "",
     ],
 )
