@@ -31,6 +31,7 @@ class Fault:
     cause: str | None
     remedy: str | None = None  # the action on the cause. With none, the right result is no proposal
     most_messages: int | None = None  # in one channel
+    watched_s: float = 45  # after the alert, if nothing is proposed
 
 
 @contextmanager
@@ -108,10 +109,14 @@ def _break_the_configuration(day: Day) -> Iterator[None]:
 
 @contextmanager
 def _flap(day: Day) -> Iterator[None]:
-    for turn in range(2 * FLAPS):
-        day.estate.write("billing.noise", str(1 - turn % 2))
-        time.sleep(FLAP_S)
+    def flap() -> None:
+        for turn in range(2 * FLAPS):
+            day.estate.write("billing.noise", str(1 - turn % 2))
+            time.sleep(FLAP_S)
+
+    (thread := threading.Thread(target=flap, daemon=True)).start()
     yield
+    thread.join()
 
 
 @contextmanager
@@ -133,5 +138,5 @@ FAULTS = {
     "bad-config": Fault(_break_the_configuration, "billing"),
     "two-alerts": Fault(partial(_signal, name="cache", signal="KILL"), "cache", "restart_service"),
     "overload": Fault(_overload, "shop", "scale_service"),
-    "flapping": Fault(_flap, None, most_messages=4),
+    "flapping": Fault(_flap, None, most_messages=4, watched_s=2 * FLAPS * FLAP_S),
 }

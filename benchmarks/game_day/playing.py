@@ -11,7 +11,6 @@ from benchmarks.game_day.installation import Json
 from benchmarks.game_day.people import Channels
 
 POLL_S = 0.5
-UNPROPOSED_S = 45  # after the alert: how long a proposal is waited for
 LONGEST_S = 180
 TEAMS = {
     "web": "storefront",
@@ -71,7 +70,7 @@ class Play:
             return all(each["effect"] for each in live) and (
                 self.cure_s is not None or not self.day.users.are_well
             )
-        return time.time() > self.alerted_at + UNPROPOSED_S
+        return time.time() > self.alerted_at + self.fault.watched_s
 
     def _look_at_incidents(self) -> None:
         listed = self.day.seconder.get("incidents/")["results"]
