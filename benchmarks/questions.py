@@ -17,7 +17,7 @@ SERVICES = [f"service=service{number}" for number in (QUIET, BUSY, SECRET)] + ["
 TIMES = [
     *(f"since={day}" for day in (DAY_TWO, LAST_MONTH, "2030-01-01")),
     *(f"until={day}" for day in (DAY_TWO, LAST_MONTH, "2020-01-01")),
-    f"since={DAY_TWO}&until={MID_YEAR}",
+    *(f"since={day}&until={MID_YEAR}" for day in (DAY_TWO, MID_YEAR)),
     f"since=2024-01-01&after={DEEP}",
     f"until={LAST_MONTH}&after={DEEP}",
 ]

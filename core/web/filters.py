@@ -5,7 +5,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db.models import F, Func, Q, QuerySet, Subquery
 from django.forms import DateTimeField, IntegerField
-from django_filters import ChoiceFilter, Filter
+from django_filters import ChoiceFilter, Filter, FilterSet
 
 _CLOCK = re.compile(r"\d(?:[Tt]|\s+(?=\d\d?:))(?P<digits>[\d:]+)(?P<fraction>[.,])?")
 
@@ -46,22 +46,25 @@ class EndField(MomentField):
 
 
 class Since(Filter):
-    """For a list in key order. Given only the time, the database would walk the whole table by key."""
+    """With `Until`, for a list in key order. Given only times, the database would walk the whole table by key."""
 
+    parent: FilterSet
     field_class = MomentField
     lookup, edge = "gte", "MIN"
 
     def filter(self, rows: QuerySet[Any], value: datetime | None) -> QuerySet[Any]:
         if value is None:
             return rows
-        within = Q((f"time__{self.lookup}", value))
+        given = self.parent.form.cleaned_data
+        ends = {"time__gte": given["since"], "time__lte": given["until"]}
+        period = {lookup: time for lookup, time in ends.items() if time}
         # Plus zero, so that it reads the index of times. Times need not rise with the key: a clock can step back.
         keys = (
-            rows.model._default_manager.filter(within)
+            rows.model._default_manager.filter(**period)
             .order_by()
             .values(edge=Func(F("pk") + 0, function=self.edge))
         )
-        return rows.filter(within & Q((f"pk__{self.lookup}", Subquery(keys))))
+        return rows.filter(Q((f"pk__{self.lookup}", Subquery(keys))), **period)
 
 
 class Until(Since):
