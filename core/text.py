@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+from collections.abc import Iterator
 from typing import Any, overload
 
 from pydantic import ValidationError
@@ -30,6 +31,16 @@ def storable(value: Any) -> Any:
     if type(value) is float:  # not the loader's subclass, which keeps the number's original text
         return int(value) if abs(value) >= 1e16 else value + 0.0
     return value
+
+
+def objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    """Every object in a JSON value, at any depth."""
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from objects_in(item)
 
 
 def canonical(value: Any) -> str:

@@ -16,6 +16,8 @@ MAX_SLUG = 300
 MAX_REFERENCE = 100
 MAX_SUMMARY = 20_000
 FAILING = "failing"  # a service's condition, never its status
+UNWELL = ("down", FAILING, "degraded")  # conditions
+UNSETTLED = (*UNWELL, "restarting")
 FLAPPING_TURNS = 8
 
 

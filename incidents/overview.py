@@ -8,9 +8,7 @@ from django.db.models import Count
 from accounts.models import User
 from incidents import queries
 from incidents.alerts import watchdogs
-from incidents.models import FAILING, Incident, Service
-
-UNWELL = [Service.Status.DOWN, FAILING, Service.Status.DEGRADED, Service.Status.RESTARTING]
+from incidents.models import UNSETTLED, Incident, Service
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Overview:
 
     @property
     def unwell(self) -> list[str]:
-        return [name for name, status in self.statuses.items() if status in UNWELL]
+        return [name for name, status in self.statuses.items() if status in UNSETTLED]
 
     @property
     def headline(self) -> str:

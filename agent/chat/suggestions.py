@@ -5,9 +5,8 @@ from django.db.models import Case, Q, When
 from accounts.models import User
 from incidents import queries
 from incidents.changes.queries import changes
-from incidents.models import Incident, Service
+from incidents.models import UNSETTLED, Incident, Service
 from incidents.oncall.models import Shift
-from incidents.overview import UNWELL
 
 MAX_SUGGESTED = 5
 
@@ -29,7 +28,7 @@ def _about(user: User, service: Service) -> list[str]:
 
 def _longest_unwell(user: User) -> Service | None:
     """If all are well, the first by name."""
-    unwell_since = Case(When(Q(status__in=UNWELL) | Q(alerting=True), then="status_since"))
+    unwell_since = Case(When(Q(status__in=UNSETTLED) | Q(alerting=True), then="status_since"))
     return queries.services(user).order_by(unwell_since.asc(nulls_last=True), "name").first()
 
 
@@ -41,7 +40,7 @@ def in_general(user: User) -> list[str]:
     questions = ["What is broken?"]
     if incident:
         questions.append(f"Investigate {incident.id}")
-    elif service and service.condition in UNWELL:
+    elif service and service.condition in UNSETTLED:
         questions.append(f"Investigate {service}")
     return (questions + (_about(user, service) if service else []))[:MAX_SUGGESTED]
 

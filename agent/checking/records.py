@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from core.text import objects_in
 from masking import texts
 
 INCIDENT_ID = re.compile(r"(?<![\w-])INC-0*(\d{1,9})(?!\w)", re.IGNORECASE)
@@ -24,16 +25,6 @@ def names(text: str) -> set[str]:
 
 def incident_numbers(text: str) -> set[int]:
     return {int(number) for number in INCIDENT_ID.findall(text)}
-
-
-def objects_in(value: Any) -> Iterator[dict[str, Any]]:
-    """Every object in a JSON value, at any depth."""
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from objects_in(item)
 
 
 def _facts(item: dict[str, Any]) -> Iterator[str]:

@@ -13,12 +13,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import User
-from agent.checking.records import objects_in
 from agent.models import ToolCall, Turn
 from agent.tools import registry
 from agent.tools.tool import BUILT_IN
 from audit.models import Entry
-from core.text import canonical
+from core.text import canonical, objects_in
 from incidents import queries
 from incidents.alerts.queries import posters
 from incidents.changes.models import Change

@@ -3,10 +3,10 @@ from pydantic import Field
 from accounts.models import User
 from approvals.models import Step
 from approvals.operations.base import Arguments, Choices, Json, Known, LocalOperation, Plan
-from approvals.operations.targets import UNWELL, open_incidents
+from approvals.operations.targets import open_incidents
 from incidents import actions, queries
 from incidents.alerts.queries import alerts_of
-from incidents.models import Incident, Service
+from incidents.models import UNWELL, Incident, Service
 
 UNCLEARED = {
     "firing": "Its alerts are still firing.",

@@ -6,10 +6,9 @@ from accounts.models import User
 from approvals.models import EXECUTOR, Status, Step
 from approvals.operations.base import Json, Known, Plan, Result
 from approvals.operations.configured import ConfiguredOperation, ServiceArguments, others_changes, service_of
-from approvals.operations.targets import UNWELL
 from audit.recording import record
 from incidents import health
-from incidents.models import Service
+from incidents.models import UNWELL, Service
 from integrations.health import Health
 
 MAX_NAMED = 10

@@ -7,9 +7,8 @@ from approvals.operations.base import Choices, Json
 from core.errors import Refusal
 from core.text import shorten
 from incidents import queries
-from incidents.models import FAILING, Service, incident_number
+from incidents.models import Service, incident_number
 
-UNWELL = (Service.Status.DEGRADED, Service.Status.DOWN, FAILING)
 MAX_CHOICES = 200
 
 

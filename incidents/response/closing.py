@@ -5,8 +5,7 @@ from audit import rationales
 from audit.recording import audited
 from core.errors import Conflict
 from incidents import actions, health, queries
-from incidents.models import Incident
-from incidents.overview import UNWELL
+from incidents.models import UNSETTLED, Incident
 
 _ALERTS: dict[str, str] = {
     Incident.AlertState.FIRING: "An alert is still firing.",
@@ -20,7 +19,7 @@ def why_signed(incident: Incident) -> str:
     if incident.alert_state in _ALERTS:
         return _ALERTS[incident.alert_state]
     for service in incident.services():
-        if service.condition in UNWELL:
+        if service.condition in UNSETTLED:
             return f"{service} is {service.condition}."
         if service.settings.approval.resolve == "signed":
             return f"The rules of {service} keep a second person for resolving."

@@ -8,10 +8,9 @@ from typing import Any, Self
 import re2
 from pydantic import BaseModel, Field, create_model, model_validator
 
-from agent.checking.records import objects_in
 from agent.protocols.jsonrpc import Json
 from agent.tools.functions import model_field
-from core.text import shorten
+from core.text import objects_in, shorten
 
 
 def given(args: BaseModel) -> Json:
