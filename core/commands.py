@@ -2,6 +2,7 @@
 
 import fcntl
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 from django.conf import settings
@@ -57,6 +58,9 @@ class Command(BaseCommand):
         *("--version", "--verbosity", "--settings", "--pythonpath"),
         *("--traceback", "--no-color", "--force-color"),
     }
+
+    def get_version(self) -> str:
+        return version("seconder")
 
     def prepare(self) -> None:
         if connection.vendor == "sqlite":

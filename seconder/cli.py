@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from importlib.metadata import version
 
 import django
 from django.core.exceptions import ImproperlyConfigured
@@ -14,6 +15,7 @@ from core.commands import Command, describe
 
 CANNOT_WRITE = (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOSPC, errno.EDQUOT)
 HELP_WORDS: tuple[list[str], ...] = ([], ["help"], ["--help"], ["-h"])
+VERSION_WORDS = (["version"], ["--version"])  # which Django would answer with its own
 
 
 def main() -> None:
@@ -25,6 +27,8 @@ def main() -> None:
         django.setup()
         if sys.argv[1:] in HELP_WORDS:
             sys.stdout.write(overview())
+        elif sys.argv[1:] in VERSION_WORDS:
+            sys.stdout.write(f"{version('seconder')}\n")
         else:
             execute_from_command_line(["seconder", *sys.argv[1:]])
         sys.stdout.flush()
@@ -45,7 +49,7 @@ def main() -> None:
 
 def overview() -> str:
     """Our commands alone; Django's own list buries them among thirty others."""
-    lines = ["Usage: seconder COMMAND [--help]", ""]
+    lines = ["Usage: seconder COMMAND [--help], or seconder --version", ""]
     for name, app in sorted(get_commands().items()):
         if not app.startswith("django.") and isinstance(command := load_command_class(app, name), Command):
             lines.append(f"  {name:<10} {command.help}")

@@ -2,6 +2,7 @@ import os
 import ssl
 import subprocess
 import sys
+import tomllib
 
 import kombu
 import pytest
@@ -99,6 +100,13 @@ def test_help_lists_our_commands_and_the_web_process_needs_neither_adk_nor_redis
     probe = "import sys, seconder.asgi, seconder.urls; sys.exit(any(map(sys.modules.get, ['google.adk', 'redis'])))"
     variables = {**os.environ, "DJANGO_SETTINGS_MODULE": "seconder.settings", "DATABASE_URL": ""}
     assert subprocess.run([sys.executable, "-c", probe], env=variables).returncode == 0
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("words", ["--version", "version", "doctor --version"])
+def test_the_version_is_seconder_s_own(tmp_path, pytestconfig, words):
+    project = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text())["project"]
+    assert Stack(tmp_path).run(*words.split()).stdout == f"{project['version']}\n"
 
 
 def test_readiness_needs_every_role_and_changes_nothing(db, client):
