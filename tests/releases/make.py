@@ -1,7 +1,8 @@
-"""`python -m tests.releases.make` stores two small data folders made by this version.
+"""`python -m tests.releases.make` stores three small data folders made by this version.
 
 `VERSION.zip` holds a finished restart, with its receipt and a backup. `pending/VERSION.zip` holds a restart that waits
-for a signature. Run it once for each release. An earlier release's files are never made again.
+for a signature. `resolved/VERSION.zip`, from 0.2.0 on, holds an incident from its finding to its postmortem, and a
+backup. Run it once for each release. An earlier release's files are never made again.
 """
 
 import shutil
@@ -51,6 +52,34 @@ def finish(stack):
     stack.run("backup", str(stack.folder / "backup.zip"), check=True)
 
 
+def resolve(stack):
+    stack.load_services({"name": "inventory", "owner": "fulfilment"})
+    stack.add_user("erin", "engineer")
+    stack.add_user("monitor", "sender")
+    Path(stack.scratch, "rota.csv").write_text(
+        "person,team,start,end\nerin,fulfilment,2020-01-01,2119-12-31\n"
+    )
+    stack.run("load", "oncall", "rota.csv", check=True)
+    stack.start()
+    erin, monitor = map(stack.api, ("erin", "monitor"))
+    monitor.post("changes/", json={"service": "inventory", "version": "1.4.2"}).raise_for_status()
+    monitor.post("alerts/generic/", json={"id": "1", "title": "Stock lookups fail", "service": "inventory"})
+    eventually(lambda: erin.get("incidents/INC-001/finding/").json()["ranking"])
+    monitor.post("alerts/generic/", json={"id": "1", "status": "resolved"}).raise_for_status()
+    for method, route, body in (
+        ("POST", "acknowledge", {}),
+        ("POST", "assign", {"user": "erin"}),
+        ("POST", "updates", {"text": "Orders are delayed."}),
+        ("POST", "finding", {"service": "inventory", "text": "Its disk was full."}),
+        ("POST", "followups", {"text": "Rotate its logs.", "owner": "erin"}),
+        ("POST", "resolve", {"rationale": "The disk was cleared."}),
+        ("PUT", "postmortem", {"text": "# Stock lookups\n\nNobody watched the disk."}),
+    ):
+        erin.request(method, f"incidents/INC-001/{route}/", json=body).raise_for_status()
+    stack.stop()
+    stack.run("backup", str(stack.folder / "backup.zip"), check=True)
+
+
 def store(fill, name, **env):
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -66,3 +95,4 @@ def store(fill, name, **env):
 if __name__ == "__main__":
     store(finish, HERE / version("seconder"))
     store(propose, HERE / "pending" / version("seconder"), SECONDER_PROPOSAL_TTL_S=str(CENTURY_S))
+    store(resolve, HERE / "resolved" / version("seconder"), AGENT_AUTO_INVESTIGATE="true")

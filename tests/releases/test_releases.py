@@ -11,6 +11,7 @@ from tests.support.stack import Stack
 
 RELEASES = sorted(Path(__file__).parent.glob("*.zip"))
 FIRST = RELEASES[0]
+RESOLVED = sorted(Path(__file__).parent.glob("resolved/*.zip"))
 pytestmark = pytest.mark.system
 
 
@@ -28,7 +29,7 @@ def test_its_data_folder_and_receipt(release, tmp_path):
         incident = erin.get("incidents/INC-001/").json()
         assert (incident["title"], incident["alerts"][0]["status"]) == ("Stock lookups fail", "firing")
         assert "Café orders first." in erin.get("incidents/INC-001/postmortem/").text
-        assert erin.get("changes/").json()["results"][0]["version"] == "1.4.2"
+        assert erin.get("changes/").json()["results"][-1]["version"] == "1.4.2"
         chat = erin.get(f"conversations/{uuid.UUID(conversation)}/").json()
         assert (chat["messages"][0]["text"], chat["status"]) == ("Restart inventory", "idle")
         assert erin.post("tools/search_runbooks/", json={"query": "restarting"}).json()["result"]["runbooks"]
@@ -82,6 +83,35 @@ def test_its_pending_proposal_can_be_signed(release, tmp_path):
         chat = f"conversations/{uuid.UUID(conversation)}/"
         eventually(lambda: erin.get(chat).json()["status"] == "idle")
         assert "Restart inventory (#1, succeeded)" in str(erin.get(chat).json()["messages"][-1])
+        stack.run("audit", "verify", check=True)
+
+
+@pytest.mark.parametrize("stored", RESOLVED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_its_resolved_incident_keeps_what_people_made_of_it(stored, database, tmp_path, request):
+    url = request.getfixturevalue("postgres").database() if database == "postgresql" else ""
+    with Stack(tmp_path, DATABASE_URL=url) as stack:
+        shutil.unpack_archive(stored, tmp_path / "old" if url else stack.folder)
+        if url:
+            stack.run("restore", "old/backup.zip", check=True)
+        stack.start()
+        erin = stack.api("erin")
+        incident = erin.get("incidents/INC-001/").json()
+        assert (incident["status"], incident["assignee"]) == ("resolved", "erin")
+        assert incident["acknowledged_at"]
+        finding = erin.get("incidents/INC-001/finding/").json()
+        assert finding["ranking"]["causes"][0]["kind"] == "bad_deploy"
+        cause = finding["recorded_cause"]
+        assert (cause["text"], cause["found_right"]) == ("Its disk was full.", True)
+        for route, words in (
+            ("updates", "Orders are delayed."),
+            ("followups", "Rotate its logs."),
+            ("postmortem", "Nobody watched the disk."),
+        ):
+            assert words in erin.get(f"incidents/INC-001/{route}/").text
+        assert "erin" in erin.post("tools/get_oncall_schedule/", json={"service": "inventory"}).text
+        with stack.browser("erin") as browser:
+            assert "Its disk was full." in browser.get("/incidents/INC-001/").text
         stack.run("audit", "verify", check=True)
 
 
