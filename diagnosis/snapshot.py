@@ -47,6 +47,7 @@ class SeenChange:
     version: str
     summary: str
     time: datetime
+    replaced: str | None = None  # the version in its service's previous change of that kind
 
 
 @dataclass(frozen=True)

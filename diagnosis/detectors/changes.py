@@ -17,7 +17,6 @@ FLEETING = ("restart", "terminate_database_session")  # they leave nothing chang
 KINDS: dict[str, CauseKind] = {
     **dict.fromkeys(["deploy", "deployment", "release", "rollout"], "bad_deploy"),
     **dict.fromkeys(["config", "configuration", "flag"], "config"),
-    "scale": "saturation",
 }
 
 
@@ -42,7 +41,7 @@ def detect(snapshot: Snapshot, found: Found) -> Iterator[Anomaly]:
                 size,
                 f"It was changed {span(lead)} before the trouble: {_named(change)}.",
                 says=f"soon after a change: {_named(change)}" if lead <= HALF_LIFE else "",
-                kind=KINDS.get(change.kind.lower(), "unknown"),
+                kind="saturation" if _scaled_down(change) else KINDS.get(change.kind.lower(), "unknown"),
                 direction=Direction.OWN,
                 ongoing=not any(is_rollback(each) and each.time > change.time for each in seen.changes),
             )
@@ -67,6 +66,14 @@ def _suspect(seen: Seen, began: datetime, noticed: datetime) -> SeenChange | Non
 
 def is_rollback(change: SeenChange) -> bool:
     return change.kind.lower() in ("rollback", "revert")
+
+
+def _scaled_down(change: SeenChange) -> bool:
+    """A scaling's version is its count of replicas. Trouble after a rise is no reason for more."""
+    now, before = change.version, change.replaced or ""
+    if change.kind.lower() != "scale" or not now.isdecimal():
+        return False
+    return int(now) < int(before) if before.isdecimal() else int(now) == 0
 
 
 def _cured(seen: Seen, change: SeenChange, began: datetime) -> bool:

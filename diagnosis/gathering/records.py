@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import TypeVar, cast
 
-from django.db.models import F, Max, Model, Q, QuerySet
+from django.db.models import F, Max, Model, OuterRef, Q, QuerySet, Subquery
 from django.db.models import Window as Over
 from django.db.models.functions import RowNumber
 
@@ -14,6 +14,7 @@ from diagnosis.snapshot import Seen, SeenCause, SeenChange, SeenIncident
 from diagnosis.window import BASELINE, Window
 from incidents import queries
 from incidents.alerts.models import Alert
+from incidents.changes.models import Change
 from incidents.changes.queries import changes
 from incidents.models import Incident
 
@@ -53,8 +54,12 @@ def _first_of_each(rows: QuerySet[M], service: str, order: str, most: int) -> Qu
 
 def add_changes(viewer: User, services: Mapping[str, Seen], window: Window) -> None:
     made = changes(viewer).filter(time__range=(window.noticed - BASELINE, window.until))
+    earlier = Change.objects.filter(
+        service=OuterRef("service"), kind=OuterRef("kind"), time__lt=OuterRef("time")
+    )
     rows = _first_of_each(made, "service", "-time", MAX_EACH)
-    for row in rows.values_list("service__name", "kind", "version", "summary", "time"):
+    replaced = Subquery(earlier.values("version")[:1])
+    for row in rows.values_list("service__name", "kind", "version", "summary", "time", replaced):
         if row[0] in services:
             services[row[0]].changes.append(SeenChange(*row[1:]))
 

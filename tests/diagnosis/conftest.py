@@ -37,9 +37,9 @@ class Catalog:
     def write(self, name, text):
         (self.folder / f"{name}.log").write_text(text)
 
-    def change(self, name, minutes, kind="deploy", **fields):
+    def change(self, name, minutes, kind="deploy", version="v2", **fields):
         service = Service.objects.get(name=name)
-        Change.objects.create(service=service, kind=kind, version="v2", time=at(minutes), **fields)
+        Change.objects.create(service=service, kind=kind, version=version, time=at(minutes), **fields)
 
     def incident(self, name, **fields):
         fields = {"opened_at": OPENED, "title": "Customers see failures", **fields}

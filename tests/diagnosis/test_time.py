@@ -89,6 +89,30 @@ def test_a_few_errors_a_minute_earlier_do_not_date_a_stream_of_them(catalog):
     assert catalog.rank("web")["causes"][0]["began"] == "2023-03-14T08:59:00Z"
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "doubled"),
+    [
+        ("10", "2", 4),
+        (None, "0", 1),
+        ("2", "3", None),
+        ("3", "3", None),
+        (None, "3", None),
+        ("3", "few", None),
+    ],
+)
+def test_only_a_scaling_down_shows_that_replicas_are_short(catalog, before, after, doubled):
+    scale = {"command": ["true", "{replicas}"], "min": 1, "max": 10}
+    catalog.add("web", ("ERROR KeyError: 'currency'", -3, 10), scale=scale)
+    if before:
+        catalog.change("web", -100_000, kind="scale", version=before)
+    catalog.change("web", -500)
+    catalog.change("web", -4, kind="scale", version=after)
+    cause = catalog.rank("web")["causes"][0]
+    assert cause["reason"].endswith(f"soon after a change: scale {after}.")
+    remedy = doubled and {"action": "scale_service", "arguments": {"name": "web", "replicas": doubled}}
+    assert (cause["kind"] == "saturation", cause["remedy"]) == (bool(doubled), remedy)
+
+
 def test_a_deploy_that_was_rolled_back_before_the_incident_is_over(catalog):
     catalog.add("web", (BUG, -9, 10))
     catalog.change("web", -10)
