@@ -9,6 +9,8 @@ from benchmarks.crash_drill.client import Ledger
 from benchmarks.crash_drill.installation import Installation
 from benchmarks.crash_drill.world import PLAN_COUNTS
 
+KEPT = 10  # findings of one incident
+
 Check = Callable[[Installation, Ledger], Iterator[str]]
 
 
@@ -24,26 +26,34 @@ def _statuses(site: Installation) -> dict[int, str]:
     return dict(site.sql("SELECT id, status FROM approvals_proposal"))
 
 
-def _new_remedies(site: Installation) -> Counter[str]:
-    """How often each incident's findings came to a new remedy, for which the agent investigates it again."""
-    last: dict[int, Any] = {}
-    changes: Counter[str] = Counter()
-    for incident, thin, ranking in site.sql(
-        "SELECT incident_id, thin, CAST(ranking AS text) FROM diagnosis_finding ORDER BY id"
-    ):
-        causes = json.loads(ranking)["causes"]
-        remedy = causes[0]["remedy"] if causes and not thin else None
-        if remedy and remedy != last.get(incident, remedy):
-            changes[f"Investigate INC-{incident:03}"] += 1
-        last[incident] = remedy
-    return changes
+def _prompted_again(site: Installation) -> Counter[str]:
+    """How often each incident was investigated again with a new finding to prompt that.
+
+    An incident keeps only its last findings, so a turn from before those cannot be checked, and counts too.
+    """
+    return Counter(
+        text
+        for (text,) in site.sql(f"""
+            WITH turns AS (
+                SELECT text, incident_id AS incident, turn.created_at AS at,
+                    lag(turn.created_at) OVER (PARTITION BY conversation_id ORDER BY turn.id) AS last
+                FROM agent_turn turn JOIN agent_conversation chat ON chat.id = conversation_id WHERE text = title
+            )
+            SELECT text FROM turns WHERE last IS NOT NULL AND (
+                EXISTS (
+                    SELECT 1 FROM diagnosis_finding
+                    WHERE incident_id = incident AND difference != '' AND created_at BETWEEN last AND at
+                )
+                OR (SELECT count(*) FROM diagnosis_finding WHERE incident_id = incident AND created_at > at) = {KEPT}
+            )""")
+    )
 
 
 def twice(site: Installation, ledger: Ledger) -> Iterator[str]:
     for proposal, count in site.world.restarts.items():
         if proposal and count > 1:
             yield f"Proposal {proposal} restarted its service {count} times."
-    again = _new_remedies(site)
+    again = _prompted_again(site)
     for text, count in site.sql("SELECT text, count(*) FROM agent_turn WHERE text != '' GROUP BY 1"):
         if count > 1 + again[text]:
             yield f"The message {text!r} was stored {count} times."

@@ -18,6 +18,10 @@ from benchmarks.crash_drill.world import PLAN_COUNTS, SERVICES
 PAUSE_S = 0.5
 ALERTS_EACH_INCIDENT = 15
 UNDER_WAY = ("pending", "approved", "running", "unknown")
+COUNTED = (
+    "restart_service",
+    "run_plan",
+)  # the services count these; the agent also proposes others by itself
 KINDS_OF_WORK = ("alert", "answer", "restart")
 
 
@@ -146,7 +150,9 @@ class Client:
         while latest := self._ask("ada", f"proposals/?service={service}&limit=1")["results"]:
             if latest[0]["status"] not in UNDER_WAY:
                 break
-            self._see_through(service, latest[0], sign=chance.random() < 0.85)
+            self._see_through(
+                service, latest[0], sign=chance.random() < 0.85 and latest[0]["action"] in COUNTED
+            )
 
     def _see_through(self, service: str, proposal: Any, *, sign: bool) -> None:
         world, id_, begun = self.site.world, proposal["id"], time.monotonic()
