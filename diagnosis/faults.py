@@ -83,6 +83,8 @@ class Fault:
             return self.shown.says  # these know the fault, where a log only suggests it
         if self.mechanism and self.mechanism is not mechanisms.STOPPED:
             return f"shows signs of {self.mechanism.name}"
+        if self.mechanism is mechanisms.STOPPED and self._telling and self._telling[0].source == "log":
+            return f"is {self.seen.status}, and seems to have stopped"  # its last lines say less than that
         if self._telling:
             return self._telling[0].says
         logged = any(each.source == "log" for each in self.signs)

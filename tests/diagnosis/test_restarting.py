@@ -46,6 +46,24 @@ def test_the_case_for_a_restart(catalog, streams, fields, objection):
         assert first["against_restart"] is None
 
 
+@pytest.mark.parametrize(
+    ("status", "reason"),
+    [
+        ("down", "cache is down, and seems to have stopped."),
+        ("unknown", "cache is logging warnings of its own."),
+    ],
+)
+def test_a_last_warning_is_not_called_errors(catalog, status, reason):
+    catalog.write(
+        "cache",
+        "71:M 14 Mar 2023 08:55:00.101 * Ready to accept connections\n"
+        "71:M 14 Mar 2023 08:59:35.202 # User requested shutdown...\n"
+        "71:M 14 Mar 2023 08:59:35.203 # Redis is now ready to exit, bye bye...\n",
+    )
+    catalog.add("cache", calm=None, status=status, status_detail="Connection refused")
+    assert catalog.rank("cache")["causes"][0]["reason"] == reason
+
+
 def test_a_caller_s_word_is_no_case_for_a_restart(catalog):
     catalog.add("api", status="degraded")
     catalog.add("web", ("ERROR call to api failed: out of memory", -3, 10), calls=["api"])

@@ -121,18 +121,21 @@ def _mechanism(symptom: Symptom) -> mechanisms.Mechanism | None:
 
 def _says(symptom: Symptom) -> str:
     if symptom.inward:
-        return "is logging errors of its own"
+        return f"is logging {_what(symptom)}s of its own"
     if symptom.outward or symptom.blames:
         return "is failing in calls to something that shows no fault here"
     return "is failing requests"
 
 
+def _what(symptom: Symptom) -> str:
+    return "warning" if symptom.level in ("warning", "info") else "error"
+
+
 def _describe(symptom: Symptom) -> str:
-    what = "warning" if symptom.level in ("warning", "info") else "error"
     times = "once" if symptom.count == 1 else f"{symptom.count:,} times"
     since = f"{', at' if symptom.count == 1 else ' from'} {clock(symptom.onset)}" if symptom.onset else ""
     until = "" if symptom.ongoing or not symptom.onset or symptom.count == 1 else f" to {clock(symptom.last)}"
-    return f"{TRENDS[symptom.trend].format(what=what)}, seen {times}{since}{until}."
+    return f"{TRENDS[symptom.trend].format(what=_what(symptom))}, seen {times}{since}{until}."
 
 
 def _accused(accusation: callers.Accusation) -> Iterator[Anomaly]:
