@@ -18,6 +18,7 @@ from audit.recording import audited, record
 from core.errors import NotFound, Refusal
 from core.text import quote
 from core.web import live
+from incidents.alerts import health_checks
 from incidents.alerts.models import Alert, Watchdog
 from incidents.models import Service
 from integrations.errors import IntegrationError
@@ -69,10 +70,11 @@ def _has_model(happened: set[str]) -> bool:
 
 def _checklist(happened: set[str]) -> Checklist:
     sent = Notification.objects.filter(result=Notification.Result.SENT)
+    posted = Alert.objects.exclude(source=health_checks.SOURCE)
     return Checklist(
         [
             Step("services", "Load services", Service.objects.exists()),
-            Step("alerts", "Connect alerts", Alert.objects.exists() or Watchdog.objects.exists()),
+            Step("alerts", "Connect alerts", posted.exists() or Watchdog.objects.exists()),
             Step("model", "Choose a model", _has_model(happened)),
             Step("approver", "Add an approver", _has_second_person()),
             Step("notification", "Send a test notification", TESTED in happened or sent.exists()),

@@ -2,8 +2,10 @@
 
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 
 from accounts import actions
+from incidents.alerts import health_checks
 from seconder import checklist
 from tests.support import factories
 from tests.support.http import Reply, Server
@@ -35,6 +37,14 @@ def test_only_admins_see_it_until_one_dismisses_it(first, engineer):
     assert factories.events("setup") == ["setup.dismissed"]
     assert "Load services" in first.get("/setup/").text
     assert first.post("/setup/", {"do": "nothing"}).status_code == 400
+
+
+def test_a_failing_health_check_is_no_connected_monitor(target):
+    health_checks.fire(target.service, since=timezone.now(), detail="Connection refused")
+    assert target.service.incidents.exists()
+    assert "alerts" not in done()
+    factories.api(factories.user("monitor", "sender")).post("/api/v1/alerts/generic/", {"title": "Slow"})
+    assert "alerts" in done()
 
 
 def test_an_approver_counts_only_as_a_second_person(first):
