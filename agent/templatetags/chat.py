@@ -13,7 +13,7 @@ from agent.models import Answer, Conversation, ToolCall, Turn
 from agent.tools import registry
 from agent.tools.tool import BUILT_IN
 from approvals import queries as approvals
-from approvals.models import Status
+from approvals.models import Proposal, Status
 from core.web import charts
 from incidents.changes.queries import chart_events
 from incidents.models import Incident
@@ -71,11 +71,11 @@ def _chart_events(user: User, ranking: dict[str, Any]) -> list[charts.Event]:
 
 
 @register.inclusion_tag("agent/parts/findings.html")
-def findings(user: User, incident: Incident) -> dict[str, Any]:
+def findings(user: User, incident: Incident, at_top: list[Proposal]) -> dict[str, Any]:
     """Each action is offered once: at the page's top while it waits, or on the card, or in the list below that."""
     shown = card(user, incident)
-    pending = approvals.proposals(user).filter(incident=incident, status=Status.PENDING)
-    waiting = [(action, its.get("name")) for action, its in pending.values_list("action", "arguments")]
+    waiting = [(each.action, each.arguments.get("name")) for each in at_top if each.status == Status.PENDING]
+    pending = approvals.proposals(user).filter(status=Status.PENDING)
     remedy = shown.finding.remedy if shown.finding and shown.remedy_url else None
     offered = [(remedy["action"], remedy["arguments"].get("name"))] if remedy else []
     return {
@@ -84,6 +84,8 @@ def findings(user: User, incident: Incident) -> dict[str, Any]:
         "card": shown,
         "chart_events": _chart_events(user, shown.finding.ranking) if shown.finding else [],
         "is_proposed": any(each in waiting for each in offered),
+        "for_another": remedy
+        and pending.filter(action=remedy["action"], arguments=remedy["arguments"]).first(),
         "shown_elsewhere": waiting + offered,
     } | _investigation(user, incident)
 

@@ -109,6 +109,20 @@ def test_one_that_names_a_service_since_restricted_is_withheld(shop, engineer):
     assert factories.api(engineer).get(API).json()["ranking"] is None
 
 
+def test_a_remedy_that_waits_for_another_incident_is_not_offered_again(shop, engineer):
+    shop.log("web", POOL)
+    shop.open()
+    shop.log("front", "ERROR call to web timed out")
+    logs = {"files": [str(shop.folder / "front")]}
+    second = shop.open(factories.service("front", depends_on=[shop.web], logs=logs))
+    assert Proposal.objects.get().incident != second
+    url, browser = second.get_absolute_url(), factories.browser(engineer)
+    assert "waits for a signature" in browser.get(url).text
+    assert "Propose a restart" not in browser.get(url).text
+    Proposal.objects.update(status="expired", ended_at=timezone.now())
+    assert "Propose a restart" in browser.get(url).text
+
+
 def test_it_is_no_way_round_the_policy(shop, engineer, tool_folder):
     shop.fill_the_disk()
     shop.open()
