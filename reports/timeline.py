@@ -41,7 +41,7 @@ _RESPONSE = {
     "incident.released": "{unmerged} was unmerged from it",
     "incident.flapping": "{alert} is flapping",
     "incident.settled": "Its alerts stopped flapping",
-    "incident.resolved": "Gave the reason for resolving it alone",
+    "incident.resolved": "Resolved without a signature",
 }
 _TO_NOTHING = {"incident.assigned": "Left to nobody", "incident.moved": "Moved to no service"}
 
