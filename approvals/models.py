@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
+from audit import people
 from core.models import Job
 from core.text import digest
 from incidents.models import Incident, Service
@@ -151,7 +152,7 @@ class Proposal(models.Model):
     @property
     def asked_by(self) -> str:
         asking = (one for one in self.requesters.all() if not one.prompted)
-        return ", ".join(one.user.display_name + (" (withdrew)" if one.withdrawn else "") for one in asking)
+        return people.requesters((one.user.username, one.withdrawn) for one in asking)
 
     def attached(self, tool: str) -> dict[str, Any]:
         """The result of a read that Seconder itself put in the evidence. Empty if there is none."""

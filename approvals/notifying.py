@@ -146,7 +146,7 @@ def _request(proposal: Proposal) -> list[str]:
     tally = rules.tally(proposal)
     needed = tally.rules.quorum - len(tally.signers)
     asking = proposal.requesters.filter(withdrawn=False, prompted=False)
-    asked_by = ", ".join(one.user.display_name for one in asking)
+    asked_by = people.requesters((one.user.username, False) for one in asking)
     lines = [f"Expires at {proposal.expires_at:%H:%M} UTC. Signatures needed: {needed}. Asked by {asked_by}."]
     lines += tally.held_back.values()
     lines += [f"Caution: {caution}" for caution in cautions_in(proposal)[:MAX_REASONS]]

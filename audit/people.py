@@ -1,5 +1,6 @@
 """People, and changes to their access, in words."""
 
+from collections.abc import Iterable
 from typing import Any
 
 CHANGED = "user.changed"
@@ -9,6 +10,12 @@ AGENT = "system:agent"  # the agent's username. A team's agent adds a colon and 
 def display_name(name: str) -> str:
     """As `User.display_name`, for a name that was stored as text."""
     return "the agent" if f"{name}:".startswith(f"{AGENT}:") else name
+
+
+def requesters(asked: Iterable[tuple[str, bool]]) -> str:
+    """From each username, and whether they withdrew. Several teams' agents are named once."""
+    names = (display_name(name) + (" (withdrew)" if withdrew else "") for name, withdrew in asked)
+    return ", ".join(dict.fromkeys(names))
 
 
 def describe_change(before: dict[str, Any], after: dict[str, Any]) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from audit import people
 from audit.models import Entry
 from audit.receipts.receipt_format import Decision, Reset, Step
 from core.errors import NotFound
@@ -37,6 +38,10 @@ class Story:
     @property
     def requesters(self) -> list[str]:
         return list(self.latest("requested_by", []))
+
+    @property
+    def asked_by(self) -> str:
+        return people.requesters((name, name in self.withdrawn) for name in self.requesters)
 
     @property
     def withdrawn(self) -> list[str]:

@@ -129,6 +129,22 @@ def test_the_agent_having_joined_unasked_does_not_keep_a_withdrawn_proposal_aliv
         sign(approver, proposal)
 
 
+def test_two_teams_agents_with_one_reason_read_as_one(approver, admin, target):
+    for team in (None, factories.service("web", owner="shop").owner):
+        proposal = propose_restart(system_user(team))
+    assert proposal.requesters.count() == 2
+    page = page_of(approver, proposal)
+    assert (proposal.asked_by, "asked too" in page) == ("the agent", False)
+    assert "Asked by the agent<" in factories.browser(admin).get(f"/audit/actions/{proposal.pk}/").text
+    proposing.propose(
+        user=factories.user("eve", "engineer"),
+        action="restart_service",
+        arguments={"name": "inventory"},
+        reason="Orders fail.",
+    )
+    assert "eve asked too" in page_of(approver, proposal)
+
+
 def test_the_agents_own_proposal_outlasts_those_who_joined_it(engineer, approver, target):
     proposal = unasked(approver)
     assert propose_restart(engineer) == proposal
