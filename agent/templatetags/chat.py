@@ -70,12 +70,16 @@ def _chart_events(user: User, ranking: dict[str, Any]) -> list[charts.Event]:
     return chart_events(user, ranking["causes"][0]["service"], since, until)
 
 
+def _pending(user: User, remedy: dict[str, Any]) -> Proposal | None:
+    pending = approvals.proposals(user).filter(status=Status.PENDING)
+    return pending.filter(action=remedy["action"], arguments=remedy["arguments"]).first()
+
+
 @register.inclusion_tag("agent/parts/findings.html")
 def findings(user: User, incident: Incident, at_top: list[Proposal]) -> dict[str, Any]:
     """Each action is offered once: at the page's top while it waits, or on the card, or in the list below that."""
     shown = card(user, incident)
     waiting = [(each.action, each.arguments.get("name")) for each in at_top if each.status == Status.PENDING]
-    pending = approvals.proposals(user).filter(status=Status.PENDING)
     remedy = shown.finding.remedy if shown.finding and shown.remedy_url else None
     offered = [(remedy["action"], remedy["arguments"].get("name"))] if remedy else []
     return {
@@ -84,8 +88,7 @@ def findings(user: User, incident: Incident, at_top: list[Proposal]) -> dict[str
         "card": shown,
         "chart_events": _chart_events(user, shown.finding.ranking) if shown.finding else [],
         "is_proposed": any(each in waiting for each in offered),
-        "for_another": remedy
-        and pending.filter(action=remedy["action"], arguments=remedy["arguments"]).first(),
+        "for_another": _pending(user, remedy) if remedy else None,
         "shown_elsewhere": waiting + offered,
     } | _investigation(user, incident)
 

@@ -18,10 +18,8 @@ from benchmarks.crash_drill.world import PLAN_COUNTS, SERVICES
 PAUSE_S = 0.5
 ALERTS_EACH_INCIDENT = 15
 UNDER_WAY = ("pending", "approved", "running", "unknown")
-COUNTED = (
-    "restart_service",
-    "run_plan",
-)  # the services count these; the agent also proposes others by itself
+# Only these are signed, as the services count them. The agent also proposes others by itself.
+COUNTED = ("restart_service", "run_plan")
 KINDS_OF_WORK = ("alert", "answer", "restart")
 
 
