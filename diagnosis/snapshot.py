@@ -47,7 +47,7 @@ class SeenChange:
     version: str
     summary: str
     time: datetime
-    replaced: str | None = None  # the version in its service's previous change of that kind
+    replaced: str | None = None  # of a scaling: the version in the one before it
 
 
 @dataclass(frozen=True)

@@ -82,13 +82,14 @@ def findings(user: User, incident: Incident, at_top: list[Proposal]) -> dict[str
     waiting = [(each.action, each.arguments.get("name")) for each in at_top if each.status == Status.PENDING]
     remedy = shown.finding.remedy if shown.finding and shown.remedy_url else None
     offered = [(remedy["action"], remedy["arguments"].get("name"))] if remedy else []
+    is_proposed = any(each in waiting for each in offered)
     return {
         "user": user,
         "incident": incident,
         "card": shown,
         "chart_events": _chart_events(user, shown.finding.ranking) if shown.finding else [],
-        "is_proposed": any(each in waiting for each in offered),
-        "for_another": _pending(user, remedy) if remedy else None,
+        "is_proposed": is_proposed,
+        "for_another": _pending(user, remedy) if remedy and not is_proposed else None,
         "shown_elsewhere": waiting + offered,
     } | _investigation(user, incident)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import TypeVar, cast
 
-from django.db.models import F, Max, Model, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, F, Max, Model, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models import Window as Over
 from django.db.models.functions import RowNumber
 
@@ -58,7 +58,7 @@ def add_changes(viewer: User, services: Mapping[str, Seen], window: Window) -> N
         service=OuterRef("service"), kind=OuterRef("kind"), time__lt=OuterRef("time")
     )
     rows = _first_of_each(made, "service", "-time", MAX_EACH)
-    replaced = Subquery(earlier.values("version")[:1])
+    replaced = Case(When(kind__iexact="scale", then=Subquery(earlier.values("version")[:1])))
     for row in rows.values_list("service__name", "kind", "version", "summary", "time", replaced):
         if row[0] in services:
             services[row[0]].changes.append(SeenChange(*row[1:]))
